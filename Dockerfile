@@ -5,6 +5,7 @@ FROM ${BASE} AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE app.yaml ./
 COPY bot bot
+COPY templates templates
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt .
 # The bot's own pinned Helm and Kustomize, put where it looks for them.
 RUN XDG_CACHE_HOME=/opt/cache /opt/venv/bin/python -P -c "from bot.support.tools import find; find('helm'); find('kustomize')" \

@@ -1,13 +1,13 @@
-"""Jinja2 over `bot/templates`. Every interpolated value is escaped as prose, unless a filter has marked it."""
+"""Jinja2 over `templates/`. Every interpolated value is escaped as prose, unless a filter has marked it."""
 
 import re
 from functools import cache
-from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from bot.report import diffs, escaping, rules, text
+from bot.support.shipped import shipped
 from bot.support.words import counted
 
 
@@ -19,7 +19,7 @@ def render(template_name: str, **context: object) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent.parent / "templates"),
+        loader=FileSystemLoader(shipped("templates")),
         autoescape=True,  # so that a macro's output counts as marked
         finalize=lambda value: value if isinstance(value, Markup) else escaping.prose(value),
         undefined=StrictUndefined,

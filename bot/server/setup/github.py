@@ -19,6 +19,7 @@ from bot.forges.http import Api, new_session
 from bot.server.setup import envfile
 from bot.support import yamlio
 from bot.support.errors import UserError
+from bot.support.shipped import shipped
 
 _PAGE = "<!doctype html><meta charset=utf-8><title>placement-bot</title><body style='font: 1.2em sans-serif'>{}"
 
@@ -31,9 +32,7 @@ class NewApp(NamedTuple):
 
 
 def manifest() -> dict[str, Any]:
-    """`app.yaml`. A wheel has it beside this module, and a checkout at its root."""
-    here = Path(__file__).parent
-    path = next(path for path in (here / "app.yaml", here.parents[2] / "app.yaml") if path.exists())
+    path = shipped("app.yaml")
     return dict(yamlio.load_all(path.read_text("utf-8"), path.name)[0])
 
 
