@@ -7,7 +7,7 @@ from bot.model.scene import Scene, Variant
 from bot.placement.constraints import HOSTNAME
 from bot.placement.extraction import extract
 from bot.placement.labels import ARCH, OS, ZONE
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 from bot.placement.nodes import Cluster, Node, Taint
 from bot.placement.parsing import REQUIRED
 from bot.rules import all_rules
@@ -28,7 +28,7 @@ def _seconds(workloads, size):
     scene = Scene(Variant("bench", bound=True), workloads, workloads, (cluster,), (cluster,))
     start = time.process_time()
     said = [fault.detail for name in RULES for fault in all_rules()[name].check(scene)]
-    said += [verdict.count + verdict.why for verdict in (judge(each, cluster) for each in workloads)]
+    said += [verdict.count + verdict.why for verdict in (match_nodes(each, cluster) for each in workloads)]
     return time.process_time() - start
 
 

@@ -1,7 +1,7 @@
 """Pod specs, wrapped as the objects that both sides are given."""
 
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 
 LABELS = {"app": "web"}
 
@@ -24,4 +24,4 @@ def controller(kind, name, spec, namespace="default", **fields):
 
 def verdict(manifest, cluster):
     (workload,) = workloads_of(manifest)
-    return judge(workload, cluster)
+    return match_nodes(workload, cluster)

@@ -10,8 +10,8 @@ from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventory
 from bot.clusters.inventory import File, Inventory
 from bot.git import Tree
-from bot.placement.parsing import text
 from bot.support.errors import FileError
+from bot.support.shapes import as_text
 
 _CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt)$")
 _ELSEWHERE = re.compile(
@@ -49,7 +49,7 @@ def find_clusters(tree: Tree) -> list[Found]:
     for file, inventory in files:
         if not inventory.nodes and not (has_talconfig and "machine" in file.first):
             by_folder = "machine" in file.first or any(each.platform == "karpenter" for each in inventory.declarations)
-            name = _slug(text(file.first.get("clusterName"))) or _name(file.path, by_folder)
+            name = _slug(as_text(file.first.get("clusterName"))) or _name(file.path, by_folder)
             name = next((each.name for each in clusters.values() if each.has_nodes_of(inventory)), name)
             clusters.setdefault(name, Found(name)).pools[file.path] = inventory
     return list(clusters.values())

@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.placement.fields import EFFECTS
 from bot.placement.nodes import Taint
-from bot.placement.parsing import text
+from bot.support.shapes import as_text
 
 # Cloud APIs write NO_SCHEDULE.
 _EFFECTS = {effect.lower(): effect for effect in EFFECTS}
@@ -17,9 +17,9 @@ class BadEntry(Exception):
 def taint(raw: Any) -> Taint:
     """From `key=value:Effect`, or from a map of the three."""
     if isinstance(raw, dict):
-        key, value, effect = (text(raw.get(name)).strip() for name in ("key", "value", "effect"))
+        key, value, effect = (as_text(raw.get(name)).strip() for name in ("key", "value", "effect"))
     else:
-        pair, _, effect = text(raw).strip().partition(":")
+        pair, _, effect = as_text(raw).strip().partition(":")
         key, _, value = pair.partition("=")
     if not key:
         raise BadEntry("a taint has no key")

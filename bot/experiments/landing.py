@@ -9,11 +9,12 @@ from typing import Any
 from bot.experiments.bench import Bench
 from bot.experiments.fields import AFFINITIES, LISTS, spec_field
 from bot.experiments.probes import MARK, Probe
-from bot.placement.parsing import FIELDS, mapping, text
+from bot.placement.parsing import FIELDS
 from bot.placement.workloads import Workload
 from bot.sources.base import Rendering
 from bot.sources.manifests import documents
 from bot.support import values
+from bot.support.shapes import as_map, as_text
 from bot.support.words import code
 
 _MARKS = re.compile(rf"({MARK}\d+x)([ab])")
@@ -39,7 +40,7 @@ class Landings:
             if MARK in document:
                 texts[template].append(document)
         for raw, template in rendering.objects:
-            key = (template, text(raw.get("kind")), text(mapping(raw, "metadata").get("name")))
+            key = (template, as_text(raw.get("kind")), as_text(as_map(raw, "metadata").get("name")))
             workloads = by_object[key]
             # Two built-in objects may share a name; each has one workload, in the same order.
             for workload in [workloads.pop(0)] if workloads and workloads[0].native else workloads:

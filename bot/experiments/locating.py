@@ -12,11 +12,11 @@ from bot.experiments.fields import field_of, marked_value
 from bot.experiments.symbols import ANY, overlaps
 from bot.model.review import Location
 from bot.model.scene import Role, ValuePath
-from bot.placement.parsing import mapping, text
 from bot.placement.workloads import Workload
 from bot.sources.base import Rendering
 from bot.support import values, yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
 
 _MARK = re.compile(r"zq(\d+)z")
 _COMMENT = re.compile(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re.DOTALL | re.MULTILINE)
@@ -190,7 +190,7 @@ def _marks(workload: Workload, rendering: Rendering, field: str) -> list[int]:
     raw: list[Any] = [
         (path[-1], value if isinstance(value, str) else "")
         for found, _ in rendering.objects
-        if found.get("kind") == workload.kind and text(mapping(found, "metadata").get("name")) == workload.name
+        if found.get("kind") == workload.kind and as_text(as_map(found, "metadata").get("name")) == workload.name
         for path, value in values.walk(found)
         if any(field.lower() in str(step).lower() for step in path)
     ]

@@ -9,9 +9,10 @@ from typing import Any
 
 from bot.placement import parsing
 from bot.placement.constraints import HOSTNAME, UNKNOWN
-from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED, integer, mapping, maps, text
+from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED, integer
 from bot.placement.validation import problems_of
 from bot.placement.workloads import HostPort, Workload
+from bot.support.shapes import as_map, as_maps, as_text
 
 Path = tuple[str | int, ...]
 Raw = Mapping[str, Any]
@@ -48,9 +49,9 @@ def objects_in(document: Any) -> Iterator[Raw]:
         for item in document:
             yield from objects_in(item)
     elif isinstance(document, dict):
-        if text(document.get("kind")).endswith("List") and isinstance(document.get("items"), list):
+        if as_text(document.get("kind")).endswith("List") and isinstance(document.get("items"), list):
             yield from objects_in(document["items"])
-        elif text(document.get("kind")):
+        elif as_text(document.get("kind")):
             yield document
 
 
@@ -71,17 +72,17 @@ def distinct(workloads: Iterable[Workload]) -> tuple[Workload, ...]:
 
 
 def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
-    kind, group = text(raw.get("kind")), text(raw.get("apiVersion")).rpartition("/")[0]
+    kind, group = as_text(raw.get("kind")), as_text(raw.get("apiVersion")).rpartition("/")[0]
     if is_test(raw) or kind in _NO_POD_KINDS or _NO_POD_GROUPS.search(group):
         return
     if group in _NATIVE_GROUPS and kind in _NATIVE:
-        yield workload_at(raw, _NATIVE[kind], mapping(raw, *_NATIVE[kind]), template, native=True)
+        yield workload_at(raw, _NATIVE[kind], as_map(raw, *_NATIVE[kind]), template, native=True)
     elif kind == "PersistentVolume":
-        if required := mapping(raw, "spec", "nodeAffinity", "required"):
+        if required := as_map(raw, "spec", "nodeAffinity", "required"):
             yield workload_at(raw, ("spec",), {"affinity": {"nodeAffinity": {REQUIRED: required}}}, template)
     elif kind == "Cluster" and group == "postgresql.cnpg.io":
         yield replace(
-            workload_at(raw, ("spec",), _cloud_native_pg(mapping(raw, "spec")), template), pod_labels=_INSTANCE
+            workload_at(raw, ("spec",), _cloud_native_pg(as_map(raw, "spec")), template), pod_labels=_INSTANCE
         )
     elif group:
         specs = dict(pod_specs(raw.get("spec"), ("spec",)))
@@ -91,7 +92,7 @@ def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
 
 
 def is_test(raw: Raw) -> bool:
-    hooks = text(mapping(raw, "metadata", "annotations").get("helm.sh/hook"))
+    hooks = as_text(as_map(raw, "metadata", "annotations").get("helm.sh/hook"))
     return bool(hooks) and all(hook.strip().startswith("test") for hook in hooks.split(","))
 
 
@@ -102,8 +103,8 @@ def pod_specs(value: Any, path: Path) -> Iterator[tuple[Path, Raw]]:
             yield from pod_specs(item, (*path, index))
     elif isinstance(value, dict):
         # Rook and others put the kinds of affinity beside the tolerations, with no `affinity` around them.
-        loose = {name: value[name] for name in _AFFINITIES if mapping(value, name).keys() & {REQUIRED, PREFERRED}}
-        if maps(value.get("containers")) or _places(value):
+        loose = {name: value[name] for name in _AFFINITIES if as_map(value, name).keys() & {REQUIRED, PREFERRED}}
+        if as_maps(value.get("containers")) or _places(value):
             yield path, {"affinity": loose, **value} if loose and "containers" not in value else value
         elif loose:
             yield path, {"affinity": loose}
@@ -116,17 +117,17 @@ def _places(spec: Raw) -> bool:
     selector = spec.get("nodeSelector")
     return (
         (isinstance(selector, dict) and not any(isinstance(each, dict | list) for each in selector.values()))
-        or any(name in mapping(spec, "affinity") for name in _AFFINITIES)
-        or bool(maps(spec.get("tolerations")) or maps(spec.get("topologySpreadConstraints")))
+        or any(name in as_map(spec, "affinity") for name in _AFFINITIES)
+        or bool(as_maps(spec.get("tolerations")) or as_maps(spec.get("topologySpreadConstraints")))
     )
 
 
 def _cloud_native_pg(spec: Raw) -> Raw:
-    inner = mapping(spec, "affinity")
-    apart = dict(mapping(inner, "additionalPodAntiAffinity"))
+    inner = as_map(spec, "affinity")
+    apart = dict(as_map(inner, "additionalPodAntiAffinity"))
     if inner.get("podAntiAffinityType") == "required" and inner.get("enablePodAntiAffinity") is not False:
         own = {"topologyKey": inner.get("topologyKey") or HOSTNAME, "labelSelector": {"matchLabels": _INSTANCE}}
-        apart[REQUIRED] = [*maps(apart.get(REQUIRED)), own]
+        apart[REQUIRED] = [*as_maps(apart.get(REQUIRED)), own]
     affinity = {
         "nodeAffinity": inner.get("nodeAffinity"),
         "podAffinity": inner.get("additionalPodAffinity"),
@@ -142,10 +143,10 @@ def _cloud_native_pg(spec: Raw) -> Raw:
 
 def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: bool = False) -> Workload:
     """The workload that the pod spec `spec`, found at `path` in the object `raw`, stands for."""
-    kind, metadata, top = text(raw.get("kind")), mapping(raw, "metadata"), mapping(raw, "spec")
-    name = text(metadata.get("name")) or text(metadata.get("generateName"))
-    containers = maps(spec.get("containers")) + maps(spec.get("initContainers"))
-    resources = [mapping(each, "resources", part) for each in containers for part in ("limits", "requests")]
+    kind, metadata, top = as_text(raw.get("kind")), as_map(raw, "metadata"), as_map(raw, "spec")
+    name = as_text(metadata.get("name")) or as_text(metadata.get("generateName"))
+    containers = as_maps(spec.get("containers")) + as_maps(spec.get("initContainers"))
+    resources = [as_map(each, "resources", part) for each in containers for part in ("limits", "requests")]
     replicas = _replicas(kind, top)
     part = "" if native else _part(raw, path)
     return Workload(
@@ -153,17 +154,17 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
         name=name,
         key=f"{kind}/{_VOLATILE.sub('*', name)}{part}",
         placement=parsing.placement(spec),
-        namespace=text(metadata.get("namespace")),
+        namespace=as_text(metadata.get("namespace")),
         path=path,
         template=template,
         native=native,
-        pod_labels=parsing.labels(mapping(_at(raw, path[:-1]), "metadata", "labels")) if path[-1:] == ("spec",) else {},
+        pod_labels=parsing.labels(as_map(_at(raw, path[:-1]), "metadata", "labels")) if path[-1:] == ("spec",) else {},
         pod_selector=parsing.label_selector(top.get("selector")),
         replicas=replicas,
         must_surge=native and _must_surge(kind, top, replicas),
         host_ports=_host_ports(spec),
         host_network=spec.get("hostNetwork") is True,
-        privileged=any(mapping(each, "securityContext").get("privileged") is True for each in containers),
+        privileged=any(as_map(each, "securityContext").get("privileged") is True for each in containers),
         extended_resources=tuple(sorted({name for each in resources for name in each if "/" in name})),
         problems=tuple(each for each in problems_of(raw, path, spec, native) if UNKNOWN not in repr(each)),
         unknown=tuple(name for name in FIELDS if name in spec and UNKNOWN in repr(spec[name])),
@@ -172,14 +173,14 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
 
 def _at(value: Any, path: Path) -> Any:
     for step in path:
-        value = value[step] if isinstance(step, int) else mapping(value).get(step)
+        value = value[step] if isinstance(step, int) else as_map(value).get(step)
     return value
 
 
 def _part(raw: Raw, path: Path) -> str:
     """Tells the pod specs of one object apart. A list item goes by its name, so that reordering is no change."""
     steps = [
-        (text(mapping(_at(raw, path[: index + 1])).get("name")) or str(step)) if isinstance(step, int) else step
+        (as_text(as_map(_at(raw, path[: index + 1])).get("name")) or str(step)) if isinstance(step, int) else step
         for index, step in enumerate(path)
     ]
     return "" if steps == ["spec"] else ":" + ".".join(steps)
@@ -190,10 +191,10 @@ def _replicas(kind: str, spec: Raw) -> int:
 
 
 def _must_surge(kind: str, spec: Raw, replicas: int) -> bool:
-    strategy = mapping(spec, "updateStrategy" if kind == "DaemonSet" else "strategy")
+    strategy = as_map(spec, "updateStrategy" if kind == "DaemonSet" else "strategy")
     if kind not in ("Deployment", "DaemonSet") or strategy.get("type") in ("Recreate", "OnDelete"):
         return False
-    rolling = mapping(strategy, "rollingUpdate")
+    rolling = as_map(strategy, "rollingUpdate")
     defaults = (0, 1) if kind == "DaemonSet" else ("25%", "25%")
     surge, unavailable = (
         _pods(default if rolling.get(name) is None else rolling[name], replicas)
@@ -205,18 +206,18 @@ def _must_surge(kind: str, spec: Raw, replicas: int) -> bool:
 
 
 def _pods(amount: Any, replicas: int) -> float:
-    if percent := re.fullmatch(r"([0-9]{1,9})%", text(amount)):
+    if percent := re.fullmatch(r"([0-9]{1,9})%", as_text(amount)):
         return int(percent[1]) * min(replicas, 2**31) / 100
     return integer(amount, 0)
 
 
 def _host_ports(spec: Raw) -> tuple[HostPort, ...]:
     """Ports that stay bound: those of containers and sidecars. On the host's network every port is a host port."""
-    sidecars = [each for each in maps(spec.get("initContainers")) if each.get("restartPolicy") == "Always"]
+    sidecars = [each for each in as_maps(spec.get("initContainers")) if each.get("restartPolicy") == "Always"]
     found = []
-    for container in maps(spec.get("containers")) + sidecars:
-        for port in maps(container.get("ports")):
+    for container in as_maps(spec.get("containers")) + sidecars:
+        for port in as_maps(container.get("ports")):
             implied = port.get("containerPort") if spec.get("hostNetwork") is True else None
             if number := integer(port.get("hostPort") or implied, 0):
-                found.append(HostPort(number, text(port.get("protocol")) or "TCP"))
+                found.append(HostPort(number, as_text(port.get("protocol")) or "TCP"))
     return tuple(dict.fromkeys(found))

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from bot.placement.parsing import PREFERRED, REQUIRED, maps, text
+from bot.placement.parsing import PREFERRED, REQUIRED
 from bot.placement.schema import Labels, ListOf, Shape, Struct
 from bot.placement.syntax import is_namespace, is_subdomain, key_errors, label_errors, value_errors
+from bot.support.shapes import as_maps, as_text
 
 Raw = Mapping[str, Any]
 Errors = Iterator[tuple[str, str]]  # what is wrong, and the text on the offending line
@@ -18,14 +19,14 @@ NODE_OPERATORS = (*_SET_OPERATORS, "Gt", "Lt")
 
 
 def _one_of(raw: Raw, name: str, allowed: tuple[str, ...]) -> Errors:
-    value = text(raw.get(name))
+    value = as_text(raw.get(name))
     if value not in allowed:
         choices = ", ".join(f"`{each}`" for each in allowed if each)
         yield f"`{name}` is {f'`{value}`' if value else 'missing'}, and must be one of {choices}", value
 
 
 def _expression(raw: Raw, operators: tuple[str, ...], check_values: bool = True) -> Errors:
-    key, operator, values = text(raw.get("key")), raw.get("operator"), raw.get("values") or []
+    key, operator, values = as_text(raw.get("key")), raw.get("operator"), raw.get("values") or []
     yield from ((error, key) for error in key_errors(key))
     yield from _one_of(raw, "operator", operators)
     if operator in ("In", "NotIn") and not values:
@@ -34,12 +35,12 @@ def _expression(raw: Raw, operators: tuple[str, ...], check_values: bool = True)
         yield f"`{operator}` on `{key}` takes no `values`", key
     elif operator in ("Gt", "Lt") and len(values) != 1:
         yield f"`{operator}` on `{key}` needs exactly one value", key
-    for value in map(text, values if check_values else ()):
+    for value in map(as_text, values if check_values else ()):
         yield from ((error, value) for error in value_errors(value))
 
 
 def _field_expression(raw: Raw) -> Errors:
-    values = [text(each) for each in raw.get("values") or []]
+    values = [as_text(each) for each in raw.get("values") or []]
     yield from _one_of(raw, "key", ("metadata.name",))
     yield from _one_of(raw, "operator", ("In", "NotIn"))
     if len(values) != 1:
@@ -65,26 +66,26 @@ def _weighted_pod_term(raw: Raw) -> Errors:
 
 
 def _label_keys(raw: Raw, name: str) -> Errors:
-    keys = [text(each) for each in raw.get(name) or []]
+    keys = [as_text(each) for each in raw.get(name) or []]
     if keys and raw.get("labelSelector") is None:
         yield f"`{name}` needs a `labelSelector`", name
     yield from ((error, key) for key in keys for error in key_errors(key))
 
 
 def _pod_term(raw: Raw) -> Errors:
-    key = text(raw.get("topologyKey"))
+    key = as_text(raw.get("topologyKey"))
     yield from ((error, key) for error in (key_errors(key) if key else ["`topologyKey` is missing"]))
-    for namespace in map(text, raw.get("namespaces") or []):
+    for namespace in map(as_text, raw.get("namespaces") or []):
         if not is_namespace(namespace):
             yield f"`{namespace}` is not a valid namespace", namespace
     yield from _label_keys(raw, "matchLabelKeys")
     yield from _label_keys(raw, "mismatchLabelKeys")
-    for both in sorted({*map(text, raw.get("matchLabelKeys") or [])} & {*(raw.get("mismatchLabelKeys") or [])}):
+    for both in sorted({*map(as_text, raw.get("matchLabelKeys") or [])} & {*(raw.get("mismatchLabelKeys") or [])}):
         yield f"`{both}` is in both `matchLabelKeys` and `mismatchLabelKeys`", both
 
 
 def _toleration(raw: Raw) -> Errors:
-    key, value, exists = text(raw.get("key")), text(raw.get("value")), raw.get("operator") == "Exists"
+    key, value, exists = as_text(raw.get("key")), as_text(raw.get("value")), raw.get("operator") == "Exists"
     yield from ((error, key) for error in key_errors(key) if key)
     yield from _one_of(raw, "operator", ("", "Equal", "Exists"))
     yield from _one_of(raw, "effect", ("", *EFFECTS))
@@ -115,7 +116,9 @@ def _spread(raw: Raw) -> Errors:
 
 
 def _distinct_spreads(items: list[Any]) -> Errors:
-    pairs = Counter((text(each.get("topologyKey")), text(each.get("whenUnsatisfiable"))) for each in maps(items))
+    pairs = Counter(
+        (as_text(each.get("topologyKey")), as_text(each.get("whenUnsatisfiable"))) for each in as_maps(items)
+    )
     for (key, action), count in pairs.items():
         if count > 1:
             yield f"two constraints have `topologyKey: {key}` and `whenUnsatisfiable: {action}`", key

@@ -133,13 +133,13 @@ class Verdict:
         return f"lack `{about}`" if about.needs_label else f"fail `{about}`"
 
 
-def judge(workload: Workload, cluster: Cluster) -> Verdict:
+def match_nodes(workload: Workload, cluster: Cluster) -> Verdict:
     return Verdict(workload, cluster)
 
 
 def node_verdicts(workload: Workload, cluster: Cluster) -> list[tuple[str, str]]:
     """Each node with its reason, or with "" when it fits. A private cluster gives a count for each reason instead."""
-    verdict = judge(workload, cluster)
+    verdict = match_nodes(workload, cluster)
     groups = {"": verdict.nodes}
     for refusal, nodes in verdict.first_refusals():
         clause = verdict.clause(refusal)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from bot.placement.constraints import UNKNOWN, Placement, PodTerm, Requirement, Spread, Term, Toleration
+from bot.support.shapes import as_map, as_maps, as_text
 
 T = TypeVar("T")
 
@@ -12,31 +13,12 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 FIELDS = ("nodeSelector", "nodeName", "affinity", "tolerations", "topologySpreadConstraints", "runtimeClassName")
 
 
-def mapping(value: Any, *path: str) -> Mapping[str, Any]:
-    """The map at `path` below `value`, or an empty one."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def maps(value: Any) -> list[Mapping[str, Any]]:
-    """The maps in a list."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def text(value: Any) -> str:
-    """A scalar as its author wrote it; anything else is empty."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value) if isinstance(value, str | int | float) else ""
-
-
 def integer(value: Any, default: T) -> int | T:
     return value if isinstance(value, int) and not isinstance(value, bool) else default
 
 
 def labels(value: Any) -> dict[str, str]:
-    return {key: text(each) for key, each in mapping(value).items() if not isinstance(each, dict | list)}
+    return {key: as_text(each) for key, each in as_map(value).items() if not isinstance(each, dict | list)}
 
 
 def label_selector(value: Any) -> Term | None:
@@ -46,33 +28,33 @@ def label_selector(value: Any) -> Term | None:
 
 
 def toleration(raw: Mapping[str, Any]) -> Toleration:
-    key, operator, value, effect = (text(raw.get(name)) for name in ("key", "operator", "value", "effect"))
+    key, operator, value, effect = (as_text(raw.get(name)) for name in ("key", "operator", "value", "effect"))
     return Toleration(key, operator or "Equal", value, effect, integer(raw.get("tolerationSeconds"), None))
 
 
 def placement(spec: Mapping[str, Any]) -> Placement:
     """The placement of a pod spec. What is unknown is left out, or made to hold, so that it is never a mismatch."""
-    affinity = mapping(spec, "affinity")
-    node = mapping(affinity, "nodeAffinity")
+    affinity = as_map(spec, "affinity")
+    node = as_map(affinity, "nodeAffinity")
     required = node.get(REQUIRED)
     tolerations = spec.get("tolerations")
     return Placement(
         node_selector=_set(_known(_equalities(spec.get("nodeSelector")))),
-        node_name="".join(_known([text(spec.get("nodeName"))])),
-        required=_required(maps(required.get("nodeSelectorTerms"))) if isinstance(required, dict) else None,
+        node_name="".join(_known([as_text(spec.get("nodeName"))])),
+        required=_required(as_maps(required.get("nodeSelectorTerms"))) if isinstance(required, dict) else None,
         preferred=_set(
             _known(
-                (integer(each.get("weight"), 0), _term(mapping(each, "preference")))
-                for each in maps(node.get(PREFERRED))
+                (integer(each.get("weight"), 0), _term(as_map(each, "preference")))
+                for each in as_maps(node.get(PREFERRED))
             )
         ),
-        pod_affinity=_pod_terms(mapping(affinity, "podAffinity")),
-        pod_anti_affinity=_pod_terms(mapping(affinity, "podAntiAffinity")),
+        pod_affinity=_pod_terms(as_map(affinity, "podAffinity")),
+        pod_anti_affinity=_pod_terms(as_map(affinity, "podAntiAffinity")),
         tolerations=(Toleration(operator="Exists"),)
         if UNKNOWN in repr(tolerations)
-        else _set(map(toleration, maps(tolerations))),
-        spread=_set(_known(map(_spread, maps(spec.get("topologySpreadConstraints"))))),
-        runtime_class="".join(_known([text(spec.get("runtimeClassName"))])),
+        else _set(map(toleration, as_maps(tolerations))),
+        spread=_set(_known(map(_spread, as_maps(spec.get("topologySpreadConstraints"))))),
+        runtime_class="".join(_known([as_text(spec.get("runtimeClassName"))])),
     )
 
 
@@ -85,7 +67,7 @@ def _known(items: Iterable[T]) -> list[T]:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return _set(map(text, value)) if isinstance(value, list) else ()
+    return _set(map(as_text, value)) if isinstance(value, list) else ()
 
 
 def _equalities(value: Any) -> list[Requirement]:
@@ -94,8 +76,8 @@ def _equalities(value: Any) -> list[Requirement]:
 
 def _expressions(value: Any, on_field: bool = False) -> list[Requirement]:
     return [
-        Requirement(text(each.get("key")), text(each.get("operator")), _texts(each.get("values")), on_field)
-        for each in maps(value)
+        Requirement(as_text(each.get("key")), as_text(each.get("operator")), _texts(each.get("values")), on_field)
+        for each in as_maps(value)
     ]
 
 
@@ -111,16 +93,17 @@ def _required(raw: list[Mapping[str, Any]]) -> tuple[Term, ...] | None:
 
 
 def _pod_terms(raw: Mapping[str, Any]) -> tuple[PodTerm, ...]:
-    hard = [_pod_term(each, None) for each in maps(raw.get(REQUIRED))]
+    hard = [_pod_term(each, None) for each in as_maps(raw.get(REQUIRED))]
     soft = [
-        _pod_term(mapping(each, "podAffinityTerm"), integer(each.get("weight"), 0)) for each in maps(raw.get(PREFERRED))
+        _pod_term(as_map(each, "podAffinityTerm"), integer(each.get("weight"), 0))
+        for each in as_maps(raw.get(PREFERRED))
     ]
     return _set(_known(hard + soft))
 
 
 def _pod_term(raw: Mapping[str, Any], weight: int | None) -> PodTerm:
     return PodTerm(
-        topology_key=text(raw.get("topologyKey")),
+        topology_key=as_text(raw.get("topologyKey")),
         selector=label_selector(raw.get("labelSelector")),
         weight=weight,
         namespaces=_texts(raw.get("namespaces")),
@@ -132,7 +115,7 @@ def _pod_term(raw: Mapping[str, Any], weight: int | None) -> PodTerm:
 
 def _spread(raw: Mapping[str, Any]) -> Spread:
     return Spread(
-        topology_key=text(raw.get("topologyKey")),
+        topology_key=as_text(raw.get("topologyKey")),
         selector=label_selector(raw.get("labelSelector")),
         max_skew=integer(raw.get("maxSkew"), 1),
         hard=raw.get("whenUnsatisfiable") != "ScheduleAnyway",

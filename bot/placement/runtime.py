@@ -7,8 +7,8 @@ from typing import Any
 from bot.placement import parsing
 from bot.placement.constraints import Toleration
 from bot.placement.nodes import CORDON, NOT_READY, UNREACHABLE, RuntimeClass
-from bot.placement.parsing import mapping, text
 from bot.placement.workloads import Workload
+from bot.support.shapes import as_map, as_text
 
 _EVICTIONS = tuple(Toleration(taint.key, "Exists", effect="NoExecute") for taint in (NOT_READY, UNREACHABLE))
 _DAEMON = tuple(
@@ -46,7 +46,7 @@ def runtime_class(scheduling: Mapping[str, Any]) -> RuntimeClass:
 
 def runtime_classes(objects: Iterable[Mapping[str, Any]]) -> dict[str, RuntimeClass]:
     return {
-        text(mapping(raw, "metadata").get("name")): runtime_class(mapping(raw, "scheduling"))
+        as_text(as_map(raw, "metadata").get("name")): runtime_class(as_map(raw, "scheduling"))
         for raw in objects
         if raw.get("kind") == "RuntimeClass"
     }

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import text
+from bot.support.shapes import as_text
 
 Path = tuple[str, ...]
 
@@ -49,7 +49,7 @@ def flaws(value: Any, shape: Shape, path: Path, closed: bool) -> Iterator[Flaw]:
         inner = list(_inner_flaws(value, shape, path, closed))
         yield from inner
         if shape.check and not inner and UNKNOWN not in repr(value):
-            label = text(value.get("key")) if isinstance(value, dict) else ""
+            label = as_text(value.get("key")) if isinstance(value, dict) else ""
             yield from (Flaw(path, detail, line or path[-1], label) for detail, line in shape.check(value))
 
 
@@ -57,7 +57,7 @@ def _inner_flaws(value: Any, shape: Struct | ListOf, path: Path, closed: bool) -
     if isinstance(shape, ListOf):
         for item in value:
             if wrong := _wrong_type(item, shape.item) if item is not None and item != UNKNOWN else "":
-                yield Flaw(path, f"each item of `{path[-1]}` {wrong}", text(item) or path[-1])
+                yield Flaw(path, f"each item of `{path[-1]}` {wrong}", as_text(item) or path[-1])
             else:
                 # Go decodes a null item as an empty one.
                 empty = item is None and isinstance(shape.item, Struct)
@@ -83,7 +83,7 @@ def _wrong_type(value: Any, shape: Shape) -> str:
         wanted, right = "a map", isinstance(value, dict)
     if right:
         return ""
-    quote = f"; quote `{text(value)}`" if shape is str and text(value) else ""
+    quote = f"; quote `{as_text(value)}`" if shape is str and as_text(value) else ""
     return f"must be {wanted}, not {_kind(value)}{quote}"
 
 

@@ -7,10 +7,10 @@ from bot.placement import parsing
 from bot.placement.constraints import UNKNOWN
 from bot.placement.fields import LABEL_SELECTOR, SHAPES
 from bot.placement.misplaced import misplaced
-from bot.placement.parsing import mapping, maps
 from bot.placement.schema import Flaw, flaws
 from bot.placement.syntax import is_subdomain
 from bot.placement.workloads import CONTROLLERS, Problem
+from bot.support.shapes import as_map, as_maps
 
 Raw = Mapping[str, Any]
 
@@ -24,7 +24,7 @@ def problems_of(raw: Raw, path: tuple[str | int, ...], spec: Raw, native: bool) 
     """The problems of the pod spec `spec`, found at `path` in the object `raw`."""
     if raw.get("kind") in RELEASE_KINDS:
         return
-    is_pod_spec = native or (path[-2:] == ("template", "spec") and bool(maps(spec.get("containers"))))
+    is_pod_spec = native or (path[-2:] == ("template", "spec") and bool(as_maps(spec.get("containers"))))
     for name, shape in SHAPES.items():
         value = spec.get(name)
         if is_pod_spec:
@@ -35,7 +35,7 @@ def problems_of(raw: Raw, path: tuple[str | int, ...], spec: Raw, native: bool) 
         yield from _invalid_names(spec)
         yield from misplaced(raw, (), path) if native else misplaced(spec, path, path)
     if native and raw.get("kind") in CONTROLLERS:
-        yield from _pod_selector(mapping(raw, "spec"))
+        yield from _pod_selector(as_map(raw, "spec"))
 
 
 def _problem(flaw: Flaw) -> Problem:
@@ -45,9 +45,9 @@ def _problem(flaw: Flaw) -> Problem:
 def _certain_part(name: str, value: Any) -> Any:
     """Custom resources have their own shorthands for pod affinity, and their own kinds of selector."""
     if name == "affinity":
-        return {"nodeAffinity": mapping(value, "nodeAffinity")}
+        return {"nodeAffinity": as_map(value, "nodeAffinity")}
     if name == "tolerations":
-        return maps(value)
+        return as_maps(value)
     return {key: each for key, each in value.items() if not isinstance(each, dict | list)}
 
 
@@ -65,7 +65,7 @@ def _pod_selector(spec: Raw) -> Iterator[Problem]:
         return
     found = [_problem(flaw) for flaw in flaws(spec["selector"], LABEL_SELECTOR, ("selector",), closed=True)]
     yield from found
-    labels = parsing.labels(mapping(spec, "template", "metadata", "labels"))
+    labels = parsing.labels(as_map(spec, "template", "metadata", "labels"))
     for each in () if found or UNKNOWN in repr(labels) else selector:
         if not each.matches(labels.get(each.key)):
             detail = f"the selector needs `{each}`, which the pod template's labels do not meet"

@@ -9,7 +9,7 @@ from bot.experiments.survey import View
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
 from bot.model.scene import Role
 from bot.placement.constraints import Placement
-from bot.placement.matching import judge, node_verdicts
+from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.workloads import Workload
 from bot.review.comparison import Comparison
 from bot.review.revisions import Revisions
@@ -101,6 +101,6 @@ def _clusters(workload: Workload, view: View) -> Iterator[ExplainedCluster]:
     scene = view.scene
     judged = scene.judged_by_key.get(workload.key, workload)
     for cluster in scene.listed if scene.switch else scene.clusters:
-        verdict = judge(judged, cluster)
+        verdict = match_nodes(judged, cluster)
         nodes = () if cluster.private else tuple(node_verdicts(judged, cluster))
         yield ExplainedCluster(cluster.name, verdict.count, verdict.why, nodes)

@@ -9,7 +9,7 @@ from bot.config import Config
 from bot.model.review import Finding, Location, Review, Status
 from bot.model.scene import Scene, Variant
 from bot.placement.extraction import distinct, objects_in, workloads_of
-from bot.placement.matching import Verdict, judge
+from bot.placement.matching import Verdict, match_nodes
 from bot.placement.nodes import Cluster
 from bot.placement.replicas import room_for_replicas
 from bot.placement.runtime import with_runtime_classes
@@ -50,7 +50,7 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
-    verdicts = (judge(workload, cluster) for workload in judged)
+    verdicts = (match_nodes(workload, cluster) for workload in judged)
     return review, [Fit(verdict, room_for_replicas(verdict).replicas) for verdict in verdicts]
 
 

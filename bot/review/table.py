@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.experiments.survey import View
 from bot.model.review import ClusterFit
 from bot.model.scene import Scene
-from bot.placement.matching import Verdict, judge
+from bot.placement.matching import Verdict, match_nodes
 from bot.placement.workloads import Workload
 
 
@@ -16,14 +16,14 @@ def fits_of(workload: Workload, scene: Scene, before: Sequence[View], after: Seq
         if scene.variant.bound and cluster.name != scene.variant.cluster:
             continue
         new = (
-            judge(workload, cluster)
+            match_nodes(workload, cluster)
             if scene.switch
             else _verdict(workload, cluster.name, [scene, *(view.scene for view in after)])
         )
         old = _verdict(workload, cluster.name, [*filter(None, [scene.before]), *(view.scene for view in before)])
         if scene.switch:
             earlier = (each for view in before for each in view.scene.workloads if each.key == workload.key)
-            old = next((judge(each, cluster) for each in earlier), None)
+            old = next((match_nodes(each, cluster) for each in earlier), None)
         if new:
             rows.append(
                 ClusterFit(
@@ -41,5 +41,5 @@ def _verdict(workload: Workload, name: str, scenes: Sequence[Scene]) -> Verdict 
     for scene in scenes:
         for cluster in scene.clusters:
             if cluster.name == name and (twin := scene.judged_by_key.get(workload.key)):
-                return judge(twin, cluster)
+                return match_nodes(twin, cluster)
     return None

@@ -3,7 +3,7 @@
 from bot.model.scene import Scene
 from bot.placement.constraints import Requirement
 from bot.placement.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 from bot.placement.workloads import Workload
 from bot.support.words import code, listed
 
@@ -21,7 +21,7 @@ def guards_control_plane(scene: Scene, workload: Workload) -> bool:
     """Whether the constraint is what keeps a privileged pod off control-plane nodes."""
     if not workload.privileged or any(each.key == CONTROL_PLANE for _, each in workload.placement.requirements()):
         return False
-    verdicts = [judge(workload, cluster) for cluster in scene.listed]
+    verdicts = [match_nodes(workload, cluster) for cluster in scene.listed]
     return not any(CONTROL_PLANE in node.labels for each in verdicts for node in each.index.members(each.nodes))
 
 
@@ -44,7 +44,7 @@ def _distinguishing_labels(scene: Scene, workload: Workload) -> list[str]:
     """Portable labels that all the nodes it fits share, and that some other node of that cluster lacks."""
     asked = {each.key for _, each in workload.placement.requirements()}
     for cluster in scene.listed:
-        verdict = judge(workload, cluster)
+        verdict = match_nodes(workload, cluster)
         if verdict.feasible and not cluster.private:
             first = next(iter(verdict.index.members(verdict.nodes)))
             found = []

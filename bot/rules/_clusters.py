@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.model.scene import Scene
 from bot.placement.filters import Need
-from bot.placement.matching import Verdict, judge
+from bot.placement.matching import Verdict, match_nodes
 from bot.placement.validation import RELEASE_KINDS
 from bot.placement.workloads import Workload
 from bot.rules.base import Clue
@@ -12,7 +12,7 @@ from bot.support.words import code
 
 
 def verdicts(scene: Scene) -> Iterator[tuple[Workload, Verdict]]:
-    return ((workload, judge(workload, cluster)) for workload in scene.judged for cluster in scene.clusters)
+    return ((workload, match_nodes(workload, cluster)) for workload in scene.judged for cluster in scene.clusters)
 
 
 def verdict_before(scene: Scene, workload: Workload, now: Verdict) -> Verdict | None:
@@ -21,7 +21,7 @@ def verdict_before(scene: Scene, workload: Workload, now: Verdict) -> Verdict | 
         return None
     earlier = scene.before.judged_by_key.get(workload.key)
     cluster = next((each for each in scene.before.listed if each.name == now.cluster.name), now.cluster)
-    return judge(earlier, cluster) if earlier else None
+    return match_nodes(earlier, cluster) if earlier else None
 
 
 def is_unrendered(workload: Workload) -> bool:

@@ -7,7 +7,7 @@ from bot.model.review import Severity
 from bot.model.scene import Origin, Role, Scene
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 from bot.placement.nearest import nearest_label
 from bot.placement.workloads import Workload
 from bot.rules._advice import advice, guards_control_plane, wanted
@@ -50,7 +50,7 @@ def imposed(scene: Scene, workload: Workload) -> list[Requirement]:
     ]
     if not found or not scene.listed:
         return found
-    verdicts = [judge(workload, cluster) for cluster in scene.listed]
+    verdicts = [match_nodes(workload, cluster) for cluster in scene.listed]
     # Where it fits nowhere, `unschedulable` says so, but that does not look behind switches.
     fits_nowhere = not scene.switch and all(any(map(each.lacks_label, found)) for each in verdicts)
     if fits_nowhere and not any(verdict.feasible for verdict in verdicts):
@@ -75,7 +75,7 @@ def _on_clusters(scene: Scene, fault: Fault, workload: Workload, requirement: Re
     faults = []
     judged = scene.judged_by_key.get(workload.key, workload)
     for cluster in scene.clusters:
-        verdict = judge(judged, cluster)
+        verdict = match_nodes(judged, cluster)
         if not verdict.feasible and verdict.lacks_label(requirement):
             nearest = "" if cluster.private else nearest_label(requirement, verdict.index)
             detail = f"No node of {code(cluster.name)} has it" + (

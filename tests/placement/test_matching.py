@@ -3,7 +3,7 @@ import yaml
 
 from bot.placement.constraints import Requirement
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import judge, node_verdicts
+from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.runtime import with_runtime_classes
 from tests.support.placing import cluster, fits, observed, workload
@@ -20,7 +20,7 @@ KATA = {"kind": "RuntimeClass", "metadata": {"name": "kata"}}
 
 
 def test_reasons_are_counted_and_the_nearest_label_is_named():
-    verdict = judge(workload("nodeSelector: {node.webgrip.io/pool: worker}"), STAGING)
+    verdict = match_nodes(workload("nodeSelector: {node.webgrip.io/pool: worker}"), STAGING)
     assert (verdict.feasible, verdict.count) == (False, "0 of 3 nodes")
     assert verdict.why == (
         "2 lack `node.webgrip.io/pool=worker`, 1 has the untolerated taint `dedicated=batch:NoSchedule`; "
@@ -38,22 +38,22 @@ def test_reasons_are_counted_and_the_nearest_label_is_named():
     ],
 )
 def test_only_a_label_that_is_alike_is_the_nearest(spec, nearest):
-    assert judge(workload(spec), STAGING).why.partition("; the nearest ")[2] == nearest
+    assert match_nodes(workload(spec), STAGING).why.partition("; the nearest ")[2] == nearest
 
 
 def test_there_is_no_reason_when_every_node_fits():
-    assert judge(workload("tolerations: [{operator: Exists}]"), STAGING).why == ""
+    assert match_nodes(workload("tolerations: [{operator: Exists}]"), STAGING).why == ""
 
 
 def test_a_private_cluster_shows_counts_and_reasons_only():
     private, pinned = observed(*NODES, private=True), workload("nodeSelector: {pool: worker}")
-    assert judge(pinned, private).why == "2 fail the node selector or affinity, 1 has an untolerated taint"
+    assert match_nodes(pinned, private).why == "2 fail the node selector or affinity, 1 has an untolerated taint"
     assert node_verdicts(workload(), private) == [("2 nodes", ""), ("1 node", "has an untolerated taint")]
 
 
 def test_a_node_name_passes_a_taint_that_only_the_scheduler_checks():
-    assert judge(workload("nodeName: stg-3"), STAGING).fits == ["stg-3"]
-    assert judge(workload("nodeName: stg-3", "DaemonSet"), STAGING).fits == []
+    assert match_nodes(workload("nodeName: stg-3"), STAGING).fits == ["stg-3"]
+    assert match_nodes(workload("nodeName: stg-3", "DaemonSet"), STAGING).fits == []
 
 
 @pytest.mark.parametrize(("label", "names"), [("cloud.google.com/gke-nodepool", ["gpu-1"]), ("pool", [])])
@@ -67,12 +67,12 @@ def test_a_volume_ignores_taints():
     term = {"matchExpressions": [{"key": "code14.nl/pool", "operator": "In", "values": ["batch"]}]}
     spec = {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
     (volume,) = workloads_of({"apiVersion": "v1", "kind": "PersistentVolume", "spec": spec})
-    assert judge(volume, STAGING).fits == ["stg-3"]
+    assert match_nodes(volume, STAGING).fits == ["stg-3"]
 
 
 def test_an_unknown_value_is_neither_had_nor_lacked():
     pools = cluster("pools: [{name: any}, {name: arm, labels: {kubernetes.io/arch: [arm64, arm]}}]")
-    verdict, amd64 = judge(workload(), pools), Requirement("kubernetes.io/arch", "In", ("amd64",))
+    verdict, amd64 = match_nodes(workload(), pools), Requirement("kubernetes.io/arch", "In", ("amd64",))
     assert fits(pools, "{kubernetes.io/arch: amd64}") == ["any"]
     assert fits(pools, "{kubernetes.io/hostname: nuc-1}", "nodeName: nuc-1") == ["any", "arm"]
     assert (verdict.has_label(amd64), verdict.lacks_label(amd64), verdict.count) == (False, False, "2 of 2 pools")
@@ -85,8 +85,8 @@ def test_a_charts_runtime_class_hides_the_inventorys():
     scheduling = yaml.safe_load("{nodeSelector: {code14.nl/pool: batch}, tolerations: [{operator: Exists}]}")
     sandboxed = workload("runtimeClassName: kata")
     (applied,) = with_runtime_classes([sandboxed], [KATA | {"scheduling": scheduling}])
-    assert judge(sandboxed, cluster(nodes)).fits == []
-    assert judge(applied, cluster(nodes)).fits == ["stg-3"]
+    assert match_nodes(sandboxed, cluster(nodes)).fits == []
+    assert match_nodes(applied, cluster(nodes)).fits == ["stg-3"]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_charts_runtime_class_hides_the_inventorys():
 )
 def test_a_pool_has_room_for_what_its_size_and_zones_allow(pool, spec, room):
     pools = cluster(f"pools: [{{name: workers, {pool}}}]")
-    assert room_for_replicas(judge(workload(spec, replicas=9), pools)).replicas == room
+    assert room_for_replicas(match_nodes(workload(spec, replicas=9), pools)).replicas == room
 
 
 @pytest.mark.parametrize(
@@ -116,10 +116,10 @@ def test_a_pool_has_room_for_what_its_size_and_zones_allow(pool, spec, room):
 )
 def test_a_rollout_hangs_when_its_extra_pod_must_come_first_and_has_no_node(more, fields, blocked):
     found = workload(APART % ("kubernetes.io/hostname", more), **fields)
-    assert bool(blocks_rollout(judge(found, STAGING))) is blocked
+    assert bool(blocks_rollout(match_nodes(found, STAGING))) is blocked
 
 
 def test_a_daemon_set_cannot_surge_beside_its_own_host_port():
     surging = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
-    assert blocks_rollout(judge(workload(HOST_PORT, "DaemonSet", updateStrategy=surging), STAGING))
-    assert not blocks_rollout(judge(workload(HOST_PORT, "DaemonSet"), STAGING))
+    assert blocks_rollout(match_nodes(workload(HOST_PORT, "DaemonSet", updateStrategy=surging), STAGING))
+    assert not blocks_rollout(match_nodes(workload(HOST_PORT, "DaemonSet"), STAGING))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import judge, node_verdicts
+from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.replicas import room_for_replicas
 from tests.support.placing import cluster, faults, scene, workload
 
@@ -20,14 +20,14 @@ def test_each_pod_fits_the_nodes_that_the_scheduler_found():
     nodes = cluster(json.dumps(recorded["nodes"]))
     for pod in recorded["pods"]:
         found = workload(json.dumps(pod["spec"]), "Pod")
-        assert (judge(found, nodes).fits, found.problems) == (pod["fits"], ()), pod["name"]
+        assert (match_nodes(found, nodes).fits, found.problems) == (pod["fits"], ()), pod["name"]
         assert [name for name, reason in node_verdicts(found, nodes) if not reason] == pod["fits"]
 
 
 @pytest.mark.parametrize("case", recording("replicas"), ids=lambda case: case["name"])
 def test_as_many_replicas_get_a_node(case):
     (found,) = workloads_of(case["manifest"])
-    assert room_for_replicas(judge(found, cluster(json.dumps(case["nodes"])))).replicas == case["scheduled"]
+    assert room_for_replicas(match_nodes(found, cluster(json.dumps(case["nodes"])))).replicas == case["scheduled"]
 
 
 @pytest.mark.parametrize("case", recording("validation"), ids=lambda case: case["name"])

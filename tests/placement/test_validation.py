@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED
 from bot.placement.replicas import room_for_replicas
 from tests.support.placing import manifest, observed, workload
@@ -85,7 +85,7 @@ def test_any_placement_gets_a_verdict(spec):
     raw = manifest(replicas=2)
     raw["spec"]["template"]["spec"] |= spec
     (found,) = workloads_of(raw)
-    verdict = judge(found, observed("{name: a, labels: {zone: a}}"))
+    verdict = match_nodes(found, observed("{name: a, labels: {zone: a}}"))
     assert bool(verdict.why) != verdict.feasible
     assert room_for_replicas(verdict).replicas <= 2
     assert all(problem.field in spec for problem in found.problems)

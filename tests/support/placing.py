@@ -10,7 +10,7 @@ from bot.clusters.formats import read_inventory
 from bot.clusters.inventory import File
 from bot.model.scene import Scene, Variant
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import judge
+from bot.placement.matching import match_nodes
 from bot.rules import all_rules
 from bot.support.errors import FileError
 
@@ -59,7 +59,7 @@ def observed(*nodes, **traits):
 
 
 def fits(on, selector="{}", more=""):
-    return judge(workload(f"{{nodeSelector: {selector}, {more}}}"), on).fits
+    return match_nodes(workload(f"{{nodeSelector: {selector}, {more}}}"), on).fits
 
 
 def scene(one, *clusters, before=None, variant="values"):

@@ -5,24 +5,25 @@ from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement
 from bot.placement.fields import NODE_OPERATORS
 from bot.placement.labels import DEPRECATED
-from bot.placement.parsing import label_selector, labels, mapping, text
+from bot.placement.parsing import label_selector, labels
+from bot.support.shapes import as_map, as_text
 
 
 def read(file: File) -> Inventory | None:
     pools = [
         _pool(raw, file)
         for raw in file.objects
-        if raw["kind"] == "NodePool" and text(raw.get("apiVersion")).startswith("karpenter.sh/")
+        if raw["kind"] == "NodePool" and as_text(raw.get("apiVersion")).startswith("karpenter.sh/")
     ]
     return Inventory(declarations=tuple(pools)) if pools else None
 
 
 def _pool(raw: Raw, file: File) -> Declaration:
-    name, template = text(mapping(raw, "metadata").get("name")), mapping(raw, "spec", "template")
+    name, template = as_text(as_map(raw, "metadata").get("name")), as_map(raw, "spec", "template")
     if not name or not template:
         raise BadEntry("a NodePool has no name or no template; is the file cut short?")
-    spec = mapping(template, "spec")
-    declared = labels(mapping(template, "metadata").get("labels"))
+    spec = as_map(template, "spec")
+    declared = labels(as_map(template, "metadata").get("labels"))
     requirements = label_selector({"matchExpressions": spec.get("requirements")}) or ()
     # Startup taints are left out: an agent removes them, and Karpenter plans without them.
     return Declaration(

@@ -6,19 +6,20 @@ from typing import Any
 from bot.clusters.inventory import File, Inventory, Raw, is_true
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.nodes import NOT_READY, UNREACHABLE, Node
-from bot.placement.parsing import labels, mapping, maps, text
+from bot.placement.parsing import labels
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import nearest
 
 
 def read(file: File) -> Inventory | None:
     items = [item for document in file.documents for item in _items(document)]
-    if any("items" in mapping(each) and not mapping(each)["items"] for each in file.documents) and not items:
+    if any("items" in as_map(each) and not as_map(each)["items"] for each in file.documents) and not items:
         raise BadEntry("the list has no nodes")
-    for kind in {text(mapping(item).get("kind")) for item in items} - {"Node"}:
+    for kind in {as_text(as_map(item).get("kind")) for item in items} - {"Node"}:
         if nearest(kind, ["Node"], 0.75):
             raise BadEntry(f'unknown kind "{kind}"; did you mean "Node"?')
-    nodes = [item for item in items if mapping(item).get("kind") == "Node"]
-    if nodes and not all(mapping(item).get("kind") for item in items):
+    nodes = [item for item in items if as_map(item).get("kind") == "Node"]
+    if nodes and not all(as_map(item).get("kind") for item in items):
         raise BadEntry("it holds something that is no Kubernetes object; is the file cut short?")
     return Inventory(tuple(map(_node, nodes))) if nodes else None
 
@@ -26,20 +27,20 @@ def read(file: File) -> Inventory | None:
 def _items(document: Any) -> Iterator[Any]:
     if isinstance(document, list):
         yield from document
-    elif "items" not in mapping(document):
+    elif "items" not in as_map(document):
         yield document
-    elif not text(document.get("kind")).endswith("List"):
+    elif not as_text(document.get("kind")).endswith("List"):
         # kubectl prints the keys in alphabetical order.
         raise BadEntry("the file is cut short: `kind: List` does not follow its items")
     else:
         # The API server leaves the kind out of the items of a NodeList.
         kind = {"kind": document["kind"].removesuffix("List")}
-        yield from (kind | dict(item) for item in maps(document["items"]))
+        yield from (kind | dict(item) for item in as_maps(document["items"]))
 
 
 def _node(raw: Raw) -> Node:
-    metadata, spec = mapping(raw, "metadata"), mapping(raw, "spec")
-    name = text(metadata.get("name"))
+    metadata, spec = as_map(raw, "metadata"), as_map(raw, "spec")
+    name = as_text(metadata.get("name"))
     if not name:
         raise BadEntry("a Node has no name; is the file cut short?")
     if not isinstance(metadata.get("labels") or {}, dict):
@@ -48,7 +49,7 @@ def _node(raw: Raw) -> Node:
         found = taints(spec.get("taints"))
     except BadEntry as error:
         raise BadEntry(f"node {name}: {error}") from None
-    conditions = maps(mapping(raw, "status").get("conditions"))
+    conditions = as_maps(as_map(raw, "status").get("conditions"))
     down = any(each.get("type") == "Ready" and not is_true(each.get("status")) for each in conditions)
     # The scheduler reads taints alone, but a controller taints a node within seconds of its going down.
     if down and not any(each.key in (NOT_READY.key, UNREACHABLE.key) for each in found):

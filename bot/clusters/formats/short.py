@@ -12,10 +12,11 @@ from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement, Term
 from bot.placement.fields import NODE_OPERATORS
 from bot.placement.nodes import ANY_NAME, Node, RuntimeClass
-from bot.placement.parsing import integer, labels, maps, text
+from bot.placement.parsing import integer, labels
 from bot.placement.runtime import runtime_class
 from bot.placement.syntax import key_errors, label_errors
 from bot.support import yamlio
+from bot.support.shapes import as_maps, as_text
 from bot.support.words import did_you_mean
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ _POOL = (*_MACHINE, "size", "autoscale", "match")
 
 def read(file: File) -> Inventory | None:
     top = file.first
-    of_talhelper = "clusterName" in top or any("hostname" in node for node in maps(top.get("nodes")))
+    of_talhelper = "clusterName" in top or any("hostname" in node for node in as_maps(top.get("nodes")))
     if of_talhelper or "kind" in top or not top.keys() & {"nodes", "pools"}:
         return None
     reader = _Reader(file)
@@ -80,7 +81,7 @@ class _Reader:
                 for key in item.keys() - keys:
                     cause = f'unknown key "{key}"; {did_you_mean(key, keys)}'
                     raise self.file.error(cause, self.line(section, index, key))
-                if (name := text(item.get("name"))) and name in names:
+                if (name := as_text(item.get("name"))) and name in names:
                     raise BadEntry(f'"{name}" is listed twice')
                 names.add(name)
                 yield build(item, index)
@@ -102,7 +103,7 @@ class _Reader:
         )
 
     def _declaration(self, raw: Raw) -> Declaration:
-        platform = text(raw.get("platform") or self.file.first.get("platform"))
+        platform = as_text(raw.get("platform") or self.file.first.get("platform"))
         if platform and platform not in PLATFORMS:
             raise BadEntry(f'unknown platform "{platform}"; {did_you_mean(platform, PLATFORMS)}')
         known, implied = _labels(raw.get("labels"))
@@ -110,16 +111,16 @@ class _Reader:
 
 
 def _name(raw: Raw) -> str:
-    if not text(raw.get("name")):
+    if not as_text(raw.get("name")):
         raise BadEntry("this entry needs a `name`")
-    return text(raw["name"])
+    return as_text(raw["name"])
 
 
 def _node(raw: Raw, index: int) -> Node:
     known, unknown = _labels(raw.get("labels"))
     if not known and not unknown:
         raise BadEntry("an observed node needs its `labels`; is the file cut short?")
-    name = text(raw.get("name"))
+    name = as_text(raw.get("name"))
     return Node(
         name or f"unnamed-{index + 1}",
         known,
@@ -147,5 +148,5 @@ def _labels(raw: Any) -> tuple[dict[str, str], Term]:
             for operator, values in facts.items():
                 if operator not in NODE_OPERATORS or not isinstance(values, list):
                     raise BadEntry(f'the label "{key}" needs a value, a list of values, or "{ANY}"')
-                unknown.append(Requirement(key, operator, tuple(map(text, values))))
+                unknown.append(Requirement(key, operator, tuple(map(as_text, values))))
     return known, tuple(unknown)

@@ -12,32 +12,33 @@ from bot.clusters.inventory import Declaration, File, Inventory, Raw, is_true, p
 from bot.clusters.platforms import among
 from bot.clusters.taints import BadEntry
 from bot.placement.labels import ARCH
-from bot.placement.parsing import labels, mapping, maps, text
+from bot.placement.parsing import labels
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_maps, as_text
 
 _VARIABLE = re.compile(r"(?<!\$)\$\{(\w+)\}")
 _TEMPLATE = re.compile(r"\{\{.*?\}\}")
 
 
 def read(file: File) -> Inventory | None:
-    nodes = maps(file.first.get("nodes"))
+    nodes = as_maps(file.first.get("nodes"))
     if "clusterName" not in file.first and not any("hostname" in node for node in nodes):
         return None
-    if not nodes or not all(text(node.get("hostname")) for node in nodes):
+    if not nodes or not all(as_text(node.get("hostname")) for node in nodes):
         raise BadEntry("a talconfig.yaml needs `nodes`, each with a `hostname`; is the file cut short?")
     config = _Talconfig(file)
-    return Inventory(declarations=tuple(map(config.machine, maps(config.top.get("nodes")))))
+    return Inventory(declarations=tuple(map(config.machine, as_maps(config.top.get("nodes")))))
 
 
 class _Talconfig:
     def __init__(self, file: File) -> None:
         self.file = file
         self.patch_files: dict[str, list[Any]] = {}
-        self.top = mapping(self._parse(file.text, file.path)[0])
+        self.top = as_map(self._parse(file.text, file.path)[0])
 
     def machine(self, node: Raw) -> Declaration:
-        control_plane, hostname = is_true(node.get("controlPlane")), text(node.get("hostname"))
-        group = mapping(self.top, "controlPlane" if control_plane else "worker")
+        control_plane, hostname = is_true(node.get("controlPlane")), as_text(node.get("hostname"))
+        group = as_map(self.top, "controlPlane" if control_plane else "worker")
         # A node's setting replaces its group's whole. Only patches add up, and those for all nodes come last.
         own = {name: node.get(name) or group.get(name) for name in ("nodeLabels", "nodeTaints", "machineSpec")}
         config = {
@@ -55,8 +56,8 @@ class _Talconfig:
         except BadEntry as error:
             raise BadEntry(f"node {hostname}: {error}") from None
         return found._replace(
-            implied=found.implied + among(ARCH, [text(mapping(own["machineSpec"]).get("arch"))]),
-            size=None if found.machine else len(text(node.get("ipAddress")).split(",")),
+            implied=found.implied + among(ARCH, [as_text(as_map(own["machineSpec"]).get("arch"))]),
+            size=None if found.machine else len(as_text(node.get("ipAddress")).split(",")),
             line=self.file.line_with(hostname),
         )
 
@@ -64,7 +65,7 @@ class _Talconfig:
         # The first two are how older releases of talhelper took patches.
         yield from filter(None, (owner.get("inlinePatch"), owner.get("configPatches")))
         patches = owner.get("patches")
-        for patch in map(text, patches if isinstance(patches, list) else ()):
+        for patch in map(as_text, patches if isinstance(patches, list) else ()):
             if not patch.startswith("@"):
                 yield from self._parse(patch, f"{self.file.path} (an inline patch)")
                 continue

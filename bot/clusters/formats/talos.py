@@ -9,19 +9,20 @@ from bot.clusters.taints import BadEntry, taint, taints
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE
 from bot.placement.nodes import Taint
-from bot.placement.parsing import labels, mapping, text
+from bot.placement.parsing import labels
 from bot.support import limits
+from bot.support.shapes import as_map, as_text
 
 _UNRESOLVED = ("$", "{{", "ENC[")
 
 
 def read(file: File) -> Inventory | None:
-    if not any("machine" in mapping(document) for document in file.documents):
+    if not any("machine" in as_map(document) for document in file.documents):
         return None
     # Where the node has a document of its own, that names the control plane's taint too.
-    own_document = any(mapping(each).get("kind") == "KubeNodeConfig" for each in file.documents)
+    own_document = any(as_map(each).get("kind") == "KubeNodeConfig" for each in file.documents)
     config = patched({"cluster": {"allowSchedulingOnControlPlanes": True}} if own_document else {}, file.documents)
-    if not mapping(config, "machine").get("type"):
+    if not as_map(config, "machine").get("type"):
         raise BadEntry("it has no `machine.type`; for a Talos patch, give the talconfig.yaml that names it")
     stem = posixpath.splitext(posixpath.basename(file.path))[0]
     return Inventory(declarations=(declaration(config, stem),))
@@ -29,13 +30,13 @@ def read(file: File) -> Inventory | None:
 
 def declaration(config: Raw, pool_name: str) -> Declaration:
     """One machine where the config has a host name, else a pool of all that it is applied to."""
-    machine, cluster = mapping(config, "machine"), mapping(config, "cluster")
-    kubelet = mapping(machine, "kubelet")
+    machine, cluster = as_map(config, "machine"), as_map(config, "cluster")
+    kubelet = as_map(machine, "kubelet")
     flags = labels(kubelet.get("extraArgs"))
     pairs = [each.strip().partition("=") for each in flags.get("node-labels", "").split(",") if each.strip()]
     declared = {key: value for key, _, value in pairs} | labels(machine.get("nodeLabels"))
     found = {
-        *taints(mapping(kubelet, "extraConfig").get("registerWithTaints")),
+        *taints(as_map(kubelet, "extraConfig").get("registerWithTaints")),
         *taints([each for each in flags.get("register-with-taints", "").split(",") if each.strip()]),
         *(
             taint(f"{key}={value}" if ":" in value else f"{key}:{value or 'NoSchedule'}")
@@ -47,7 +48,7 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
         declared[CONTROL_PLANE] = ""
         if not any(is_true(cluster.get(f"allowSchedulingOn{each}")) for each in ("ControlPlanes", "Masters")):
             found.add(Taint(CONTROL_PLANE))
-    hostname = text(mapping(machine, "network").get("hostname"))
+    hostname = as_text(as_map(machine, "network").get("hostname"))
     named = bool(hostname) and _is_resolved(hostname)
     name = hostname if is_true(kubelet.get("registerWithFQDN")) else hostname.partition(".")[0]
     return Declaration(
@@ -64,12 +65,14 @@ def patched(config: Raw, documents: Iterable[Any]) -> Raw:
     """With strategic merge patches and JSON patches applied, as far as labels and taints need it."""
     for document in documents:
         if isinstance(document, list):
-            for operation in map(mapping, document):
-                steps = [each.replace("~1", "/").replace("~0", "~") for each in text(operation.get("path")).split("/")]
+            for operation in map(as_map, document):
+                steps = [
+                    each.replace("~1", "/").replace("~0", "~") for each in as_text(operation.get("path")).split("/")
+                ]
                 if operation.get("op") in ("add", "replace", "remove") and 1 < len(steps) < limits.YAML_DEPTH:
                     config = _set(config, steps[1:], operation)
         else:
-            config = _merged(config, _as_v1alpha1(mapping(document)))
+            config = _merged(config, _as_v1alpha1(as_map(document)))
     return config
 
 
@@ -85,7 +88,7 @@ def _as_v1alpha1(document: Raw) -> Raw:
         case "HostnameConfig" if document.get("hostname"):
             return {"machine": {"network": {"hostname": document["hostname"]}}}
         case "KubeNodeConfig":
-            machine = {"nodeLabels": mapping(document, "labels"), "nodeTaints": mapping(document, "taints")}
+            machine = {"nodeLabels": as_map(document, "labels"), "nodeTaints": as_map(document, "taints")}
             lifted = _deletes(machine["nodeTaints"].get(CONTROL_PLANE))
             return {"machine": machine, "cluster": {"allowSchedulingOnControlPlanes": True} if lifted else {}}
     return {}
@@ -93,7 +96,7 @@ def _as_v1alpha1(document: Raw) -> Raw:
 
 def _deletes(value: Any) -> bool:
     # talhelper substitutes variables first, so its users double the dollar.
-    return "delete" in (mapping(value).get("$patch"), mapping(value).get("$$patch"))
+    return "delete" in (as_map(value).get("$patch"), as_map(value).get("$$patch"))
 
 
 def _merged(base: Any, patch: Any) -> Any:
@@ -101,7 +104,7 @@ def _merged(base: Any, patch: Any) -> Any:
         return base + patch
     if not isinstance(patch, dict):
         return base if patch is None and base is not None else patch
-    result = dict(mapping(base))
+    result = dict(as_map(base))
     for key, value in patch.items():
         result[key] = _merged(result.get(key), value)
         if _deletes(value):
@@ -121,7 +124,7 @@ def _set(base: Any, steps: list[str], operation: Raw) -> Any:
         elif at < len(items):
             items[at] = _set(items[at], rest, operation)
         return items
-    result = dict(mapping(base))
+    result = dict(as_map(base))
     result[step] = _set(result.get(step), rest, operation) if rest else operation.get("value")
     if not rest and operation["op"] == "remove":
         del result[step]

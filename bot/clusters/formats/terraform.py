@@ -9,7 +9,8 @@ from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement, Term
 from bot.placement.labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from bot.placement.nodes import Taint
-from bot.placement.parsing import integer, labels, mapping, maps, text
+from bot.placement.parsing import integer, labels
+from bot.support.shapes import as_map, as_maps, as_text
 
 
 def read(file: File) -> Inventory | None:
@@ -38,22 +39,22 @@ def _named(pool: Declaration, resource: str) -> Declaration:
 
 
 def _resources(top: Raw) -> Iterator[tuple[str, str, Raw]]:
-    modules = [mapping(top, "planned_values", "root_module") or mapping(top, "values", "root_module") or top]
+    modules = [as_map(top, "planned_values", "root_module") or as_map(top, "values", "root_module") or top]
     for module in modules:
-        modules += maps(module.get("child_modules"))
-        for resource in maps(module.get("resources")):
+        modules += as_maps(module.get("child_modules"))
+        for resource in as_maps(module.get("resources")):
             if resource.get("mode") != "data":
-                instances = [mapping(each, "attributes") for each in maps(resource.get("instances"))]
-                for values in filter(None, [mapping(resource, "values"), *instances]):
-                    yield text(resource.get("type")), text(resource.get("name")), values
+                instances = [as_map(each, "attributes") for each in as_maps(resource.get("instances"))]
+                for values in filter(None, [as_map(resource, "values"), *instances]):
+                    yield as_text(resource.get("type")), as_text(resource.get("name")), values
 
 
 def _block(values: Raw, name: str) -> Raw:
-    return next(iter(maps(values.get(name))), {})
+    return next(iter(as_maps(values.get(name))), {})
 
 
 def _texts(value: Any) -> list[str]:
-    return [text(each) for each in (value if isinstance(value, list) else [value]) if text(each)]
+    return [as_text(each) for each in (value if isinstance(value, list) else [value]) if as_text(each)]
 
 
 def _flag(key: str, value: str, holds: bool) -> Term:
@@ -61,12 +62,12 @@ def _flag(key: str, value: str, holds: bool) -> Term:
 
 
 def _ibm(values: Raw, name: str = "") -> Iterator[Declaration]:
-    zones = [text(each.get("zone") or each.get("name")) for each in maps(values.get("zones"))]
+    zones = [as_text(each.get("zone") or each.get("name")) for each in as_maps(values.get("zones"))]
     per_zone = integer(values.get("size_per_zone", values.get("worker_count")), 0)
     # The autoscaler is an add-on that the state need not show, so an empty pool is taken to wait for it.
     elastic = is_true(values.get("autoscale_enabled")) or not per_zone
     yield Declaration(
-        name or text(values.get("worker_pool_name")),
+        name or as_text(values.get("worker_pool_name")),
         "ibm",
         labels(values.get("labels") or values.get("worker_labels")),
         taints(values.get("taints")),
@@ -81,10 +82,10 @@ def _ibm_cluster(values: Raw) -> Iterator[Declaration]:
 
 
 def _eks(values: Raw) -> Iterator[Declaration]:
-    scaling, image = _block(values, "scaling_config"), text(values.get("ami_type"))
+    scaling, image = _block(values, "scaling_config"), as_text(values.get("ami_type"))
     most = integer(scaling.get("max_size"), None)
     yield Declaration(
-        text(values.get("node_group_name")),
+        as_text(values.get("node_group_name")),
         "eks",
         labels(values.get("labels")),
         taints(values.get("taint")),
@@ -101,13 +102,13 @@ def _eks(values: Raw) -> Iterator[Declaration]:
 
 def _gke(values: Raw) -> Iterator[Declaration]:
     config, scaling = _block(values, "node_config"), _block(values, "autoscaling")
-    zones, machine = _texts(values.get("node_locations")), text(config.get("machine_type"))
-    accelerators = [text(each.get("type")) for each in maps(config.get("guest_accelerator"))]
+    zones, machine = _texts(values.get("node_locations")), as_text(config.get("machine_type"))
+    accelerators = [as_text(each.get("type")) for each in as_maps(config.get("guest_accelerator"))]
     per_zone = integer(scaling.get("max_node_count") if scaling else values.get("node_count"), None)
     most = per_zone * len(zones) if per_zone is not None and (zones or not per_zone) else None
     # The taints that GKE adds for GPUs and sandboxes are left out: it adds their tolerations too.
     yield Declaration(
-        text(values.get("name")),
+        as_text(values.get("name")),
         "gke",
         labels(config.get("labels")),
         taints(config.get("taint")),
@@ -117,7 +118,7 @@ def _gke(values: Raw) -> Iterator[Declaration]:
             *among("cloud.google.com/gke-accelerator", accelerators),
             *_flag("cloud.google.com/gke-spot", "true", is_true(config.get("spot"))),
             *_flag("cloud.google.com/gke-preemptible", "true", is_true(config.get("preemptible"))),
-            *among(OS, ["windows"] if text(config.get("image_type")).upper().startswith("WINDOWS") else []),
+            *among(OS, ["windows"] if as_text(config.get("image_type")).upper().startswith("WINDOWS") else []),
         ),
         size=(integer(scaling.get("total_max_node_count"), 0) or most or None) if scaling else most,
         elastic=bool(scaling),
@@ -125,7 +126,7 @@ def _gke(values: Raw) -> Iterator[Declaration]:
 
 
 def _gke_cluster(values: Raw) -> Iterator[Declaration]:
-    for pool in maps(values.get("node_pool")):
+    for pool in as_maps(values.get("node_pool")):
         yield from _gke(pool)
 
 
@@ -135,14 +136,14 @@ def _aks(values: Raw, mode: str = "") -> Iterator[Declaration]:
     added = [Taint("kubernetes.azure.com/scalesetpriority", "spot")] if spot else []
     added += [Taint("CriticalAddonsOnly", "true")] if is_true(values.get("only_critical_addons_enabled")) else []
     yield Declaration(
-        text(values.get("name")),
+        as_text(values.get("name")),
         "aks",
         labels(values.get("node_labels")),
         tuple(sorted({*taints(values.get("node_taints")), *added})),
         (
             *among(INSTANCE_TYPE, _texts(values.get("vm_size"))),
-            *among(OS, [text(values.get("os_type")).lower()]),
-            *among("kubernetes.azure.com/mode", [mode or text(values.get("mode")).lower()]),
+            *among(OS, [as_text(values.get("os_type")).lower()]),
+            *among("kubernetes.azure.com/mode", [mode or as_text(values.get("mode")).lower()]),
             *_flag("kubernetes.azure.com/scalesetpriority", "spot", spot),
         ),
         size=integer(values.get("max_count" if elastic else "node_count"), None),
@@ -151,7 +152,7 @@ def _aks(values: Raw, mode: str = "") -> Iterator[Declaration]:
 
 
 def _aks_cluster(values: Raw) -> Iterator[Declaration]:
-    for pool in maps(values.get("default_node_pool")):
+    for pool in as_maps(values.get("default_node_pool")):
         yield from _aks(pool, "system")
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from bot.git.tree import join
 from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.argo.chart import Chart
 from bot.sources.argo.directory import Directory, Overlay
 from bot.sources.gitops.deployed import Deployed, Site
@@ -16,27 +15,28 @@ from bot.sources.kustomize.files import kustomization_in
 from bot.sources.remote.references import GitRef
 from bot.sources.remote.usage import argo_chart
 from bot.support import values
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
 def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
     listed = manifest.spec.get("sources")
-    places: list[ValuePath] = [("spec", "sources", index) for index in range(len(maps(listed)))]
+    places: list[ValuePath] = [("spec", "sources", index) for index in range(len(as_maps(listed)))]
     labels: list[str] = []
     for at in places or [("spec", "source")]:
-        source = mapping(values.get(manifest.raw, at))
+        source = as_map(values.get(manifest.raw, at))
         if source.get("ref") and not (source.get("path") or source.get("chart")):
             continue
         label = f"Application/{manifest.name}"
         if labels:
-            label += f" ({text(source.get('chart') or source.get('path'))})"
+            label += f" ({as_text(source.get('chart') or source.get('path'))})"
         labels.append(label)
         count = labels.count(label)
         yield _part(site, label if count == 1 else f"{label} #{count}", manifest, at, source)
 
 
 def _part(site: Site, label: str, manifest: Manifest, at: ValuePath, source: Mapping[str, Any]) -> Deployed:
-    tree, url, path = site.estate.context.tree, text(source.get("repoURL")), join("", text(source.get("path")))
+    tree, url, path = site.estate.context.tree, as_text(source.get("repoURL")), join("", as_text(source.get("path")))
     if not source:
         return Notice(site, label, manifest, "it names no source")
     if "plugin" in source:
@@ -57,7 +57,7 @@ def _part(site: Site, label: str, manifest: Manifest, at: ValuePath, source: Map
     ]
     if not (site.estate.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
-            return Chart(site, label, manifest, at, GitRef(url, path, text(source.get("targetRevision"))))
+            return Chart(site, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))
         return Notice(site, label, manifest, f"{code(path or '.')} is not in this repository, and was not built")
     path = tree.resolve(path) or path
     is_overlay = "kustomize" in source or kustomization_in(tree, path)

@@ -6,7 +6,6 @@ from typing import Any
 from bot.git.tree import join
 from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.base import Layer
 from bot.sources.gitops.deployed import Site
 from bot.sources.gitops.installation import InChart, Installation, values_file
@@ -19,6 +18,7 @@ from bot.sources.helm.template import Target
 from bot.sources.remote.references import ChartRef, GitRef
 from bot.support import values
 from bot.support.memo import once
+from bot.support.shapes import as_map, as_maps, as_text
 
 
 class Chart(Release):
@@ -28,7 +28,7 @@ class Chart(Release):
         """`at` is the place of its source in the Application."""
         super().__init__(site, label, manifest, chart if isinstance(chart, str) else None)
         self._at, self._chart = at, chart
-        self._helm = mapping(values.get(manifest.raw, at), "helm")
+        self._helm = as_map(values.get(manifest.raw, at), "helm")
 
     @once
     def nests(self) -> bool:
@@ -47,17 +47,17 @@ class Chart(Release):
             self.manifest, (*self._at, "helm", "valuesObject" if helm.get("valuesObject") else "values")
         )
         lines = Lines(tree, self.manifest)
-        for index, each in enumerate(maps(helm.get("parameters"))):
+        for index, each in enumerate(as_maps(helm.get("parameters"))):
             current = values.merge(
                 *(layer.data for layer in layers if isinstance(layer, Layer) and not layer.swallowed)
             )
-            value = text(each.get("value")).replace("$ARGOCD_APP_NAMESPACE", self._namespace)
+            value = as_text(each.get("value")).replace("$ARGOCD_APP_NAMESPACE", self._namespace)
             value = UNKNOWN if "$ARGOCD_" in value or "${ARGOCD_" in value else value
             where = lines.locate((*self._at, "helm", "parameters", index, "value"))
-            layers.append(setting(current, text(each.get("name")), value, each.get("forceString") is True, where))
+            layers.append(setting(current, as_text(each.get("name")), value, each.get("forceString") is True, where))
         installation = Installation(
             chart=self._chart,
-            target=Target(text(helm.get("releaseName")) or self.manifest.name, self._namespace),
+            target=Target(as_text(helm.get("releaseName")) or self.manifest.name, self._namespace),
             values=tuple(layers),
             unknown=tuple(each for each in files if isinstance(each, str)),
         )
@@ -68,7 +68,7 @@ class Chart(Release):
     @property
     def _namespace(self) -> str:
         return (
-            text(self._helm.get("namespace") or mapping(self.manifest.spec, "destination").get("namespace"))
+            as_text(self._helm.get("namespace") or as_map(self.manifest.spec, "destination").get("namespace"))
             or "default"
         )
 
@@ -76,13 +76,13 @@ class Chart(Release):
         """Text names a file that cannot be read."""
         listed, optional = self._helm.get("valueFiles"), self._helm.get("ignoreMissingValueFiles") is True
         references: dict[str, Mapping[str, Any]] = {
-            f"${text(each.get('ref'))}": each for each in maps(self.manifest.spec.get("sources"))
+            f"${as_text(each.get('ref'))}": each for each in as_maps(self.manifest.spec.get("sources"))
         }
         tree = self.context.tree
-        for name in map(text, listed if isinstance(listed, list) else ()):
+        for name in map(as_text, listed if isinstance(listed, list) else ()):
             first, _, rest = name.partition("/")
             if first in references:
-                path, url = join("", rest), text(references[first].get("repoURL"))
+                path, url = join("", rest), as_text(references[first].get("repoURL"))
                 if not self.estate.is_own(url, path if "*" not in path and not optional else ""):
                     yield name
                     continue

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.model.review import Skip
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.base import failure_of
 from bot.sources.gitops.deployed import Site
 from bot.sources.gitops.folder import Folder
@@ -15,6 +14,7 @@ from bot.sources.gitops.output import Output
 from bot.sources.gitops.survey import KUSTOMIZATION_NAMES
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 _EDITS = ("namePrefix", "nameSuffix", "namespace", "patches", "components")
@@ -28,11 +28,13 @@ class Overlay(Folder):
         self._source = source
 
     def _edits(self) -> Mapping[str, Any]:
-        given = mapping(self._source, "kustomize")
+        given = as_map(self._source, "kustomize")
         edits = {key: given[key] for key in _EDITS if given.get(key)}
-        if replicas := [each for each in maps(given.get("replicas")) if text(each.get("count")).isdigit()]:
-            edits["replicas"] = [{"name": each.get("name"), "count": int(text(each["count"])[:9])} for each in replicas]
-        if pairs := mapping(given, "commonLabels"):
+        if replicas := [each for each in as_maps(given.get("replicas")) if as_text(each.get("count")).isdigit()]:
+            edits["replicas"] = [
+                {"name": each.get("name"), "count": int(as_text(each["count"])[:9])} for each in replicas
+            ]
+        if pairs := as_map(given, "commonLabels"):
             edits["labels"] = [{"pairs": pairs, "includeSelectors": not given.get("labelWithoutSelector")}]
         return edits
 
@@ -43,8 +45,8 @@ class Directory(Overlay):
         return {"resources": [f"./{name}" for name in names]}
 
     def _names(self) -> list[str]:
-        options = mapping(self._source, "directory")
-        include, exclude = text(options.get("include")), text(options.get("exclude"))
+        options = as_map(self._source, "directory")
+        include, exclude = as_text(options.get("include")), as_text(options.get("exclude"))
         return [
             name
             for name, real in sorted(self.context.tree.under(self.folder).items())

@@ -9,7 +9,6 @@ from bot.git import Changed
 from bot.git.tree import glob_matches
 from bot.model.review import Location, Skip, Values
 from bot.model.scene import RenderFailure, Role, Variant
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.argo.templates import TemplateError, fill
 from bot.sources.base import Rendering
 from bot.sources.gitops.deployed import Deployed, Site
@@ -18,6 +17,7 @@ from bot.sources.gitops.objects import Manifest
 from bot.sources.gitops.output import Output
 from bot.support import limits, values, yamlio
 from bot.support.memo import once
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
@@ -48,9 +48,9 @@ class ApplicationSet(Deployed):
     @once
     def _output(self) -> Output:
         output, spec = Output(), self.manifest.spec
-        for generator in maps(spec.get("generators")):
+        for generator in as_maps(spec.get("generators")):
             kind = next((key for key in generator if key != "selector"), "")
-            options = mapping(generator, kind)
+            options = as_map(generator, kind)
             parameters = None if "selector" in generator else self._parameters(kind, options)
             if parameters is None or len(parameters) > limits.GENERATED_APPLICATIONS:
                 name = f"{kind} files" if options.get("files") else kind
@@ -58,9 +58,9 @@ class ApplicationSet(Deployed):
                     skipped=(Skip(self.name, f"its {code(name)} generator was not expanded"),), partial=True
                 )
                 continue
-            template = values.merge(mapping(spec, "template"), _without_blanks(mapping(options, "template")))
+            template = values.merge(as_map(spec, "template"), _without_blanks(as_map(options, "template")))
             try:
-                filled = fill(self.context, template, text(spec.get("templatePatch")), parameters, self._is_go)
+                filled = fill(self.context, template, as_text(spec.get("templatePatch")), parameters, self._is_go)
             except TemplateError as error:
                 return Output(failure=RenderFailure(f"its template cannot be filled: {error}"))
             output += Output(tuple(map(self._application, filled)))
@@ -76,11 +76,11 @@ class ApplicationSet(Deployed):
 
     def _parameters(self, kind: str, options: Mapping[str, Any]) -> list[Mapping[str, Any]] | None:
         if kind == "list" and not options.get("elementsYaml"):
-            return maps(options.get("elements"))
+            return as_maps(options.get("elements"))
         if kind != "git" or not options.get("directories"):
             return None
-        entries = maps(options["directories"])
-        patterns = [(text(each.get("path")).replace("**", "*"), each.get("exclude") is True) for each in entries]
+        entries = as_maps(options["directories"])
+        patterns = [(as_text(each.get("path")).replace("**", "*"), each.get("exclude") is True) for each in entries]
         # Argo CD does not look into hidden folders.
         visible = {path.rpartition("/")[0] for path in self.context.tree.files}
         steps = [each.split("/") for each in visible]
@@ -93,7 +93,7 @@ class ApplicationSet(Deployed):
             and {excludes for pattern, excludes in patterns if glob_matches(pattern, folder)} == {False}
         ]
         if not self.estate.is_own(
-            text(options.get("repoURL")), found[0] if found else patterns[0][0] if patterns else ""
+            as_text(options.get("repoURL")), found[0] if found else patterns[0][0] if patterns else ""
         ):
             return None
         return [self._of_folder(folder, options) for folder in found]
@@ -111,9 +111,9 @@ class ApplicationSet(Deployed):
             | {f"path.{key}": value for key, value in names.items()}
             | {f"path[{index}]": step for index, step in enumerate(steps)}
         )
-        if prefix := text(options.get("pathParamPrefix")):
+        if prefix := as_text(options.get("pathParamPrefix")):
             own = {prefix: own}
-        return own | {"values": mapping(options, "values")}
+        return own | {"values": as_map(options, "values")}
 
 
 def _without_blanks(template: Mapping[str, Any]) -> dict[str, Any]:

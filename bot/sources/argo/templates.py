@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from bot.placement.parsing import mapping, text
 from bot.sources.base import Context
 from bot.sources.helm.chart import Chart, File
 from bot.sources.helm.staging import Staged
 from bot.sources.helm.template import Target, template
 from bot.support import values, yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
 
 Raw = Mapping[str, Any]
 
@@ -48,7 +48,7 @@ def fill(context: Context, form: Raw, patch: str, parameters: Sequence[Raw], is_
             patches = yamlio.load_all(filled.get(patch, patch), "templatePatch")
         except FileError as error:
             raise TemplateError(str(error)) from None
-        applications.append(values.merge(_replaced(dict(form), filled.get), *map(mapping, patches)))
+        applications.append(values.merge(_replaced(dict(form), filled.get), *map(as_map, patches)))
     return applications
 
 
@@ -67,7 +67,7 @@ def _replaced(data: Any, filled: Callable[[str, str], str]) -> Any:
 
 def _plain(texts: Sequence[str], parameters: Sequence[Raw]) -> list[list[str]]:
     def row(given: Raw) -> list[str]:
-        flat = {values.dotted(path): text(value) for path, value in values.walk(dict(given))}
+        flat = {values.dotted(path): as_text(value) for path, value in values.walk(dict(given))}
         return [_PLAIN.sub(lambda found: flat.get(found[1], found[0]), each) for each in texts]
 
     return [row(each) for each in parameters]

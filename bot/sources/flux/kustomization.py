@@ -9,7 +9,7 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.scene import RenderFailure
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import labels, mapping, maps, text
+from bot.placement.parsing import labels
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
 from bot.sources.gitops.deployed import Deployed, Site, label_of
@@ -21,6 +21,7 @@ from bot.sources.gitops.postrender import inline_patches
 from bot.sources.gitops.survey import KUSTOMIZATION_NAMES, content
 from bot.sources.kustomize.files import kustomization_in, names
 from bot.support.memo import once
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 _DISABLED = re.compile(r"""(?m)^    kustomize\.toolkit\.fluxcd\.io/substitute: ["']?disabled""")
@@ -29,7 +30,7 @@ _IS_OBJECT = re.compile(rb"""(?m)^(\xef\xbb\xbf)?kind:|[{,] *"?kind"?:.*apiVersi
 
 def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
     path, label = path_in_source(manifest.spec.get("path")), label_of(manifest)
-    folder, source = origin_of(site, mapping(manifest.spec, "sourceRef"), path)
+    folder, source = origin_of(site, as_map(manifest.spec, "sourceRef"), path)
     if UNKNOWN in path:
         yield Notice(site, label, manifest, "its path comes from a variable whose value is unknown")
     elif folder is None:
@@ -49,9 +50,9 @@ class Kustomization(Folder):
             components = [each for each in components if kustomization_in(tree, join(self.folder, each))]
         edits = {
             "resources": [] if kustomization_in(tree, self.folder) else list(_scan(tree, self.folder)),
-            "namespace": text(spec.get("targetNamespace")),
-            "namePrefix": text(spec.get("namePrefix")),
-            "nameSuffix": text(spec.get("nameSuffix")),
+            "namespace": as_text(spec.get("targetNamespace")),
+            "namePrefix": as_text(spec.get("namePrefix")),
+            "nameSuffix": as_text(spec.get("nameSuffix")),
             "patches": list(inline_patches(spec)),
             "components": components,
         }
@@ -80,8 +81,8 @@ class Kustomization(Folder):
     def _references(self) -> list[tuple[Mapping[str, Any], Manifest | None]]:
         namespace = self.manifest.namespace
         return [
-            (each, self.estate.find(self, text(each.get("kind")), namespace, text(each.get("name")), early=True))
-            for each in maps(mapping(self.manifest.spec, "postBuild").get("substituteFrom"))
+            (each, self.estate.find(self, as_text(each.get("kind")), namespace, as_text(each.get("name")), early=True))
+            for each in as_maps(as_map(self.manifest.spec, "postBuild").get("substituteFrom"))
         ]
 
     @once
@@ -91,7 +92,7 @@ class Kustomization(Folder):
             raw = found.raw if found else {}
             for name, value in (labels(raw.get("data")) | labels(raw.get("stringData"))).items():
                 known[name] = UNKNOWN if raw["kind"] == "Secret" or "${" in value else value
-        known |= labels(mapping(self.manifest.spec, "postBuild").get("substitute"))
+        known |= labels(as_map(self.manifest.spec, "postBuild").get("substitute"))
         is_open = any(found is None for _, found in self._references)
         return Variables({name: value.replace("\n", "") for name, value in known.items()}, is_open)
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from bot.git.tree import is_within, join
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.gitops.deployed import Site
 from bot.sources.gitops.objects import Manifest
 from bot.sources.remote.references import repository_name
+from bot.support.shapes import as_map, as_maps, as_text
 
 _BOOTSTRAP = "flux-system"
 
@@ -19,20 +19,20 @@ class Origin(NamedTuple):
 
 def path_in_source(path: Any) -> str:
     """Flux keeps a path inside its source, whatever it starts with."""
-    return join("/", text(path)).lstrip("/")
+    return join("/", as_text(path)).lstrip("/")
 
 
 def origin_of(site: Site, reference: Mapping[str, Any], path: str) -> Origin:
-    estate, kind, name = site.estate, text(reference.get("kind")), text(reference.get("name"))
+    estate, kind, name = site.estate, as_text(reference.get("kind")), as_text(reference.get("name"))
     if kind == "ExternalArtifact":
         return _copied_from(site, name, path)
     above = [each.manifest.spec for each in (site.parent.lineage if site.parent else ()) if each.manifest]
-    if name in (_BOOTSTRAP, *(mapping(each, "sourceRef").get("name") for each in above)):
+    if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)):
         return Origin(path)
     source = next((each for each in _nearest_first(site, kind) if each.name == name), None)
-    url = text(source.spec.get("url")) if source and kind == "GitRepository" else ""
+    url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
     bootstrap = [
-        repository_name(text(each.spec.get("url"))) for each in estate.written(kind) if each.name == _BOOTSTRAP
+        repository_name(as_text(each.spec.get("url"))) for each in estate.written(kind) if each.name == _BOOTSTRAP
     ]
     if url and (bootstrap or estate.urls):
         is_own = repository_name(url) in bootstrap or (bool(estate.urls) and estate.is_own(url, path))
@@ -45,11 +45,11 @@ def origin_of(site: Site, reference: Mapping[str, Any], path: str) -> Origin:
 def _copied_from(site: Site, artifact: str, path: str) -> Origin:
     """An ArtifactGenerator copies folders of its sources into an artifact."""
     for generator in _nearest_first(site, "ArtifactGenerator"):
-        sources = {f"@{text(each.get('alias'))}": each for each in maps(generator.spec.get("sources"))}
-        artifacts = [each for each in maps(generator.spec.get("artifacts")) if each.get("name") == artifact]
-        for copy in reversed([copy for each in artifacts for copy in maps(each.get("copy"))]):
-            alias, _, copied = text(copy.get("from")).partition("/")
-            to, source = path_in_source(text(copy.get("to")).partition("/")[2]), sources.get(alias, {})
+        sources = {f"@{as_text(each.get('alias'))}": each for each in as_maps(generator.spec.get("sources"))}
+        artifacts = [each for each in as_maps(generator.spec.get("artifacts")) if each.get("name") == artifact]
+        for copy in reversed([copy for each in artifacts for copy in as_maps(each.get("copy"))]):
+            alias, _, copied = as_text(copy.get("from")).partition("/")
+            to, source = path_in_source(as_text(copy.get("to")).partition("/")[2]), sources.get(alias, {})
             if copied.endswith("**") and is_within(path, to) and source.get("kind") == "GitRepository":
                 inner = path_in_source(f"{copied.removesuffix('**')}/{path.removeprefix(to)}")
                 return Origin(origin_of(site, source, inner).folder, generator)

@@ -8,7 +8,6 @@ from typing import Any
 from bot.git.tree import join
 from bot.model.scene import Role, ValuePath
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.base import Layer
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
@@ -24,6 +23,7 @@ from bot.sources.remote.references import ChartRef, GitRef, chart_in
 from bot.sources.remote.usage import flux_chart
 from bot.support import values
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 _NAME_LENGTH = 53
@@ -39,18 +39,18 @@ class HelmRelease(Release):
     def _read(self) -> Order:
         spec, used = self.manifest.spec, list[Manifest]()
         chart, owner, at = self._chart(used)
-        files, own_defaults = self._values_files(chart, mapping(spec, "chart", "spec") or owner.spec)
+        files, own_defaults = self._values_files(chart, as_map(spec, "chart", "spec") or owner.spec)
         if isinstance(chart, GitRef):
-            owner, at = used[-1], ("spec", "ref", _first(mapping(used[-1].spec, "ref"), _REVISIONS))
+            owner, at = used[-1], ("spec", "ref", _first(as_map(used[-1].spec, "ref"), _REVISIONS))
         layers, unknown = self._values(used)
-        namespace = text(spec.get("targetNamespace"))
-        name = text(spec.get("releaseName")) or "-".join(filter(None, [namespace, self.manifest.name]))
+        namespace = as_text(spec.get("targetNamespace"))
+        name = as_text(spec.get("releaseName")) or "-".join(filter(None, [namespace, self.manifest.name]))
         installation = Installation(
             chart=chart,
             target=Target(name[:_NAME_LENGTH].rstrip("-."), namespace or self.manifest.namespace or "default"),
             values=(*files, *layers),
             post_renderers=tuple(
-                tuple(inline_patches(mapping(each, "kustomize"))) for each in maps(spec.get("postRenderers"))
+                tuple(inline_patches(as_map(each, "kustomize"))) for each in as_maps(spec.get("postRenderers"))
             ),
             patches_hooks=spec.get("postRenderStrategy") != "nohooks",
             own_defaults=own_defaults,
@@ -60,41 +60,41 @@ class HelmRelease(Release):
         return Order(installation, (owner, at), (*borrowed, *(file for each in used for file in each.feeds)))
 
     def _find(self, reference: Mapping[str, Any], holder: Manifest, used: list[Manifest]) -> Manifest | None:
-        namespace = text(reference.get("namespace")) or holder.namespace
-        found = self.estate.find(self, text(reference.get("kind")), namespace, text(reference.get("name")))
+        namespace = as_text(reference.get("namespace")) or holder.namespace
+        found = self.estate.find(self, as_text(reference.get("kind")), namespace, as_text(reference.get("name")))
         used += [found] if found else []
         return found
 
     def _chart(self, used: list[Manifest]) -> tuple[str | ChartRef | GitRef | Missing, Manifest, ValuePath]:
         """Also the object that holds its version, and where."""
         owner, at = self.manifest, ("spec", "chart", "spec", "version")
-        if reference := mapping(owner.spec, "chartRef"):
+        if reference := as_map(owner.spec, "chartRef"):
             if not (found := self._find(reference, owner, used)):
-                return _undefined(text(reference.get("name")), reference), owner, ("spec", "chartRef", "name")
+                return _undefined(as_text(reference.get("name")), reference), owner, ("spec", "chartRef", "name")
             if found.kind == "OCIRepository":
-                key = _first(mapping(found.spec, "ref"), ("semver", "tag", "digest"))
+                key = _first(as_map(found.spec, "ref"), ("semver", "tag", "digest"))
                 return flux_chart(found.spec), found, ("spec", "ref", key)
             return self._chart_of(found.spec, found, used), found, ("spec", "version")
-        spec = mapping(owner.spec, "chart", "spec")
+        spec = as_map(owner.spec, "chart", "spec")
         return self._chart_of(spec, owner, used), owner, at if "version" in spec else (*at[:-1], "chart")
 
     def _chart_of(
         self, spec: Mapping[str, Any], owner: Manifest, used: list[Manifest]
     ) -> str | ChartRef | GitRef | Missing:
-        name, reference = text(spec.get("chart")), mapping(spec, "sourceRef")
+        name, reference = as_text(spec.get("chart")), as_map(spec, "sourceRef")
         path = path_in_source(name)
         folder = None if reference.get("kind") == "HelmRepository" else origin_of(self.site, reference, path).folder
         if folder is not None:
             return Missing(name, "its path comes from a variable whose value is unknown") if UNKNOWN in path else folder
         if not (source := self._find(reference, owner, used)):
             return _undefined(name, reference)
-        url = text(source.spec.get("url"))
+        url = as_text(source.spec.get("url"))
         if source.kind == "HelmRepository":
-            return chart_in(url, name, text(spec.get("version")), source.spec.get("insecure") is True)
-        ref = mapping(source.spec, "ref")
+            return chart_in(url, name, as_text(spec.get("version")), source.spec.get("insecure") is True)
+        ref = as_map(source.spec, "ref")
         if source.kind != "GitRepository" or ref.get("semver"):
             return Missing(name, f"{code(label_of(source))} is of a kind, or has a range, that is not fetched")
-        return GitRef(url, path, text(ref.get(_first(ref, _REVISIONS))) or "master")
+        return GitRef(url, path, as_text(ref.get(_first(ref, _REVISIONS))) or "master")
 
     def _values_files(self, chart: object, spec: Mapping[str, Any]) -> tuple[list[Layer | InChart], bool]:
         """`valuesFiles` take the place of the chart's values.yaml, so also whether that is among them."""
@@ -113,18 +113,18 @@ class HelmRelease(Release):
     def _values(self, used: list[Manifest]) -> tuple[list[Layer], list[str]]:
         """References, then the release's own values, then references with a `targetPath`. Also those not readable."""
         layers, unknown, single = list[Layer](), [], []
-        for reference in maps(self.manifest.spec.get("valuesFrom")):
-            kind, key = text(reference.get("kind")), text(reference.get("valuesKey")) or "values.yaml"
+        for reference in as_maps(self.manifest.spec.get("valuesFrom")):
+            kind, key = as_text(reference.get("kind")), as_text(reference.get("valuesKey")) or "values.yaml"
             found = self._find(reference, self.manifest, used)
-            data = mapping(found.raw, "data").get(key) if found and kind == "ConfigMap" else UNKNOWN
+            data = as_map(found.raw, "data").get(key) if found and kind == "ConfigMap" else UNKNOWN
             if data is None and found and not reference.get("optional"):
                 where = Lines(self.context.tree, self.manifest).nearest(("spec", "valuesFrom"))
                 raise FileError(*where, f"{code(label_of(found))} has no key {code(key)}")
-            if data is not None and (target := text(reference.get("targetPath"))):
+            if data is not None and (target := as_text(reference.get("targetPath"))):
                 line = Lines(self.context.tree, found).locate(("data", key)) if found else None
-                single.append((target, text(data), line))
+                single.append((target, as_text(data), line))
             elif data == UNKNOWN:
-                unknown.append(f"{kind}/{text(reference.get('name'))}")
+                unknown.append(f"{kind}/{as_text(reference.get('name'))}")
                 layers += [Layer(Role.OVERRIDE, unknown_placement(found, key), lambda path: None)] if found else []
             elif found and data is not None:
                 layers += self._from_config_map(found, key)
@@ -151,5 +151,5 @@ def _first(ref: Mapping[str, Any], keys: tuple[str, ...]) -> str:
 
 
 def _undefined(name: str, reference: Mapping[str, Any]) -> Missing:
-    source = f"{text(reference.get('kind'))}/{text(reference.get('name'))}"
+    source = f"{as_text(reference.get('kind'))}/{as_text(reference.get('name'))}"
     return Missing(name, f"the repository does not tell which {code(source)} it comes from")

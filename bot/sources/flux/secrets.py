@@ -4,18 +4,19 @@ import base64
 from typing import Any
 
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import FIELDS, mapping, text
+from bot.placement.parsing import FIELDS
 from bot.sources.gitops.objects import Manifest
 from bot.support import values, yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
 
 
 def unknown_placement(secret: Manifest, key: str) -> dict[str, Any]:
     """The placement fields among its values, with every value in them unknown. SOPS leaves a file's keys readable."""
     try:
-        encoded = text(mapping(secret.raw, "data").get(key))
-        source = text(mapping(secret.raw, "stringData").get(key)) or base64.b64decode(encoded).decode()
-        given = values.merge(*map(mapping, yamlio.load_all(source, key)))
+        encoded = as_text(as_map(secret.raw, "data").get(key))
+        source = as_text(as_map(secret.raw, "stringData").get(key)) or base64.b64decode(encoded).decode()
+        given = values.merge(*map(as_map, yamlio.load_all(source, key)))
     except (ValueError, FileError):
         return {}
     fields = {

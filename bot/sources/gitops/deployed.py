@@ -10,10 +10,10 @@ from bot.git import Changed
 from bot.git.tree import glob_matches, join
 from bot.model.review import Values
 from bot.model.scene import Patch, RenderFailure, Role, Variant
-from bot.placement.parsing import mapping, text
 from bot.sources.base import Rendering, Source
 from bot.sources.gitops.objects import Manifest
 from bot.support.memo import Memo, once
+from bot.support.shapes import as_map, as_text
 
 if TYPE_CHECKING:
     from bot.sources.gitops.estate import Estate
@@ -79,7 +79,7 @@ class Deployed(Source):
         paths = [path for path in (self.manifest.file if self.manifest else None, self.folder) if path is not None]
         holding = tuple(_holding(config, paths))
         spec = self.manifest.spec if self.manifest else {}
-        destination = text(mapping(spec, "destination").get("name") or mapping(spec, "destination").get("server"))
+        destination = as_text(as_map(spec, "destination").get("name") or as_map(spec, "destination").get("server"))
         # With a kubeconfig of its own, it deploys to some other cluster than its parent's.
         inherited = (None,) if spec.get("kubeConfig") else self.parent.clusters if self.parent else ()
         # What a root generates is as good as a root.

@@ -8,7 +8,6 @@ from typing import Any
 from bot.git import Changed
 from bot.model.review import Location, Values
 from bot.model.scene import RenderFailure, Role, Variant
-from bot.placement.parsing import maps
 from bot.sources.base import Rendering
 from bot.sources.gitops.deployed import Deployed
 from bot.sources.gitops.lines import Lines
@@ -21,6 +20,7 @@ from bot.sources.kustomize.charts import chart_folder
 from bot.sources.kustomize.layout import Layout
 from bot.support.cache import digest
 from bot.support.memo import once
+from bot.support.shapes import as_maps
 from bot.support.words import code
 
 _NAME = re.compile(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
@@ -50,7 +50,9 @@ class Folder(Deployed):
         """Without the edits that name no file, so that it is mostly one that has been worked out before."""
         edits = self._edits()
         names_files = (
-            "resources" in edits or "components" in edits or any("path" in each for each in maps(edits.get("patches")))
+            "resources" in edits
+            or "components" in edits
+            or any("path" in each for each in as_maps(edits.get("patches")))
         )
         return Layout.of(self.context, self.folder, edits if names_files else None)
 

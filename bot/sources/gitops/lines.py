@@ -11,12 +11,12 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
 from bot.model.scene import ValuePath
-from bot.placement.parsing import mapping, text
 from bot.sources.gitops.objects import Manifest
 from bot.sources.gitops.survey import content
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.memo import once
+from bot.support.shapes import as_map, as_text
 
 
 class _Piece(NamedTuple):
@@ -66,7 +66,7 @@ class Lines:
 
     def of_value(self, path: ValuePath) -> Location:
         """The line that holds the field's value, which is another where a variable or a template put it there."""
-        field, value = self.nearest(path), text(values.get(self._manifest.raw, path))
+        field, value = self.nearest(path), as_text(values.get(self._manifest.raw, path))
         whole = re.compile(rf"(?<![\w.-]){re.escape(value)}(?![\w.-])")
         holding = [
             Location(file, number)
@@ -113,13 +113,13 @@ def _with_patches(
     for field in (("patches",), ("spec", "patches"), ("patchesJson6902",), ("patchesStrategicMerge",)):
         listed = yamlio.find(piece.node, field)
         for entry in listed[1].value if listed and isinstance(listed[1], yaml.SequenceNode) else ():
-            data = mapping(yamlio.construct(entry))
+            data = as_map(yamlio.construct(entry))
             body = found[1] if (found := yamlio.find(entry, ("patch",))) else entry
-            if file := text(data.get("path")):
-                targets.setdefault(join(join(piece.file, ".."), file), []).append(mapping(data, "target"))
+            if file := as_text(data.get("path")):
+                targets.setdefault(join(join(piece.file, ".."), file), []).append(as_map(data, "target"))
             elif isinstance(body, yaml.ScalarNode):
                 for inner in piece.inside(body):
-                    yield from _with_patches(inner, mapping(data, "target"), targets)
+                    yield from _with_patches(inner, as_map(data, "target"), targets)
 
 
 def _settings(node: yaml.Node) -> Iterator[tuple[tuple[str, ...], yaml.Node]]:
@@ -143,13 +143,13 @@ def _selects(target: Mapping[str, Any], manifest: Manifest) -> bool:
 def matches(pattern: Any, name: str) -> bool:
     """A target's regular expression, read as far as `|` and `.*`: Python's matcher has no bound on its time."""
     return not pattern or any(
-        fnmatchcase(name, each.strip("()^$").replace(".*", "*")) for each in text(pattern).split("|")
+        fnmatchcase(name, each.strip("()^$").replace(".*", "*")) for each in as_text(pattern).split("|")
     )
 
 
 def _scalar(node: yaml.Node, *path: str) -> str:
     found = yamlio.find(node, path)
-    return text(found[1].value) if found else ""
+    return as_text(found[1].value) if found else ""
 
 
 def _composed(source: str) -> list[yaml.Node]:

@@ -9,11 +9,11 @@ from typing import Any
 from bot.git import Tree
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import objects_in
-from bot.placement.parsing import mapping, text
 from bot.sources.gitops.survey import content
 from bot.sources.manifests import documents
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
 
 _KIND = re.compile(r"""(?m)^kind: *["']?(\w+)""")
 _GROUP = re.compile(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
@@ -38,7 +38,7 @@ class Manifest:
 
     @property
     def spec(self) -> Mapping[str, Any]:
-        return mapping(self.raw, "spec")
+        return as_map(self.raw, "spec")
 
     @property
     def name(self) -> str:
@@ -50,7 +50,7 @@ class Manifest:
 
     def _metadata(self, key: str) -> str:
         if self.raw:
-            return text(mapping(self.raw, "metadata").get(key))
+            return as_text(as_map(self.raw, "metadata").get(key))
         # A broken object keeps its name, so that it is seen to fail rather than to be gone.
         block = re.search(r"(?m)^metadata:.*(?:\n[ #].*)*", self.text)
         found = block and re.search(rf"""[\s{{]{key}: *["']?([\w.-]+)""", block[0])
@@ -69,8 +69,8 @@ def manifests_in(output: str, file: str = "", feeds: tuple[str, ...] = ()) -> It
             yield Manifest(document, kinds[0], group[1] if group else "", file, feeds)
         elif "kind" in document:
             for raw in objects_in(yamlio.load_all(document, file)):
-                api = text(raw.get("apiVersion")).rpartition("/")[0]
-                yield Manifest(yamlio.dump(raw), text(raw["kind"]), api, file, feeds)
+                api = as_text(raw.get("apiVersion")).rpartition("/")[0]
+                yield Manifest(yamlio.dump(raw), as_text(raw["kind"]), api, file, feeds)
 
 
 def written_in(tree: Tree, file: str) -> list[Manifest]:
@@ -84,6 +84,6 @@ def written_in(tree: Tree, file: str) -> list[Manifest]:
 @lru_cache(maxsize=1024)
 def _parse(document: str) -> Mapping[str, Any]:
     try:
-        return mapping(next(iter(yamlio.load_all(document, "")), None))
+        return as_map(next(iter(yamlio.load_all(document, "")), None))
     except FileError:
         return {}

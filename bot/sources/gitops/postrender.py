@@ -7,19 +7,19 @@ from dataclasses import replace
 from typing import Any
 
 from bot.model.scene import RenderFailure
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.base import Context, Rendering
 from bot.sources.kustomize import program
 from bot.sources.manifests import documents, read_output
+from bot.support.shapes import as_map, as_maps, as_text
 
 _HOOK = re.compile(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
 
 
 def inline_patches(spec: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     """Flux's patches, of every API version, as Kustomize takes them. None of them can name a file."""
-    bodies = [(each.get("patch"), each) for each in maps(spec.get("patches")) + maps(spec.get("patchesJson6902"))]
-    for body, entry in bodies + [(each, {}) for each in maps(spec.get("patchesStrategicMerge"))]:
-        target = {key: text(value) for key, value in mapping(entry, "target").items()}
+    bodies = [(each.get("patch"), each) for each in as_maps(spec.get("patches")) + as_maps(spec.get("patchesJson6902"))]
+    for body, entry in bodies + [(each, {}) for each in as_maps(spec.get("patchesStrategicMerge"))]:
+        target = {key: as_text(value) for key, value in as_map(entry, "target").items()}
         yield {"patch": body if isinstance(body, str) else json.dumps(body)} | ({"target": target} if target else {})
 
 

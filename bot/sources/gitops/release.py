@@ -8,7 +8,6 @@ from typing import NamedTuple
 from bot.git import Changed
 from bot.model.review import Location, Values
 from bot.model.scene import Role, ValuePath, Variant
-from bot.placement.parsing import mapping
 from bot.sources.base import Layer, Rendering, Templating, failure_of
 from bot.sources.gitops.deployed import Deployed
 from bot.sources.gitops.installation import Installation, Installer
@@ -19,6 +18,7 @@ from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
 from bot.support.memo import once
+from bot.support.shapes import as_map
 
 
 class Order(NamedTuple):
@@ -107,10 +107,10 @@ class Release(Deployed):
         lines, data = Lines(self.context.tree, manifest), values.get(manifest.raw, path)
         if isinstance(data, str):
             try:
-                data = values.merge(*map(mapping, yamlio.load_all(data, "")))
+                data = values.merge(*map(as_map, yamlio.load_all(data, "")))
             except FileError as error:
                 raise FileError(*lines.nearest(path), f"these values are {error.cause}") from None
-        layers = [Layer(Role.OVERRIDE, mapping(data), lambda inner: lines.locate((*path, *inner)))]
+        layers = [Layer(Role.OVERRIDE, as_map(data), lambda inner: lines.locate((*path, *inner)))]
         if nulls := dict(lines.swallowed_nulls(path)):
             swallowed = values.merge(*(values.nest(each, None) for each in nulls))
             layers.append(Layer(Role.OVERRIDE, swallowed, nulls.get, swallowed=True))

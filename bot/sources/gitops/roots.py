@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bot.git.tree import glob_matches, is_within, join
-from bot.placement.parsing import text
 from bot.sources.base import Context, failure_of
 from bot.sources.gitops.deployed import Deployed, Site
 from bot.sources.gitops.estate import Estate, Makers
@@ -15,6 +14,7 @@ from bot.sources.gitops.survey import Survey
 from bot.sources.kustomize.layout import Layout
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_text
 
 
 def discover(context: Context, found: Survey, makers: Makers) -> Sequence[Deployed]:
@@ -24,7 +24,7 @@ def discover(context: Context, found: Survey, makers: Makers) -> Sequence[Deploy
 def _roots(estate: Estate) -> list[Deployed]:
     context = estate.context
     layouts = [Layout.of(context, join(file, "..")) for file in estate.survey.kustomizations]
-    layouts = [each for each in layouts if "fluxcd" not in text(each.top.data.get("apiVersion"))]
+    layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
     declared = list(_declared(estate, included))
     folders = [each for each in declared if isinstance(each, Folder)]

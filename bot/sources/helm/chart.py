@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from bot.git.tree import join
 from bot.model.scene import ValuePath
-from bot.placement.parsing import maps, text
 from bot.sources.base import Context
 from bot.support import limits, yamlio
 from bot.support.errors import FileError, Unavailable
+from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
 _NESTING = 16
@@ -30,7 +30,7 @@ class Dependency(NamedTuple):
     @property
     def key(self) -> str:
         """Its name in the parent's values."""
-        return text(self.entry.get("alias")) or text(self.entry.get("name"))
+        return as_text(self.entry.get("alias")) or as_text(self.entry.get("name"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Chart:
 
     @property
     def name(self) -> str:
-        return text(self.metadata.get("name"))
+        return as_text(self.metadata.get("name"))
 
     def family(self, scope: ValuePath = ()) -> Iterator[tuple[ValuePath, "Chart"]]:
         """Every subchart at every depth and then itself, each with its place in the values."""
@@ -74,14 +74,14 @@ def read_map(file: File | None, name: str) -> Mapping[str, Any]:
 
 def local_path(directory: str, entry: Mapping[str, Any]) -> str | None:
     """The folder that a `file://` dependency names."""
-    repository = text(entry.get("repository"))
+    repository = as_text(entry.get("repository"))
     return join(directory, repository.removeprefix("file://")) if repository.startswith("file://") else None
 
 
 def _satisfies(chart: Chart, constraint: str) -> bool:
     from bot.sources.remote.versions import satisfies
 
-    version = text(chart.metadata.get("version"))
+    version = as_text(chart.metadata.get("version"))
     return constraint in ("", version) or satisfies(version, constraint)
 
 
@@ -136,8 +136,8 @@ class _Loader:
         metadata = read_map(files["Chart.yaml"], f"{name}/Chart.yaml")
         listed = metadata.get("dependencies") or read_map(files.get("requirements.yaml"), name).get("dependencies")
         vendored = list(self.vendored(files, name, trail))
-        dependencies = [self.dependency(entry, files, name, vendored, trail) for entry in maps(listed)]
-        names = {text(each.entry.get("name")) for each in dependencies}
+        dependencies = [self.dependency(entry, files, name, vendored, trail) for entry in as_maps(listed)]
+        names = {as_text(each.entry.get("name")) for each in dependencies}
         dependencies += [Dependency({"name": chart.name}, chart) for chart in vendored if chart.name not in names]
         own = {path: file for path, file in files.items() if not path.startswith("charts/")}
         return Chart(metadata, own, tuple(dependencies), lost)
@@ -162,7 +162,7 @@ class _Loader:
         vendored: list[Chart],
         trail: tuple[str, ...],
     ) -> Dependency:
-        tree, wanted = self.context.tree, text(entry.get("name"))
+        tree, wanted = self.context.tree, as_text(entry.get("name"))
         local = local_path(tree.resolve(name) or "", entry) if files["Chart.yaml"].origin else None
         if local is not None and tree.exists(join(local, "Chart.yaml")):
             if local in trail:
@@ -172,8 +172,8 @@ class _Loader:
                 return Dependency(entry, None, f"the chart in {code(local)} is called {code(chart.name)}")
             return Dependency(entry, chart, replaced=True)
         copies = [chart for chart in vendored if chart.name == wanted]
-        fitting = [chart for chart in copies if _satisfies(chart, text(entry.get("version")))]
-        repository = text(entry.get("repository"))
+        fitting = [chart for chart in copies if _satisfies(chart, as_text(entry.get("version")))]
+        repository = as_text(entry.get("repository"))
         is_remote = bool(repository) and not repository.startswith("file://")
         if fitting or (copies and not is_remote):
             return Dependency(entry, (fitting or copies)[0])

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from bot.git import Changed, Tree
 from bot.git.tree import join
-from bot.placement.parsing import maps
 from bot.sources.base import Context
 from bot.sources.helm.chart import File, local_path, read_map
 from bot.support.errors import FileError
+from bot.support.shapes import as_maps
 
 _NAME = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?name: *["']?([\w.-]+)""")
 _LIBRARY = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?type: *["']?library""")
@@ -79,7 +79,7 @@ class ChartIndex:
         for path, data in self._contents.items():
             if b"file://" in data:
                 try:
-                    entries = maps(read_map(File(data, path), path).get("dependencies"))
+                    entries = as_maps(read_map(File(data, path), path).get("dependencies"))
                 except FileError:
                     continue  # reported when the chart is rendered
                 for entry in entries:

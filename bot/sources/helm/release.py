@@ -6,7 +6,6 @@ from functools import cached_property
 
 from bot.model.review import Skip, Values
 from bot.model.scene import Role, ValuePath
-from bot.placement.parsing import text
 from bot.sources.base import Layer, Rendering, Template, Templating
 from bot.sources.helm.chart import Chart, Dependency
 from bot.sources.helm.failure import read_failure
@@ -16,6 +15,7 @@ from bot.sources.layers import file_layer
 from bot.sources.manifests import read_output
 from bot.support import values
 from bot.support.cache import Cache
+from bot.support.shapes import as_text
 from bot.support.words import code
 
 
@@ -103,7 +103,7 @@ class Installable:
             if each.why_missing:
                 switch = _switch(scope, each)
                 is_off = bool(switch) and values.get(self.templating(layers).values, switch) is False
-                name = code(f"{each.entry.get('name')} {text(each.entry.get('version'))}")
+                name = code(f"{each.entry.get('name')} {as_text(each.entry.get('version'))}")
                 yield Skip(self._source, f"the dependency {name} was not rendered: {each.why_missing}", not is_off)
         for _, member in self.chart.family():
             for link in member.lost_links:
@@ -119,8 +119,8 @@ def _may_go_to_tpl(path: str, data: bytes) -> bool:
 
 
 def _switch(scope: ValuePath, dependency: Dependency) -> ValuePath:
-    condition = text(dependency.entry.get("condition")).partition(",")[0].strip()
+    condition = as_text(dependency.entry.get("condition")).partition(",")[0].strip()
     tags = dependency.entry.get("tags")
     if condition:
         return (*scope[:-1], *condition.split("."))
-    return ("tags", text(tags[0])) if isinstance(tags, list) and tags else ()
+    return ("tags", as_text(tags[0])) if isinstance(tags, list) and tags else ()

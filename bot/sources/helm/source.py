@@ -9,7 +9,6 @@ from bot.git import Changed
 from bot.git.tree import is_within, join
 from bot.model.review import Location, Values
 from bot.model.scene import Patch, Role, Variant
-from bot.placement.parsing import maps
 from bot.sources.base import Context, Layer, Rendering, Source, Templating, failure_of
 from bot.sources.helm.chart import load_directory
 from bot.sources.helm.index import ChartIndex
@@ -19,6 +18,7 @@ from bot.sources.helm.variants import DEFAULTS, named_files, stays_home, variant
 from bot.sources.layers import file_layer
 from bot.support.errors import FileError
 from bot.support.memo import Memo
+from bot.support.shapes import as_maps
 
 _LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
 _BASES_TRIED = 3
@@ -109,7 +109,7 @@ class ChartFolder(Source):
             file = join(self._directory, name)
             if key and self._context.tree.exists(file):
                 layer = file_layer(self._context.tree.read(file), file, Role.DEFAULTS)
-                for index, entry in enumerate(maps(layer.data.get("dependencies"))):
+                for index, entry in enumerate(as_maps(layer.data.get("dependencies"))):
                     if (entry.get("alias") or entry.get("name")) == key:
                         return layer.locate(("dependencies", index, "version")) or Location(file, 1)
         return self.anchor(variant)

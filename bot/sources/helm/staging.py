@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bot.placement.parsing import text
 from bot.sources.helm import standins
 from bot.sources.helm.chart import Chart
 from bot.support.cache import digest
+from bot.support.shapes import as_text
 
 _ACTION = re.compile(rb"\{\{.*?\}\}", re.DOTALL)
 # The same chart must give the same names in every render, or they could not be compared.
@@ -92,7 +92,7 @@ def _files(chart: Chart, prefix: str) -> Iterator[tuple[str, bytes]]:
     for number, subchart in enumerate(subcharts.values()):
         yield from _files(subchart, f"{prefix}charts/sub{number}/")
     missing = [each for each in chart.dependencies if each.chart is None]
-    for number, name in enumerate(dict.fromkeys(text(each.entry.get("name")) for each in missing)):
+    for number, name in enumerate(dict.fromkeys(as_text(each.entry.get("name")) for each in missing)):
         own = b"\n".join(file.data for path, file in chart.files.items() if path.startswith(("templates/", "values")))
         keys = [each.key for each in missing if each.entry.get("name") == name]
         yield from (

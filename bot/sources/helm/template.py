@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.model.review import Values
-from bot.placement.parsing import text
 from bot.sources.helm.staging import Staged
 from bot.support import tools
 from bot.support.cache import Cache, digest
 from bot.support.process import LimitExceeded, Output, run_confined
+from bot.support.shapes import as_text
 
 KUBERNETES = "1.34.0"
 
@@ -30,7 +30,7 @@ def template(staged: Staged, target: Target, values: Sequence[bytes | Values], c
         if each
     ]
     try:
-        for version in _kubernetes_versions(text(staged.chart.metadata.get("kubeVersion"))):
+        for version in _kubernetes_versions(as_text(staged.chart.metadata.get("kubeVersion"))):
             output = _cached(staged, target, files, version, cache)
             if not (output.code and "chart requires kubeVersion" in output.stderr):
                 break

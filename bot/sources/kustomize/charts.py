@@ -6,7 +6,6 @@ from typing import Any
 
 from bot.git.tree import join
 from bot.model.scene import Role
-from bot.placement.parsing import mapping, text
 from bot.sources.base import Context, Layer
 from bot.sources.gitops.installation import Installation, Installer, values_file
 from bot.sources.gitops.output import Output
@@ -14,25 +13,26 @@ from bot.sources.helm.template import Target
 from bot.sources.kustomize.plan import Plan, values_files
 from bot.sources.remote.references import chart_in, is_remote
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
 
 
 def chart_folder(plan: Plan, entry: Mapping[str, Any]) -> str:
-    return join(plan.folder, f"{text(entry.get('chartHome')) or 'charts'}/{text(entry.get('name'))}")
+    return join(plan.folder, f"{as_text(entry.get('chartHome')) or 'charts'}/{as_text(entry.get('name'))}")
 
 
 def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str) -> tuple[str, Output]:
     """The chart's manifests, and what is missing from them. Raises FileError if it fails."""
-    name, repository, folder = text(entry.get("name")), text(entry.get("repo")), chart_folder(plan, entry)
+    name, repository, folder = as_text(entry.get("name")), as_text(entry.get("repo")), chart_folder(plan, entry)
     is_local = not repository or context.tree.exists(join(folder, "Chart.yaml"))
     names = values_files(entry)
     layers = [values_file(context.tree, join(plan.folder, each)) for each in names if not is_remote(each)]
-    inline = Layer(Role.OVERRIDE, mapping(entry, "valuesInline"), lambda path: None)
+    inline = Layer(Role.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
     layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
-    release = text(entry.get("releaseName"))
+    release = as_text(entry.get("releaseName"))
     installation = Installation(
-        chart=folder if is_local else chart_in(repository, name, text(entry.get("version"))),
+        chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
         target=Target(
-            release or "release-name", text(entry.get("namespace") or plan.data.get("namespace")) or "default"
+            release or "release-name", as_text(entry.get("namespace") or plan.data.get("namespace")) or "default"
         ),
         values=tuple(layers),
         unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),

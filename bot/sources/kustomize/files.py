@@ -5,15 +5,15 @@ from functools import lru_cache
 from typing import Any
 
 from bot.git import Tree
-from bot.placement.parsing import text
 from bot.sources.gitops.survey import KUSTOMIZATION_NAMES
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.shapes import as_text
 
 
 def names(value: Any) -> list[str]:
     """The paths in a list, or the one that stands alone."""
-    return [name for each in (value if isinstance(value, list) else [value]) if (name := text(each))]
+    return [name for each in (value if isinstance(value, list) else [value]) if (name := as_text(each))]
 
 
 def kustomization_in(tree: Tree, folder: str) -> str | None:

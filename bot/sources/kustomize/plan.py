@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.gitops.survey import content
 from bot.sources.kustomize.files import kustomization_in, names, read_kustomization, real_path
 from bot.sources.remote.references import is_remote, remote_base
 from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 # Where a build puts what it downloads or renders. No commit can hold this path, and so pass off its own content.
@@ -81,20 +81,20 @@ class Plan:
 
     def _rewrite(self) -> None:
         data = self.data
-        charts = [{**mapping(data, "helmGlobals"), **each} for each in maps(data.get("helmCharts"))]
+        charts = [{**as_map(data, "helmGlobals"), **each} for each in as_maps(data.get("helmCharts"))]
         self.plugins += ["helmChartInflationGenerator"] if data.get("helmChartInflationGenerator") else []
         resources = [*self._list("resources"), *self._list("bases")]
         lists = {
-            "resources": [*(self._include(text(each), self.bases) for each in resources), *map(self._chart, charts)],
-            "components": [self._include(text(each), self.components) for each in self._list("components")],
-            "patchesStrategicMerge": [self._patch(text(each)) for each in self._list("patchesStrategicMerge")],
-            **{field: [self._plugins(text(each)) for each in self._list(field)] for field in _PLUGINS},
+            "resources": [*(self._include(as_text(each), self.bases) for each in resources), *map(self._chart, charts)],
+            "components": [self._include(as_text(each), self.components) for each in self._list("components")],
+            "patchesStrategicMerge": [self._patch(as_text(each)) for each in self._list("patchesStrategicMerge")],
+            **{field: [self._plugins(as_text(each)) for each in self._list(field)] for field in _PLUGINS},
         }
         for field in (*lists, "bases", "buildMetadata", *_HELM):
             data.pop(field, None)
         for field in _GENERATORS:
-            for generator in maps(data.get(field)):
-                self.generated.setdefault(text(generator.get("name")), {})
+            for generator in as_maps(data.get(field)):
+                self.generated.setdefault(as_text(generator.get("name")), {})
         self._confine(data)
         data |= {field: list(filter(None, entries)) for field, entries in lists.items() if entries}
         if not data.get("resources"):
@@ -138,13 +138,13 @@ class Plan:
         """Only the built-in ones stay, and the files that they name are checked like any other."""
         kept = []
         try:
-            for config in maps(list(self._configs(entry))):
+            for config in as_maps(list(self._configs(entry))):
                 # A list would be unpacked into more configs than were checked.
-                if config.get("apiVersion") == "builtin" and not re.search("Helm|List", text(config.get("kind"))):
+                if config.get("apiVersion") == "builtin" and not re.search("Helm|List", as_text(config.get("kind"))):
                     self._confine(config)
                     kept.append(json.dumps(config, ensure_ascii=False))
                 else:
-                    self.plugins.append(text(config.get("kind")) or entry)
+                    self.plugins.append(as_text(config.get("kind")) or entry)
         except FileError as error:
             self.error = self.error or error
         return self._write("\n---\n".join(kept).encode(errors="replace")) if kept else None
@@ -157,7 +157,7 @@ class Plan:
         if inner := kustomization_in(self._tree, join(self.folder, entry)):
             self.modifiers.append(inner)
             listed = json.loads(read_kustomization(self._tree.read(inner), inner)).get("resources")
-            entries = [posixpath.join(entry, text(each)) for each in listed] if isinstance(listed, list) else []
+            entries = [posixpath.join(entry, as_text(each)) for each in listed] if isinstance(listed, list) else []
         for each in entries:
             if is_remote(each) or kustomization_in(self._tree, join(self.folder, each)):
                 self.plugins.append(each)
@@ -176,7 +176,7 @@ class Plan:
             files: list[str] = []
             values.get(data, path[:-1])[path[-1]] = key + equals + (self._file(entry, files) or "./missing")
             if path[0] in _GENERATORS:
-                name = text(mapping(values.get(data, path[:2])).get("name"))
+                name = as_text(as_map(values.get(data, path[:2])).get("name"))
                 self.generated.setdefault(name, {}).update({key or entry.rpartition("/")[2]: each for each in files})
             else:
                 self.modifiers += files

@@ -5,9 +5,9 @@ import json
 import os
 from pathlib import Path
 
-from bot.placement.parsing import mapping, text
 from bot.sources.remote.hosts import host_of
 from bot.support.errors import FileError, Unavailable
+from bot.support.shapes import as_map, as_text
 
 VARIABLE = "PLACEMENT_REGISTRY_CONFIG"
 
@@ -20,15 +20,15 @@ class Credentials:
         self._by_origin: dict[tuple[str, str], str] = {}
         if path := os.environ.get(VARIABLE):
             for key, entry in _entries(path).items():
-                pair = f"{text(mapping(entry).get('username'))}:{text(mapping(entry).get('password'))}"
-                secret = text(mapping(entry).get("auth")) or base64.b64encode(pair.encode()).decode()
+                pair = f"{as_text(as_map(entry).get('username'))}:{as_text(as_map(entry).get('password'))}"
+                secret = as_text(as_map(entry).get("auth")) or base64.b64encode(pair.encode()).decode()
                 try:
                     host = host_of(key if "://" in key else f"https://{key}")
                 except Unavailable:
                     raise FileError(path, None, "each key of `auths` must be a host or an address") from None
                 schemes = ("https", "http") if key.startswith("http://") or host.is_loopback else ("https",)
                 names = _DOCKER_HUB if str(host) in _DOCKER_HUB else (str(host),)
-                if pair != ":" or mapping(entry).get("auth"):
+                if pair != ":" or as_map(entry).get("auth"):
                     self._by_origin |= {(scheme, name): f"Basic {secret}" for scheme in schemes for name in names}
 
     def header(self, url: str) -> str | None:
@@ -38,7 +38,7 @@ class Credentials:
 
 def _entries(path: str) -> dict[str, object]:
     try:
-        return dict(mapping(json.loads(Path(path).read_bytes()), "auths"))
+        return dict(as_map(json.loads(Path(path).read_bytes()), "auths"))
     except OSError as error:
         raise FileError(path, None, f"{VARIABLE} names it, and it cannot be read: {error.strerror}") from None
     except ValueError as error:

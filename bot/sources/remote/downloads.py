@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from bot.git import Tree
 from bot.model.options import Options
 from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import maps, text
 from bot.sources.base import Context
 from bot.sources.remote.hosts import HostRule, host_of
 from bot.sources.remote.references import ChartRef, GitRef, chart_in
@@ -19,6 +18,7 @@ from bot.sources.remote.versions import is_exact, satisfies
 from bot.support.cache import Cache, digest
 from bot.support.errors import FileError, Unavailable, UserError
 from bot.support.memo import Memo
+from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
 if TYPE_CHECKING:
@@ -38,13 +38,13 @@ class Downloads:
 
     def dependency(self, entry: Mapping[str, Any], lock: Mapping[str, Any]) -> bytes:
         """The archive for an entry of Chart.yaml, at its locked version while the entry still allows that."""
-        repository, name, version = (text(entry.get(key)) for key in ("repository", "name", "version"))
+        repository, name, version = (as_text(entry.get(key)) for key in ("repository", "name", "version"))
         if repository.startswith(("@", "alias:")):
             raise Unavailable(f"{code(repository)} is a name on its author's machine; write the address instead")
         locked = [
-            text(each.get("version"))
-            for each in maps(lock.get("dependencies"))
-            if each.get("name") == name and text(each.get("repository")).rstrip("/") == repository.rstrip("/")
+            as_text(each.get("version"))
+            for each in as_maps(lock.get("dependencies"))
+            if each.get("name") == name and as_text(each.get("repository")).rstrip("/") == repository.rstrip("/")
         ]
         return self.chart(
             chart_in(repository, name, next((each for each in locked if satisfies(each, version)), version))

@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.remote.hosts import host_of
 from bot.sources.remote.http import Client, resolved
 from bot.sources.remote.references import ChartRef
 from bot.sources.remote.versions import newest
 from bot.support import yamlio
 from bot.support.errors import FileError, Unavailable
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
@@ -22,15 +22,15 @@ def read_index(client: Client, repository: str) -> bytes:
 def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
     host = code(host_of(chart.repository))
     try:
-        entries = {text(each.get("version")): each for each in reversed(_entries(index, chart.name))}
+        entries = {as_text(each.get("version")): each for each in reversed(_entries(index, chart.name))}
     except FileError as error:
         raise Unavailable(f"the index of {host} is unreadable: {error.cause}") from None
     entry = entries.get(newest(entries, chart.version) or "", {})
     links = entry.get("urls")
     if not (isinstance(links, list) and links):
         raise Unavailable(f"{host} lists no {code(chart)}")
-    archive = client.get(resolved(f"{chart.repository}/", text(links[0]))).content(code(chart))
-    expected = text(entry.get("digest")).removeprefix("sha256:")
+    archive = client.get(resolved(f"{chart.repository}/", as_text(links[0]))).content(code(chart))
+    expected = as_text(entry.get("digest")).removeprefix("sha256:")
     if expected and hashlib.sha256(archive).hexdigest() != expected:
         raise Unavailable(f"the archive from {host} does not have the digest that its index lists")
     return archive
@@ -42,4 +42,4 @@ def _entries(index: bytes, name: str) -> list[Mapping[str, Any]]:
         end = re.compile(rb"\n(?:  )?[^\s-]").search(index, start.end())
         index = b"entries:\n" + index[start.start() : end.start() if end else None]
     documents = yamlio.load_all(yamlio.decode(index, "index.yaml"), "index.yaml")
-    return maps(mapping(documents[0], "entries").get(name)) if documents else []
+    return as_maps(as_map(documents[0], "entries").get(name)) if documents else []

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.remote.hosts import host_of
 from bot.sources.remote.http import Client, Reply, resolved
 from bot.sources.remote.references import ChartRef
 from bot.sources.remote.versions import is_exact, newest
 from bot.support.errors import Unavailable
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
@@ -37,8 +37,8 @@ class Registry:
 
     def download(self) -> bytes:
         manifest = self._json(self._verified("manifests", self._chart.digest or self._tag(), _MANIFEST))
-        layers = [each for each in maps(manifest.get("layers")) if each.get("mediaType") in _CHART_LAYERS]
-        if not layers or not _DIGEST.fullmatch(digest := text(layers[0].get("digest"))):
+        layers = [each for each in as_maps(manifest.get("layers")) if each.get("mediaType") in _CHART_LAYERS]
+        if not layers or not _DIGEST.fullmatch(digest := as_text(layers[0].get("digest"))):
             raise Unavailable(f"{code(self._chart)} at {code(self._host)} is not a Helm chart")
         return self._verified("blobs", digest)
 
@@ -65,7 +65,7 @@ class Registry:
         for _ in range(_TAG_PAGES):
             reply = self._get(url)
             page = self._json(reply.content(f"the tags of {code(self._chart.name)}")).get("tags")
-            tags += map(text, page) if isinstance(page, list) else []
+            tags += map(as_text, page) if isinstance(page, list) else []
             link = re.search(r'<([^>]+)>; *rel="?next', reply.headers.get("Link", ""))
             if not (link and page):
                 return tags
@@ -94,11 +94,11 @@ class Registry:
         is_own = self._client.credentials.header(realm) == self._client.credentials.header(self._base)
         reply = self._client.get(f"{realm}{'&' if '?' in realm else '?'}{query}", anonymous=not is_own)
         grant = self._json(reply.content("a token"))
-        self._token = text(grant.get("token") or grant.get("access_token"))
+        self._token = as_text(grant.get("token") or grant.get("access_token"))
         return self._client.get(url, accept, self._token)
 
     def _json(self, content: bytes) -> Mapping[str, Any]:
         try:
-            return mapping(json.loads(content))
+            return as_map(json.loads(content))
         except (ValueError, RecursionError):
             raise Unavailable(f"{code(self._host)} does not answer as an OCI registry") from None

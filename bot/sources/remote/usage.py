@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from bot.git import Tree
-from bot.placement.parsing import mapping, maps, text
 from bot.sources.remote.hosts import host_of
 from bot.sources.remote.references import ChartRef, chart_in, is_remote, oci_chart, remote_base
 from bot.support import values, yamlio
 from bot.support.errors import FileError, Unavailable
+from bot.support.shapes import as_map, as_maps, as_text
 
 _WORDS = (b"toolkit.fluxcd.io", b"argoproj.io")
 _NAMES = ("Chart.yaml", "requirements.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -34,12 +34,12 @@ def references(tree: Tree) -> Iterator[ChartRef | str]:
                 data = tree.read(path)
                 if name in _NAMES or any(word in data for word in _WORDS):
                     for document in yamlio.load_all(yamlio.decode(data, path), path):
-                        yield from _listed(mapping(document)) if name in _NAMES else _declared(mapping(document))
+                        yield from _listed(as_map(document)) if name in _NAMES else _declared(as_map(document))
 
 
 def argo_chart(source: Mapping[str, Any]) -> ChartRef | None:
     """The chart that one source of an Application names, unless it is in git."""
-    url, name, version = (text(source.get(key)) for key in ("repoURL", "chart", "targetRevision"))
+    url, name, version = (as_text(source.get(key)) for key in ("repoURL", "chart", "targetRevision"))
     if name:
         return chart_in(url if "://" in url else f"oci://{url}", name, version)
     return oci_chart(url, version) if url.startswith("oci://") else None
@@ -47,30 +47,30 @@ def argo_chart(source: Mapping[str, Any]) -> ChartRef | None:
 
 def flux_chart(spec: Mapping[str, Any]) -> ChartRef:
     """The chart that an OCIRepository names."""
-    ref = {key: text(value) for key, value in mapping(spec, "ref").items()}
+    ref = {key: as_text(value) for key, value in as_map(spec, "ref").items()}
     version = ref.get("semver") or ref.get("tag") or ("" if ref.get("digest") else "latest")
     plain_http = spec.get("insecure") is True
-    return oci_chart(text(spec.get("url")), version, ref.get("digest", ""), plain_http, ref.get("semverFilter", ""))
+    return oci_chart(as_text(spec.get("url")), version, ref.get("digest", ""), plain_http, ref.get("semverFilter", ""))
 
 
 def _listed(document: Mapping[str, Any]) -> Iterator[ChartRef | str]:
     for field, key in (("dependencies", "repository"), ("helmCharts", "repo")):
-        for entry in maps(document.get(field)):
-            yield chart_in(text(entry.get(key)), text(entry.get("name")), text(entry.get("version")))
+        for entry in as_maps(document.get(field)):
+            yield chart_in(as_text(entry.get(key)), as_text(entry.get("name")), as_text(entry.get("version")))
     for _, entry in values.walk([document.get(field) for field in ("resources", "bases", "components")]):
         if isinstance(entry, str) and is_remote(entry):
             yield base.url if (base := remote_base(entry)) else entry
 
 
 def _declared(document: Mapping[str, Any]) -> Iterator[ChartRef | str]:
-    kind, spec = document.get("kind"), mapping(document, "spec")
+    kind, spec = document.get("kind"), as_map(document, "spec")
     if kind == "OCIRepository":
         yield flux_chart(spec)
     elif kind == "HelmRepository":
-        yield ChartRef(text(spec.get("url")).rstrip("/"), "", plain_http=spec.get("insecure") is True)
+        yield ChartRef(as_text(spec.get("url")).rstrip("/"), "", plain_http=spec.get("insecure") is True)
     elif kind == "GitRepository":
-        yield text(spec.get("url"))
+        yield as_text(spec.get("url"))
     elif kind in ("Application", "ApplicationSet"):
         for _, source in values.walk(spec):
             if isinstance(source, dict) and "repoURL" in source:
-                yield argo_chart(source) or text(source["repoURL"])
+                yield argo_chart(source) or as_text(source["repoURL"])
