@@ -12,8 +12,8 @@ from bot.clusters.discovery import Found, find_clusters
 from bot.config import NAME
 from bot.git import Repository, Tree
 from bot.git.tree import is_within
+from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.survey import survey
-from bot.sources.helm.index import ChartIndex
 from bot.support.errors import UserError
 
 _SHOWN = 30

@@ -8,10 +8,11 @@ from bot.experiments import walker
 from bot.experiments.conditions import Settings
 from bot.experiments.reading import Reading
 from bot.git import Tree
+from bot.model.rendering import Rendering, Templating
 from bot.model.review import Values
 from bot.model.scene import Patch, RenderFailure, Variant
 from bot.placement.workloads import Workload
-from bot.sources.base import Rendering, Source, Templating
+from bot.sources.base import Source
 from bot.support import values
 from bot.support.memo import Memo
 

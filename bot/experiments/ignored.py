@@ -18,7 +18,7 @@ from bot.model.scene import Role, ValueFault
 from bot.placement.constraints import Placement
 from bot.placement.printing import field_value
 from bot.placement.workloads import Workload
-from bot.sources.manifests import documents
+from bot.render.manifests.documents import documents
 from bot.support import parallel, values
 from bot.support.words import code, listed
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from bot.experiments.bench import Bench
 from bot.experiments.fields import field_of
+from bot.model.rendering import Templating
 from bot.model.scene import Role
 from bot.placement.constraints import Requirement
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
-from bot.sources.base import Templating
 from bot.support import values
 
 

@@ -9,10 +9,10 @@ from typing import Any
 from bot.experiments.bench import Bench
 from bot.experiments.fields import AFFINITIES, LISTS, spec_field
 from bot.experiments.probes import MARK, Probe
+from bot.model.rendering import Rendering
 from bot.placement.parsing import FIELDS
 from bot.placement.workloads import Workload
-from bot.sources.base import Rendering
-from bot.sources.manifests import documents
+from bot.render.manifests.documents import documents
 from bot.support import values
 from bot.support.shapes import as_map, as_text
 from bot.support.words import code

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from bot.experiments.bench import Bench, counterpart
 from bot.experiments.fields import field_of, marked_value
 from bot.experiments.symbols import ANY, overlaps
+from bot.model.rendering import Rendering
 from bot.model.review import Location
 from bot.model.scene import Role, ValuePath
 from bot.placement.workloads import Workload
-from bot.sources.base import Rendering
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text

@@ -6,11 +6,11 @@ from typing import Any
 from bot.experiments.bench import Bench
 from bot.experiments.editing import with_nulls
 from bot.experiments.fields import field_of
+from bot.model.rendering import Layer
 from bot.model.scene import KeptDefault, Role, ValuePath
 from bot.placement import parsing
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_unwanted
-from bot.sources.base import Layer
 from bot.support import values
 
 

@@ -15,8 +15,8 @@ from bot.experiments.symbols import (
     Symbol,
     overlaps,
 )
+from bot.model.rendering import Template
 from bot.model.scene import ValuePath
-from bot.sources.base import Template
 
 K = TypeVar("K")
 T = TypeVar("T")

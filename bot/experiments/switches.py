@@ -10,9 +10,9 @@ from bot.experiments.bench import Bench
 from bot.experiments.conditions import Settings
 from bot.experiments.modes import Mode, grouped, mode_for, with_required_values
 from bot.experiments.walker import PLACES, pod_kinds
+from bot.model.rendering import Template
 from bot.model.scene import ValuePath
 from bot.placement.workloads import Workload
-from bot.sources.base import Template
 from bot.support import parallel
 
 _RENDERS = 24

@@ -25,8 +25,8 @@ from bot.experiments.symbols import (
     parts,
     paths,
 )
+from bot.model.rendering import Template, Templating
 from bot.model.scene import ValuePath
-from bot.sources.base import Template, Templating
 
 _STEPS = 400_000
 _DEPTH = 16

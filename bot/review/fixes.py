@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.experiments.survey import View
 from bot.git import Changed
+from bot.model.rendering import Rendering
 from bot.model.review import Finding, Fix, Severity, Status
 from bot.model.scene import Patch
 from bot.review import judging
@@ -12,7 +13,6 @@ from bot.review.comparison import Comparison, views_of
 from bot.review.judging import Key, Raised
 from bot.review.pairing import find
 from bot.review.patches import as_fix
-from bot.sources.base import Rendering
 from bot.sources.kinds import discover
 from bot.support import values
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from bot.config import NAME
 from bot.git import Changed
 from bot.placement.constraints import Placement
-from bot.sources.base import Context, Source
+from bot.render.context import Context
+from bot.sources.base import Source
 from bot.sources.kinds import discover
 from bot.support import parallel
 

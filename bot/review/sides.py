@@ -11,8 +11,8 @@ from bot.model.options import Options
 from bot.model.review import Skip
 from bot.model.scene import Patch
 from bot.placement.nodes import Cluster
+from bot.render.context import Context
 from bot.review.revisions import Revisions
-from bot.sources.base import Context
 from bot.support.cache import Cache
 from bot.support.errors import ConfigError, FileError
 from bot.support.words import code

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bot.git import Changed
+from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Review, Values
 from bot.model.scene import Patch, Role, Variant
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
 from bot.review.scope import Scope
-from bot.sources.base import Layer, Rendering, Source, Templating
+from bot.sources.base import Source
 from bot.support import values as helm_values
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.downloads.probe import try_hosts
 from bot.forges.base import ForgeError, Refused
 from bot.forges.forgejo import Forgejo
 from bot.forges.github import PAGING
@@ -22,7 +23,6 @@ from bot.server.database import check_database
 from bot.server.inventories import read_grants
 from bot.server.setup.forgejo import check_token
 from bot.server.setup.github import manifest
-from bot.sources.remote.probe import try_hosts
 from bot.support import process, tools
 from bot.support.dirs import data_dir
 from bot.support.errors import UserError

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from bot.sources import helm
-from bot.sources.base import Context, Source
+from bot.render.context import Context
+from bot.sources import charts
+from bot.sources.base import Source
 from bot.sources.gitops.survey import survey
 
 
@@ -19,7 +20,7 @@ def _cluster_repository(context: Context) -> Iterable[Source]:
     return discover(context, found, {**flux.MAKERS, **argo.MAKERS})
 
 
-KINDS: tuple[Callable[[Context], Iterable[Source]], ...] = (helm.discover, _cluster_repository)
+KINDS: tuple[Callable[[Context], Iterable[Source]], ...] = (charts.discover, _cluster_repository)
 
 
 def discover(context: Context) -> list[Source]:

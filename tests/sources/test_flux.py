@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from bot.render import kustomize as program
 from bot.sources.flux.substitution import Variables
-from bot.sources.kustomize import program
 from bot.support import yamlio
 from tests.support.gitops import (
     HOME,

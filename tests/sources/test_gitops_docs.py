@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from bot.sources.remote.credentials import Credentials
-from bot.sources.remote.hosts import HostRule, host_of
+from bot.downloads.credentials import Credentials
+from bot.downloads.hosts import HostRule, host_of
 from tests.support.gitops import HOME, flux, kustomization, oci_release, only, pinned, release
 from tests.support.repos import rules_of
 

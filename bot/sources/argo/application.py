@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bot.downloads.references import GitRef
+from bot.downloads.usage import argo_chart
 from bot.git.tree import join
 from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN
+from bot.render.manifests.objects import Manifest
+from bot.render.overlay.files import kustomization_in
 from bot.sources.argo.chart import Chart
 from bot.sources.argo.directory import Directory, Overlay
 from bot.sources.gitops.deployed import Deployed, Site
 from bot.sources.gitops.notice import Notice
-from bot.sources.gitops.objects import Manifest
-from bot.sources.kustomize.files import kustomization_in
-from bot.sources.remote.references import GitRef
-from bot.sources.remote.usage import argo_chart
 from bot.support import values
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
@@ -55,7 +55,7 @@ def _part(site: Site, label: str, manifest: Manifest, at: ValuePath, source: Map
         if each.manifest and each.folder is not None
         for _, value in values.walk(each.manifest.spec)
     ]
-    if not (site.estate.is_own(url, path) or (url in own and not manifest.generator)):
+    if not (site.estate.repository.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
             return Chart(site, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))
         return Notice(site, label, manifest, f"{code(path or '.')} is not in this repository, and was not built")

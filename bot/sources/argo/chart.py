@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bot.downloads.references import ChartRef, GitRef
 from bot.git.tree import join
+from bot.model.rendering import Layer
 from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN
-from bot.sources.base import Layer
+from bot.render.helm.template import Target
+from bot.render.manifests.files import content
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest
+from bot.render.release.renderer import InChart, Installation, values_file
+from bot.render.release.settings import setting
 from bot.sources.gitops.deployed import Site
-from bot.sources.gitops.installation import InChart, Installation, values_file
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest
 from bot.sources.gitops.release import Order, Release
-from bot.sources.gitops.settings import setting
-from bot.sources.gitops.survey import content
-from bot.sources.helm.template import Target
-from bot.sources.remote.references import ChartRef, GitRef
 from bot.support import values
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
@@ -83,7 +83,7 @@ class Chart(Release):
             first, _, rest = name.partition("/")
             if first in references:
                 path, url = join("", rest), as_text(references[first].get("repoURL"))
-                if not self.estate.is_own(url, path if "*" not in path and not optional else ""):
+                if not self.repository.is_own(url, path if "*" not in path and not optional else ""):
                     yield name
                     continue
             elif "://" in name or "$" in name:

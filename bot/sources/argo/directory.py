@@ -6,12 +6,11 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.model.review import Skip
-from bot.sources.base import failure_of
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, failure_of
+from bot.render.manifests.objects import Manifest, manifests_in
+from bot.render.manifests.output import Output
 from bot.sources.gitops.deployed import Site
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.objects import Manifest, manifests_in
-from bot.sources.gitops.output import Output
-from bot.sources.gitops.survey import KUSTOMIZATION_NAMES
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text

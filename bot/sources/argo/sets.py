@@ -7,14 +7,14 @@ from typing import Any
 
 from bot.git import Changed
 from bot.git.tree import glob_matches
+from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
 from bot.model.scene import RenderFailure, Role, Variant
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest
+from bot.render.manifests.output import Output
 from bot.sources.argo.templates import TemplateError, fill
-from bot.sources.base import Rendering
 from bot.sources.gitops.deployed import Deployed, Site
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest
-from bot.sources.gitops.output import Output
 from bot.support import limits, values, yamlio
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
@@ -92,7 +92,7 @@ class ApplicationSet(Deployed):
             and "/." not in f"/{folder}"
             and {excludes for pattern, excludes in patterns if glob_matches(pattern, folder)} == {False}
         ]
-        if not self.estate.is_own(
+        if not self.repository.is_own(
             as_text(options.get("repoURL")), found[0] if found else patterns[0][0] if patterns else ""
         ):
             return None

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from bot.sources.base import Context
-from bot.sources.helm.chart import Chart, File
-from bot.sources.helm.staging import Staged
-from bot.sources.helm.template import Target, template
+from bot.render.context import Context
+from bot.render.helm.chart import Chart, File
+from bot.render.helm.staging import Staged
+from bot.render.helm.template import Target, template
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text

@@ -10,16 +10,16 @@ from bot.git.tree import join
 from bot.model.scene import RenderFailure
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import labels
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, content
+from bot.render.manifests.objects import Manifest
+from bot.render.manifests.output import Output
+from bot.render.overlay.files import kustomization_in, names
+from bot.render.release.postrender import inline_patches
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
 from bot.sources.gitops.deployed import Deployed, Site, label_of
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.notice import Notice
-from bot.sources.gitops.objects import Manifest
-from bot.sources.gitops.output import Output
-from bot.sources.gitops.postrender import inline_patches
-from bot.sources.gitops.survey import KUSTOMIZATION_NAMES, content
-from bot.sources.kustomize.files import kustomization_in, names
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
@@ -68,7 +68,7 @@ class Kustomization(Folder):
         except TooLarge:
             return Output(failure=RenderFailure("its variables expand beyond the limit on output"))
         for each in manifests:
-            if self.estate.deploys(each) and not each.raw:
+            if self.repository.deploys(each) and not each.raw:
                 return Output(
                     failure=RenderFailure(f"{code(label_of(each))} is not valid YAML once its variables are in")
                 )

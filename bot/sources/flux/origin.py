@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from bot.downloads.references import repository_name
 from bot.git.tree import is_within, join
+from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import Site
-from bot.sources.gitops.objects import Manifest
-from bot.sources.remote.references import repository_name
 from bot.support.shapes import as_map, as_maps, as_text
 
 _BOOTSTRAP = "flux-system"
@@ -32,13 +32,17 @@ def origin_of(site: Site, reference: Mapping[str, Any], path: str) -> Origin:
     source = next((each for each in _nearest_first(site, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
     bootstrap = [
-        repository_name(as_text(each.spec.get("url"))) for each in estate.written(kind) if each.name == _BOOTSTRAP
+        repository_name(as_text(each.spec.get("url")))
+        for each in estate.repository.written(kind)
+        if each.name == _BOOTSTRAP
     ]
-    if url and (bootstrap or estate.urls):
-        is_own = repository_name(url) in bootstrap or (bool(estate.urls) and estate.is_own(url, path))
+    if url and (bootstrap or estate.repository.urls):
+        is_own = repository_name(url) in bootstrap or (
+            bool(estate.repository.urls) and estate.repository.is_own(url, path)
+        )
     else:
         # Every repository has a root, so that path is no evidence.
-        is_own = estate.has(path) and bool(path or not above)
+        is_own = estate.repository.has(path) and bool(path or not above)
     return Origin(path if is_own else None, source)
 
 
@@ -59,4 +63,4 @@ def _copied_from(site: Site, artifact: str, path: str) -> Origin:
 def _nearest_first(site: Site, kind: str) -> list[Manifest]:
     above = site.parent.lineage if site.parent else []
     built = [each for source in above for each in source.manifests if each.kind == kind]
-    return built + sorted(site.estate.written(kind), key=lambda each: not is_within(each.file, site.scope))
+    return built + sorted(site.estate.repository.written(kind), key=lambda each: not is_within(each.file, site.scope))

@@ -5,22 +5,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bot.downloads.references import ChartRef, GitRef, chart_in
+from bot.downloads.usage import flux_chart
 from bot.git.tree import join
+from bot.model.rendering import Layer
 from bot.model.scene import Role, ValuePath
 from bot.placement.constraints import UNKNOWN
-from bot.sources.base import Layer
+from bot.render.helm.template import Target
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest
+from bot.render.release.postrender import inline_patches
+from bot.render.release.renderer import InChart, Installation, Missing, values_file
+from bot.render.release.settings import setting
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
 from bot.sources.gitops.deployed import Deployed, Site, label_of
-from bot.sources.gitops.installation import InChart, Installation, Missing, values_file
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest
-from bot.sources.gitops.postrender import inline_patches
 from bot.sources.gitops.release import Order, Release
-from bot.sources.gitops.settings import setting
-from bot.sources.helm.template import Target
-from bot.sources.remote.references import ChartRef, GitRef, chart_in
-from bot.sources.remote.usage import flux_chart
 from bot.support import values
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text

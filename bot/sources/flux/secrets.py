@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import FIELDS
-from bot.sources.gitops.objects import Manifest
+from bot.render.manifests.objects import Manifest
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text

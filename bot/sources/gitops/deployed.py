@@ -3,28 +3,45 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from bot.config import Config
 from bot.git import Changed
 from bot.git.tree import glob_matches, join
+from bot.model.rendering import Rendering
 from bot.model.review import Values
 from bot.model.scene import Patch, RenderFailure, Role, Variant
-from bot.sources.base import Rendering, Source
-from bot.sources.gitops.objects import Manifest
+from bot.render.context import Context
+from bot.render.manifests.objects import Manifest
+from bot.sources.base import Source
+from bot.sources.gitops.repository import ClusterRepository
 from bot.support.memo import Memo, once
 from bot.support.shapes import as_map, as_text
 
-if TYPE_CHECKING:
-    from bot.sources.gitops.estate import Estate
-
 _IN_CLUSTER = "kubernetes.default.svc"
+
+
+class Graph(Protocol):
+    """What a deployed source asks about the others. It is implemented above them, where its methods are described."""
+
+    context: Context
+    repository: ClusterRepository
+
+    @property
+    def roots(self) -> Sequence["Deployed"]: ...
+    def patched(self, patch: Patch) -> "Graph": ...
+    def make(self, manifest: Manifest, site: "Site") -> Iterable["Deployed"]: ...
+    def changed_words(self, changed: Changed) -> frozenset[str]: ...
+    def deploys_otherwise(self, root: "Deployed") -> bool: ...
+    def find(
+        self, asker: "Deployed", kind: str, namespace: str, name: str, *, early: bool = False
+    ) -> Manifest | None: ...
 
 
 class Site(NamedTuple):
     """Where a source stands."""
 
-    estate: "Estate"
+    estate: Graph
     parent: "Deployed | None"
     scope: str  # the folder of its root, which tells the same names in two clusters apart
     suffix: str = ""  # the scope as part of a name, where it is needed
@@ -35,7 +52,7 @@ class Deployed(Source):
         """`manifest` is the object that declares it, and `folder` the one in this repository that it deploys."""
         self.label, self.manifest, self.folder = label, manifest, folder
         self.estate, self.parent, self.context = site.estate, site.parent, site.estate.context
-        self._affected = Memo()
+        self.repository, self._affected = site.estate.repository, Memo()
         self.place(site)
 
     def place(self, site: Site) -> None:
@@ -111,7 +128,7 @@ class Deployed(Source):
 
     def is_affected(self, changed: Changed) -> bool:
         def work_out() -> bool:
-            return self.estate.is_concerned(changed) and self._is_affected(changed) and not self._is_superseded
+            return self.repository.is_concerned(changed) and self._is_affected(changed) and not self._is_superseded
 
         return self._affected.get(changed, work_out)
 
@@ -136,7 +153,7 @@ class Deployed(Source):
     def _is_superseded(self) -> bool:
         return self.parent is None and self.estate.deploys_otherwise(self)
 
-    def _counterpart(self, estate: "Estate") -> "Deployed | None":
+    def _counterpart(self, estate: Graph) -> "Deployed | None":
         parent = self.parent and self.parent._counterpart(estate)
         peers = estate.roots if self.parent is None else parent.offspring if parent else ()
         return next((each for each in peers if each.name == self.name), None)

@@ -1,20 +1,19 @@
 """All the deployed sources of one side, and the objects that they use from each other."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from bot.git import Changed
 from bot.git.tree import is_within
 from bot.model.scene import Patch
-from bot.sources.base import Context
+from bot.render.context import Context
+from bot.render.manifests.objects import Manifest, written_in
+from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed, Site, label_of
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.notice import Notice
-from bot.sources.gitops.objects import Manifest, written_in
-from bot.sources.gitops.survey import Survey, content, survey
-from bot.sources.helm.index import ChartIndex
-from bot.sources.kustomize.layout import Layout
-from bot.sources.remote.references import is_remote, repository_name
+from bot.sources.gitops.repository import ClusterRepository
+from bot.sources.gitops.survey import Survey, survey
 from bot.support import limits
 from bot.support.errors import UserError
 from bot.support.memo import Memo, once
@@ -28,9 +27,8 @@ class Estate:
     def __init__(
         self, context: Context, found: Survey, makers: Makers, find_roots: Callable[["Estate"], list[Deployed]]
     ) -> None:
-        self.context, self.survey, self._makers, self._find_roots = context, found, makers, find_roots
-        self.declarations = frozenset(found.declarations)
-        self.charts = frozenset(ChartIndex.of(context).directories)
+        self.context, self._makers, self._find_roots = context, makers, find_roots
+        self.repository = ClusterRepository(context, found, makers)
         self._memo, self._made = Memo(), itertools.count()
 
     @once
@@ -41,14 +39,8 @@ class Estate:
         context = self.context.patched(patch)
         return Estate(context, survey(context.tree), self._makers, self._find_roots)
 
-    def deploys(self, manifest: Manifest) -> bool:
-        return (manifest.group, manifest.kind) in self._makers
-
-    def is_parent(self, manifest: Manifest) -> bool:
-        return self.deploys(manifest) and manifest.kind != "HelmRelease"
-
     def make(self, manifest: Manifest, site: Site) -> Iterable[Deployed]:
-        if not self.deploys(manifest):
+        if not self.repository.deploys(manifest):
             return ()
         if next(self._made) > limits.DEPLOYED_SOURCES:
             raise UserError(f"the repository deploys more than the limit of {limits.DEPLOYED_SOURCES} sources")
@@ -57,34 +49,6 @@ class Estate:
             return [Notice(site, label_of(manifest), manifest, why)]
         return self._makers[manifest.group, manifest.kind](site, manifest)
 
-    def is_own(self, url: str, path: str) -> bool:
-        """Whether a git address means this repository. With none to compare, it does if the path is in it."""
-        known = [repository_name(each) for each in self.urls]
-        owner, name = repository_name(url)
-        # Under another owner it may be a fork or a mirror, or just have a common name.
-        return (owner, name) in known or ((not known or name in [each for _, each in known]) and self.has(path))
-
-    @property
-    def urls(self) -> list[str]:
-        """A remote that is a path on this machine says nothing of how a cluster names the repository."""
-        return [each for each in self.context.options.repository_urls if is_remote(each) and "file://" not in each]
-
-    def has(self, path: str) -> bool:
-        tree = self.context.tree
-        return tree.exists(path) or bool(tree.under(path))
-
-    def is_concerned(self, changed: Changed) -> bool:
-        """Whether the changes are to any file that could be deployed. If not, nothing need be built."""
-
-        def work_out() -> bool:
-            if any(path.endswith((".yaml", ".yml", ".json", ".tgz")) or path in tree.links for path in changed):
-                return True
-            layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.survey.kustomizations)
-            return any(map(changed.touches, self.charts)) or any(not changed.isdisjoint(each.files) for each in layouts)
-
-        tree = self.context.tree
-        return self._memo.get(("concerned", changed), work_out)
-
     def changed_words(self, changed: Changed) -> frozenset[str]:
         """The names and chart folders by which one source may refer to something that changed outside it."""
 
@@ -92,13 +56,15 @@ class Estate:
             index, tree = ChartIndex.of(self.context), self.context.tree
             loose = [file for file in changed if file in self._loose]
             words = frozenset(
-                [chart for chart in self.charts if index.is_affected(chart, changed)]
+                [chart for chart in self.repository.charts if index.is_affected(chart, changed)]
                 + [path for path in changed if path.endswith((".tgz", ".yaml", ".yml"))]
                 + [name for folder in self._folders for name in folder.changed_names(changed)]
-                + [each.name for file in loose for each in written_in(tree, file) if not self.deploys(each)]
+                + [each.name for file in loose for each in written_in(tree, file) if not self.repository.deploys(each)]
             )
             # A release that names a HelmChart mentions neither its chart nor its source.
-            return words | {each.name for each in self.written("HelmChart") if any(word in each.text for word in words)}
+            return words | {
+                each.name for each in self.repository.written("HelmChart") if any(word in each.text for word in words)
+            }
 
         return self._memo.get(("words", changed), work_out)
 
@@ -106,7 +72,7 @@ class Estate:
         """Whether something that looked like a root turns out to be deployed by another, once that is built."""
         file = root.manifest.file if root.manifest else root.layout.top.file if isinstance(root, Folder) else ""
         own = root.layout.files if isinstance(root, Folder) else ()
-        tops = [each.lineage[-1] for each in self._deployers.get(file, ())] if self.declarations else []
+        tops = [each.lineage[-1] for each in self._deployers.get(file, ())] if self.repository.declarations else []
         return any(top is not root and not (top.manifest and top.manifest.file in own) for top in tops)
 
     def find(self, asker: Deployed, kind: str, namespace: str, name: str, *, early: bool = False) -> Manifest | None:
@@ -129,23 +95,13 @@ class Estate:
             for is_near in (True, False):
                 folders = [each for each in others if (each.site.scope == asker.site.scope) == is_near]
                 yield [found for each in folders for found in (each.built.manifests if early else each.manifests)]
-            written = self.written(kind)
+            written = self.repository.written(kind)
             yield [each for each in written if is_within(each.file, asker.site.scope)]
             yield written
 
         found = next(filter(None, map(among, tiers())), []) if name else []
         contents = {repr([each.spec.get("url"), each.spec.get("ref"), *map(each.raw.get, _DATA)]) for each in found}
         return found[0] if len(contents) == 1 else None
-
-    def written(self, kind: str) -> Sequence[Manifest]:
-        """The objects of that kind as their files have them."""
-
-        def of_kind() -> list[Manifest]:
-            tree, word = self.context.tree, kind.encode()
-            files = [file for file in self.survey.manifests if word in content(tree, file)]
-            return [each for file in files for each in written_in(tree, file) if each.kind == kind]
-
-        return self._memo.get(kind, of_kind)
 
     @once
     def _folders(self) -> list[Folder]:
@@ -165,4 +121,6 @@ class Estate:
 
     @once
     def _loose(self) -> frozenset[str]:
-        return frozenset(self.survey.manifests) - {file for each in self._folders for file in each.layout.files}
+        return frozenset(self.repository.survey.manifests) - {
+            file for each in self._folders for file in each.layout.files
+        }

@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from bot.git import Changed
+from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
 from bot.model.scene import RenderFailure, Role, Variant
-from bot.sources.base import Rendering
+from bot.render.manifests.files import content
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest, written_in
+from bot.render.manifests.output import Output
+from bot.render.overlay.build import build
+from bot.render.overlay.charts import chart_folder
+from bot.render.overlay.layout import Layout
+from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest, written_in
-from bot.sources.gitops.output import Output
-from bot.sources.gitops.survey import content
-from bot.sources.helm.index import ChartIndex
-from bot.sources.kustomize.build import build
-from bot.sources.kustomize.charts import chart_folder
-from bot.sources.kustomize.layout import Layout
 from bot.support.cache import digest
 from bot.support.memo import once
 from bot.support.shapes import as_maps
@@ -59,7 +59,7 @@ class Folder(Deployed):
     @once
     def built(self) -> Output:
         """Before anything is filled in from other sources."""
-        if self.manifest and not self.estate.has(self.folder):
+        if self.manifest and not self.repository.has(self.folder):
             return Output(failure=RenderFailure(f"its path {code(self.folder)} is not in the repository", self._where))
         return self._build()
 
@@ -74,8 +74,10 @@ class Folder(Deployed):
 
     @once
     def nests(self) -> bool:
-        declarations = [file for file in self.layout.resources if file in self.estate.declarations]
-        return any(self.estate.is_parent(each) for file in declarations for each in written_in(self.context.tree, file))
+        declarations = [file for file in self.layout.resources if file in self.repository.declarations]
+        return any(
+            self.repository.is_parent(each) for file in declarations for each in written_in(self.context.tree, file)
+        )
 
     def repeats(self, ancestor: Deployed) -> bool:
         return isinstance(ancestor, Folder) and self.layout.resources == ancestor.layout.resources
@@ -141,11 +143,11 @@ class Folder(Deployed):
         if not words:
             return False
         resources, tree = set(self.layout.resources), self.context.tree
-        files = [file for file in self.layout.files if file in self.estate.declarations or file not in resources]
+        files = [file for file in self.layout.files if file in self.repository.declarations or file not in resources]
         own = self.manifest.text if self.manifest else ""
         text = "\n".join([own, *(content(tree, each).decode(errors="replace") for each in files)])
         mentioned = [word for word in words if word in text]
-        if any(word in self.estate.charts or word in changed for word in mentioned):
+        if any(word in self.repository.charts or word in changed for word in mentioned):
             return True
         # Where a variable gives a name, any mention may be its value.
         names = set(_NAME.findall(text)) if mentioned and "name: ${" not in text else set(mentioned)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from bot.git import Changed
+from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
 from bot.model.scene import RenderFailure, Role, Variant
-from bot.sources.base import Rendering
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import Deployed, Site
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest
 from bot.support.cache import digest
 
 

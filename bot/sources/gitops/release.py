@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.git import Changed
+from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Values
 from bot.model.scene import Role, ValuePath, Variant
-from bot.sources.base import Layer, Rendering, Templating, failure_of
+from bot.render.manifests.files import failure_of
+from bot.render.manifests.lines import Lines
+from bot.render.manifests.objects import Manifest, manifests_in
+from bot.render.release.renderer import Installation, Installer
+from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed
-from bot.sources.gitops.installation import Installation, Installer
-from bot.sources.gitops.lines import Lines
-from bot.sources.gitops.objects import Manifest, manifests_in
-from bot.sources.helm.index import ChartIndex
 from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError

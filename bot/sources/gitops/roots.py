@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bot.git.tree import glob_matches, is_within, join
-from bot.sources.base import Context, failure_of
+from bot.render.context import Context
+from bot.render.manifests.files import failure_of
+from bot.render.manifests.objects import Manifest, written_in
+from bot.render.overlay.layout import Layout
 from bot.sources.gitops.deployed import Deployed, Site
 from bot.sources.gitops.estate import Estate, Makers
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.notice import Notice
-from bot.sources.gitops.objects import Manifest, written_in
 from bot.sources.gitops.survey import Survey
-from bot.sources.kustomize.layout import Layout
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
@@ -23,7 +24,7 @@ def discover(context: Context, found: Survey, makers: Makers) -> Sequence[Deploy
 
 def _roots(estate: Estate) -> list[Deployed]:
     context = estate.context
-    layouts = [Layout.of(context, join(file, "..")) for file in estate.survey.kustomizations]
+    layouts = [Layout.of(context, join(file, "..")) for file in estate.repository.survey.kustomizations]
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
     declared = list(_declared(estate, included))
@@ -69,10 +70,12 @@ def _roots(estate: Estate) -> list[Deployed]:
 def _declared(estate: Estate, included: set[str]) -> Iterator[Deployed]:
     """What each Flux or Argo CD object would deploy if it were applied as it is written."""
     tree = estate.context.tree
-    for file in estate.survey.declarations:
+    for file in estate.repository.survey.declarations:
         site = Site(estate, None, join(file, "..").removesuffix("flux-system").rstrip("/"))
         for manifest in written_in(tree, file):
-            if not estate.deploys(manifest) or (file in included and not estate.is_parent(manifest)):
+            if not estate.repository.deploys(manifest) or (
+                file in included and not estate.repository.is_parent(manifest)
+            ):
                 continue
             if manifest.raw:
                 yield from estate.make(manifest, site) if manifest.name and "{{" not in manifest.name else ()
@@ -99,7 +102,7 @@ def _named_apart(roots: list[Deployed], estate: Estate) -> list[Deployed]:
             root.place(root.site._replace(scope=root.manifest.file.rpartition(".")[0]))
     parents = [each for each in roots if isinstance(each, Folder) and (each.nests or _has_releases(each, estate))]
     scopes = {each.site.scope for each in parents}
-    taken = set(estate.charts)
+    taken = set(estate.repository.charts)
     for root in roots:
         if labels[root.label] > 1 or (len(scopes) > 1 and root in parents):
             root.place(root.site._replace(suffix=f" in {root.site.scope or '.'}"))
@@ -110,5 +113,5 @@ def _named_apart(roots: list[Deployed], estate: Estate) -> list[Deployed]:
 
 
 def _has_releases(folder: Folder, estate: Estate) -> bool:
-    files = estate.declarations.intersection(folder.layout.resources)
-    return any(estate.deploys(each) for file in files for each in written_in(estate.context.tree, file))
+    files = estate.repository.declarations.intersection(folder.layout.resources)
+    return any(estate.repository.deploys(each) for file in files for each in written_in(estate.context.tree, file))

@@ -5,9 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bot.git import Tree
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, content
 from bot.support.errors import FileError
-
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
 _DECLARES = re.compile(rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1")
@@ -37,11 +36,3 @@ def survey(tree: Tree) -> Survey:
         [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
         [path for path in manifests if b".io/v" in (data := content(tree, path)) and _DECLARES.search(data)],
     )
-
-
-def content(tree: Tree, path: str) -> bytes:
-    """Nothing for a file that cannot be read. That is reported when something is built from it."""
-    try:
-        return tree.read_many([path])[0] if path in tree.files and path not in tree.links else tree.read(path)
-    except FileError:
-        return b""

@@ -1,0 +1,87 @@
+"""The files of another git repository at one revision."""
+
+import io
+import os
+import re
+import signal
+import subprocess
+import tarfile
+import tempfile
+
+from bot.downloads.hosts import host_of
+from bot.downloads.http import Client
+from bot.downloads.references import GitRef
+from bot.git import Repository
+from bot.git.tree import is_within
+from bot.support import limits
+from bot.support.errors import Unavailable, UserError
+from bot.support.words import code
+
+_MANIFESTS = (".yaml", ".yml", ".json", ".env", "/Kustomization")
+
+
+def download(client: Client, ref: GitRef) -> bytes:
+    """A tar archive of the folder, and of the manifests outside it, which a base may draw on."""
+    if not re.fullmatch(r"(\w[\w./+@-]*)?", ref.revision, re.ASCII):
+        raise Unavailable(f"{code(ref.revision)} is not a branch, a tag or a commit")
+    with tempfile.TemporaryDirectory(prefix="placement-") as directory:
+        repository = Repository(directory, {"GIT_DIR": directory})
+        try:
+            repository.git("init", "-q", "--bare", "--template=")
+            _fetch(client, ref, directory)
+            tree = repository.tree("FETCH_HEAD")
+            files = {
+                path: real
+                for path, real in tree.under("").items()
+                if real and (is_within(path, ref.path) or path.endswith(_MANIFESTS))
+            }
+            packed = io.BytesIO()
+            with tarfile.open(fileobj=packed, mode="w") as archive:
+                for path, real in files.items():
+                    member, data = tarfile.TarInfo(path), tree.read(real)
+                    member.size = len(data)
+                    archive.addfile(member, io.BytesIO(data))
+                    if packed.tell() > limits.CHART_BYTES:
+                        raise Unavailable(f"it is over the limit of {limits.CHART_BYTES // limits.MIB} MiB")
+            return packed.getvalue()
+        except UserError:
+            raise Unavailable(f"what {code(host_of(ref.url))} sent for {code(ref)} cannot be read") from None
+        finally:
+            repository.close()
+
+
+def _fetch(client: Client, ref: GitRef, directory: str) -> None:
+    host = host_of(ref.url)
+    # Git would follow a redirect beyond the rule's sight.
+    settings = {"http.followRedirects": "false", "fetch.unpackLimit": "1"}
+    if proxy := client.proxy(ref.url):
+        settings["http.proxy"] = proxy
+    else:
+        addresses = ",".join(f"[{each}]" if ":" in each else each for each in client.addresses(host))
+        if ":" not in host.name:
+            settings["http.curloptResolve"] = f"{host.name}:{host.port}:{addresses}"
+    if authorization := client.credentials.header(ref.url):
+        settings["http.extraHeader"] = f"Authorization: {authorization}"
+    environment = {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "GIT_ALLOW_PROTOCOL": "http:https",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_CONFIG_COUNT": str(len(settings)),
+        **({"GIT_SSL_CAINFO": os.environ["SSL_CERT_FILE"]} if "SSL_CERT_FILE" in os.environ else {}),
+    }
+    for number, (key, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    capped = ["/bin/sh", "-c", f'ulimit -f {limits.DOWNLOAD_BYTES // 512}; exec "$@"', "sh"]
+    url = ref.url if "/_git/" in ref.url else ref.url.rstrip("/").removesuffix(".git") + ".git"  # or GitLab redirects
+    command = [*capped, "git", "fetch", "-q", "--depth=1", "--no-tags", "--", url, ref.revision or "HEAD"]
+    nothing = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, cwd=directory, env=environment, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
+    ) as process:
+        try:
+            process.wait(limits.DOWNLOAD_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise Unavailable(f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}")

@@ -1,0 +1,55 @@
+"""What rendering a source gives: its manifests, and the values and templates behind them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from bot.model.review import Location, Skip, Values
+from bot.model.scene import RenderFailure, Role, ValuePath
+from bot.placement.workloads import Workload
+from bot.support import values
+
+
+@dataclass(frozen=True)
+class Rendering:
+    workloads: tuple[Workload, ...] = ()
+    objects: tuple[tuple[Mapping[str, Any], str], ...] = ()  # those that can hold placement, each with its template
+    text: str = ""  # all of the output
+    failure: RenderFailure | None = None
+    skipped: tuple[Skip, ...] = ()  # what is missing from it
+    partial: bool = False  # it stands in for output that could not be had, so it is no evidence that a fault is gone
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One of the sets of values that Helm merges."""
+
+    role: Role
+    data: Values  # as seen from the top chart, so a subchart's defaults sit under its name
+    locate: Callable[[ValuePath], Location | None]
+    file: str | None = None  # the repository file that holds just these values, if there is one
+    scope: ValuePath = ()  # of a subchart's defaults
+    swallowed: bool = False  # its nulls are written in the repository and never reach Helm
+
+
+class Template(NamedTuple):
+    name: str  # as the renderer names it, such as app/charts/db/templates/pod.yaml
+    text: str
+    file: str | None  # its path in the repository, if it has one
+    scope: ValuePath = ()  # where its `.Values` sit in the top chart's
+
+
+@dataclass(frozen=True)
+class Templating:
+    """The inside of a source that takes values."""
+
+    layers: tuple[Layer, ...]  # the last one wins
+    templates: tuple[Template, ...]
+    switches: Mapping[ValuePath, ValuePath]  # a subchart's scope → the value that turns it on
+    missing: tuple[ValuePath, ...]  # the scopes of dependencies that could not be had
+    digest: str  # of the templates
+
+    @cached_property
+    def values(self) -> Values:
+        return values.merge(*(layer.data for layer in self.layers if not layer.swallowed))

@@ -1,0 +1,36 @@
+"""What every renderer needs to know of one side of a review."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from bot.config import Config
+from bot.git import Tree
+from bot.model.options import Options
+from bot.model.scene import Patch
+from bot.support.cache import Cache
+
+if TYPE_CHECKING:
+    from bot.downloads.downloader import Downloads
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """One side of a review."""
+
+    tree: Tree
+    config: Config
+    options: Options
+    cache: Cache
+    trusted: Tree  # the tip of the base branch, which a pull request cannot change
+    earlier: Config | None = None  # at head, base's config: what head drops from it is still reviewed
+    policy: Config | None = None  # the base branch's config, where that is another
+    shared: dict[Any, Any] = field(default_factory=dict)  # what the sources of this side work out once
+
+    def patched(self, patch: Patch | None) -> "Context":
+        return replace(self, tree=self.tree.patched(patch), shared={}) if patch else self
+
+    @property
+    def downloads(self) -> "Downloads":
+        from bot.downloads.downloader import Downloads
+
+        return Downloads(self.options, self.trusted, self.cache, self.cache.memo)

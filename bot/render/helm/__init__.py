@@ -1,0 +1,1 @@
+"""Loads a chart and runs `helm template` on it."""

@@ -1,0 +1,192 @@
+"""A chart in memory, with its links followed and its dependencies in place."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bot.git.tree import join
+from bot.model.scene import ValuePath
+from bot.render.context import Context
+from bot.support import limits, yamlio
+from bot.support.errors import FileError, Unavailable
+from bot.support.shapes import as_maps, as_text
+from bot.support.words import code
+
+_NESTING = 16
+
+
+class File(NamedTuple):
+    data: bytes
+    origin: str | None  # its real path in the repository; None inside an archive
+
+
+class Dependency(NamedTuple):
+    entry: Mapping[str, Any]  # as Chart.yaml has it
+    chart: "Chart | None"
+    why_missing: str = ""  # why it, or the version that the entry asks for, could not be had
+    replaced: bool = False  # taken from the repository, whatever version the entry asks for
+
+    @property
+    def key(self) -> str:
+        """Its name in the parent's values."""
+        return as_text(self.entry.get("alias")) or as_text(self.entry.get("name"))
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    metadata: Mapping[str, Any]
+    files: Mapping[str, File]  # all but those of subcharts
+    dependencies: tuple[Dependency, ...]
+    lost_links: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return as_text(self.metadata.get("name"))
+
+    def family(self, scope: ValuePath = ()) -> Iterator[tuple[ValuePath, "Chart"]]:
+        """Every subchart at every depth and then itself, each with its place in the values."""
+        for dependency in self.dependencies:
+            if dependency.chart:
+                yield from dependency.chart.family((*scope, dependency.key))
+        yield scope, self
+
+
+def load_directory(context: Context, directory: str) -> Chart:
+    """The chart in a folder of the repository. Raises FileError if it is broken or too large."""
+    return _Loader(context, directory).directory(directory, ())
+
+
+def load_archive(context: Context, archive: bytes, name: str) -> Chart:
+    """A packaged chart. Raises FileError if it is broken or too large."""
+    return _Loader(context, name).archive(archive, name, ())
+
+
+def read_map(file: File | None, name: str) -> Mapping[str, Any]:
+    if file is None:
+        return {}
+    path = file.origin or name
+    documents = yamlio.load_all(yamlio.decode(file.data, path), path)
+    if documents and not isinstance(documents[0], dict):
+        raise FileError(path, 1, "it must be a map of keys and values")
+    return documents[0] if documents else {}
+
+
+def local_path(directory: str, entry: Mapping[str, Any]) -> str | None:
+    """The folder that a `file://` dependency names."""
+    repository = as_text(entry.get("repository"))
+    return join(directory, repository.removeprefix("file://")) if repository.startswith("file://") else None
+
+
+def _satisfies(chart: Chart, constraint: str) -> bool:
+    from bot.downloads.versions import satisfies
+
+    version = as_text(chart.metadata.get("version"))
+    return constraint in ("", version) or satisfies(version, constraint)
+
+
+class _Loader:
+    """Counts all that one chart pulls in against the limits."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        self.context, self.name = context, name
+        self.bytes = self.files = 0
+
+    def count(self, size: int) -> None:
+        self.bytes, self.files = self.bytes + size, self.files + 1
+        if self.bytes > limits.CHART_BYTES or self.files > limits.CHART_FILES:
+            most = f"{limits.CHART_BYTES // limits.MIB} MiB or {limits.CHART_FILES} files"
+            raise FileError(self.name, None, f"with its dependencies it is over the limit of {most}")
+
+    def directory(self, directory: str, trail: tuple[str, ...]) -> Chart:
+        listing = self.context.tree.under(directory)
+        files = {}
+        for name, path in listing.items():
+            if path is not None:
+                files[name] = File(self.context.tree.read_many([path])[0], path)
+                self.count(len(files[name].data))
+        lost = tuple(join(directory, name) for name, path in listing.items() if path is None)
+        return self.assemble(files, directory, trail, lost)
+
+    def archive(self, archive: bytes, name: str, trail: tuple[str, ...]) -> Chart:
+        import io
+        import tarfile
+        import zlib
+
+        files = {}
+        try:
+            with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as package:
+                for member in package:
+                    self.count(member.size)
+                    inner = posixpath.normpath("/" + member.name).lstrip("/").partition("/")[2]
+                    if member.isfile() and inner and (content := package.extractfile(member)):
+                        files[inner] = File(content.read(), None)
+        except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
+            raise FileError(name, None, f"not a chart archive: {error}") from None
+        return self.assemble(files, name, trail)
+
+    def assemble(
+        self, files: Mapping[str, File], name: str, trail: tuple[str, ...], lost: tuple[str, ...] = ()
+    ) -> Chart:
+        if "Chart.yaml" not in files:
+            raise FileError(name, None, "it has no Chart.yaml")
+        if len(trail) > _NESTING:
+            raise FileError(name, None, f"its dependencies nest deeper than the limit of {_NESTING}")
+        trail = (*trail, name)
+        metadata = read_map(files["Chart.yaml"], f"{name}/Chart.yaml")
+        listed = metadata.get("dependencies") or read_map(files.get("requirements.yaml"), name).get("dependencies")
+        vendored = list(self.vendored(files, name, trail))
+        dependencies = [self.dependency(entry, files, name, vendored, trail) for entry in as_maps(listed)]
+        names = {as_text(each.entry.get("name")) for each in dependencies}
+        dependencies += [Dependency({"name": chart.name}, chart) for chart in vendored if chart.name not in names]
+        own = {path: file for path, file in files.items() if not path.startswith("charts/")}
+        return Chart(metadata, own, tuple(dependencies), lost)
+
+    def vendored(self, files: Mapping[str, File], name: str, trail: tuple[str, ...]) -> Iterator[Chart]:
+        for path, file in files.items():
+            steps = path.split("/")
+            if steps[0] != "charts" or len(steps) < 2 or steps[1].startswith(("_", ".")):
+                continue
+            if len(steps) == 2 and path.endswith(".tgz"):
+                yield self.archive(file.data, file.origin or join(name, path), trail)
+            elif steps[2:] == ["Chart.yaml"]:
+                prefix = path.removesuffix("Chart.yaml")
+                inner = {each.removeprefix(prefix): files[each] for each in files if each.startswith(prefix)}
+                yield self.assemble(inner, join(name, prefix), trail)
+
+    def dependency(
+        self,
+        entry: Mapping[str, Any],
+        files: Mapping[str, File],
+        name: str,
+        vendored: list[Chart],
+        trail: tuple[str, ...],
+    ) -> Dependency:
+        tree, wanted = self.context.tree, as_text(entry.get("name"))
+        local = local_path(tree.resolve(name) or "", entry) if files["Chart.yaml"].origin else None
+        if local is not None and tree.exists(join(local, "Chart.yaml")):
+            if local in trail:
+                return Dependency(entry, None, "it depends on itself")
+            chart = self.directory(local, trail)
+            if chart.name != wanted:
+                return Dependency(entry, None, f"the chart in {code(local)} is called {code(chart.name)}")
+            return Dependency(entry, chart, replaced=True)
+        copies = [chart for chart in vendored if chart.name == wanted]
+        fitting = [chart for chart in copies if _satisfies(chart, as_text(entry.get("version")))]
+        repository = as_text(entry.get("repository"))
+        is_remote = bool(repository) and not repository.startswith("file://")
+        if fitting or (copies and not is_remote):
+            return Dependency(entry, (fitting or copies)[0])
+        if not is_remote:
+            return Dependency(entry, None, f"this repository has no chart at {code(repository or 'charts/' + wanted)}")
+        try:
+            lock = read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
+            return Dependency(entry, self.archive(self.download(entry, lock), wanted, trail), replaced=True)
+        except Unavailable as error:
+            if not copies:
+                return Dependency(entry, None, str(error))
+            stale = f"{error}; the copy in `charts/`, which is {code(copies[0].metadata.get('version'))}, was used"
+            return Dependency(entry, copies[0], stale, replaced=True)
+
+    def download(self, entry: Mapping[str, Any], lock: Mapping[str, Any]) -> bytes:
+        return self.context.downloads.dependency(entry, lock)

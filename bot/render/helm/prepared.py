@@ -1,0 +1,126 @@
+"""A chart with values: the part that a chart folder, a HelmRelease and an Application have in common."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from bot.model.rendering import Layer, Rendering, Template, Templating
+from bot.model.review import Skip, Values
+from bot.model.scene import Role, ValuePath
+from bot.render.helm.chart import Chart, Dependency
+from bot.render.helm.failure import read_failure
+from bot.render.helm.staging import Staged
+from bot.render.helm.template import Target, template
+from bot.render.layers import file_layer
+from bot.render.manifests.documents import read_output
+from bot.support import values
+from bot.support.cache import Cache
+from bot.support.shapes import as_text
+from bot.support.words import code
+
+
+class Installable:
+    """A chart that is ready to render. Raises FileError if a values.yaml in it is broken."""
+
+    def __init__(self, chart: Chart, source: str, cache: Cache) -> None:
+        self.chart, self._source, self._cache = chart, source, cache
+        self._staged = Staged(chart)
+
+    def render(self, layers: Sequence[Layer], given: Sequence[bytes | Values], target: Target) -> Rendering:
+        """`given` is what Helm gets, and `layers` describes it, to place an error."""
+        output = template(self._staged, target, given, self._cache)
+        skipped = tuple(self._skipped(layers))
+        if not output.code:
+            return replace(read_output(output.stdout), skipped=skipped)
+        templating = self.templating(layers)
+        failure = read_failure(output.stderr, templating)
+        at = failure.location
+        lines = (
+            each.text.splitlines()[at.line - 1 : at.line]
+            for each in templating.templates
+            if at and each.file == at.path
+        )
+        context = output.stderr + "".join(next(lines, []))
+        suspect = self._staged.stand_ins or any(str(scope[-1]) in context for scope in templating.missing)
+        return Rendering(
+            failure=failure._replace(certain=not suspect or "parse error at" in output.stderr), skipped=skipped
+        )
+
+    def templating(self, layers: Sequence[Layer]) -> Templating:
+        listed = list(self._dependencies())
+        return Templating(
+            layers=(*self._defaults, *layers),
+            templates=self._templates,
+            switches={scope: switch for scope, each in listed if (switch := _switch(scope, each))},
+            missing=tuple(scope for scope, each in listed if each.chart is None),
+            digest=self._staged.digest,
+        )
+
+    def files(self) -> dict[str, Role]:
+        """The chart's files in the repository that can hold a constraint."""
+        found = {}
+        for _, member in self.chart.family():
+            for path, file in member.files.items():
+                if file.origin and path != "values.yaml" and (path.startswith("templates/") or "/" in path):
+                    found[file.origin] = Role.TEMPLATE
+        found = {path: role for path, role in found.items() if "/ci/" not in "/" + path}
+        return found | {layer.file: Role.DEFAULTS for layer in self._defaults if layer.file}
+
+    @cached_property
+    def _defaults(self) -> tuple[Layer, ...]:
+        return tuple(
+            file_layer(
+                file.data,
+                file.origin or f"{member.name}/values.yaml",
+                Role.DEFAULTS,
+                in_repository=bool(file.origin),
+                scope=scope,
+            )
+            for scope, member in self.chart.family()
+            if (file := member.files.get("values.yaml"))
+        )
+
+    @cached_property
+    def _templates(self) -> tuple[Template, ...]:
+        return tuple(
+            Template(
+                "/charts/".join([self.chart.name, *map(str, scope)]) + f"/{path}",
+                file.data.decode("utf-8-sig", errors="replace"),
+                file.origin,
+                scope,
+            )
+            for scope, member in self.chart.family()
+            for path, file in member.files.items()
+            if path.startswith("templates/") or _may_go_to_tpl(path, file.data)
+        )
+
+    def _dependencies(self) -> Iterator[tuple[ValuePath, Dependency]]:
+        for scope, member in self.chart.family():
+            yield from (((*scope, each.key), each) for each in member.dependencies)
+
+    def _skipped(self, layers: Sequence[Layer]) -> Iterator[Skip]:
+        for scope, each in self._dependencies():
+            if each.why_missing:
+                switch = _switch(scope, each)
+                is_off = bool(switch) and values.get(self.templating(layers).values, switch) is False
+                name = code(f"{each.entry.get('name')} {as_text(each.entry.get('version'))}")
+                yield Skip(self._source, f"the dependency {name} was not rendered: {each.why_missing}", not is_off)
+        for _, member in self.chart.family():
+            for link in member.lost_links:
+                yield Skip(
+                    self._source,
+                    f"{code(link)} was left out: it is a submodule or a dead link",
+                )
+
+
+def _may_go_to_tpl(path: str, data: bytes) -> bool:
+    """Values and plain files can hold template text too."""
+    return b".Values" in data and b"{{" in data and not path.endswith((".md", ".gotmpl", ".schema.json"))
+
+
+def _switch(scope: ValuePath, dependency: Dependency) -> ValuePath:
+    condition = as_text(dependency.entry.get("condition")).partition(",")[0].strip()
+    tags = dependency.entry.get("tags")
+    if condition:
+        return (*scope[:-1], *condition.split("."))
+    return ("tags", as_text(tags[0])) if isinstance(tags, list) and tags else ()

@@ -1,0 +1,73 @@
+"""Run `helm template`."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.model.review import Values
+from bot.render.helm.staging import Staged
+from bot.support import tools
+from bot.support.cache import Cache, digest
+from bot.support.process import LimitExceeded, Output, run_confined
+from bot.support.shapes import as_text
+
+KUBERNETES = "1.34.0"
+
+
+class Target(NamedTuple):
+    """What the chart is installed as."""
+
+    release: str = "release-name"
+    namespace: str = "default"
+
+
+def template(staged: Staged, target: Target, values: Sequence[bytes | Values], cache: Cache) -> Output:
+    """Render with those values files or inline values, for a Kubernetes version that the chart accepts."""
+    files = [
+        each if isinstance(each, bytes) else json.dumps(dict(each), ensure_ascii=False).encode()
+        for each in values
+        if each
+    ]
+    try:
+        for version in _kubernetes_versions(as_text(staged.chart.metadata.get("kubeVersion"))):
+            output = _cached(staged, target, files, version, cache)
+            if not (output.code and "chart requires kubeVersion" in output.stderr):
+                break
+    except LimitExceeded as error:
+        return Output(1, "", f"Helm was stopped: {error}")
+    except OSError as error:
+        return Output(1, "", f"the chart could not be staged: {error.strerror}")
+    return output
+
+
+def _kubernetes_versions(constraint: str) -> list[str]:
+    """Ours first, then those at and around the constraint's bounds, newest first. Helm decides which it accepts."""
+    near = {
+        (int(minor) + step, int(patch or 0) + bump if not step else 0)
+        for minor, patch in re.findall(r"\b1\.(\d{1,3})(?:\.(\d{1,3}))?", constraint)[:6]
+        for step, bump in ((1, 0), (0, 1), (0, 0), (-1, 0))
+    }
+    return [KUBERNETES, *(f"1.{minor}.{patch}" for minor, patch in sorted(near, reverse=True) if minor >= 0)]
+
+
+def _cached(staged: Staged, target: Target, files: list[bytes], version: str, cache: Cache) -> Output:
+    helm = tools.find("helm")
+    names = [f"values-{digest(data)[:32]}.yaml" for data in files]
+    arguments = [
+        *("template", "--skip-tests", f"--kube-version={version}", f"--namespace={target.namespace}"),
+        *(f"--api-versions={api}" for api in staged.api_versions),
+        *(f"--values={name}" for name in names),
+        *("--", target.release, "./chart"),
+    ]
+    key = digest(tools.fingerprint(helm), staged.digest, *arguments)
+    if stored := cache.get(key):
+        return Output(*json.loads(stored))
+    directory = staged.directory()
+    for name, data in zip(names, files, strict=True):
+        staged.add_file(name, data)
+    output = run_confined(helm, arguments, directory)
+    # Any other exit is a crash or a kill, which may not happen again.
+    if output.code in (0, 1) and (output.code == 0 or "Error: " in output.stderr):
+        cache.put(key, json.dumps([output.code, output.stdout, output.stderr]).encode())
+    return output

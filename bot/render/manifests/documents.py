@@ -1,0 +1,61 @@
+"""A renderer's output → objects and workloads, parsing only the documents that can hold placement."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from bot.model.rendering import Rendering
+from bot.model.scene import RenderFailure
+from bot.placement.extraction import distinct, objects_in, workloads_of
+from bot.placement.workloads import Workload
+from bot.support import yamlio
+from bot.support.errors import FileError
+
+_SEPARATOR = re.compile(r"\n---[ \t\r]*(?=\n)")
+_SOURCE = re.compile(r"\s*# Source: (.*?)\r?\n")
+_KIND = re.compile(r"""\nkind: *["']?(\w+)""")
+_NO_PODS = ("ConfigMap", "Secret", "CustomResourceDefinition", "Service", "Role", "ClusterRole", "PrometheusRule")
+_WORDS = ("containers", "nodeSelector", "ffinity", "tolerations", "topologySpread", "RuntimeClass", "replicas")
+_RUNS_PODS = re.compile(r"Pod$|Set$|Job$|Deployment|^Prometheus|Alertmanager|Ruler|Collector|Cluster$|Klusterlet")
+
+
+def documents(text: str) -> Iterator[tuple[str, str]]:
+    """Each document, with the template that its comment names."""
+    template = ""
+    for document in _SEPARATOR.split("\n" + text):
+        if source := _SOURCE.match(document):
+            template = source[1]
+        yield document, template
+
+
+def may_hold_placement(document: str) -> bool:
+    kinds = _KIND.findall("\n" + document)
+    if len(kinds) != 1:
+        return "kind" in document
+    return kinds[0] not in _NO_PODS and bool(_RUNS_PODS.search(kinds[0]) or any(word in document for word in _WORDS))
+
+
+def read_output(text: str) -> Rendering:
+    objects: list[tuple[Mapping[str, Any], str]] = []
+    workloads: list[Workload] = []
+    for document, template in documents(text):
+        if may_hold_placement(document):
+            try:
+                found, placed = _read_document(document, template)
+            except FileError as error:
+                return Rendering(failure=RenderFailure(f"the output of {error.path} is unreadable: {error.cause}"))
+            objects += ((raw, template) for raw in found)
+            workloads += placed
+    return Rendering(distinct(workloads), tuple(objects), text)
+
+
+def _read_document(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
+    # Most documents are the same from one render to the next. Large ones are not kept.
+    return (_parse if len(document) < 20_000 else _parse.__wrapped__)(document, template)
+
+
+@lru_cache(maxsize=256)
+def _parse(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
+    found = list(objects_in(yamlio.load_all(document, template or "the renderer")))
+    return found, [workload for raw in found for workload in workloads_of(raw, template)]

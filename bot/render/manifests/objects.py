@@ -1,0 +1,89 @@
+"""Kubernetes objects as text, parsed only when they are looked into."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from bot.git import Tree
+from bot.placement.constraints import UNKNOWN
+from bot.placement.extraction import objects_in
+from bot.render.manifests.documents import documents
+from bot.render.manifests.files import content
+from bot.support import yamlio
+from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
+
+_KIND = re.compile(r"""(?m)^kind: *["']?(\w+)""")
+_GROUP = re.compile(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
+# A value that SOPS encrypted, or that argocd-vault-plugin fills in.
+_SECRET = re.compile(r"ENC\[AES256_GCM,[^\]\s]*\]|<path:[^>\s]{1,500}>")
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    text: str
+    kind: str
+    group: str
+    file: str  # where it is written; empty if that is not in the repository
+    feeds: tuple[str, ...]  # the files that have a say in it, the one that wins last
+    data_files: Mapping[str, str] = field(default_factory=dict)  # of a generated ConfigMap: key → file
+    generator: "Manifest | None" = None  # the ApplicationSet whose template it is
+
+    @property
+    def raw(self) -> Mapping[str, Any]:
+        """Empty if the text is not valid YAML."""
+        return _parse(self.text)
+
+    @property
+    def spec(self) -> Mapping[str, Any]:
+        return as_map(self.raw, "spec")
+
+    @property
+    def name(self) -> str:
+        return self._metadata("name")
+
+    @property
+    def namespace(self) -> str:
+        return self._metadata("namespace")
+
+    def _metadata(self, key: str) -> str:
+        if self.raw:
+            return as_text(as_map(self.raw, "metadata").get(key))
+        # A broken object keeps its name, so that it is seen to fail rather than to be gone.
+        block = re.search(r"(?m)^metadata:.*(?:\n[ #].*)*", self.text)
+        found = block and re.search(rf"""[\s{{]{key}: *["']?([\w.-]+)""", block[0])
+        return found[1] if found else ""
+
+
+def masked(source: str) -> str:
+    return _SECRET.sub(UNKNOWN, source)
+
+
+def manifests_in(output: str, file: str = "", feeds: tuple[str, ...] = ()) -> Iterator[Manifest]:
+    """Raises FileError for some text that is not YAML."""
+    for document, _ in documents(masked(output)):
+        kinds, group = _KIND.findall(document), _GROUP.search(document)
+        if len(kinds) == 1 and not kinds[0].endswith("List"):
+            yield Manifest(document, kinds[0], group[1] if group else "", file, feeds)
+        elif "kind" in document:
+            for raw in objects_in(yamlio.load_all(document, file)):
+                api = as_text(raw.get("apiVersion")).rpartition("/")[0]
+                yield Manifest(yamlio.dump(raw), as_text(raw["kind"]), api, file, feeds)
+
+
+def written_in(tree: Tree, file: str) -> list[Manifest]:
+    """The objects of a file as it is written, or none if it is unreadable."""
+    try:
+        return list(manifests_in(yamlio.decode(content(tree, file), file), file, (file,)))
+    except FileError:
+        return []
+
+
+@lru_cache(maxsize=1024)
+def _parse(document: str) -> Mapping[str, Any]:
+    try:
+        return as_map(next(iter(yamlio.load_all(document, "")), None))
+    except FileError:
+        return {}

@@ -1,0 +1,47 @@
+"""`helmCharts` in a kustomization. Kustomize is never allowed to run Helm, so they are rendered here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bot.downloads.references import chart_in, is_remote
+from bot.git.tree import join
+from bot.model.rendering import Layer
+from bot.model.scene import Role
+from bot.render.context import Context
+from bot.render.helm.template import Target
+from bot.render.manifests.output import Output
+from bot.render.overlay.plan import Plan, values_files
+from bot.render.release.renderer import Installation, Installer, values_file
+from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_text
+
+
+def chart_folder(plan: Plan, entry: Mapping[str, Any]) -> str:
+    return join(plan.folder, f"{as_text(entry.get('chartHome')) or 'charts'}/{as_text(entry.get('name'))}")
+
+
+def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str) -> tuple[str, Output]:
+    """The chart's manifests, and what is missing from them. Raises FileError if it fails."""
+    name, repository, folder = as_text(entry.get("name")), as_text(entry.get("repo")), chart_folder(plan, entry)
+    is_local = not repository or context.tree.exists(join(folder, "Chart.yaml"))
+    names = values_files(entry)
+    layers = [values_file(context.tree, join(plan.folder, each)) for each in names if not is_remote(each)]
+    inline = Layer(Role.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
+    layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
+    release = as_text(entry.get("releaseName"))
+    installation = Installation(
+        chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
+        target=Target(
+            release or "release-name", as_text(entry.get("namespace") or plan.data.get("namespace")) or "default"
+        ),
+        values=tuple(layers),
+        unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
+    )
+    rendering = Installer(context, installation, source, "HelmChart", release or name).render()
+    if rendering.failure:
+        raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
+    gap = Output(skipped=rendering.skipped)
+    return (
+        ("", replace(gap, declared=rendering.workloads, partial=True)) if rendering.partial else (rendering.text, gap)
+    )

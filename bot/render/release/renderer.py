@@ -1,0 +1,180 @@
+"""A chart from anywhere, with the values and patches that a cluster installs it with."""
+
+import io
+import tarfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from bot.downloads.references import ChartRef, GitRef
+from bot.git import Tree
+from bot.git.tree import is_within, join
+from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.review import Skip, Values
+from bot.model.scene import Role
+from bot.placement.constraints import UNKNOWN
+from bot.placement.extraction import distinct
+from bot.render.context import Context
+from bot.render.helm.chart import Chart, load_archive, load_directory
+from bot.render.helm.prepared import Installable
+from bot.render.helm.template import Target
+from bot.render.layers import file_layer
+from bot.render.manifests.files import failure_of
+from bot.render.manifests.objects import masked
+from bot.render.release.declared import declared_workloads
+from bot.render.release.postrender import post_render
+from bot.support import values, yamlio
+from bot.support.errors import FileError, Unavailable
+from bot.support.memo import once
+from bot.support.words import code, listed
+
+
+class InChart(NamedTuple):
+    """A values file inside a chart that has to be downloaded."""
+
+    name: str
+    optional: bool = False
+
+
+class Missing(NamedTuple):
+    """A chart whose address is not known."""
+
+    name: str
+    why: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Installation:
+    chart: str | ChartRef | GitRef | Missing  # text is a folder of this repository
+    target: Target
+    values: tuple[Layer | InChart, ...] = ()  # the last one wins
+    post_renderers: tuple[tuple[Mapping[str, Any], ...], ...] = ()  # each a list of Kustomize patches
+    patches_hooks: bool = True
+    own_defaults: bool = True  # False: the chart's values.yaml is not used
+    unknown: tuple[str, ...] = ()  # where more values come from, which cannot be read
+
+
+def values_file(tree: Tree, path: str) -> Layer:
+    return file_layer(masked(yamlio.decode(tree.read(path), path)).encode(), tree.resolve(path) or path, Role.OVERRIDE)
+
+
+class Installer:
+    def __init__(self, context: Context, installation: Installation, source: str, kind: str, name: str) -> None:
+        """`kind` and `name` are those of the workloads that stand in when the chart is out of reach."""
+        self._context, self._installation = context, installation
+        self._source, self._kind, self._name = source, kind, name
+
+    def render(self, overrides: Values | None = None) -> Rendering:
+        return self._rendered(overrides) if overrides else self._as_deployed
+
+    def templating(self) -> Templating | None:
+        if self._as_deployed.partial or self._as_deployed.failure:
+            return None
+        return self._installable.templating(self._layers())
+
+    def mentions(self, *words: bytes) -> bool:
+        """Whether its output may hold one of them. This is told without rendering."""
+        try:
+            texts = [file.data for _, member in self._chart.family() for file in member.files.values()]
+        except (Unavailable, FileError):
+            return False
+        texts += [repr(each.data).encode() for each in self._installation.values if isinstance(each, Layer)]
+        return any(word in text for text in texts for word in words)
+
+    def chart_files(self) -> Mapping[str, Role]:
+        try:
+            return self._installable.files() if isinstance(self._installation.chart, str) else {}
+        except FileError:
+            return {}
+
+    @once
+    def _as_deployed(self) -> Rendering:
+        rendering = self._rendered({})
+        given = [each.data for each in self._installation.values if isinstance(each, Layer)]
+        if rendering.failure and (self._installation.unknown or UNKNOWN in repr(given)):
+            # The values that are not known may be all that it lacks.
+            return self._declared({}, f"it fails without the values that are unknown: {rendering.failure.message}")
+        return rendering
+
+    def _rendered(self, overrides: Values) -> Rendering:
+        installation = self._installation
+        target = Target(*(each.replace("\0", "?") for each in installation.target))  # no argument can hold one
+        try:
+            layers = self._layers()
+            given = values.merge(*(each.data for each in layers if not each.swallowed), overrides)
+            rendering = self._installable.render(layers, [given], target)
+        except Unavailable as error:
+            return self._declared(overrides, str(error))
+        except FileError as error:
+            return Rendering(failure=failure_of(self._context.tree, error))
+        for patches in installation.post_renderers:
+            if not rendering.failure:
+                rendering = post_render(self._context, rendering, patches, installation.patches_hooks)
+        if not rendering.failure and (missing := (templating := self._installable.templating(layers)).missing):
+            # A wrapper chart's values still say where the pods of its dependency go.
+            merged = values.merge(templating.values, overrides)
+            inner = values.merge(*(values.nest(scope, values.get(merged, scope)) for scope in missing))
+            declared = declared_workloads(self._kind, self._name, inner, ())
+            rendering = replace(rendering, workloads=distinct([*rendering.workloads, *declared]))
+        return replace(rendering, skipped=rendering.skipped + self._unknown())
+
+    def _declared(self, overrides: Values, why: str) -> Rendering:
+        installation = self._installation
+        layers = [each.data for each in installation.values if isinstance(each, Layer) and not each.swallowed]
+        patches = [patch for each in installation.post_renderers for patch in each]
+        return Rendering(
+            declared_workloads(self._kind, self._name, values.merge(*layers, overrides), patches),
+            skipped=(Skip(self._source, f"the chart {code(installation.chart)} was not rendered: {why}"),),
+            partial=True,
+        )
+
+    def _unknown(self) -> tuple[Skip, ...]:
+        names = listed(map(code, self._installation.unknown))
+        return (Skip(self._source, f"any placement in the values from {names} is unknown", False),) if names else ()
+
+    def _layers(self) -> list[Layer]:
+        layers = []
+        for each in self._installation.values:
+            if isinstance(each, Layer):
+                layers.append(each)
+            elif file := self._chart.files.get(join("", each.name)):
+                layers.append(file_layer(file.data, each.name, Role.DEFAULTS, in_repository=False))
+            elif not each.optional:
+                raise FileError(str(self._installation.chart), None, f"it has no values file {code(each.name)}")
+        return layers
+
+    @once
+    def _installable(self) -> Installable:
+        chart = self._chart
+        if not self._installation.own_defaults:
+            chart = replace(chart, files={path: file for path, file in chart.files.items() if path != "values.yaml"})
+        return Installable(chart, self._source, self._context.cache)
+
+    @once
+    def _chart(self) -> Chart:
+        chart, context = self._installation.chart, self._context
+        if isinstance(chart, Missing):
+            raise Unavailable(chart.why)
+        if isinstance(chart, str) and chart.endswith(".tgz"):
+            return load_archive(context, context.tree.read(chart), chart)
+        if isinstance(chart, str):
+            return load_directory(context, chart)
+        downloads = context.downloads
+        archive = (
+            downloads.chart(chart) if isinstance(chart, ChartRef) else _packed(downloads.folder(chart), chart.path)
+        )
+        return load_archive(context, archive, str(chart))
+
+
+def _packed(files: Mapping[str, bytes], folder: str) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+        for path, data in files.items():
+            if is_within(path, folder):
+                member = tarfile.TarInfo(f"chart/{path.removeprefix(folder).lstrip('/')}")
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()

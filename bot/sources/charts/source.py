@@ -1,0 +1,140 @@
+"""A chart folder as a source."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from bot.git import Changed
+from bot.git.tree import is_within, join
+from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.review import Location, Values
+from bot.model.scene import Patch, Role, Variant
+from bot.render.context import Context
+from bot.render.helm.chart import load_directory
+from bot.render.helm.prepared import Installable
+from bot.render.helm.template import Target
+from bot.render.layers import file_layer
+from bot.render.manifests.files import failure_of
+from bot.sources.base import Source
+from bot.sources.charts.index import ChartIndex
+from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
+from bot.support.errors import FileError
+from bot.support.memo import Memo
+from bot.support.shapes import as_maps
+
+_LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
+_BASES_TRIED = 3
+
+
+def discover(context: Context) -> Iterator[Source]:
+    index = ChartIndex.of(context)
+    configs = [context.config, *filter(None, [context.earlier])]
+    for directory in index.directories:
+        entries = [(config, entry) for config in configs if (entry := config.chart(directory))]
+        named = any(config.charts and entry.path == directory for config, entry in entries)
+        if entries and not index.is_library(directory) and (named or not index.is_subchart(directory)):
+            yield ChartFolder(context, directory)
+
+
+class ChartFolder(Source):
+    def __init__(self, context: Context, directory: str) -> None:
+        self._context, self._directory = context, directory
+        self.name = directory or "."
+        self.identity = ChartIndex.of(context).identity(directory)
+        self._memo = Memo()
+
+    def is_affected(self, changed: Changed) -> bool:
+        in_chart = ChartIndex.of(self._context).is_affected(self._directory, changed)
+        return in_chart or any(file in changed for file in named_files(self._context, self._directory))
+
+    def owns_defaults(self) -> bool:
+        return True
+
+    def is_portable(self) -> bool:
+        return not stays_home(self._context, self._directory)
+
+    def variants(self) -> Sequence[Variant]:
+        return self._variants
+
+    @cached_property
+    def _variants(self) -> Sequence[Variant]:
+        return variants_of(self._context, self._directory)
+
+    def alternatives(self, variant: Variant, working: Sequence[Variant]) -> Iterator[Variant]:
+        """A values file may only switch something on, and count on another for the required values."""
+        bases = [each for each in working if each.files and not each.bound] or [
+            each for each in working if each.files and each.cluster == variant.cluster
+        ]
+        bases.sort(key=lambda each: not _LIKELY_BASE.search(each.name))
+        if not (variant.expected or variant.name.startswith(DEFAULTS)):
+            for base in bases[:_BASES_TRIED]:
+                yield replace(variant, files=tuple(dict.fromkeys(base.files + variant.files)))
+
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+        if patch:
+            return ChartFolder(self._context.patched(patch), self._directory).render(variant, overrides)
+        if overrides:
+            return self._render(variant, overrides)
+        # An empty values file, as chart-testing wants one, is the defaults again.
+        files = tuple(file for file in variant.files if not self._context.tree.is_empty(file))
+        return self._memo.get((files, repr(variant.inline)), lambda: self._render(variant, {}))
+
+    def release(self) -> None:
+        self._memo = Memo()
+
+    def _render(self, variant: Variant, overrides: Values) -> Rendering:
+        try:
+            given: list[bytes | Values] = [
+                *map(self._context.tree.read, variant.files),
+                variant.inline,
+                overrides,
+            ]
+            return self._installable().render(self._layers(variant), given, Target())
+        except FileError as error:
+            return Rendering(failure=failure_of(self._context.tree, error))
+
+    def files(self, variant: Variant) -> Mapping[str, Role]:
+        given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
+        own = {path: role for path, role in self._installable().files().items() if path not in given}
+        return own | given
+
+    def templating(self, variant: Variant) -> Templating:
+        return self._installable().templating(self._layers(variant))
+
+    def anchor(self, variant: Variant) -> Location:
+        return Location(join(self._directory, "Chart.yaml"), 1)
+
+    def anchor_of(self, variant: Variant, template: str) -> Location:
+        """The version of the dependency that the template belongs to."""
+        key = template.partition("/charts/")[2].partition("/")[0]
+        for name in ("Chart.yaml", "requirements.yaml"):
+            file = join(self._directory, name)
+            if key and self._context.tree.exists(file):
+                layer = file_layer(self._context.tree.read(file), file, Role.DEFAULTS)
+                for index, entry in enumerate(as_maps(layer.data.get("dependencies"))):
+                    if (entry.get("alias") or entry.get("name")) == key:
+                        return layer.locate(("dependencies", index, "version")) or Location(file, 1)
+        return self.anchor(variant)
+
+    def _installable(self) -> Installable:
+        return self._memo.get(
+            Installable,
+            lambda: Installable(load_directory(self._context, self._directory), self.name, self._context.cache),
+        )
+
+    def _layers(self, variant: Variant) -> list[Layer]:
+        tree, tests = self._context.tree, join(self._directory, "ci")
+        layers = [
+            file_layer(
+                tree.read(file), tree.resolve(file) or file, Role.TEST if is_within(file, tests) else Role.OVERRIDE
+            )
+            for file in variant.files
+        ]
+        if variant.inline:
+            config = self._context.config
+            entry = config.chart(self._directory)
+            lines = [each.line for each in (entry and entry.values) or () if each.inline == variant.inline]
+            where = Location(config.path, lines[0]) if lines else None
+            layers.append(Layer(Role.OVERRIDE, variant.inline, lambda path: where))
+        return layers
