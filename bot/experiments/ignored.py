@@ -14,7 +14,7 @@ from bot.experiments.probes import MARK, Catalogue, Probe
 from bot.experiments.probing import Misfire, Results, probe_all, probe_switched
 from bot.experiments.symbols import ANY, overlaps
 from bot.model.review import Location
-from bot.model.scene import Role, ValueFault
+from bot.model.scene import FileRole, ValueFault
 from bot.placement.constraints import Placement
 from bot.placement.printing import field_value
 from bot.placement.workloads import Workload
@@ -40,7 +40,7 @@ def value_faults(benches: Sequence[Bench]) -> Iterator[tuple[Bench, ValueFault]]
         results[bench].misfires |= probe_switched(bench, own).misfires
         for probe in filter(silent.__contains__, own):
             # One that the chart does not declare is a slip of each file that sets it.
-            layers = [probe.layer] if probe.layer.role is Role.DEFAULTS else catalogue.setters[probe.path].values()
+            layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
             yield from ((bench, fault) for each in layers for fault in _unread(bench, replace(probe, layer=each)))
         yield from (
             (bench, fault) for probe in own if probe not in results[bench].misfires for fault in _chained(bench, probe)
@@ -63,7 +63,7 @@ def _is_silent(probe: Probe, results: Results) -> bool:
 
 def _fault(probe: Probe, detail: str, location: Location | None, workload: Workload | None = None) -> ValueFault:
     at = probe.layer.locate(probe.path)
-    set_in = at.path.rpartition("/")[2] if at and probe.layer.role is not Role.DEFAULTS else ""
+    set_in = at.path.rpartition("/")[2] if at and probe.layer.role is not FileRole.DEFAULTS else ""
     return ValueFault(probe.name, probe.field, detail, location or at, workload, set_in=set_in)
 
 
@@ -86,7 +86,7 @@ def _unread(bench: Bench, probe: Probe) -> Iterator[ValueFault]:
         is_free = probe.field not in values.get(probe.layer.data, probe.path[:-1], {})
         patch = renamed_key(bench.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else None
         yield fault._replace(patch=patch)
-    elif not probe.misspelt or probe.layer.role is not Role.DEFAULTS:
+    elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
         hint = f"; the templates read {listed((code(values.dotted(each)) for each in read), 3)}" if read else ""
         yield _fault(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.experiments.bench import Bench
 from bot.experiments.fields import field_of
 from bot.model.rendering import Templating
-from bot.model.scene import Role
+from bot.model.scene import FileRole
 from bot.placement.constraints import Requirement
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
@@ -17,7 +17,7 @@ def judged_workloads(bench: Bench) -> tuple[Workload, ...]:
     rendering = bench.baseline
     workloads = with_runtime_classes(rendering.workloads, [raw for raw, _ in rendering.objects])
     templating = bench.templating if workloads else None
-    if templating is None or not any(layer.role is Role.TEST for layer in templating.layers):
+    if templating is None or not any(layer.role is FileRole.TEST for layer in templating.layers):
         return workloads
     return tuple(map(_TestSettings(templating).removed_from, workloads))
 
@@ -30,7 +30,10 @@ class _TestSettings:
         in_force: dict[values.Path, bool] = {}
         for layer in templating.layers:
             for path, value in values.walk(dict(layer.data)):
-                is_test, is_placement = layer.role is Role.TEST, any(field_of(path[:end]) for end in range(len(path)))
+                is_test, is_placement = (
+                    layer.role is FileRole.TEST,
+                    any(field_of(path[:end]) for end in range(len(path))),
+                )
                 in_force[path] = is_test and bool(value)
                 words = [path[-1], value] if is_placement else [value] if is_test else []
                 (self._tests if is_test else self._own).update(each for each in words if isinstance(each, str))

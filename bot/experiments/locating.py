@@ -12,7 +12,7 @@ from bot.experiments.fields import field_of, marked_value
 from bot.experiments.symbols import ANY, overlaps
 from bot.model.rendering import Rendering
 from bot.model.review import Location
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.placement.workloads import Workload
 from bot.support import values, yamlio
 from bot.support.errors import FileError
@@ -25,7 +25,7 @@ _NEARBY = 6
 
 class Spot(NamedTuple):
     location: Location
-    role: Role
+    role: FileRole
     end: int  # the offset in the file's text at which the word ends
     is_key: bool
     is_part: bool  # only the name after the slash is written there, and a template action gives the prefix
@@ -61,7 +61,7 @@ def overriding_line(bench: Bench, workload: Workload, field: str) -> Location | 
                 is_cause = "replica" in str(path[-1]).lower() and value == workload.replicas
             else:
                 wrong = type(value) is not type(marked_value(field, "")) if field_of(path) == field else False
-                is_cause = wrong and layer.role is not Role.DEFAULTS
+                is_cause = wrong and layer.role is not FileRole.DEFAULTS
             if is_cause and (at := layer.locate(path)):
                 return at
     return None
@@ -89,7 +89,7 @@ def _confirmed(bench: Bench, workload: Workload, field: str, word: str, spots: l
     if not spots or (len(spots) == 1 and not packaged):
         return spots[0] if spots else None
     # Marking a key of the values can switch off the template text that holds the same word, so try that alone too.
-    in_templates = [each for each in spots if each.role is Role.TEMPLATE]
+    in_templates = [each for each in spots if each.role is FileRole.TEMPLATE]
     rendered = False
     for tried in dict.fromkeys(map(tuple, (spots, in_templates))):
         if tried:
@@ -133,7 +133,9 @@ def _is_packaged(bench: Bench, word: str) -> bool:
     return templating is not None and (
         any(word in each.text for each in templating.templates if each.file is None)
         or any(
-            word in repr(each.data) for each in templating.layers if each.role is Role.DEFAULTS and each.file is None
+            word in repr(each.data)
+            for each in templating.layers
+            if each.role is FileRole.DEFAULTS and each.file is None
         )
     )
 

@@ -13,7 +13,7 @@ from bot.experiments.patching import constant_to_value
 from bot.experiments.reading import Passage, Use
 from bot.experiments.symbols import ANY
 from bot.model.review import Location
-from bot.model.scene import Origin, Role, ValuePath
+from bot.model.scene import FileRole, Origin, ValuePath
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, OS, is_own_key, site_specific
 from bot.placement.workloads import Workload
@@ -88,12 +88,12 @@ class _Tracer:
     def trace(self) -> tuple[Origin, Settings | None]:
         spot = locate(self.bench, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
         location = spot.location if spot else None
-        if spot and spot.role in (Role.TEST, Role.OVERRIDE):
+        if spot and spot.role in (FileRole.TEST, FileRole.OVERRIDE):
             return Origin(spot.role, location), None
-        path = () if spot and spot.role is Role.TEMPLATE else value_path(self.bench, location, self.word)
-        role = Role.DEFAULTS if path else spot.role if spot else Role.TEMPLATE
+        path = () if spot and spot.role is FileRole.TEMPLATE else value_path(self.bench, location, self.word)
+        role = FileRole.DEFAULTS if path else spot.role if spot else FileRole.TEMPLATE
         if not path and self._is_given(spot):
-            return Origin(Role.OVERRIDE, location), None
+            return Origin(FileRole.OVERRIDE, location), None
         candidates = chain(self._removals(path), self._replacements(path)) if path else iter(())
         untried = chain(candidates, self._overrides(spot, path))
         trials = islice(untried, _TRIALS)
@@ -105,7 +105,7 @@ class _Tracer:
             in_repository=spot is not None,
             values_path=shown_path(path or next(iter(settings or ()), ()) or (fed[0].path if fed else ())),
             clears=self.bench.override(settings) if settings else None,
-            constant=role is Role.TEMPLATE and settings is None and not fed and next(untried, None) is None,
+            constant=role is FileRole.TEMPLATE and settings is None and not fed and next(untried, None) is None,
         )
         if origin.constant and location:
             propose = partial(constant_to_value, self.bench, self.workload, location)

@@ -7,7 +7,7 @@ from bot.experiments.bench import Bench
 from bot.experiments.editing import with_nulls
 from bot.experiments.fields import field_of
 from bot.model.rendering import Layer
-from bot.model.scene import KeptDefault, Role, ValuePath
+from bot.model.scene import FileRole, KeptDefault, ValuePath
 from bot.placement import parsing
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_unwanted
@@ -17,8 +17,8 @@ from bot.support import values
 def kept_defaults(bench: Bench) -> Iterator[KeptDefault]:
     layers = bench.templating.layers if bench.templating else ()
     for index, layer in enumerate(layers):
-        below = [each.data for each in layers[:index] if each.role is Role.DEFAULTS]
-        if below and (layer.role is not Role.DEFAULTS or (layer.file and bench.source.owns_defaults())):
+        below = [each.data for each in layers[:index] if each.role is FileRole.DEFAULTS]
+        if below and (layer.role is not FileRole.DEFAULTS or (layer.file and bench.source.owns_defaults())):
             defaults = values.merge(*below)
             for path, value in values.walk(dict(layer.data)):
                 field = field_of(path)
@@ -30,7 +30,7 @@ def _kept(bench: Bench, layer: Layer, path: ValuePath, field: str, value: Any, d
     if not isinstance(default, dict) or not (value is None or isinstance(value, dict)):
         return
     nulls = [key for key in default if value is None or value.get(key, True) is None]
-    if layer.swallowed or (layer.role is Role.DEFAULTS and nulls):
+    if layer.swallowed or (layer.role is FileRole.DEFAULTS and nulls):
         how, keys = "swallowed" if layer.swallowed else "null", nulls
     elif value == {}:
         how, keys = "empty", list(default)
@@ -51,7 +51,7 @@ def _kept(bench: Bench, layer: Layer, path: ValuePath, field: str, value: Any, d
                 how=how,
                 location=location,
                 workload=workload,
-                in_parent=layer.role is Role.DEFAULTS,
+                in_parent=layer.role is FileRole.DEFAULTS,
                 patch=with_nulls(
                     bench.tree, location, str(path[-1]), [each.key for each in kept if value and is_unwanted(each)]
                 )

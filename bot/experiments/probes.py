@@ -7,7 +7,7 @@ from typing import Any
 from bot.experiments.fields import AFFINITIES, LISTS, field_of, marked_text, marked_value, misspelt_field
 from bot.model.rendering import Layer, Templating
 from bot.model.review import Location
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.support import values
 
 MARK = "zzprobe"
@@ -65,11 +65,13 @@ class Catalogue:
         # Globals are for subcharts too, so one that is missing may be their reader.
         unknown = (*templating.missing, *([("global",)] if templating.missing else []))
         for layer in templating.layers:
-            if layer.swallowed or (layer.role is Role.DEFAULTS and (layer.scope or not self._with_defaults)):
+            if layer.swallowed or (layer.role is FileRole.DEFAULTS and (layer.scope or not self._with_defaults)):
                 continue
             for path, field, value, misspelt in _placement_values(layer.data, ()):
                 # A null in a values file asks for nothing to be set.
-                if not any(path[: len(scope)] == scope for scope in unknown) and (layer.role is Role.DEFAULTS or value):
+                if not any(path[: len(scope)] == scope for scope in unknown) and (
+                    layer.role is FileRole.DEFAULTS or value
+                ):
                     mark = f"{MARK}{len(self.probes)}x"
                     self.setters.setdefault(path, {}).setdefault(layer.locate(path), layer)
                     found[path] = self.probes.setdefault(path, Probe(path, field, value, layer, mark, misspelt))

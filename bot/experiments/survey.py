@@ -11,7 +11,7 @@ from bot.experiments.origins import origins_of
 from bot.experiments.overrides import kept_defaults
 from bot.experiments.switches import hidden_workloads
 from bot.git import Tree
-from bot.model.scene import Evidence, Origin, RenderFailure, Role, Scene, ValueFault
+from bot.model.scene import Evidence, FileRole, Origin, RenderFailure, Scene, ValueFault
 from bot.placement.constraints import Requirement
 from bot.placement.labels import site_specific
 from bot.placement.workloads import Workload
@@ -116,5 +116,5 @@ def _origins(bench: Bench, workloads: Sequence[Workload], portable: tuple[str, .
         if any(key not in known for key in keys):
             found |= {(workload.key, each): origin for each, origin in origins_of(bench, workload, portable).items()}
         found |= {key: known[key] for key in keys if key in known}
-    known |= {key: origin for key, origin in found.items() if origin.role in (Role.TEMPLATE, Role.DEFAULTS)}
+    known |= {key: origin for key, origin in found.items() if origin.role in (FileRole.TEMPLATE, FileRole.DEFAULTS)}
     return found

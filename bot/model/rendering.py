@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import RenderFailure, Role, ValuePath
+from bot.model.scene import FileRole, RenderFailure, ValuePath
 from bot.placement.workloads import Workload
 from bot.support import values
 
@@ -25,7 +25,7 @@ class Rendering:
 class Layer:
     """One of the sets of values that Helm merges."""
 
-    role: Role
+    role: FileRole
     data: Values  # as seen from the top chart, so a subchart's defaults sit under its name
     locate: Callable[[ValuePath], Location | None]
     file: str | None = None  # the repository file that holds just these values, if there is one

@@ -29,7 +29,7 @@ class Variant:
     expected: bool = False  # it must render: the config names it
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     """What kind of file something is written in."""
 
     TEMPLATE = "template"
@@ -41,7 +41,7 @@ class Role(StrEnum):
 class Origin(NamedTuple):
     """Where a site-specific requirement comes from, and the way out of it."""
 
-    role: Role
+    role: FileRole
     location: Location | None
     in_repository: bool = True  # False: inside a packaged or downloaded chart
     values_path: str = ""

@@ -7,12 +7,12 @@ import yaml
 
 from bot.model.rendering import Layer
 from bot.model.review import Location
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 
 
-def file_layer(data: bytes, name: str, role: Role, *, in_repository: bool = True, scope: ValuePath = ()) -> Layer:
+def file_layer(data: bytes, name: str, role: FileRole, *, in_repository: bool = True, scope: ValuePath = ()) -> Layer:
     """The layer of a values file. Raises FileError if it is not a map of values."""
     documents, merged = _parse(data, name)
 

@@ -7,7 +7,7 @@ from bot.experiments.locating import locate
 from bot.experiments.origins import shown_path, value_path
 from bot.experiments.survey import View
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
-from bot.model.scene import Role
+from bot.model.scene import FileRole
 from bot.placement.constraints import Placement
 from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.workloads import Workload
@@ -59,7 +59,7 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
 def _constraints(workload: Workload, view: View) -> Iterator[ExplainedConstraint]:
     for field, text, word in _described(workload.placement):
         spot = locate(view.bench, workload, field, word)
-        path = value_path(view.bench, spot.location, word) if spot and spot.role is not Role.TEMPLATE else ()
+        path = value_path(view.bench, spot.location, word) if spot and spot.role is not FileRole.TEMPLATE else ()
         yield ExplainedConstraint(field, text, spot.location if spot else None, shown_path(path))
 
 

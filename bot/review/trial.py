@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.git import Changed
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Review, Values
-from bot.model.scene import Patch, Role, Variant
+from bot.model.scene import FileRole, Patch, Variant
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
 from bot.review.scope import Scope
@@ -32,7 +32,9 @@ class _WithValues(Source):
 
     def templating(self, variant: Variant) -> Templating | None:
         inner = self._source.templating(variant)
-        return inner and replace(inner, layers=(*inner.layers, Layer(Role.OVERRIDE, self._values, lambda path: None)))
+        return inner and replace(
+            inner, layers=(*inner.layers, Layer(FileRole.OVERRIDE, self._values, lambda path: None))
+        )
 
     def is_affected(self, changed: Changed) -> bool:
         return True
@@ -43,7 +45,7 @@ class _WithValues(Source):
     def alternatives(self, variant: Variant, working: Sequence[Variant]) -> Iterable[Variant]:
         return self._source.alternatives(variant, working)
 
-    def files(self, variant: Variant) -> Mapping[str, Role]:
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
         return self._source.files(variant)
 
     def anchor(self, variant: Variant) -> Location:

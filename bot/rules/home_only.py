@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.model.review import Severity
-from bot.model.scene import Origin, Role, Scene
+from bot.model.scene import FileRole, Origin, Scene
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
 from bot.placement.matching import match_nodes
@@ -46,7 +46,7 @@ def imposed(scene: Scene, workload: Workload) -> list[Requirement]:
     found = [
         each
         for _, each in site_specific(workload.placement, scene.portable_labels)
-        if (origin := origins.get((workload.key, each))) and origin.role in (Role.TEMPLATE, Role.DEFAULTS)
+        if (origin := origins.get((workload.key, each))) and origin.role in (FileRole.TEMPLATE, FileRole.DEFAULTS)
     ]
     if not found or not scene.listed:
         return found
@@ -60,8 +60,8 @@ def imposed(scene: Scene, workload: Workload) -> list[Requirement]:
 
 def _message(scene: Scene, workload: Workload, needed: str, requirement: Requirement, origin: Origin) -> str:
     when = f" with {code(scene.switch)}" if scene.switch else ""
-    default = " by default" if origin.role is Role.DEFAULTS or origin.clears else ""
-    place = f" ({code(origin.values_path)})" if origin.values_path and origin.role is Role.DEFAULTS else ""
+    default = " by default" if origin.role is FileRole.DEFAULTS or origin.clears else ""
+    place = f" ({code(origin.values_path)})" if origin.values_path and origin.role is FileRole.DEFAULTS else ""
     effect = "it gets no pod" if workload.is_daemon else "its pods stay Pending"
     why = "Other clusters lack that label" if is_own_key(requirement) else "That names one cluster's nodes"
     text = f"{code(workload)}{when} requires {needed}{default}{place}. {why}, so elsewhere {effect}."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from bot.git import Changed
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import Patch, Role, Variant
+from bot.model.scene import FileRole, Patch, Variant
 
 
 class Source(ABC):
@@ -39,7 +39,7 @@ class Source(ABC):
         """Render with `overrides` on top of its values, and with `patch` applied to the repository. Never raises."""
 
     @abstractmethod
-    def files(self, variant: Variant) -> Mapping[str, Role]:
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
         """The repository files whose text can end up in the output, the one that wins last."""
 
     def templating(self, variant: Variant) -> Templating | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.model.rendering import Layer, Rendering, Template, Templating
 from bot.model.review import Skip, Values
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.render.helm.chart import Chart, Dependency
 from bot.render.helm.failure import read_failure
 from bot.render.helm.staging import Staged
@@ -56,15 +56,15 @@ class Installable:
             digest=self._staged.digest,
         )
 
-    def files(self) -> dict[str, Role]:
+    def files(self) -> dict[str, FileRole]:
         """The chart's files in the repository that can hold a constraint."""
         found = {}
         for _, member in self.chart.family():
             for path, file in member.files.items():
                 if file.origin and path != "values.yaml" and (path.startswith("templates/") or "/" in path):
-                    found[file.origin] = Role.TEMPLATE
+                    found[file.origin] = FileRole.TEMPLATE
         found = {path: role for path, role in found.items() if "/ci/" not in "/" + path}
-        return found | {layer.file: Role.DEFAULTS for layer in self._defaults if layer.file}
+        return found | {layer.file: FileRole.DEFAULTS for layer in self._defaults if layer.file}
 
     @cached_property
     def _defaults(self) -> tuple[Layer, ...]:
@@ -72,7 +72,7 @@ class Installable:
             file_layer(
                 file.data,
                 file.origin or f"{member.name}/values.yaml",
-                Role.DEFAULTS,
+                FileRole.DEFAULTS,
                 in_repository=bool(file.origin),
                 scope=scope,
             )

@@ -7,7 +7,7 @@ from typing import Any
 from bot.downloads.references import chart_in, is_remote
 from bot.git.tree import join
 from bot.model.rendering import Layer
-from bot.model.scene import Role
+from bot.model.scene import FileRole
 from bot.render.context import Context
 from bot.render.helm.template import Target
 from bot.render.manifests.output import Output
@@ -27,7 +27,7 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
     is_local = not repository or context.tree.exists(join(folder, "Chart.yaml"))
     names = values_files(entry)
     layers = [values_file(context.tree, join(plan.folder, each)) for each in names if not is_remote(each)]
-    inline = Layer(Role.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
+    inline = Layer(FileRole.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
     layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
     release = as_text(entry.get("releaseName"))
     installation = Installation(

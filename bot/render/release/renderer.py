@@ -11,7 +11,7 @@ from bot.git import Tree
 from bot.git.tree import is_within, join
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Skip, Values
-from bot.model.scene import Role
+from bot.model.scene import FileRole
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import distinct
 from bot.render.context import Context
@@ -58,7 +58,9 @@ class Installation:
 
 
 def values_file(tree: Tree, path: str) -> Layer:
-    return file_layer(masked(yamlio.decode(tree.read(path), path)).encode(), tree.resolve(path) or path, Role.OVERRIDE)
+    return file_layer(
+        masked(yamlio.decode(tree.read(path), path)).encode(), tree.resolve(path) or path, FileRole.OVERRIDE
+    )
 
 
 class Installer:
@@ -84,7 +86,7 @@ class Installer:
         texts += [repr(each.data).encode() for each in self._installation.values if isinstance(each, Layer)]
         return any(word in text for text in texts for word in words)
 
-    def chart_files(self) -> Mapping[str, Role]:
+    def chart_files(self) -> Mapping[str, FileRole]:
         try:
             return self._installable.files() if isinstance(self._installation.chart, str) else {}
         except FileError:
@@ -141,7 +143,7 @@ class Installer:
             if isinstance(each, Layer):
                 layers.append(each)
             elif file := self._chart.files.get(join("", each.name)):
-                layers.append(file_layer(file.data, each.name, Role.DEFAULTS, in_repository=False))
+                layers.append(file_layer(file.data, each.name, FileRole.DEFAULTS, in_repository=False))
             elif not each.optional:
                 raise FileError(str(self._installation.chart), None, f"it has no values file {code(each.name)}")
         return layers

@@ -2,7 +2,7 @@
 
 from bot.model.rendering import Layer
 from bot.model.review import Location, Values
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.support import values
 from bot.support.assignments import assigned, path_of, value_of
 
@@ -16,4 +16,4 @@ def setting(current: Values, name: str, value: str, as_text: bool, where: Locati
     def locate(asked: ValuePath) -> Location | None:
         return where if asked[: len(path)] == path[: len(asked)] else None
 
-    return Layer(Role.OVERRIDE, data, locate)
+    return Layer(FileRole.OVERRIDE, data, locate)

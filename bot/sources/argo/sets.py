@@ -9,7 +9,7 @@ from bot.git import Changed
 from bot.git.tree import glob_matches
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import RenderFailure, Role, Variant
+from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
@@ -39,8 +39,8 @@ class ApplicationSet(Deployed):
     def _render(self, overrides: Values | None) -> Rendering:
         return replace(self._output, manifests=()).rendering()
 
-    def _files(self) -> Mapping[str, Role]:
-        return dict.fromkeys(self.feeds, Role.OVERRIDE)
+    def _files(self) -> Mapping[str, FileRole]:
+        return dict.fromkeys(self.feeds, FileRole.OVERRIDE)
 
     def _is_affected(self, changed: Changed) -> bool:
         return not changed.isdisjoint(self.feeds) or any(each.is_affected(changed) for each in self.offspring)

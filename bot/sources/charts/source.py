@@ -9,7 +9,7 @@ from bot.git import Changed
 from bot.git.tree import is_within, join
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import Patch, Role, Variant
+from bot.model.scene import FileRole, Patch, Variant
 from bot.render.context import Context
 from bot.render.helm.chart import load_directory
 from bot.render.helm.prepared import Installable
@@ -94,7 +94,7 @@ class ChartFolder(Source):
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
 
-    def files(self, variant: Variant) -> Mapping[str, Role]:
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
         given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
         own = {path: role for path, role in self._installable().files().items() if path not in given}
         return own | given
@@ -111,7 +111,7 @@ class ChartFolder(Source):
         for name in ("Chart.yaml", "requirements.yaml"):
             file = join(self._directory, name)
             if key and self._context.tree.exists(file):
-                layer = file_layer(self._context.tree.read(file), file, Role.DEFAULTS)
+                layer = file_layer(self._context.tree.read(file), file, FileRole.DEFAULTS)
                 for index, entry in enumerate(as_maps(layer.data.get("dependencies"))):
                     if (entry.get("alias") or entry.get("name")) == key:
                         return layer.locate(("dependencies", index, "version")) or Location(file, 1)
@@ -127,7 +127,9 @@ class ChartFolder(Source):
         tree, tests = self._context.tree, join(self._directory, "ci")
         layers = [
             file_layer(
-                tree.read(file), tree.resolve(file) or file, Role.TEST if is_within(file, tests) else Role.OVERRIDE
+                tree.read(file),
+                tree.resolve(file) or file,
+                FileRole.TEST if is_within(file, tests) else FileRole.OVERRIDE,
             )
             for file in variant.files
         ]
@@ -136,5 +138,5 @@ class ChartFolder(Source):
             entry = config.chart(self._directory)
             lines = [each.line for each in (entry and entry.values) or () if each.inline == variant.inline]
             where = Location(config.path, lines[0]) if lines else None
-            layers.append(Layer(Role.OVERRIDE, variant.inline, lambda path: where))
+            layers.append(Layer(FileRole.OVERRIDE, variant.inline, lambda path: where))
         return layers

@@ -9,7 +9,7 @@ from bot.downloads.references import ChartRef, GitRef, chart_in
 from bot.downloads.usage import flux_chart
 from bot.git.tree import join
 from bot.model.rendering import Layer
-from bot.model.scene import Role, ValuePath
+from bot.model.scene import FileRole, ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.manifests.lines import Lines
@@ -125,7 +125,7 @@ class HelmRelease(Release):
                 single.append((target, as_text(data), line))
             elif data == UNKNOWN:
                 unknown.append(f"{kind}/{as_text(reference.get('name'))}")
-                layers += [Layer(Role.OVERRIDE, unknown_placement(found, key), lambda path: None)] if found else []
+                layers += [Layer(FileRole.OVERRIDE, unknown_placement(found, key), lambda path: None)] if found else []
             elif found and data is not None:
                 layers += self._from_config_map(found, key)
         layers += self._inline(self.manifest, ("spec", "values"))

@@ -10,7 +10,7 @@ from bot.git import Changed
 from bot.git.tree import glob_matches, join
 from bot.model.rendering import Rendering
 from bot.model.review import Values
-from bot.model.scene import Patch, RenderFailure, Role, Variant
+from bot.model.scene import FileRole, Patch, RenderFailure, Variant
 from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.base import Source
@@ -68,7 +68,7 @@ class Deployed(Source):
     def _is_affected(self, changed: Changed) -> bool: ...
 
     @abstractmethod
-    def _files(self) -> Mapping[str, Role]: ...
+    def _files(self) -> Mapping[str, FileRole]: ...
 
     @property
     @abstractmethod
@@ -146,7 +146,7 @@ class Deployed(Source):
         source = self._counterpart(self.estate.patched(patch)) if patch else self
         return source._render(overrides) if source else Rendering(failure=RenderFailure("it is no longer deployed"))
 
-    def files(self, variant: Variant) -> Mapping[str, Role]:
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
         return {path: role for path, role in self._files().items() if path in self.context.tree.files}
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 from bot.git import Changed
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
-from bot.model.scene import RenderFailure, Role, Variant
+from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.files import content
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, written_in
@@ -123,9 +123,9 @@ class Folder(Deployed):
     def _render(self, overrides: Values | None) -> Rendering:
         return self._output.rendering()
 
-    def _files(self) -> Mapping[str, Role]:
+    def _files(self) -> Mapping[str, FileRole]:
         charts = [file for folder in self._charts() for file in self.context.tree.under(folder).values() if file]
-        return dict.fromkeys([*charts, *self.layout.files, *self.feeds, *self._borrowed()], Role.OVERRIDE)
+        return dict.fromkeys([*charts, *self.layout.files, *self.feeds, *self._borrowed()], FileRole.OVERRIDE)
 
     def _is_affected(self, changed: Changed) -> bool:
         inputs = [*self.feeds, *self.layout.files]

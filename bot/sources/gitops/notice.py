@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from bot.git import Changed
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import RenderFailure, Role, Variant
+from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import Deployed, Site
@@ -37,8 +37,8 @@ class Notice(Deployed):
             return Rendering(failure=self._why)
         return Rendering(skipped=(Skip(self.name, self._why),), partial=True)
 
-    def _files(self) -> Mapping[str, Role]:
-        return dict.fromkeys([*self.feeds, *self._watched], Role.OVERRIDE)
+    def _files(self) -> Mapping[str, FileRole]:
+        return dict.fromkeys([*self.feeds, *self._watched], FileRole.OVERRIDE)
 
     def _is_affected(self, changed: Changed) -> bool:
         return not changed.isdisjoint(self._files())

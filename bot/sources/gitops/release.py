@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.git import Changed
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import Role, ValuePath, Variant
+from bot.model.scene import FileRole, ValuePath, Variant
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
@@ -85,9 +85,9 @@ class Release(Deployed):
         assert self._installer
         return self._installer.render(overrides)
 
-    def _files(self) -> Mapping[str, Role]:
+    def _files(self) -> Mapping[str, FileRole]:
         chart = self._installer.chart_files() if self._installer else {}
-        return {**chart, **dict.fromkeys([*self._borrowed(), *self.feeds], Role.OVERRIDE)}
+        return {**chart, **dict.fromkeys([*self._borrowed(), *self.feeds], FileRole.OVERRIDE)}
 
     def _is_affected(self, changed: Changed) -> bool:
         if not changed.isdisjoint([*self.feeds, *self._borrowed()]) or self._chart_changed(changed):
@@ -111,8 +111,8 @@ class Release(Deployed):
                 data = values.merge(*map(as_map, yamlio.load_all(data, "")))
             except FileError as error:
                 raise FileError(*lines.nearest(path), f"these values are {error.cause}") from None
-        layers = [Layer(Role.OVERRIDE, as_map(data), lambda inner: lines.locate((*path, *inner)))]
+        layers = [Layer(FileRole.OVERRIDE, as_map(data), lambda inner: lines.locate((*path, *inner)))]
         if nulls := dict(lines.swallowed_nulls(path)):
             swallowed = values.merge(*(values.nest(each, None) for each in nulls))
-            layers.append(Layer(Role.OVERRIDE, swallowed, nulls.get, swallowed=True))
+            layers.append(Layer(FileRole.OVERRIDE, swallowed, nulls.get, swallowed=True))
         return layers
