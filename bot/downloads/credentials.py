@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from bot.downloads.hosts import host_of
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_text
 
 VARIABLE = "PLACEMENT_REGISTRY_CONFIG"
@@ -24,7 +24,7 @@ class Credentials:
                 secret = as_text(as_map(entry).get("auth")) or base64.b64encode(pair.encode()).decode()
                 try:
                     host = host_of(key if "://" in key else f"https://{key}")
-                except Unavailable:
+                except DownloadFailed:
                     raise FileError(path, None, "each key of `auths` must be a host or an address") from None
                 schemes = ("https", "http") if key.startswith("http://") or host.is_loopback else ("https",)
                 names = _DOCKER_HUB if str(host) in _DOCKER_HUB else (str(host),)

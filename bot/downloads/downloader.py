@@ -15,7 +15,7 @@ from bot.git import Tree
 from bot.model.options import Options
 from bot.placement.constraints import UNKNOWN
 from bot.support.cache import Cache, digest
-from bot.support.errors import FileError, Unavailable, UserError
+from bot.support.errors import DownloadFailed, FileError, UserError
 from bot.support.memo import Memo
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Downloads:
-    """Its methods raise Unavailable. The HTTP client is slow to import, so that waits for the first download."""
+    """Its methods raise DownloadFailed. The HTTP client is slow to import, so that waits for the first download."""
 
     def __init__(self, options: Options, trusted: Tree, store: Cache, memo: Memo) -> None:
         self._offline, self._store, self._memo = options.offline, store, memo
@@ -35,7 +35,7 @@ class Downloads:
         """The archive for an entry of Chart.yaml, at its locked version while the entry still allows that."""
         repository, name, version = (as_text(entry.get(key)) for key in ("repository", "name", "version"))
         if repository.startswith(("@", "alias:")):
-            raise Unavailable(f"{code(repository)} is a name on its author's machine; write the address instead")
+            raise DownloadFailed(f"{code(repository)} is a name on its author's machine; write the address instead")
         locked = [
             as_text(each.get("version"))
             for each in as_maps(lock.get("dependencies"))
@@ -84,7 +84,7 @@ class Downloads:
     def _get(self, url: str, what: tuple[object, ...], is_fixed: bool, download: Callable[[], bytes]) -> bytes:
         """What can move, such as a range, is not stored: it is looked up once a review, so that both sides agree."""
         if UNKNOWN in repr(what):
-            raise Unavailable("its address or version comes from a variable whose value is unknown")
+            raise DownloadFailed("its address or version comes from a variable whose value is unknown")
         host, key = host_of(url), digest("download", repr(what))
 
         def fetch() -> bytes:
@@ -92,7 +92,7 @@ class Downloads:
             if is_fixed and (stored := self._store.get(key)):
                 return stored
             if self._offline:
-                raise Unavailable(f"it comes from {code(host)}, and this run is offline")
+                raise DownloadFailed(f"it comes from {code(host)}, and this run is offline")
             data = download()
             if is_fixed:
                 self._store.put(key, data)

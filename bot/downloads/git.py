@@ -14,7 +14,7 @@ from bot.downloads.references import GitRef
 from bot.git import Repository
 from bot.git.tree import is_within
 from bot.support import limits
-from bot.support.errors import Unavailable, UserError
+from bot.support.errors import DownloadFailed, UserError
 from bot.support.words import code
 
 _MANIFESTS = (".yaml", ".yml", ".json", ".env", "/Kustomization")
@@ -23,7 +23,7 @@ _MANIFESTS = (".yaml", ".yml", ".json", ".env", "/Kustomization")
 def download(client: Client, ref: GitRef) -> bytes:
     """A tar archive of the folder, and of the manifests outside it, which a base may draw on."""
     if not re.fullmatch(r"(\w[\w./+@-]*)?", ref.revision, re.ASCII):
-        raise Unavailable(f"{code(ref.revision)} is not a branch, a tag or a commit")
+        raise DownloadFailed(f"{code(ref.revision)} is not a branch, a tag or a commit")
     with tempfile.TemporaryDirectory(prefix="placement-") as directory:
         repository = Repository(directory, {"GIT_DIR": directory})
         try:
@@ -42,10 +42,10 @@ def download(client: Client, ref: GitRef) -> bytes:
                     member.size = len(data)
                     archive.addfile(member, io.BytesIO(data))
                     if packed.tell() > limits.CHART_BYTES:
-                        raise Unavailable(f"it is over the limit of {limits.CHART_BYTES // limits.MIB} MiB")
+                        raise DownloadFailed(f"it is over the limit of {limits.CHART_BYTES // limits.MIB} MiB")
             return packed.getvalue()
         except UserError:
-            raise Unavailable(f"what {code(host_of(ref.url))} sent for {code(ref)} cannot be read") from None
+            raise DownloadFailed(f"what {code(host_of(ref.url))} sent for {code(ref)} cannot be read") from None
         finally:
             repository.close()
 
@@ -84,4 +84,4 @@ def _fetch(client: Client, ref: GitRef, directory: str) -> None:
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
-        raise Unavailable(f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}")
+        raise DownloadFailed(f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}")

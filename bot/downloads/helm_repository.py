@@ -10,7 +10,7 @@ from bot.downloads.http import Client, resolved
 from bot.downloads.references import ChartRef
 from bot.downloads.versions import newest
 from bot.support import yamlio
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
@@ -24,15 +24,15 @@ def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
     try:
         entries = {as_text(each.get("version")): each for each in reversed(_entries(index, chart.name))}
     except FileError as error:
-        raise Unavailable(f"the index of {host} is unreadable: {error.cause}") from None
+        raise DownloadFailed(f"the index of {host} is unreadable: {error.cause}") from None
     entry = entries.get(newest(entries, chart.version) or "", {})
     links = entry.get("urls")
     if not (isinstance(links, list) and links):
-        raise Unavailable(f"{host} lists no {code(chart)}")
+        raise DownloadFailed(f"{host} lists no {code(chart)}")
     archive = client.get(resolved(f"{chart.repository}/", as_text(links[0]))).content(code(chart))
     expected = as_text(entry.get("digest")).removeprefix("sha256:")
     if expected and hashlib.sha256(archive).hexdigest() != expected:
-        raise Unavailable(f"the archive from {host} does not have the digest that its index lists")
+        raise DownloadFailed(f"the archive from {host} does not have the digest that its index lists")
     return archive
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from bot.support.errors import Unavailable
+from bot.support.errors import DownloadFailed
 from bot.support.words import code
 
 VARIABLE = "PLACEMENT_CHART_HOSTS"
@@ -36,7 +36,7 @@ def host_of(url: str) -> Host:
     found = _URL.fullmatch(url)
     if not found or int(found[3] or 0) > 65535:
         shown = re.sub(r"(?<=//)[^/]*@", "", url).partition("?")[0]
-        raise Unavailable(f"{code(shown)} is not a plain `https://`, `http://` or `oci://` address")
+        raise DownloadFailed(f"{code(shown)} is not a plain `https://`, `http://` or `oci://` address")
     return Host(found[2].lower().strip("[]"), int(found[3] or _PORTS[found[1].lower()]))
 
 
@@ -63,11 +63,11 @@ class HostRule:
 
     def check_name(self, host: Host) -> None:
         if self.restricted and not self.is_listed(host) and str(host) not in self._used():
-            raise Unavailable(f"add {code(host)} to {code(VARIABLE)}, since the base branch does not use that host")
+            raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since the base branch does not use that host")
 
     def check_addresses(self, host: Host, addresses: Iterable[str]) -> None:
         if self.restricted and not all(map(is_public, addresses)) and not self.is_listed(host, by_name=True):
-            raise Unavailable(f"add {code(host)} to {code(VARIABLE)}, since it has a private address")
+            raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since it has a private address")
 
     def is_listed(self, host: Host, by_name: bool = False) -> bool:
         """A lone `*` stands for every public host."""

@@ -14,7 +14,7 @@ from yarl import URL
 from bot.downloads import credentials
 from bot.downloads.hosts import Host, HostRule, host_of
 from bot.support import limits
-from bot.support.errors import Unavailable
+from bot.support.errors import DownloadFailed
 from bot.support.words import code
 
 _REDIRECTS = 8
@@ -30,9 +30,9 @@ class Reply(NamedTuple):
         """The body of a reply that succeeded."""
         host = code(host_of(self.url))
         if self.status in (401, 403):
-            raise Unavailable(f"{host} refuses access to {what}; check its entry in {code(credentials.VARIABLE)}")
+            raise DownloadFailed(f"{host} refuses access to {what}; check its entry in {code(credentials.VARIABLE)}")
         if self.status != 200:
-            raise Unavailable(f"{host} answers {self.status} for {what}")
+            raise DownloadFailed(f"{host} answers {self.status} for {what}")
         return self.body
 
 
@@ -51,7 +51,7 @@ class Client:
             if reply.status not in (301, 302, 303, 307, 308):
                 return reply
             url = resolved(url, reply.headers.get("Location", ""))
-        raise Unavailable(f"{code(origin[1])} redirects more than {_REDIRECTS} times")
+        raise DownloadFailed(f"{code(origin[1])} redirects more than {_REDIRECTS} times")
 
     def addresses(self, host: Host) -> list[str]:
         """Where a connection to that host may go."""
@@ -59,7 +59,7 @@ class Client:
         try:
             found = socket.getaddrinfo(host.name, host.port, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):
-            raise Unavailable(f"the name {code(host)} does not resolve") from None
+            raise DownloadFailed(f"the name {code(host)} does not resolve") from None
         addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
         self.rule.check_addresses(host, addresses)
         return addresses
@@ -73,7 +73,7 @@ class Client:
     def _send(self, url: str, headers: dict[str, str]) -> Reply:
         host, proxy = host_of(url), self.proxy(url)
         if host in self._down:
-            raise Unavailable(self._down[host])
+            raise DownloadFailed(self._down[host])
         resolver = None if proxy else _Pinned(self.addresses(host))
         try:
             return asyncio.run(_exchange(url, headers, resolver, proxy))
@@ -82,8 +82,8 @@ class Client:
         except (aiohttp.ClientConnectorError, TimeoutError):
             self._down[host] = f"{code(host)} cannot be reached, or does not answer in time"
         except (aiohttp.ClientError, OSError, ValueError):
-            raise Unavailable(f"the exchange with {code(host)} broke off") from None
-        raise Unavailable(self._down[host])
+            raise DownloadFailed(f"the exchange with {code(host)} broke off") from None
+        raise DownloadFailed(self._down[host])
 
 
 def resolved(base: str, link: str) -> str:
@@ -91,7 +91,7 @@ def resolved(base: str, link: str) -> str:
     try:
         return urljoin(base, link)
     except ValueError:
-        raise Unavailable(f"{code(host_of(base))} gives a link that is no address") from None
+        raise DownloadFailed(f"{code(host_of(base))} gives a link that is no address") from None
 
 
 class _Pinned(AbstractResolver):
@@ -131,5 +131,5 @@ async def _exchange(url: str, headers: dict[str, str], resolver: _Pinned | None,
             body += chunk
             if len(body) > limits.DOWNLOAD_BYTES:
                 most = limits.DOWNLOAD_BYTES // limits.MIB
-                raise Unavailable(f"{code(host_of(url))} sends more than the limit of {most} MiB")
+                raise DownloadFailed(f"{code(host_of(url))} sends more than the limit of {most} MiB")
         return Reply(url, response.status, response.headers, bytes(body))

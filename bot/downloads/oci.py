@@ -11,7 +11,7 @@ from bot.downloads.hosts import host_of
 from bot.downloads.http import Client, Reply, resolved
 from bot.downloads.references import ChartRef
 from bot.downloads.versions import is_exact, newest
-from bot.support.errors import Unavailable
+from bot.support.errors import DownloadFailed
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
@@ -30,7 +30,7 @@ class Registry:
         self._host = host_of(chart.repository)
         path = self._path = f"{chart.repository}/{chart.name}".split("/", 3)[3]
         if not _NAME.fullmatch(path):
-            raise Unavailable(f"{code(path)} is not a name that a registry can have")
+            raise DownloadFailed(f"{code(path)} is not a name that a registry can have")
         scheme = "http" if chart.plain_http or self._host.is_loopback else "https"
         server = "registry-1.docker.io" if self._host.name == "docker.io" else chart.repository.split("/")[2]
         self._base = f"{scheme}://{server}/v2/{path}"
@@ -39,7 +39,7 @@ class Registry:
         manifest = self._json(self._verified("manifests", self._chart.digest or self._tag(), _MANIFEST))
         layers = [each for each in as_maps(manifest.get("layers")) if each.get("mediaType") in _CHART_LAYERS]
         if not layers or not _DIGEST.fullmatch(digest := as_text(layers[0].get("digest"))):
-            raise Unavailable(f"{code(self._chart)} at {code(self._host)} is not a Helm chart")
+            raise DownloadFailed(f"{code(self._chart)} at {code(self._host)} is not a Helm chart")
         return self._verified("blobs", digest)
 
     def _tag(self) -> str:
@@ -50,13 +50,13 @@ class Registry:
         tags = {tag.replace("_", "+"): tag for tag in self._tags() if self._passes_filter(tag)}
         if found := newest(tags, wanted.replace("_", "+")):
             return tags[found]
-        raise Unavailable(f"{code(self._host)} lists no {code(self._chart)}")
+        raise DownloadFailed(f"{code(self._host)} lists no {code(self._chart)}")
 
     def _passes_filter(self, tag: str) -> bool:
         """Only the usual filters are read: a pattern from a pull request could keep Python's matcher busy for ever."""
         literal = re.fullmatch(r"(?:\.\*)?((?:[\w-]|\\\.)*)(?:\.\*)?", self._chart.tag_filter)
         if not literal:
-            raise Unavailable(f"the `semverFilter` {code(self._chart.tag_filter)} is more than a piece of text")
+            raise DownloadFailed(f"the `semverFilter` {code(self._chart.tag_filter)} is more than a piece of text")
         return literal[1].replace("\\", "") in tag
 
     def _tags(self) -> list[str]:
@@ -70,14 +70,14 @@ class Registry:
             if not (link and page):
                 return tags
             url = f"{self._base}/tags/list?{resolved(url, link[1]).partition('?')[2]}"
-        raise Unavailable(f"{code(self._chart.name)} has more than the limit of {_TAG_PAGES} pages of tags")
+        raise DownloadFailed(f"{code(self._chart.name)} has more than the limit of {_TAG_PAGES} pages of tags")
 
     def _verified(self, kind: str, reference: str, accept: str = "*/*") -> bytes:
         if not (_DIGEST.fullmatch(reference) or re.fullmatch(r"\w[\w.-]*", reference, re.ASCII)):
-            raise Unavailable(f"{code(reference)} is neither a tag nor a SHA-256 digest")
+            raise DownloadFailed(f"{code(reference)} is neither a tag nor a SHA-256 digest")
         content = self._get(f"{self._base}/{kind}/{reference}", accept).content(code(self._chart))
         if ":" in reference and f"sha256:{hashlib.sha256(content).hexdigest()}" != reference:
-            raise Unavailable(f"what {code(self._host)} sent does not have the digest {code(reference)}")
+            raise DownloadFailed(f"what {code(self._host)} sent does not have the digest {code(reference)}")
         return content
 
     def _get(self, url: str, accept: str = "*/*") -> Reply:
@@ -101,4 +101,4 @@ class Registry:
         try:
             return as_map(json.loads(content))
         except (ValueError, RecursionError):
-            raise Unavailable(f"{code(self._host)} does not answer as an OCI registry") from None
+            raise DownloadFailed(f"{code(self._host)} does not answer as an OCI registry") from None

@@ -14,7 +14,7 @@ from bot.git import Tree
 from bot.model.options import Options
 from bot.support import parallel
 from bot.support.cache import Cache
-from bot.support.errors import Unavailable
+from bot.support.errors import DownloadFailed
 from bot.support.memo import Memo
 from bot.support.words import code
 
@@ -32,7 +32,7 @@ def try_hosts(tree: Tree | None = None, *, restrict: bool = True) -> list[HostCh
     samples: dict[str, ChartRef | None] = {host: None for host in listed_hosts() if "*" not in host}
     charts = [each for each in references(tree) if isinstance(each, ChartRef) and "{" not in repr(each)]
     for chart in sorted(charts, key=lambda each: bool(each.name)):
-        with suppress(Unavailable):
+        with suppress(DownloadFailed):
             samples[str(host_of(chart.repository))] = chart
     return parallel.each(partial(_try, downloads), sorted(samples.items()), workers=8)
 
@@ -48,7 +48,7 @@ def _try(downloads: Downloads, sample: tuple[str, ChartRef | None]) -> HostCheck
             return HostCheck(host, True, "read its index")
         _knock(downloads, host)
         return HostCheck(host, True, "it answers; no chart was tried")
-    except Unavailable as error:
+    except DownloadFailed as error:
         return HostCheck(host, False, str(error))
 
 
@@ -56,10 +56,10 @@ def _knock(downloads: Downloads, host: str) -> None:
     """The list does not say whether a host speaks HTTPS. Any answer will do."""
     try:
         downloads.client.get(f"https://{host}/v2/", anonymous=True)
-    except Unavailable as error:
+    except DownloadFailed as error:
         if ":" not in host:
             raise
         try:
             Client(downloads.client.rule).get(f"http://{host}/v2/", anonymous=True)
-        except Unavailable:
+        except DownloadFailed:
             raise error from None

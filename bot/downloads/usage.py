@@ -8,7 +8,7 @@ from bot.downloads.hosts import host_of
 from bot.downloads.references import ChartRef, chart_in, is_remote, oci_chart, remote_base
 from bot.git import Tree
 from bot.support import values, yamlio
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_maps, as_text
 
 _WORDS = (b"toolkit.fluxcd.io", b"argoproj.io")
@@ -18,7 +18,7 @@ _NAMES = ("Chart.yaml", "requirements.yaml", "kustomization.yaml", "kustomizatio
 def used_hosts(tree: Tree) -> set[str]:
     hosts = set()
     for each in references(tree):
-        with suppress(Unavailable):
+        with suppress(DownloadFailed):
             hosts.add(str(host_of(each if isinstance(each, str) else each.repository)))
     return hosts | (
         {"registry-1.docker.io", "auth.docker.io"} if hosts & {"docker.io", "registry-1.docker.io"} else set()

@@ -20,5 +20,8 @@ class ConfigError(FileError):
     """`.placement.yaml` cannot be used."""
 
 
-class Unavailable(Exception):
+class DownloadFailed(Exception):
     """A chart or base cannot be had. It is reported as not checked; the message says why, with `code` in backticks."""
+
+
+Unavailable = DownloadFailed  # its name in release 0.1

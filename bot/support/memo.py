@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
-from bot.support.errors import Unavailable
+from bot.support.errors import DownloadFailed
 
 T = TypeVar("T")
 
@@ -19,11 +19,11 @@ class Memo:
         """What is unavailable stays so."""
         with self._locks.setdefault(key, threading.RLock()):
             if key in self._refusals:
-                raise Unavailable(self._refusals[key])
+                raise DownloadFailed(self._refusals[key])
             if key not in self._results:
                 try:
                     self._results[key] = work()
-                except Unavailable as error:
+                except DownloadFailed as error:
                     self._refusals[key] = str(error)
                     raise
             result: T = self._results[key]

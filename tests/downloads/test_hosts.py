@@ -13,7 +13,7 @@ from bot.downloads.probe import try_hosts
 from bot.downloads.usage import used_hosts
 from bot.git import Repository
 from bot.support import limits, yamlio
-from bot.support.errors import Unavailable, UserError
+from bot.support.errors import DownloadFailed, UserError
 from tests.support.gitops import (
     HOME,
     application,
@@ -104,10 +104,10 @@ def test_a_host_of_the_base_branch_is_allowed_while_all_its_addresses_are_public
     rule, host = HostRule(True, lambda: {"charts.example.com"}), host_of("https://Charts.Example.com:443/x")
     rule.check_name(host)
     rule.check_addresses(host, ["93.184.216.34", "2606:2800:220:1::1"])
-    with pytest.raises(Unavailable, match="private address"):
+    with pytest.raises(DownloadFailed, match="private address"):
         rule.check_addresses(host, ["93.184.216.34", "10.0.0.1"])
     for other in ("https://charts.example.com:8443", "https://charts.example.com.example.org"):
-        with pytest.raises(Unavailable, match="does not use that host"):
+        with pytest.raises(DownloadFailed, match="does not use that host"):
             rule.check_name(host_of(other))
 
 
@@ -116,7 +116,7 @@ def test_a_lone_star_allows_every_public_host_and_no_private_one(monkeypatch):
     rule = HostRule(True, set)
     rule.check_name(host_of("https://any.example"))
     rule.check_addresses(host_of("oci://harbor.home.example/a"), ["10.0.0.1"])
-    with pytest.raises(Unavailable):
+    with pytest.raises(DownloadFailed):
         rule.check_addresses(host_of("https://any.example"), ["10.0.0.1"])
 
 
@@ -125,7 +125,7 @@ def test_a_lone_star_allows_every_public_host_and_no_private_one(monkeypatch):
     ["file:///etc", "https://user:secret@a.example/", "https://a.example\\@b.example/", "https://a:99999", "ssh://a/b"],
 )
 def test_an_address_that_could_be_read_in_two_ways_is_refused(url):
-    with pytest.raises(Unavailable) as refusal:
+    with pytest.raises(DownloadFailed) as refusal:
         host_of(url)
     assert "secret" not in str(refusal.value)
 

@@ -9,7 +9,7 @@ from bot.git.tree import join
 from bot.model.scene import ValuePath
 from bot.render.context import Context
 from bot.support import limits, yamlio
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
@@ -182,7 +182,7 @@ class _Loader:
         try:
             lock = read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
             return Dependency(entry, self.archive(self.download(entry, lock), wanted, trail), replaced=True)
-        except Unavailable as error:
+        except DownloadFailed as error:
             if not copies:
                 return Dependency(entry, None, str(error))
             stale = f"{error}; the copy in `charts/`, which is {code(copies[0].metadata.get('version'))}, was used"

@@ -15,7 +15,7 @@ from bot.render.overlay.files import kustomization_in
 from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, Foreign
 from bot.support import limits, yamlio
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.words import code
 
 
@@ -66,9 +66,9 @@ def _supply(context: Context, foreign: Foreign, source: str) -> tuple[dict[str, 
         files = {join(foreign.place, path): data for path, data in context.downloads.folder(base).items()}
         tree, wanted = context.tree.patched(files), join(foreign.place, base.path)
         if not (tree.exists(wanted) or kustomization_in(tree, wanted)):
-            raise Unavailable("that folder has no kustomization.yaml")
+            raise DownloadFailed("that folder has no kustomization.yaml")
         return files, Output()
-    except Unavailable as error:
+    except DownloadFailed as error:
         name = foreign.entry if "@" not in foreign.entry else foreign.entry.rpartition("@")[2]
         return {}, Output(skipped=(Skip(source, f"the base {code(name)} was not built: {error}"),), partial=True)
 

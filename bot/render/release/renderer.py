@@ -24,7 +24,7 @@ from bot.render.manifests.objects import masked
 from bot.render.release.declared import declared_workloads
 from bot.render.release.postrender import post_render
 from bot.support import values, yamlio
-from bot.support.errors import FileError, Unavailable
+from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import once
 from bot.support.words import code, listed
 
@@ -81,7 +81,7 @@ class Installer:
         """Whether its output may hold one of them. This is told without rendering."""
         try:
             texts = [file.data for _, member in self._chart.family() for file in member.files.values()]
-        except (Unavailable, FileError):
+        except (DownloadFailed, FileError):
             return False
         texts += [repr(each.data).encode() for each in self._installation.values if isinstance(each, Layer)]
         return any(word in text for text in texts for word in words)
@@ -108,7 +108,7 @@ class Installer:
             layers = self._layers()
             given = values.merge(*(each.data for each in layers if not each.swallowed), overrides)
             rendering = self._installable.render(layers, [given], target)
-        except Unavailable as error:
+        except DownloadFailed as error:
             return self._declared(overrides, str(error))
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
@@ -159,7 +159,7 @@ class Installer:
     def _chart(self) -> Chart:
         chart, context = self._installation.chart, self._context
         if isinstance(chart, Missing):
-            raise Unavailable(chart.why)
+            raise DownloadFailed(chart.why)
         if isinstance(chart, str) and chart.endswith(".tgz"):
             return load_archive(context, context.tree.read(chart), chart)
         if isinstance(chart, str):
