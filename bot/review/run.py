@@ -26,7 +26,7 @@ def compare(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T])
     def one(pair: Pair) -> T:
         result = use(Comparison(pair, scope.sides, scope.revisions.policy))
         for source in filter(None, (pair.before, pair.after)):
-            source.release()
+            source.drop_caches()
         with lock:
             done.append(pair.source.name)
             if progress:

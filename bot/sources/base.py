@@ -54,7 +54,7 @@ class Source(ABC):
         """The same for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
-    def release(self) -> None:  # noqa: B027
+    def drop_caches(self) -> None:  # noqa: B027
         """Let go of what was kept to render it quickly. It stays usable."""
 
     def owns_defaults(self) -> bool:

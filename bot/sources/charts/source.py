@@ -80,7 +80,7 @@ class ChartFolder(Source):
         files = tuple(file for file in variant.files if not self._context.tree.is_empty(file))
         return self._memo.get((files, repr(variant.inline)), lambda: self._render(variant, {}))
 
-    def release(self) -> None:
+    def drop_caches(self) -> None:
         self._memo = Memo()
 
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
