@@ -19,7 +19,7 @@ _PORTS = {"http": 80, "https": 443, "oci": 443}
 _TRANSLATED = [ipaddress.ip_network(each) for each in ("::/96", "::ffff:0:0/96", "64:ff9b::/32", "2002::/16")]
 
 
-class Host(NamedTuple):
+class Address(NamedTuple):
     name: str
     port: int
 
@@ -32,12 +32,12 @@ class Host(NamedTuple):
         return bool(re.fullmatch(r"localhost|::1|127(\.[0-9]+){3}", self.name))
 
 
-def host_of(url: str) -> Host:
+def host_of(url: str) -> Address:
     found = _URL.fullmatch(url)
     if not found or int(found[3] or 0) > 65535:
         shown = re.sub(r"(?<=//)[^/]*@", "", url).partition("?")[0]
         raise DownloadFailed(f"{code(shown)} is not a plain `https://`, `http://` or `oci://` address")
-    return Host(found[2].lower().strip("[]"), int(found[3] or _PORTS[found[1].lower()]))
+    return Address(found[2].lower().strip("[]"), int(found[3] or _PORTS[found[1].lower()]))
 
 
 def listed_hosts() -> list[str]:
@@ -61,15 +61,15 @@ class HostRule:
         self.restricted = restricted
         self._used, self._listed = used, listed_hosts()
 
-    def check_name(self, host: Host) -> None:
+    def check_name(self, host: Address) -> None:
         if self.restricted and not self.is_listed(host) and str(host) not in self._used():
             raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since the base branch does not use that host")
 
-    def check_addresses(self, host: Host, addresses: Iterable[str]) -> None:
+    def check_addresses(self, host: Address, addresses: Iterable[str]) -> None:
         if self.restricted and not all(map(is_public, addresses)) and not self.is_listed(host, by_name=True):
             raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since it has a private address")
 
-    def is_listed(self, host: Host, by_name: bool = False) -> bool:
+    def is_listed(self, host: Address, by_name: bool = False) -> bool:
         """A lone `*` stands for every public host."""
         patterns = [each.replace("[", "[[]") for each in self._listed if not (by_name and each == "*")]
         return any(fnmatchcase(str(host), pattern) for pattern in patterns)

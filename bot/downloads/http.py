@@ -12,7 +12,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from bot.downloads import credentials
-from bot.downloads.hosts import Host, HostRule, host_of
+from bot.downloads.hosts import Address, HostRule, host_of
 from bot.support import limits
 from bot.support.errors import DownloadFailed
 from bot.support.words import code
@@ -39,7 +39,7 @@ class Reply(NamedTuple):
 class Client:
     def __init__(self, rule: HostRule) -> None:
         self.rule, self.credentials = rule, credentials.Credentials()
-        self._down: dict[Host, str] = {}  # so that fifty charts on a dead host cost one timeout
+        self._down: dict[Address, str] = {}  # so that fifty charts on a dead host cost one timeout
 
     def get(self, url: str, accept: str = "*/*", token: str = "", anonymous: bool = False) -> Reply:
         """The token, or else the operator's credentials for this host, never follow a redirect to another."""
@@ -53,7 +53,7 @@ class Client:
             url = resolved(url, reply.headers.get("Location", ""))
         raise DownloadFailed(f"{code(origin[1])} redirects more than {_REDIRECTS} times")
 
-    def addresses(self, host: Host) -> list[str]:
+    def addresses(self, host: Address) -> list[str]:
         """Where a connection to that host may go."""
         self.rule.check_name(host)
         try:
