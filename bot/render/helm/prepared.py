@@ -19,7 +19,7 @@ from bot.support.shapes import as_text
 from bot.support.words import code
 
 
-class Installable:
+class PreparedChart:
     """A chart that is ready to render. Raises FileError if a values.yaml in it is broken."""
 
     def __init__(self, chart: Chart, source: str, cache: Cache) -> None:

@@ -12,7 +12,7 @@ from bot.render.context import Context
 from bot.render.helm.template import Target
 from bot.render.manifests.output import Output
 from bot.render.overlay.plan import Plan, values_files
-from bot.render.release.renderer import Installation, Installer, values_file
+from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec, values_file
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text
 
@@ -30,7 +30,7 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
     inline = Layer(FileRole.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
     layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
     release = as_text(entry.get("releaseName"))
-    installation = Installation(
+    release_spec = ReleaseSpec(
         chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
         target=Target(
             release or "release-name", as_text(entry.get("namespace") or plan.data.get("namespace")) or "default"
@@ -38,7 +38,7 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
         values=tuple(layers),
         unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
     )
-    rendering = Installer(context, installation, source, "HelmChart", release or name).render()
+    rendering = ReleaseRenderer(context, release_spec, source, "HelmChart", release or name).render()
     if rendering.failure:
         raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
     gap = Output(skipped=rendering.skipped)

@@ -16,7 +16,7 @@ from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import distinct
 from bot.render.context import Context
 from bot.render.helm.chart import Chart, load_archive, load_directory
-from bot.render.helm.prepared import Installable
+from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
@@ -47,7 +47,7 @@ class Missing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Installation:
+class ReleaseSpec:
     chart: str | ChartRef | GitRef | Missing  # text is a folder of this repository
     target: Target
     values: tuple[Layer | InChart, ...] = ()  # the last one wins
@@ -63,10 +63,10 @@ def values_file(tree: Tree, path: str) -> Layer:
     )
 
 
-class Installer:
-    def __init__(self, context: Context, installation: Installation, source: str, kind: str, name: str) -> None:
+class ReleaseRenderer:
+    def __init__(self, context: Context, release_spec: ReleaseSpec, source: str, kind: str, name: str) -> None:
         """`kind` and `name` are those of the workloads that stand in when the chart is out of reach."""
-        self._context, self._installation = context, installation
+        self._context, self._release = context, release_spec
         self._source, self._kind, self._name = source, kind, name
 
     def render(self, overrides: Values | None = None) -> Rendering:
@@ -75,7 +75,7 @@ class Installer:
     def templating(self) -> Templating | None:
         if self._as_deployed.partial or self._as_deployed.failure:
             return None
-        return self._installable.templating(self._layers())
+        return self._prepared.templating(self._layers())
 
     def mentions(self, *words: bytes) -> bool:
         """Whether its output may hold one of them. This is told without rendering."""
@@ -83,39 +83,39 @@ class Installer:
             texts = [file.data for _, member in self._chart.family() for file in member.files.values()]
         except (DownloadFailed, FileError):
             return False
-        texts += [repr(each.data).encode() for each in self._installation.values if isinstance(each, Layer)]
+        texts += [repr(each.data).encode() for each in self._release.values if isinstance(each, Layer)]
         return any(word in text for text in texts for word in words)
 
     def chart_files(self) -> Mapping[str, FileRole]:
         try:
-            return self._installable.files() if isinstance(self._installation.chart, str) else {}
+            return self._prepared.files() if isinstance(self._release.chart, str) else {}
         except FileError:
             return {}
 
     @once
     def _as_deployed(self) -> Rendering:
         rendering = self._rendered({})
-        given = [each.data for each in self._installation.values if isinstance(each, Layer)]
-        if rendering.failure and (self._installation.unknown or UNKNOWN in repr(given)):
+        given = [each.data for each in self._release.values if isinstance(each, Layer)]
+        if rendering.failure and (self._release.unknown or UNKNOWN in repr(given)):
             # The values that are not known may be all that it lacks.
             return self._declared({}, f"it fails without the values that are unknown: {rendering.failure.message}")
         return rendering
 
     def _rendered(self, overrides: Values) -> Rendering:
-        installation = self._installation
-        target = Target(*(each.replace("\0", "?") for each in installation.target))  # no argument can hold one
+        release_spec = self._release
+        target = Target(*(each.replace("\0", "?") for each in release_spec.target))  # no argument can hold one
         try:
             layers = self._layers()
             given = values.merge(*(each.data for each in layers if not each.swallowed), overrides)
-            rendering = self._installable.render(layers, [given], target)
+            rendering = self._prepared.render(layers, [given], target)
         except DownloadFailed as error:
             return self._declared(overrides, str(error))
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
-        for patches in installation.post_renderers:
+        for patches in release_spec.post_renderers:
             if not rendering.failure:
-                rendering = post_render(self._context, rendering, patches, installation.patches_hooks)
-        if not rendering.failure and (missing := (templating := self._installable.templating(layers)).missing):
+                rendering = post_render(self._context, rendering, patches, release_spec.patches_hooks)
+        if not rendering.failure and (missing := (templating := self._prepared.templating(layers)).missing):
             # A wrapper chart's values still say where the pods of its dependency go.
             merged = values.merge(templating.values, overrides)
             inner = values.merge(*(values.nest(scope, values.get(merged, scope)) for scope in missing))
@@ -124,40 +124,40 @@ class Installer:
         return replace(rendering, skipped=rendering.skipped + self._unknown())
 
     def _declared(self, overrides: Values, why: str) -> Rendering:
-        installation = self._installation
-        layers = [each.data for each in installation.values if isinstance(each, Layer) and not each.swallowed]
-        patches = [patch for each in installation.post_renderers for patch in each]
+        release_spec = self._release
+        layers = [each.data for each in release_spec.values if isinstance(each, Layer) and not each.swallowed]
+        patches = [patch for each in release_spec.post_renderers for patch in each]
         return Rendering(
             declared_workloads(self._kind, self._name, values.merge(*layers, overrides), patches),
-            skipped=(Skip(self._source, f"the chart {code(installation.chart)} was not rendered: {why}"),),
+            skipped=(Skip(self._source, f"the chart {code(release_spec.chart)} was not rendered: {why}"),),
             partial=True,
         )
 
     def _unknown(self) -> tuple[Skip, ...]:
-        names = listed(map(code, self._installation.unknown))
+        names = listed(map(code, self._release.unknown))
         return (Skip(self._source, f"any placement in the values from {names} is unknown", False),) if names else ()
 
     def _layers(self) -> list[Layer]:
         layers = []
-        for each in self._installation.values:
+        for each in self._release.values:
             if isinstance(each, Layer):
                 layers.append(each)
             elif file := self._chart.files.get(join("", each.name)):
                 layers.append(file_layer(file.data, each.name, FileRole.DEFAULTS, in_repository=False))
             elif not each.optional:
-                raise FileError(str(self._installation.chart), None, f"it has no values file {code(each.name)}")
+                raise FileError(str(self._release.chart), None, f"it has no values file {code(each.name)}")
         return layers
 
     @once
-    def _installable(self) -> Installable:
+    def _prepared(self) -> PreparedChart:
         chart = self._chart
-        if not self._installation.own_defaults:
+        if not self._release.own_defaults:
             chart = replace(chart, files={path: file for path, file in chart.files.items() if path != "values.yaml"})
-        return Installable(chart, self._source, self._context.cache)
+        return PreparedChart(chart, self._source, self._context.cache)
 
     @once
     def _chart(self) -> Chart:
-        chart, context = self._installation.chart, self._context
+        chart, context = self._release.chart, self._context
         if isinstance(chart, Missing):
             raise DownloadFailed(chart.why)
         if isinstance(chart, str) and chart.endswith(".tgz"):

@@ -12,10 +12,10 @@ from bot.render.helm.template import Target
 from bot.render.manifests.files import content
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
-from bot.render.release.renderer import InChart, Installation, values_file
+from bot.render.release.renderer import InChart, ReleaseSpec, values_file
 from bot.render.release.settings import setting
 from bot.sources.gitops.deployed import Site
-from bot.sources.gitops.release import Order, Release
+from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support import values
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
@@ -38,7 +38,7 @@ class Chart(Release):
         texts = [content(tree, file) for file in tree.under(self._chart).values() if file]
         return any(b"kind: Application" in each or b"argocd-apps" in each for each in texts)
 
-    def _read(self) -> Order:
+    def _read(self) -> ResolvedRelease:
         helm, tree = self._helm, self.context.tree
         files = list(self._values_files())
         layers = [each for each in files if not isinstance(each, str)]
@@ -55,7 +55,7 @@ class Chart(Release):
             value = UNKNOWN if "$ARGOCD_" in value or "${ARGOCD_" in value else value
             where = lines.locate((*self._at, "helm", "parameters", index, "value"))
             layers.append(setting(current, as_text(each.get("name")), value, each.get("forceString") is True, where))
-        installation = Installation(
+        release_spec = ReleaseSpec(
             chart=self._chart,
             target=Target(as_text(helm.get("releaseName")) or self.manifest.name, self._namespace),
             values=tuple(layers),
@@ -63,7 +63,7 @@ class Chart(Release):
         )
         version = (*self._at, "path" if isinstance(self._chart, str) else "targetRevision")
         borrowed = tuple(each.file for each in layers if isinstance(each, Layer) and each.file)
-        return Order(installation, (self.manifest, version), borrowed)
+        return ResolvedRelease(release_spec, (self.manifest, version), borrowed)
 
     @property
     def _namespace(self) -> str:

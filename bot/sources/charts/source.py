@@ -12,7 +12,7 @@ from bot.model.review import Location, Values
 from bot.model.scene import FileRole, Patch, Variant
 from bot.render.context import Context
 from bot.render.helm.chart import load_directory
-from bot.render.helm.prepared import Installable
+from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
@@ -90,17 +90,17 @@ class ChartFolder(Source):
                 variant.inline,
                 overrides,
             ]
-            return self._installable().render(self._layers(variant), given, Target())
+            return self._prepared().render(self._layers(variant), given, Target())
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
-        own = {path: role for path, role in self._installable().files().items() if path not in given}
+        own = {path: role for path, role in self._prepared().files().items() if path not in given}
         return own | given
 
     def templating(self, variant: Variant) -> Templating:
-        return self._installable().templating(self._layers(variant))
+        return self._prepared().templating(self._layers(variant))
 
     def anchor(self, variant: Variant) -> Location:
         return Location(join(self._directory, "Chart.yaml"), 1)
@@ -117,10 +117,10 @@ class ChartFolder(Source):
                         return layer.locate(("dependencies", index, "version")) or Location(file, 1)
         return self.anchor(variant)
 
-    def _installable(self) -> Installable:
+    def _prepared(self) -> PreparedChart:
         return self._memo.get(
-            Installable,
-            lambda: Installable(load_directory(self._context, self._directory), self.name, self._context.cache),
+            PreparedChart,
+            lambda: PreparedChart(load_directory(self._context, self._directory), self.name, self._context.cache),
         )
 
     def _layers(self, variant: Variant) -> list[Layer]:

@@ -15,12 +15,12 @@ from bot.render.helm.template import Target
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.postrender import inline_patches
-from bot.render.release.renderer import InChart, Installation, Missing, values_file
+from bot.render.release.renderer import InChart, Missing, ReleaseSpec, values_file
 from bot.render.release.settings import setting
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
 from bot.sources.gitops.deployed import Deployed, Site, label_of
-from bot.sources.gitops.release import Order, Release
+from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support import values
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
@@ -36,7 +36,7 @@ def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
 
 
 class HelmRelease(Release):
-    def _read(self) -> Order:
+    def _read(self) -> ResolvedRelease:
         spec, used = self.manifest.spec, list[Manifest]()
         chart, owner, at = self._chart(used)
         files, own_defaults = self._values_files(chart, as_map(spec, "chart", "spec") or owner.spec)
@@ -45,7 +45,7 @@ class HelmRelease(Release):
         layers, unknown = self._values(used)
         namespace = as_text(spec.get("targetNamespace"))
         name = as_text(spec.get("releaseName")) or "-".join(filter(None, [namespace, self.manifest.name]))
-        installation = Installation(
+        release_spec = ReleaseSpec(
             chart=chart,
             target=Target(name[:_NAME_LENGTH].rstrip("-."), namespace or self.manifest.namespace or "default"),
             values=(*files, *layers),
@@ -57,7 +57,7 @@ class HelmRelease(Release):
             unknown=tuple(unknown),
         )
         borrowed = [each.file for each in files if isinstance(each, Layer) and each.file]
-        return Order(installation, (owner, at), (*borrowed, *(file for each in used for file in each.feeds)))
+        return ResolvedRelease(release_spec, (owner, at), (*borrowed, *(file for each in used for file in each.feeds)))
 
     def _find(self, reference: Mapping[str, Any], holder: Manifest, used: list[Manifest]) -> Manifest | None:
         namespace = as_text(reference.get("namespace")) or holder.namespace

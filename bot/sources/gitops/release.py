@@ -12,7 +12,7 @@ from bot.model.scene import FileRole, ValuePath, Variant
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
-from bot.render.release.renderer import Installation, Installer
+from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed
 from bot.support import values, yamlio
@@ -22,10 +22,10 @@ from bot.support.memo import once
 from bot.support.shapes import as_map
 
 
-class Order(NamedTuple):
+class ResolvedRelease(NamedTuple):
     """A release, with its references followed."""
 
-    installation: Installation
+    release_spec: ReleaseSpec
     version: tuple[Manifest, ValuePath]  # where the chart's version is written
     borrowed: tuple[str, ...]  # the files of the values and objects that it refers to
 
@@ -34,21 +34,23 @@ class Release(Deployed):
     manifest: Manifest
 
     @abstractmethod
-    def _read(self) -> Order:
+    def _read(self) -> ResolvedRelease:
         """Raises FileError."""
 
     @once
-    def _order(self) -> Order | FileError:
+    def _resolved(self) -> ResolvedRelease | FileError:
         try:
             return self._read()
         except FileError as error:
             return error
 
     @once
-    def _installer(self) -> Installer | None:
-        if isinstance(self._order, FileError):
+    def _renderer(self) -> ReleaseRenderer | None:
+        if isinstance(self._resolved, FileError):
             return None
-        return Installer(self.context, self._order.installation, self.name, self.manifest.kind, self.manifest.name)
+        return ReleaseRenderer(
+            self.context, self._resolved.release_spec, self.name, self.manifest.kind, self.manifest.name
+        )
 
     @property
     def manifests(self) -> Sequence[Manifest]:
@@ -56,7 +58,7 @@ class Release(Deployed):
 
     @once
     def _manifests(self) -> Sequence[Manifest]:
-        if not (self._installer and self._installer.mentions(b"toolkit.fluxcd.io/", b"argoproj.io/")):
+        if not (self._renderer and self._renderer.mentions(b"toolkit.fluxcd.io/", b"argoproj.io/")):
             return ()
         try:
             return list(manifests_in(self._render(None).text, self.manifest.file, tuple(self._files())))
@@ -64,43 +66,43 @@ class Release(Deployed):
             return ()
 
     def digest(self, changed: Changed) -> str | None:
-        if isinstance(self._order, FileError) or self._chart_changed(changed) or self.nests:
+        if isinstance(self._resolved, FileError) or self._chart_changed(changed) or self.nests:
             return None
-        installation = self._order.installation
-        given = [(each.data, each.swallowed) if isinstance(each, Layer) else each for each in installation.values]
+        release_spec = self._resolved.release_spec
+        given = [(each.data, each.swallowed) if isinstance(each, Layer) else each for each in release_spec.values]
         # What cannot be read may have changed all the same.
-        sealed = [self.context.tree.files.get(path) for path in self._borrowed()] if installation.unknown else []
-        return digest(repr([replace(installation, values=()), given, self.clusters, sealed]))
+        sealed = [self.context.tree.files.get(path) for path in self._borrowed()] if release_spec.unknown else []
+        return digest(repr([replace(release_spec, values=()), given, self.clusters, sealed]))
 
     def templating(self, variant: Variant) -> Templating | None:
-        return self._installer.templating() if self._installer else None
+        return self._renderer.templating() if self._renderer else None
 
     def anchor(self, variant: Variant) -> Location:
-        manifest, path = (self.manifest, ("spec",)) if isinstance(self._order, FileError) else self._order.version
+        manifest, path = (self.manifest, ("spec",)) if isinstance(self._resolved, FileError) else self._resolved.version
         return Lines(self.context.tree, manifest).of_value(path)
 
     def _render(self, overrides: Values | None) -> Rendering:
-        if isinstance(self._order, FileError):
-            return Rendering(failure=failure_of(self.context.tree, self._order))
-        assert self._installer
-        return self._installer.render(overrides)
+        if isinstance(self._resolved, FileError):
+            return Rendering(failure=failure_of(self.context.tree, self._resolved))
+        assert self._renderer
+        return self._renderer.render(overrides)
 
     def _files(self) -> Mapping[str, FileRole]:
-        chart = self._installer.chart_files() if self._installer else {}
+        chart = self._renderer.chart_files() if self._renderer else {}
         return {**chart, **dict.fromkeys([*self._borrowed(), *self.feeds], FileRole.OVERRIDE)}
 
     def _is_affected(self, changed: Changed) -> bool:
         if not changed.isdisjoint([*self.feeds, *self._borrowed()]) or self._chart_changed(changed):
             return True
-        if isinstance(self._order, FileError):
-            return self._order.path in changed
+        if isinstance(self._resolved, FileError):
+            return self._resolved.path in changed
         return self.nests and any(each.is_affected(changed) for each in self.offspring)
 
     def _borrowed(self) -> tuple[str, ...]:
-        return () if isinstance(self._order, FileError) else self._order.borrowed
+        return () if isinstance(self._resolved, FileError) else self._resolved.borrowed
 
     def _chart_changed(self, changed: Changed) -> bool:
-        chart = None if isinstance(self._order, FileError) else self._order.installation.chart
+        chart = None if isinstance(self._resolved, FileError) else self._resolved.release_spec.chart
         return isinstance(chart, str) and ChartIndex.of(self.context).is_affected(chart, changed)
 
     def _inline(self, manifest: Manifest, path: ValuePath) -> list[Layer]:
