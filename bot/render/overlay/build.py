@@ -13,7 +13,7 @@ from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.overlay.files import kustomization_in
 from bot.render.overlay.layout import Layout
-from bot.render.overlay.plan import SUPPLIED, Foreign
+from bot.render.overlay.plan import SUPPLIED, ExternalResource
 from bot.support import limits, yamlio
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.words import code
@@ -25,7 +25,7 @@ def build(context: Context, layout: Layout, source: str) -> Output:
     try:
         for _ in range(limits.NESTED_SOURCES):  # a remote base may name another
             supplied: dict[str, bytes] = {}
-            for each in layout.foreign:
+            for each in layout.external:
                 if each.place not in tried:
                     tried.add(each.place)
                     files, gap = _supply(context, each, source)
@@ -53,23 +53,23 @@ def build(context: Context, layout: Layout, source: str) -> Output:
         return Output(failure=RenderFailure(f"Kustomize cannot build it: {error}", where))
 
 
-def _supply(context: Context, foreign: Foreign, source: str) -> tuple[dict[str, bytes], Output]:
+def _supply(context: Context, external: ExternalResource, source: str) -> tuple[dict[str, bytes], Output]:
     from bot.downloads.references import remote_base
     from bot.render.overlay.charts import inflate
 
-    if not isinstance(foreign.entry, str):
-        text, gap = inflate(context, foreign.plan, foreign.entry, source)
-        return ({foreign.place: text.encode()} if text else {}), gap
+    if not isinstance(external.entry, str):
+        text, gap = inflate(context, external.plan, external.entry, source)
+        return ({external.place: text.encode()} if text else {}), gap
     try:
-        if not (base := remote_base(foreign.entry)):
-            return {foreign.place: context.downloads.file(foreign.entry)}, Output()
-        files = {join(foreign.place, path): data for path, data in context.downloads.folder(base).items()}
-        tree, wanted = context.tree.patched(files), join(foreign.place, base.path)
+        if not (base := remote_base(external.entry)):
+            return {external.place: context.downloads.file(external.entry)}, Output()
+        files = {join(external.place, path): data for path, data in context.downloads.folder(base).items()}
+        tree, wanted = context.tree.patched(files), join(external.place, base.path)
         if not (tree.exists(wanted) or kustomization_in(tree, wanted)):
             raise DownloadFailed("that folder has no kustomization.yaml")
         return files, Output()
     except DownloadFailed as error:
-        name = foreign.entry if "@" not in foreign.entry else foreign.entry.rpartition("@")[2]
+        name = external.entry if "@" not in external.entry else external.entry.rpartition("@")[2]
         return {}, Output(skipped=(Skip(source, f"the base {code(name)} was not built: {error}"),), partial=True)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.render.context import Context
-from bot.render.overlay.plan import Foreign, Plan
+from bot.render.overlay.plan import ExternalResource, Plan
 from bot.support import limits
 from bot.support.errors import FileError
 
@@ -30,8 +30,8 @@ class Layout:
         return layout
 
     @property
-    def foreign(self) -> list[Foreign]:
-        return [each for plan in self.plans.values() for each in plan.foreign]
+    def external(self) -> list[ExternalResource]:
+        return [each for plan in self.plans.values() for each in plan.external]
 
     @property
     def generated(self) -> Iterator[tuple[str, Mapping[str, str], str]]:

@@ -38,7 +38,7 @@ _FILE_FIELDS = frozenset(
 )
 
 
-class Foreign(NamedTuple):
+class ExternalResource(NamedTuple):
     """A remote entry, or one of `helmCharts`, that has not been supplied."""
 
     entry: str | Mapping[str, Any]
@@ -62,7 +62,7 @@ class Plan:
         self.generated: dict[str, dict[str, str]] = {}  # a generator's name → key → file
         self.copied: dict[str, str] = {}  # path in the staged copy → file
         self.written: dict[str, bytes] = {}
-        self.foreign: list[Foreign] = []
+        self.external: list[ExternalResource] = []
         self.plugins: list[str] = []  # left out
         self.error: FileError | None = None
         self.data: dict[str, Any] = {}
@@ -111,7 +111,7 @@ class Plan:
             place, base = f"{SUPPLIED}/{digest(entry)[:16]}", remote_base(entry)
             path = join(place, base.path) if base else f"{place}.yaml"
             if not (self._tree.exists(path) or kustomization_in(self._tree, path)):
-                self.foreign.append(Foreign(entry, place if base else path, self))
+                self.external.append(ExternalResource(entry, place if base else path, self))
                 return None
             entry = self._relative(path)
         real = real_path(self._tree, join(self.folder, entry))
@@ -127,7 +127,7 @@ class Plan:
         place = f"{SUPPLIED}/{digest(self.folder, repr(entry))[:16]}.yaml"
         if self._tree.exists(place):
             return self._file(self._relative(place), self.resources)
-        self.foreign.append(Foreign(entry, place, self))
+        self.external.append(ExternalResource(entry, place, self))
         return None
 
     def _patch(self, entry: str) -> str | None:

@@ -1,7 +1,7 @@
 """Argo CD: Applications and ApplicationSets."""
 
 from bot.sources.argo import application, sets
-from bot.sources.gitops.estate import Makers
+from bot.sources.gitops.graph import Makers
 
 MAKERS: Makers = {
     ("argoproj.io", "Application"): application.make,

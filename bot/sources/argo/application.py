@@ -12,14 +12,14 @@ from bot.render.manifests.objects import Manifest
 from bot.render.overlay.files import kustomization_in
 from bot.sources.argo.chart import Chart
 from bot.sources.argo.directory import Directory, Overlay
-from bot.sources.gitops.deployed import Deployed, Site
-from bot.sources.gitops.notice import Notice
+from bot.sources.gitops.deployed import Deployed, GraphPosition
+from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import values
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
-def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
+def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     listed = manifest.spec.get("sources")
     places: list[ValuePath] = [("spec", "sources", index) for index in range(len(as_maps(listed)))]
     labels: list[str] = []
@@ -32,35 +32,41 @@ def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
             label += f" ({as_text(source.get('chart') or source.get('path'))})"
         labels.append(label)
         count = labels.count(label)
-        yield _part(site, label if count == 1 else f"{label} #{count}", manifest, at, source)
+        yield _part(position, label if count == 1 else f"{label} #{count}", manifest, at, source)
 
 
-def _part(site: Site, label: str, manifest: Manifest, at: ValuePath, source: Mapping[str, Any]) -> Deployed:
-    tree, url, path = site.estate.context.tree, as_text(source.get("repoURL")), join("", as_text(source.get("path")))
+def _part(
+    position: GraphPosition, label: str, manifest: Manifest, at: ValuePath, source: Mapping[str, Any]
+) -> Deployed:
+    tree, url, path = position.graph.context.tree, as_text(source.get("repoURL")), join("", as_text(source.get("path")))
     if not source:
-        return Notice(site, label, manifest, "it names no source")
+        return UnrenderableSource(position, label, manifest, "it names no source")
     if "plugin" in source:
         # A kustomization or a chart in that folder is reviewed as a source of its own.
         is_known = kustomization_in(tree, path) or tree.exists(join(path, "Chart.yaml"))
         watched = [] if is_known else [file for file in tree.under(path).values() if file]
-        return Notice(site, label, manifest, "it is rendered by a plugin, which was not run", watched)
+        return UnrenderableSource(position, label, manifest, "it is rendered by a plugin, which was not run", watched)
     if chart := argo_chart(source):
-        return Chart(site, label, manifest, at, chart)
+        return Chart(position, label, manifest, at, chart)
     if UNKNOWN in path:
-        return Notice(site, label, manifest, "its path comes from a value that is unknown")
-    above = site.parent.lineage if site.parent else []
+        return UnrenderableSource(position, label, manifest, "its path comes from a value that is unknown")
+    above = position.parent.lineage if position.parent else []
     own = [
         value
         for each in above
         if each.manifest and each.folder is not None
         for _, value in values.walk(each.manifest.spec)
     ]
-    if not (site.estate.repository.is_own(url, path) or (url in own and not manifest.generator)):
+    if not (position.graph.repository.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
-            return Chart(site, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))
-        return Notice(site, label, manifest, f"{code(path or '.')} is not in this repository, and was not built")
+            return Chart(position, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))
+        return UnrenderableSource(
+            position, label, manifest, f"{code(path or '.')} is not in this repository, and was not built"
+        )
     path = tree.resolve(path) or path
     is_overlay = "kustomize" in source or kustomization_in(tree, path)
     if tree.exists(join(path, "Chart.yaml")) and "kustomize" not in source and "directory" not in source:
-        return Chart(site, label, manifest, at, path)
-    return (Overlay if is_overlay and not source.get("directory") else Directory)(site, label, manifest, path, source)
+        return Chart(position, label, manifest, at, path)
+    return (Overlay if is_overlay and not source.get("directory") else Directory)(
+        position, label, manifest, path, source
+    )

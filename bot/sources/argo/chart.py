@@ -14,7 +14,7 @@ from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.renderer import InChart, ReleaseSpec, values_file
 from bot.render.release.settings import setting
-from bot.sources.gitops.deployed import Site
+from bot.sources.gitops.deployed import GraphPosition
 from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support import values
 from bot.support.memo import once
@@ -23,10 +23,10 @@ from bot.support.shapes import as_map, as_maps, as_text
 
 class Chart(Release):
     def __init__(
-        self, site: Site, label: str, manifest: Manifest, at: ValuePath, chart: str | ChartRef | GitRef
+        self, position: GraphPosition, label: str, manifest: Manifest, at: ValuePath, chart: str | ChartRef | GitRef
     ) -> None:
         """`at` is the place of its source in the Application."""
-        super().__init__(site, label, manifest, chart if isinstance(chart, str) else None)
+        super().__init__(position, label, manifest, chart if isinstance(chart, str) else None)
         self._at, self._chart = at, chart
         self._helm = as_map(values.get(manifest.raw, at), "helm")
 

@@ -9,7 +9,7 @@ from bot.model.review import Skip
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, failure_of
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
-from bot.sources.gitops.deployed import Site
+from bot.sources.gitops.deployed import GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -22,8 +22,10 @@ _EDITS = ("namePrefix", "nameSuffix", "namespace", "patches", "components")
 class Overlay(Folder):
     manifest: Manifest
 
-    def __init__(self, site: Site, label: str, manifest: Manifest, folder: str, source: Mapping[str, Any]) -> None:
-        super().__init__(site, label, manifest, folder)
+    def __init__(
+        self, position: GraphPosition, label: str, manifest: Manifest, folder: str, source: Mapping[str, Any]
+    ) -> None:
+        super().__init__(position, label, manifest, folder)
         self._source = source
 
     def _edits(self) -> Mapping[str, Any]:

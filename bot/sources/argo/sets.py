@@ -14,15 +14,15 @@ from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
 from bot.sources.argo.templates import TemplateError, fill
-from bot.sources.gitops.deployed import Deployed, Site
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.support import limits, values, yamlio
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
-def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
-    yield ApplicationSet(site, f"ApplicationSet/{manifest.name}", manifest, None)
+def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
+    yield ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
 
 
 class ApplicationSet(Deployed):
@@ -43,7 +43,7 @@ class ApplicationSet(Deployed):
         return dict.fromkeys(self.feeds, FileRole.OVERRIDE)
 
     def _is_affected(self, changed: Changed) -> bool:
-        return not changed.isdisjoint(self.feeds) or any(each.is_affected(changed) for each in self.offspring)
+        return not changed.isdisjoint(self.feeds) or any(each.is_affected(changed) for each in self.deployed_sources)
 
     @once
     def _output(self) -> Output:

@@ -17,9 +17,9 @@ from bot.render.overlay.files import kustomization_in, names
 from bot.render.release.postrender import inline_patches
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
-from bot.sources.gitops.deployed import Deployed, Site, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.notice import Notice
+from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
@@ -28,16 +28,16 @@ _DISABLED = re.compile(r"""(?m)^    kustomize\.toolkit\.fluxcd\.io/substitute: [
 _IS_OBJECT = re.compile(rb"""(?m)^(\xef\xbb\xbf)?kind:|[{,] *"?kind"?:.*apiVersion|apiVersion"?:.*, *"?kind"?:""")
 
 
-def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
+def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     path, label = path_in_source(manifest.spec.get("path")), label_of(manifest)
-    folder, source = origin_of(site, as_map(manifest.spec, "sourceRef"), path)
+    folder, source = origin_of(position, as_map(manifest.spec, "sourceRef"), path)
     if UNKNOWN in path:
-        yield Notice(site, label, manifest, "its path comes from a variable whose value is unknown")
+        yield UnrenderableSource(position, label, manifest, "its path comes from a variable whose value is unknown")
     elif folder is None:
         why = f"{code(path or '.')} is not in this repository, and was not built"
-        yield Notice(site, label, manifest, why, source.feeds[:1] if source else ())
+        yield UnrenderableSource(position, label, manifest, why, source.feeds[:1] if source else ())
     else:
-        yield Kustomization(site, label, manifest, site.estate.context.tree.resolve(folder) or folder)
+        yield Kustomization(position, label, manifest, position.graph.context.tree.resolve(folder) or folder)
 
 
 class Kustomization(Folder):
@@ -81,7 +81,7 @@ class Kustomization(Folder):
     def _references(self) -> list[tuple[Mapping[str, Any], Manifest | None]]:
         namespace = self.manifest.namespace
         return [
-            (each, self.estate.find(self, as_text(each.get("kind")), namespace, as_text(each.get("name")), early=True))
+            (each, self.graph.find(self, as_text(each.get("kind")), namespace, as_text(each.get("name")), early=True))
             for each in as_maps(as_map(self.manifest.spec, "postBuild").get("substituteFrom"))
         ]
 

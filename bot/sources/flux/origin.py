@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from bot.downloads.references import repository_name
 from bot.git.tree import is_within, join
 from bot.render.manifests.objects import Manifest
-from bot.sources.gitops.deployed import Site
+from bot.sources.gitops.deployed import GraphPosition
 from bot.support.shapes import as_map, as_maps, as_text
 
 _BOOTSTRAP = "flux-system"
@@ -22,33 +22,33 @@ def path_in_source(path: Any) -> str:
     return join("/", as_text(path)).lstrip("/")
 
 
-def origin_of(site: Site, reference: Mapping[str, Any], path: str) -> Origin:
-    estate, kind, name = site.estate, as_text(reference.get("kind")), as_text(reference.get("name"))
+def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) -> Origin:
+    graph, kind, name = position.graph, as_text(reference.get("kind")), as_text(reference.get("name"))
     if kind == "ExternalArtifact":
-        return _copied_from(site, name, path)
-    above = [each.manifest.spec for each in (site.parent.lineage if site.parent else ()) if each.manifest]
+        return _copied_from(position, name, path)
+    above = [each.manifest.spec for each in (position.parent.lineage if position.parent else ()) if each.manifest]
     if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)):
         return Origin(path)
-    source = next((each for each in _nearest_first(site, kind) if each.name == name), None)
+    source = next((each for each in _nearest_first(position, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
     bootstrap = [
         repository_name(as_text(each.spec.get("url")))
-        for each in estate.repository.written(kind)
+        for each in graph.repository.written(kind)
         if each.name == _BOOTSTRAP
     ]
-    if url and (bootstrap or estate.repository.urls):
+    if url and (bootstrap or graph.repository.urls):
         is_own = repository_name(url) in bootstrap or (
-            bool(estate.repository.urls) and estate.repository.is_own(url, path)
+            bool(graph.repository.urls) and graph.repository.is_own(url, path)
         )
     else:
         # Every repository has a root, so that path is no evidence.
-        is_own = estate.repository.has(path) and bool(path or not above)
+        is_own = graph.repository.has(path) and bool(path or not above)
     return Origin(path if is_own else None, source)
 
 
-def _copied_from(site: Site, artifact: str, path: str) -> Origin:
+def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:
     """An ArtifactGenerator copies folders of its sources into an artifact."""
-    for generator in _nearest_first(site, "ArtifactGenerator"):
+    for generator in _nearest_first(position, "ArtifactGenerator"):
         sources = {f"@{as_text(each.get('alias'))}": each for each in as_maps(generator.spec.get("sources"))}
         artifacts = [each for each in as_maps(generator.spec.get("artifacts")) if each.get("name") == artifact]
         for copy in reversed([copy for each in artifacts for copy in as_maps(each.get("copy"))]):
@@ -56,11 +56,13 @@ def _copied_from(site: Site, artifact: str, path: str) -> Origin:
             to, source = path_in_source(as_text(copy.get("to")).partition("/")[2]), sources.get(alias, {})
             if copied.endswith("**") and is_within(path, to) and source.get("kind") == "GitRepository":
                 inner = path_in_source(f"{copied.removesuffix('**')}/{path.removeprefix(to)}")
-                return Origin(origin_of(site, source, inner).folder, generator)
+                return Origin(origin_of(position, source, inner).folder, generator)
     return Origin(None)
 
 
-def _nearest_first(site: Site, kind: str) -> list[Manifest]:
-    above = site.parent.lineage if site.parent else []
+def _nearest_first(position: GraphPosition, kind: str) -> list[Manifest]:
+    above = position.parent.lineage if position.parent else []
     built = [each for source in above for each in source.manifests if each.kind == kind]
-    return built + sorted(site.estate.repository.written(kind), key=lambda each: not is_within(each.file, site.scope))
+    return built + sorted(
+        position.graph.repository.written(kind), key=lambda each: not is_within(each.file, position.scope)
+    )

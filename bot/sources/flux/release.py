@@ -19,7 +19,7 @@ from bot.render.release.renderer import InChart, Missing, ReleaseSpec, values_fi
 from bot.render.release.settings import setting
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
-from bot.sources.gitops.deployed import Deployed, Site, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
 from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support import values
 from bot.support.errors import FileError
@@ -30,9 +30,9 @@ _NAME_LENGTH = 53
 _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 
-def make(site: Site, manifest: Manifest) -> Iterator[Deployed]:
+def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     if not manifest.raw or manifest.spec.get("chart") or manifest.spec.get("chartRef"):
-        yield HelmRelease(site, label_of(manifest), manifest, None)
+        yield HelmRelease(position, label_of(manifest), manifest, None)
 
 
 class HelmRelease(Release):
@@ -61,7 +61,7 @@ class HelmRelease(Release):
 
     def _find(self, reference: Mapping[str, Any], holder: Manifest, used: list[Manifest]) -> Manifest | None:
         namespace = as_text(reference.get("namespace")) or holder.namespace
-        found = self.estate.find(self, as_text(reference.get("kind")), namespace, as_text(reference.get("name")))
+        found = self.graph.find(self, as_text(reference.get("kind")), namespace, as_text(reference.get("name")))
         used += [found] if found else []
         return found
 
@@ -83,7 +83,7 @@ class HelmRelease(Release):
     ) -> str | ChartRef | GitRef | Missing:
         name, reference = as_text(spec.get("chart")), as_map(spec, "sourceRef")
         path = path_in_source(name)
-        folder = None if reference.get("kind") == "HelmRepository" else origin_of(self.site, reference, path).folder
+        folder = None if reference.get("kind") == "HelmRepository" else origin_of(self.position, reference, path).folder
         if folder is not None:
             return Missing(name, "its path comes from a variable whose value is unknown") if UNKNOWN in path else folder
         if not (source := self._find(reference, owner, used)):

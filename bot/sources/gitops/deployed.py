@@ -30,7 +30,7 @@ class Graph(Protocol):
     @property
     def roots(self) -> Sequence["Deployed"]: ...
     def patched(self, patch: Patch) -> "Graph": ...
-    def make(self, manifest: Manifest, site: "Site") -> Iterable["Deployed"]: ...
+    def make(self, manifest: Manifest, position: "GraphPosition") -> Iterable["Deployed"]: ...
     def changed_words(self, changed: Changed) -> frozenset[str]: ...
     def deploys_otherwise(self, root: "Deployed") -> bool: ...
     def find(
@@ -38,28 +38,28 @@ class Graph(Protocol):
     ) -> Manifest | None: ...
 
 
-class Site(NamedTuple):
+class GraphPosition(NamedTuple):
     """Where a source stands."""
 
-    estate: Graph
+    graph: Graph
     parent: "Deployed | None"
     scope: str  # the folder of its root, which tells the same names in two clusters apart
     suffix: str = ""  # the scope as part of a name, where it is needed
 
 
 class Deployed(Source):
-    def __init__(self, site: Site, label: str, manifest: Manifest | None, folder: str | None) -> None:
+    def __init__(self, position: GraphPosition, label: str, manifest: Manifest | None, folder: str | None) -> None:
         """`manifest` is the object that declares it, and `folder` the one in this repository that it deploys."""
         self.label, self.manifest, self.folder = label, manifest, folder
-        self.estate, self.parent, self.context = site.estate, site.parent, site.estate.context
-        self.repository, self._affected = site.estate.repository, Memo()
-        self.place(site)
+        self.graph, self.parent, self.context = position.graph, position.parent, position.graph.context
+        self.repository, self._affected = position.graph.repository, Memo()
+        self.place(position)
 
-    def place(self, site: Site) -> None:
+    def place(self, position: GraphPosition) -> None:
         """A root is placed again once all roots are known."""
-        self.site = site
-        self.name = self.label + site.suffix if self.manifest else self.label
-        self.identity = f"{site.scope}:{self.label}" if self.manifest else self.label
+        self.position = position
+        self.name = self.label + position.suffix if self.manifest else self.label
+        self.identity = f"{position.scope}:{self.label}" if self.manifest else self.label
 
     @abstractmethod
     def _render(self, overrides: Values | None) -> Rendering: ...
@@ -112,12 +112,12 @@ class Deployed(Source):
         )
 
     @once
-    def offspring(self) -> list["Deployed"]:
-        site, above = self.site._replace(parent=self), self.lineage
+    def deployed_sources(self) -> list["Deployed"]:
+        position, above = self.position._replace(parent=self), self.lineage
         found = {
             child.name: child
             for manifest in self.manifests
-            for child in self.estate.make(manifest, site)
+            for child in self.graph.make(manifest, position)
             if not any(map(child.repeats, above))
         }
         return list(found.values())
@@ -133,7 +133,7 @@ class Deployed(Source):
         return self._affected.get(changed, work_out)
 
     def children(self) -> Sequence[Source]:
-        return () if self._is_superseded else self.offspring
+        return () if self._is_superseded else self.deployed_sources
 
     def variants(self) -> Sequence[Variant]:
         clusters = () if self._is_superseded else self.clusters
@@ -143,7 +143,7 @@ class Deployed(Source):
         ]
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
-        source = self._counterpart(self.estate.patched(patch)) if patch else self
+        source = self._counterpart(self.graph.patched(patch)) if patch else self
         return source._render(overrides) if source else Rendering(failure=RenderFailure("it is no longer deployed"))
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
@@ -151,11 +151,11 @@ class Deployed(Source):
 
     @property
     def _is_superseded(self) -> bool:
-        return self.parent is None and self.estate.deploys_otherwise(self)
+        return self.parent is None and self.graph.deploys_otherwise(self)
 
-    def _counterpart(self, estate: Graph) -> "Deployed | None":
-        parent = self.parent and self.parent._counterpart(estate)
-        peers = estate.roots if self.parent is None else parent.offspring if parent else ()
+    def _counterpart(self, graph: Graph) -> "Deployed | None":
+        parent = self.parent and self.parent._counterpart(graph)
+        peers = graph.roots if self.parent is None else parent.deployed_sources if parent else ()
         return next((each for each in peers if each.name == self.name), None)
 
 

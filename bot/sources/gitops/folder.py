@@ -105,7 +105,7 @@ class Folder(Deployed):
         return digest(repr([self.manifest and self.manifest.spec, self.clusters]), *files, *plans)
 
     def anchor(self, variant: Variant) -> Location:
-        for each in self.layout.foreign:
+        for each in self.layout.external:
             entry = (
                 each.entry if isinstance(each.entry, str) else str(each.entry.get("version") or each.entry.get("name"))
             )
@@ -134,12 +134,12 @@ class Folder(Deployed):
         if self._charts_changed(changed):
             return True
         return (self.nests or self._may_borrow(changed)) and (
-            not changed.isdisjoint(self._borrowed()) or any(each.is_affected(changed) for each in self.offspring)
+            not changed.isdisjoint(self._borrowed()) or any(each.is_affected(changed) for each in self.deployed_sources)
         )
 
     def _may_borrow(self, changed: Changed) -> bool:
         """Whether it mentions a changed chart or object that is not its own."""
-        words = self.estate.changed_words(changed)
+        words = self.graph.changed_words(changed)
         if not words:
             return False
         resources, tree = set(self.layout.resources), self.context.tree
@@ -158,7 +158,7 @@ class Folder(Deployed):
         return {each.name for file in files for each in written_in(tree, file) if each.kind in _SHARED_KINDS}
 
     def _charts(self) -> list[str]:
-        return [chart_folder(each.plan, each.entry) for each in self.layout.foreign if not isinstance(each.entry, str)]
+        return [chart_folder(each.plan, each.entry) for each in self.layout.external if not isinstance(each.entry, str)]
 
     def _charts_changed(self, changed: Changed) -> bool:
         return any(ChartIndex.of(self.context).is_affected(folder, changed) for folder in self._charts())

@@ -96,7 +96,7 @@ class Release(Deployed):
             return True
         if isinstance(self._resolved, FileError):
             return self._resolved.path in changed
-        return self.nests and any(each.is_affected(changed) for each in self.offspring)
+        return self.nests and any(each.is_affected(changed) for each in self.deployed_sources)
 
     def _borrowed(self) -> tuple[str, ...]:
         return () if isinstance(self._resolved, FileError) else self._resolved.borrowed

@@ -8,26 +8,26 @@ from bot.render.context import Context
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.objects import Manifest, written_in
 from bot.render.overlay.layout import Layout
-from bot.sources.gitops.deployed import Deployed, Site
-from bot.sources.gitops.estate import Estate, Makers
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.notice import Notice
+from bot.sources.gitops.graph import DeploymentGraph, Makers
 from bot.sources.gitops.survey import Survey
+from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
 
 
 def discover(context: Context, found: Survey, makers: Makers) -> Sequence[Deployed]:
-    return Estate(context, found, makers, _roots).roots
+    return DeploymentGraph(context, found, makers, _roots).roots
 
 
-def _roots(estate: Estate) -> list[Deployed]:
-    context = estate.context
-    layouts = [Layout.of(context, join(file, "..")) for file in estate.repository.survey.kustomizations]
+def _roots(graph: DeploymentGraph) -> list[Deployed]:
+    context = graph.context
+    layouts = [Layout.of(context, join(file, "..")) for file in graph.repository.survey.kustomizations]
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
-    declared = list(_declared(estate, included))
+    declared = list(_declared(graph, included))
     folders = [each for each in declared if isinstance(each, Folder)]
     deployers: dict[str, list[Folder]] = {}
     for folder in folders:
@@ -53,7 +53,7 @@ def _roots(estate: Estate) -> list[Deployed]:
         return file not in included and not is_dormant(file)
 
     overlays = [
-        Folder(Site(estate, None, plan.folder), plan.folder or ".", None, plan.folder)
+        Folder(GraphPosition(graph, None, plan.folder), plan.folder or ".", None, plan.folder)
         for plan in (each.top for each in layouts)
         if plan.data.get("kind") != "Component"
         and not (plan.file in included or plan.file in deployers)
@@ -63,55 +63,55 @@ def _roots(estate: Estate) -> list[Deployed]:
     # The object that bootstraps a cluster often has a copy among those that it deploys.
     own = {(each.label, each.folder): each for each in roots if each.manifest and each.manifest.file in deployers}
     return _named_apart(
-        [*(each for each in roots if own.get((each.label, each.folder), each) is each), *overlays], estate
+        [*(each for each in roots if own.get((each.label, each.folder), each) is each), *overlays], graph
     )
 
 
-def _declared(estate: Estate, included: set[str]) -> Iterator[Deployed]:
+def _declared(graph: DeploymentGraph, included: set[str]) -> Iterator[Deployed]:
     """What each Flux or Argo CD object would deploy if it were applied as it is written."""
-    tree = estate.context.tree
-    for file in estate.repository.survey.declarations:
-        site = Site(estate, None, join(file, "..").removesuffix("flux-system").rstrip("/"))
+    tree = graph.context.tree
+    for file in graph.repository.survey.declarations:
+        position = GraphPosition(graph, None, join(file, "..").removesuffix("flux-system").rstrip("/"))
         for manifest in written_in(tree, file):
-            if not estate.repository.deploys(manifest) or (
-                file in included and not estate.repository.is_parent(manifest)
+            if not graph.repository.deploys(manifest) or (
+                file in included and not graph.repository.is_parent(manifest)
             ):
                 continue
             if manifest.raw:
-                yield from estate.make(manifest, site) if manifest.name and "{{" not in manifest.name else ()
+                yield from graph.make(manifest, position) if manifest.name and "{{" not in manifest.name else ()
             elif "{{" not in manifest.text and "{%" not in manifest.text:
-                yield from _broken(estate, manifest, site)
+                yield from _broken(graph, manifest, position)
 
 
-def _broken(estate: Estate, manifest: Manifest, site: Site) -> Iterator[Deployed]:
-    tree, file = estate.context.tree, manifest.file
+def _broken(graph: DeploymentGraph, manifest: Manifest, position: GraphPosition) -> Iterator[Deployed]:
+    tree, file = graph.context.tree, manifest.file
     try:
         yamlio.compose_all(yamlio.decode(tree.read(file), file), file)
     except FileError as error:
-        for source in estate.make(manifest, site):
-            yield Notice(site, source.label, manifest, failure_of(tree, error))
+        for source in graph.make(manifest, position):
+            yield UnrenderableSource(position, source.label, manifest, failure_of(tree, error))
 
 
-def _named_apart(roots: list[Deployed], estate: Estate) -> list[Deployed]:
+def _named_apart(roots: list[Deployed], graph: DeploymentGraph) -> list[Deployed]:
     """Two clusters run objects of the same names. Where that can be, a name says which root it is under."""
     labels = Counter(each.label for each in roots)
-    neighbours = Counter((each.label, each.site.scope) for each in roots)
+    neighbours = Counter((each.label, each.position.scope) for each in roots)
     crowded = {scope for (_, scope), count in neighbours.items() if count > 1}
     for root in roots:
-        if root.manifest and root.site.scope in crowded:  # a file for each cluster, in one folder
-            root.place(root.site._replace(scope=root.manifest.file.rpartition(".")[0]))
-    parents = [each for each in roots if isinstance(each, Folder) and (each.nests or _has_releases(each, estate))]
-    scopes = {each.site.scope for each in parents}
-    taken = set(estate.repository.charts)
+        if root.manifest and root.position.scope in crowded:  # a file for each cluster, in one folder
+            root.place(root.position._replace(scope=root.manifest.file.rpartition(".")[0]))
+    parents = [each for each in roots if isinstance(each, Folder) and (each.nests or _has_releases(each, graph))]
+    scopes = {each.position.scope for each in parents}
+    taken = set(graph.repository.charts)
     for root in roots:
         if labels[root.label] > 1 or (len(scopes) > 1 and root in parents):
-            root.place(root.site._replace(suffix=f" in {root.site.scope or '.'}"))
+            root.place(root.position._replace(suffix=f" in {root.position.scope or '.'}"))
         if root.name in taken:
             root.name = root.identity = f"{root.name} {f'#{len(taken)}' if root.manifest else '(Kustomize)'}"
         taken.add(root.name)
     return roots
 
 
-def _has_releases(folder: Folder, estate: Estate) -> bool:
-    files = estate.repository.declarations.intersection(folder.layout.resources)
-    return any(estate.repository.deploys(each) for file in files for each in written_in(estate.context.tree, file))
+def _has_releases(folder: Folder, graph: DeploymentGraph) -> bool:
+    files = graph.repository.declarations.intersection(folder.layout.resources)
+    return any(graph.repository.deploys(each) for file in files for each in written_in(graph.context.tree, file))

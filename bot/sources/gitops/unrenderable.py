@@ -8,18 +8,23 @@ from bot.model.review import Location, Skip, Values
 from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
-from bot.sources.gitops.deployed import Deployed, Site
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.support.cache import digest
 
 
-class Notice(Deployed):
+class UnrenderableSource(Deployed):
     manifest: Manifest
 
     def __init__(
-        self, site: Site, label: str, manifest: Manifest, why: str | RenderFailure, watched: Sequence[str] = ()
+        self,
+        position: GraphPosition,
+        label: str,
+        manifest: Manifest,
+        why: str | RenderFailure,
+        watched: Sequence[str] = (),
     ) -> None:
         """`watched` are more files that its content depends on."""
-        super().__init__(site, label, manifest, None)
+        super().__init__(position, label, manifest, None)
         self._why, self._watched = why, watched
 
     @property

@@ -9,23 +9,23 @@ from bot.model.scene import Patch
 from bot.render.context import Context
 from bot.render.manifests.objects import Manifest, written_in
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.deployed import Deployed, Site, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.notice import Notice
 from bot.sources.gitops.repository import ClusterRepository
 from bot.sources.gitops.survey import Survey, survey
+from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import limits
 from bot.support.errors import UserError
 from bot.support.memo import Memo, once
 
 _DATA = ("data", "stringData")
 
-Makers = Mapping[tuple[str, str], Callable[[Site, Manifest], Iterable[Deployed]]]  # by API group and kind
+Makers = Mapping[tuple[str, str], Callable[[GraphPosition, Manifest], Iterable[Deployed]]]  # by API group and kind
 
 
-class Estate:
+class DeploymentGraph:
     def __init__(
-        self, context: Context, found: Survey, makers: Makers, find_roots: Callable[["Estate"], list[Deployed]]
+        self, context: Context, found: Survey, makers: Makers, find_roots: Callable[["DeploymentGraph"], list[Deployed]]
     ) -> None:
         self.context, self._makers, self._find_roots = context, makers, find_roots
         self.repository = ClusterRepository(context, found, makers)
@@ -35,19 +35,19 @@ class Estate:
     def roots(self) -> list[Deployed]:
         return self._find_roots(self)
 
-    def patched(self, patch: Patch) -> "Estate":
+    def patched(self, patch: Patch) -> "DeploymentGraph":
         context = self.context.patched(patch)
-        return Estate(context, survey(context.tree), self._makers, self._find_roots)
+        return DeploymentGraph(context, survey(context.tree), self._makers, self._find_roots)
 
-    def make(self, manifest: Manifest, site: Site) -> Iterable[Deployed]:
+    def make(self, manifest: Manifest, position: GraphPosition) -> Iterable[Deployed]:
         if not self.repository.deploys(manifest):
             return ()
         if next(self._made) > limits.DEPLOYED_SOURCES:
             raise UserError(f"the repository deploys more than the limit of {limits.DEPLOYED_SOURCES} sources")
-        if site.parent and len(site.parent.lineage) >= limits.NESTED_SOURCES:
+        if position.parent and len(position.parent.lineage) >= limits.NESTED_SOURCES:
             why = f"it is deployed through more than the limit of {limits.NESTED_SOURCES} other sources"
-            return [Notice(site, label_of(manifest), manifest, why)]
-        return self._makers[manifest.group, manifest.kind](site, manifest)
+            return [UnrenderableSource(position, label_of(manifest), manifest, why)]
+        return self._makers[manifest.group, manifest.kind](position, manifest)
 
     def changed_words(self, changed: Changed) -> frozenset[str]:
         """The names and chart folders by which one source may refer to something that changed outside it."""
@@ -89,14 +89,14 @@ class Estate:
         def tiers() -> Iterator[Iterable[Manifest]]:
             yield asker.built.manifests if isinstance(asker, Folder) else ()
             yield from (each.manifests for each in asker.lineage[1:])
-            in_sight = [*self.roots, *(each for above in asker.lineage[1:] for each in above.offspring)]
+            in_sight = [*self.roots, *(each for above in asker.lineage[1:] for each in above.deployed_sources)]
             others = [each for each in (in_sight if early else self._folders) if isinstance(each, Folder)]
             others = [each for each in others if each.clusters == asker.clusters and each.defines(name)]
             for is_near in (True, False):
-                folders = [each for each in others if (each.site.scope == asker.site.scope) == is_near]
+                folders = [each for each in others if (each.position.scope == asker.position.scope) == is_near]
                 yield [found for each in folders for found in (each.built.manifests if early else each.manifests)]
             written = self.repository.written(kind)
-            yield [each for each in written if is_within(each.file, asker.site.scope)]
+            yield [each for each in written if is_within(each.file, asker.position.scope)]
             yield written
 
         found = next(filter(None, map(among, tiers())), []) if name else []
@@ -108,7 +108,7 @@ class Estate:
         """Every deployed folder. Only those that deploy more are built to learn this."""
         found = list(self.roots)
         for source in found:
-            found += source.offspring if source.nests else ()
+            found += source.deployed_sources if source.nests else ()
         return [each for each in found if isinstance(each, Folder)]
 
     @once
