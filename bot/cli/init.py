@@ -13,7 +13,7 @@ from bot.config import NAME
 from bot.git import Repository, Tree
 from bot.git.tree import is_within
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.survey import survey
+from bot.sources.gitops.scan import scan_manifests
 from bot.support.errors import UserError
 
 _SHOWN = 30
@@ -101,7 +101,7 @@ def _charts(tree: Tree) -> list[str]:
 
 
 def _gitops_folders(tree: Tree) -> list[str]:
-    found = survey(tree)
+    found = scan_manifests(tree)
     return sorted({posixpath.dirname(path) or "." for path in found.kustomizations + found.declarations})
 
 

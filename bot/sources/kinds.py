@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from bot.render.context import Context
 from bot.sources import charts
 from bot.sources.base import Source
-from bot.sources.gitops.survey import survey
+from bot.sources.gitops.scan import scan_manifests
 
 
 def _cluster_repository(context: Context) -> Iterable[Source]:
     """Kustomize, Flux and Argo CD deploy each other, so they are found together, and imported only where used."""
-    found = survey(context.tree)
+    found = scan_manifests(context.tree)
     if not (found.kustomizations or found.declarations):
         return ()
 

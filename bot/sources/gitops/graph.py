@@ -12,7 +12,7 @@ from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.repository import ClusterRepository
-from bot.sources.gitops.survey import Survey, survey
+from bot.sources.gitops.scan import ManifestScan, scan_manifests
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import limits
 from bot.support.errors import UserError
@@ -25,7 +25,11 @@ Makers = Mapping[tuple[str, str], Callable[[GraphPosition, Manifest], Iterable[D
 
 class DeploymentGraph:
     def __init__(
-        self, context: Context, found: Survey, makers: Makers, find_roots: Callable[["DeploymentGraph"], list[Deployed]]
+        self,
+        context: Context,
+        found: ManifestScan,
+        makers: Makers,
+        find_roots: Callable[["DeploymentGraph"], list[Deployed]],
     ) -> None:
         self.context, self._makers, self._find_roots = context, makers, find_roots
         self.repository = ClusterRepository(context, found, makers)
@@ -37,7 +41,7 @@ class DeploymentGraph:
 
     def patched(self, patch: Patch) -> "DeploymentGraph":
         context = self.context.patched(patch)
-        return DeploymentGraph(context, survey(context.tree), self._makers, self._find_roots)
+        return DeploymentGraph(context, scan_manifests(context.tree), self._makers, self._find_roots)
 
     def make(self, manifest: Manifest, position: GraphPosition) -> Iterable[Deployed]:
         if not self.repository.deploys(manifest):
@@ -121,6 +125,6 @@ class DeploymentGraph:
 
     @once
     def _loose(self) -> frozenset[str]:
-        return frozenset(self.repository.survey.manifests) - {
+        return frozenset(self.repository.scan.manifests) - {
             file for each in self._folders for file in each.layout.files
         }

@@ -9,13 +9,13 @@ from bot.render.manifests.files import content
 from bot.render.manifests.objects import Manifest, written_in
 from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.survey import Survey
+from bot.sources.gitops.scan import ManifestScan
 from bot.support.memo import Memo
 
 
 class ClusterRepository:
-    def __init__(self, context: Context, found: Survey, deploying_kinds: Collection[tuple[str, str]]) -> None:
-        self.context, self.survey, self._deploying_kinds = context, found, deploying_kinds
+    def __init__(self, context: Context, found: ManifestScan, deploying_kinds: Collection[tuple[str, str]]) -> None:
+        self.context, self.scan, self._deploying_kinds = context, found, deploying_kinds
         self.declarations = frozenset(found.declarations)
         self.charts = frozenset(ChartIndex.of(context).directories)
         self._memo = Memo()
@@ -48,7 +48,7 @@ class ClusterRepository:
         def work_out() -> bool:
             if any(path.endswith((".yaml", ".yml", ".json", ".tgz")) or path in tree.links for path in changed):
                 return True
-            layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.survey.kustomizations)
+            layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.scan.kustomizations)
             return any(map(changed.touches, self.charts)) or any(not changed.isdisjoint(each.files) for each in layouts)
 
         tree = self.context.tree
@@ -59,7 +59,7 @@ class ClusterRepository:
 
         def of_kind() -> list[Manifest]:
             tree, word = self.context.tree, kind.encode()
-            files = [file for file in self.survey.manifests if word in content(tree, file)]
+            files = [file for file in self.scan.manifests if word in content(tree, file)]
             return [each for file in files for each in written_in(tree, file) if each.kind == kind]
 
         return self._memo.get(kind, of_kind)

@@ -11,20 +11,20 @@ from bot.render.overlay.layout import Layout
 from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.graph import DeploymentGraph, Makers
-from bot.sources.gitops.survey import Survey
+from bot.sources.gitops.scan import ManifestScan
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
 
 
-def discover(context: Context, found: Survey, makers: Makers) -> Sequence[Deployed]:
+def discover(context: Context, found: ManifestScan, makers: Makers) -> Sequence[Deployed]:
     return DeploymentGraph(context, found, makers, _roots).roots
 
 
 def _roots(graph: DeploymentGraph) -> list[Deployed]:
     context = graph.context
-    layouts = [Layout.of(context, join(file, "..")) for file in graph.repository.survey.kustomizations]
+    layouts = [Layout.of(context, join(file, "..")) for file in graph.repository.scan.kustomizations]
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
     declared = list(_declared(graph, included))
@@ -70,7 +70,7 @@ def _roots(graph: DeploymentGraph) -> list[Deployed]:
 def _declared(graph: DeploymentGraph, included: set[str]) -> Iterator[Deployed]:
     """What each Flux or Argo CD object would deploy if it were applied as it is written."""
     tree = graph.context.tree
-    for file in graph.repository.survey.declarations:
+    for file in graph.repository.scan.declarations:
         position = GraphPosition(graph, None, join(file, "..").removesuffix("flux-system").rstrip("/"))
         for manifest in written_in(tree, file):
             if not graph.repository.deploys(manifest) or (

@@ -12,13 +12,13 @@ _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|
 _DECLARES = re.compile(rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1")
 
 
-class Survey(NamedTuple):
+class ManifestScan(NamedTuple):
     manifests: list[str]  # the YAML files that are no part of a chart
     kustomizations: list[str]
     declarations: list[str]  # those that may hold a Flux or Argo CD object which deploys something
 
 
-def survey(tree: Tree) -> Survey:
+def scan_manifests(tree: Tree) -> ManifestScan:
     charts = {path.removesuffix("Chart.yaml") for path in tree.files if path.endswith("Chart.yaml")}
     manifests = [
         path
@@ -31,7 +31,7 @@ def survey(tree: Tree) -> Survey:
     ]
     with suppress(FileError):
         tree.read_many(manifests)  # in one exchange with git, which keeps them
-    return Survey(
+    return ManifestScan(
         manifests,
         [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
         [path for path in manifests if b".io/v" in (data := content(tree, path)) and _DECLARES.search(data)],
