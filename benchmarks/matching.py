@@ -5,7 +5,7 @@ import time
 
 from bot.model.scene import Scene, Variant
 from bot.placement.constraints import HOSTNAME
-from bot.placement.extraction import extract
+from bot.placement.extraction import workloads_of
 from bot.placement.labels import ARCH, OS, ZONE
 from bot.placement.matching import match_nodes
 from bot.placement.nodes import Cluster, Node, Taint
@@ -39,7 +39,7 @@ def _node(number):
 
 
 def _workloads(rng):
-    return extract((_deployment(f"app-{number}", rng), "") for number in range(1000))
+    return tuple(each for number in range(1000) for each in workloads_of(_deployment(f"app-{number}", rng)))
 
 
 def _deployment(name, rng):

@@ -1,4 +1,4 @@
-"""Inventory files → clusters."""
+"""Read inventory files into clusters."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def load_cluster(entry: ClusterConfig, tree: Tree, granted: Mapping[str, Path]) -> Cluster | None:
-    """None when the entry names no inventory. Raises FileError."""
+    """The cluster that a config entry describes, or None if the entry names no inventory. Raises FileError."""
     if not (entry.nodes or entry.pools or entry.preset or entry.inventory):
         return None
     from bot.clusters.assembly import assemble

@@ -1,31 +1,38 @@
-"""Observed nodes and declared pools → the one cluster that they describe."""
+"""Combine observed nodes and declared pools into one cluster."""
 
 from collections.abc import Sequence
 
-from bot.clusters.inventory import Inventory
+from bot.clusters.inventory import Inventory, merged
 from bot.clusters.platforms import pool_of
 from bot.placement.index import Index
 from bot.placement.nodes import Cluster, Node, Pool
 
 # EKS, GKE and AKS run the ExtendedResourceToleration admission plugin, and their nodes have such labels.
-_MANAGED = ("eks.amazonaws.com/", "topology.k8s.aws/", "cloud.google.com/", "kubernetes.azure.com/", "karpenter.")
+_MANAGED = (
+    "eks.amazonaws.com/",
+    "topology.k8s.aws/",
+    "cloud.google.com/",
+    "kubernetes.azure.com/",
+    "karpenter.",
+)
 
 
 def assemble(name: str, inventories: Sequence[Inventory], platform: str | None = None) -> Cluster:
-    """Observed nodes stand for their pool. A pool counts itself where it has none of them, or can add more."""
-    observed = Index({node.name: node for each in inventories for node in each.nodes}.values())
-    pools = [pool_of(declared, platform) for each in inventories for declared in each.declarations]
+    """The cluster of these inventories. A pool counts as a node if it has no observed nodes or can grow."""
+    whole = merged(inventories)
+    observed = Index({node.name: node for node in whole.nodes}.values())
+    pools = [pool_of(declared, platform) for declared in whole.declarations]
     paired = tuple((pool, _members(pool, observed)) for pool in pools)
     added = [pool.node for pool, members in paired if (pool.elastic or not members) and pool.node.size != 0]
-    keys = {*observed.keys(), *(key for pool in pools for key in pool.node.labels)}
+    keys = {*observed.keys, *(key for pool in pools for key in pool.node.labels)}
     return Cluster(
         name,
         (*observed.nodes, *added),
         pools=paired,
-        runtime_classes={key: value for each in inventories for key, value in each.runtime_classes.items()},
-        knows_taints=all(each.knows_taints for each in inventories),
+        runtime_classes=whole.runtime_classes,
+        knows_taints=whole.knows_taints,
         tolerates_resources=any(key.startswith(_MANAGED) for key in keys),
-        notes=tuple(dict.fromkeys(note for each in inventories for note in each.notes)),
+        notes=whole.notes,
     )
 
 

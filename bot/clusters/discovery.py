@@ -14,10 +14,8 @@ from bot.support.errors import FileError
 from bot.support.shapes import as_text
 
 _CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt)$")
-_ELSEWHERE = re.compile(
-    r"(^|/)(templates|tests?|testdata|fixtures|examples?|docs?|node_modules|vendor|patches)/|values"
-)
-_SIGNS = re.compile(r"""kind"?: *"?Node|(?m:^(nodes|pools|machine):|^NAME +STATUS)|"(format|terraform)_version\"""")
+_EXCLUDED = re.compile(r"(^|/)(templates|tests?|testdata|fixtures|examples?|docs?|node_modules|vendor|patches)/|values")
+_MARKS = re.compile(r"""kind"?: *"?Node|(?m:^(nodes|pools|machine):|^NAME +STATUS)|"(format|terraform)_version\"""")
 _GENERIC = re.compile(r"(?i)(node|pool|inventor|snapshot|terraform|state|talconfig|talos|cluster|infra|karpenter)\w*")
 
 
@@ -29,7 +27,7 @@ class Found:
 
     @property
     def is_partial(self) -> bool:
-        """Karpenter itself runs on nodes that no NodePool declares."""
+        """Whether only Karpenter NodePools were found. They omit the nodes on which Karpenter itself runs."""
         platforms = {one.platform for each in self.pools.values() for one in each.declarations}
         return not self.nodes and platforms == {"karpenter"}
 
@@ -57,15 +55,15 @@ def find_clusters(tree: Tree) -> list[Found]:
 
 def _inventories(tree: Tree) -> Iterator[tuple[File, Inventory]]:
     for path in sorted(tree.files):
-        if _CANDIDATE.search(path) and not _ELSEWHERE.search(path):
+        if _CANDIDATE.search(path) and not _EXCLUDED.search(path):
             with suppress(FileError):
                 file = File(path, tree.read)
-                if _SIGNS.search(file.text) and ((found := read_inventory(file)).nodes or found.declarations):
+                if _MARKS.search(file.text) and ((found := read_inventory(file)).nodes or found.declarations):
                     yield file, found
 
 
 def _name(path: str, by_folder: bool = False) -> str:
-    """The file's name, or else that of the nearest folder that says more than "nodes" does."""
+    """A cluster name from the file's name, or from the nearest folder whose name is less generic than "nodes"."""
     parts = PurePosixPath(path).with_suffix("").parts[: -1 if by_folder else None]
     names = (_slug(re.sub(r"[-_.](nodes|pools)$|^(nodes|pools)[-_.]", "", part)) for part in reversed(parts))
     return next((name for name in names if name and not _GENERIC.fullmatch(name)), "home")

@@ -1,8 +1,8 @@
-"""An inventory file, and what any format makes of it."""
+"""An inventory file, and the values that every format reads it into."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
@@ -13,24 +13,23 @@ import yaml
 from bot.placement.constraints import Term
 from bot.placement.extraction import objects_in
 from bot.placement.nodes import Node, RuntimeClass, Taint
+from bot.placement.workloads import Raw
 from bot.support import yamlio
 from bot.support.errors import FileError
 
-Raw = Mapping[str, Any]
-
 
 class Declaration(NamedTuple):
-    """A pool or a machine as it is written down, before its platform adds to it."""
+    """A pool or a machine as a file declares it, without the labels that its platform adds."""
 
     name: str
     platform: str | None = None
     labels: Mapping[str, str] = MappingProxyType({})
     taints: tuple[Taint, ...] = ()
-    implied: Term = ()  # what its other settings say about labels
+    implied: Term = ()  # what its other settings, such as the machine type, imply about its labels
     machine: bool = False  # one node, of this name
     size: int | None = None  # the most nodes that it can have
     elastic: bool = False
-    match: Mapping[str, str] = MappingProxyType({})  # the labels that tell its nodes, where no platform does
+    match: Mapping[str, str] = MappingProxyType({})  # identifies its nodes, if no platform label does
     path: str = ""
     line: int = 1
 
@@ -41,6 +40,16 @@ class Inventory(NamedTuple):
     runtime_classes: Mapping[str, RuntimeClass] = MappingProxyType({})
     knows_taints: bool = True
     notes: tuple[str, ...] = ()
+
+
+def merged(parts: Sequence[Inventory]) -> Inventory:
+    return Inventory(
+        tuple(node for each in parts for node in each.nodes),
+        tuple(declared for each in parts for declared in each.declarations),
+        {name: found for each in parts for name, found in each.runtime_classes.items()},
+        all(each.knows_taints for each in parts),
+        tuple(dict.fromkeys(note for each in parts for note in each.notes)),
+    )
 
 
 class File:
@@ -68,14 +77,14 @@ class File:
 
     @property
     def holds_other_objects(self) -> bool:
-        """Whether it holds Kubernetes objects, none of which is part of an inventory."""
+        """Whether the file holds Kubernetes objects, but none that belongs in an inventory."""
         with suppress(FileError):
             kinds = {raw["kind"] for raw in self.objects if isinstance(raw["kind"], str)}
             return bool(kinds) and "machine" not in self.first and not kinds & {"Node", "NodePool", "RuntimeClass"}
         return False
 
-    def line_with(self, word: str) -> int:
-        """The first line that gives `word` as a value."""
+    def line_of_name(self, word: str) -> int:
+        """The number of the first line that gives `word` as a name."""
         found = re.search(rf"""(?im)name"?:[ \t]*["']?{re.escape(word)}(?![-\w])""", self.text)
         return self.text.count("\n", 0, found.start()) + 1 if found else 1
 
@@ -102,7 +111,7 @@ def is_true(value: Any) -> bool:
 
 
 def _json_documents(text: str) -> list[Any]:
-    """`jq '.items[]'` prints one document after another."""
+    """The JSON documents of a text that holds several in a row, as `jq '.items[]'` prints them."""
     documents, rest = [], text.strip()
     while rest:
         document, end = json.JSONDecoder().raw_decode(rest)

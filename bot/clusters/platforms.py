@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from bot.clusters.inventory import Declaration
 from bot.placement.constraints import HOSTNAME, NODE_NAME, Requirement, Term
-from bot.placement.labels import ARCH, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
+from bot.placement.labels import ADD_ON_LABELS, ARCH, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
 from bot.placement.nodes import ANY_NAME, Node, Pool
 
 
 class Platform(NamedTuple):
-    pool_keys: tuple[str, ...] = ()  # they hold the pool's name
+    pool_keys: tuple[str, ...] = ()  # keys whose value is the pool's name
     always: tuple[str, ...] = ()  # keys that every node has
     maybe: tuple[str, ...] = ()  # patterns of keys that a node may have
 
@@ -18,11 +18,8 @@ class Platform(NamedTuple):
 _CLOUD = (ZONE, REGION, INSTANCE_TYPE)
 _AWS = ("topology.k8s.aws/*", "k8s.io/cloud-provider-aws", "vpc.amazonaws.com/*", "aws.amazon.com/*")
 _AZURE = ("kubernetes.azure.com/*", "storageprofile", "storagetier", "accelerator", "kubernetes.io/role")
-# Add-ons label the nodes that they describe, and no declaration says which of them run.
-_ADD_ONS = (
-    *("feature.node.kubernetes.io/*", "*.feature.node.kubernetes.io/*", "nvidia.com/*", "amd.com/*", "beta.amd.com/*"),
-    *("gpu.intel.com/*", "kubevirt.io/*", "*.node.kubevirt.io/*", "katacontainers.io/*", "topology.*csi*/*"),
-)
+# No declaration says which add-ons and CSI drivers run, so any node may have their labels.
+_OPTIONAL_EVERYWHERE = (*ADD_ON_LABELS, "topology.*csi*/*")
 PLATFORMS: Mapping[str, Platform] = {
     "eks": Platform(
         ("eks.amazonaws.com/nodegroup",),
@@ -53,14 +50,14 @@ PLATFORMS: Mapping[str, Platform] = {
 _ANY_PLATFORM = Platform(maybe=_CLOUD)
 
 
-def among(key: str, values: Iterable[str]) -> Term:
-    """That a label has one of these values; nothing where none is given."""
+def label_in(key: str, values: Iterable[str]) -> Term:
+    """A term saying that a label has one of these values. It is empty if no value is given."""
     choices = tuple(sorted({value for value in values if value}))
     return (Requirement(key, "In", choices),) if choices else ()
 
 
-def any_pool(platform: str) -> Term:
-    """That the pool's name is not known."""
+def unnamed_pool(platform: str) -> Term:
+    """A term saying that the platform's pool labels exist, with unknown values."""
     return tuple(Requirement(key, "Exists") for key in PLATFORMS[platform].pool_keys)
 
 
@@ -80,16 +77,16 @@ def pool_of(declared: Declaration, default_platform: str | None = None) -> Pool:
     unknown += [
         Requirement(key, "Exists") for key in (HOSTNAME, ARCH, *platform.always) if key not in {*stated, *labels}
     ]
-    # The kubelet and the cloud controllers still set the deprecated twins.
-    twins = {new: old for old, new in DEPRECATED.items() if new in (OS, ARCH, *platform.always)}
-    labels = {twins[key]: value for key, value in labels.items() if key in twins} | labels
-    unknown += [Requirement(twins[each.key], each.operator, each.values) for each in unknown if each.key in twins]
+    # The kubelet and the cloud controllers still set the deprecated names of these labels.
+    aliases = {new: old for old, new in DEPRECATED.items() if new in (OS, ARCH, *platform.always)}
+    labels = {aliases[key]: value for key, value in labels.items() if key in aliases} | labels
+    unknown += [Requirement(aliases[each.key], each.operator, each.values) for each in unknown if each.key in aliases]
     node = Node(
         declared.name,
         labels,
         declared.taints,
         unknown=tuple(unknown if declared.machine else [*unknown, ANY_NAME]),
-        optional=(*platform.maybe, *_ADD_ONS),
+        optional=(*platform.maybe, *_OPTIONAL_EVERYWHERE),
         is_pool=not declared.machine,
         size=1 if declared.machine else declared.size,
     )

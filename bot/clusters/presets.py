@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from bot.clusters.inventory import Declaration, Inventory
-from bot.clusters.platforms import among, any_pool
+from bot.clusters.platforms import label_in, unnamed_pool
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, INSTANCE_TYPE
 from bot.placement.nodes import Taint
 
-_K3S = among(INSTANCE_TYPE, ["k3s"])
+_K3S = label_in(INSTANCE_TYPE, ["k3s"])
 # Which of these a server has depends on its version and its datastore.
 _K3S_ROLES = tuple(Requirement(f"node-role.kubernetes.io/{role}", "In", ("true",)) for role in ("master", "etcd"))
 
@@ -18,8 +18,8 @@ def _preset(*pools: Declaration) -> Inventory:
 
 
 def _managed(platform: str) -> Inventory:
-    """The provider runs the control plane, so no node has its role."""
-    return _preset(Declaration("workers", platform, implied=any_pool(platform)))
+    """A managed cluster: the provider runs the control plane, so no node has that role."""
+    return _preset(Declaration("workers", platform, implied=unnamed_pool(platform)))
 
 
 PRESETS: Mapping[str, Inventory] = {

@@ -11,11 +11,11 @@ _EFFECTS = {effect.lower(): effect for effect in EFFECTS}
 
 
 class BadEntry(Exception):
-    """Part of an inventory makes no sense. The format's reader adds which file and which node."""
+    """A part of an inventory is invalid. The format's reader adds the file and the node to the message."""
 
 
 def taint(raw: Any) -> Taint:
-    """From `key=value:Effect`, or from a map of the three."""
+    """A taint read from `key=value:Effect`, or from a map with these three keys."""
     if isinstance(raw, dict):
         key, value, effect = (as_text(raw.get(name)).strip() for name in ("key", "value", "effect"))
     else:

@@ -1,4 +1,4 @@
-"""`.placement.yaml`: what a repository asks of its reviews."""
+"""Read `.placement.yaml`, a repository's settings for its reviews."""
 
 from bot.config.values import NAME, ChartConfig, ClusterConfig, Config, Ignore, VariantConfig
 from bot.git import Tree
@@ -8,7 +8,7 @@ __all__ = ["NAME", "ChartConfig", "ClusterConfig", "Config", "Ignore", "VariantC
 
 
 def read_config(tree: Tree) -> Config | None:
-    """None where the repository has not opted in."""
+    """The tree's config, or None if the repository has not opted in."""
     if NAME not in tree.files:
         return None
     try:
@@ -18,7 +18,7 @@ def read_config(tree: Tree) -> Config | None:
 
 
 def parse_config(data: bytes, path: str = NAME) -> Config:
-    if not data.strip():
+    if not data.strip():  # an empty config need not load the YAML parser
         return Config(path=path)
     from bot.config.reader import read
 

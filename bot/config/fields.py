@@ -12,7 +12,7 @@ from bot.support.words import did_you_mean
 
 
 class Field:
-    """A value with its name and line. An absent or empty one gives the default."""
+    """A value of the config with its name and line. An absent or null value reads as the default."""
 
     def __init__(self, file: str, name: str, node: yaml.Node | None, line: int) -> None:
         self.file, self.name, self.line = file, name, line
@@ -38,7 +38,7 @@ class Field:
         }
 
     def record(self, keys: Collection[str]) -> dict[str, "Field"]:
-        """Every one of `keys`, present or not."""
+        """The fields of a map by key, including absent ones. A key outside `keys` is an error."""
         given = self.entries()
         for key, field in given.items():
             if key not in keys:

@@ -40,7 +40,7 @@ class ClusterConfig(NamedTuple):
 
 
 class Ignore(NamedTuple):
-    """Silences the findings that match all that it gives. `source` and `workload` may be globs."""
+    """An `ignore` entry: it silences findings that match all its fields. `source` and `workload` may be globs."""
 
     reason: str
     rule: str | None = None
@@ -60,9 +60,7 @@ class Config(NamedTuple):
     on_unchecked: str = "warn"
     push: tuple[str, ...] = ()
     forks: str = "review"
-    rule_mentions: tuple[
-        tuple[str, int], ...
-    ] = ()  # each rule name with its line; the rules layer knows the valid ones
+    rule_mentions: tuple[tuple[str, int], ...] = ()  # each rule name with its line, for the rules layer to check
 
     @property
     def home(self) -> str | None:
@@ -71,7 +69,7 @@ class Config(NamedTuple):
         return marked[0] if marked else None
 
     def chart(self, directory: str) -> ChartConfig | None:
-        """The entry for that chart: the one that names it, else the first glob. None if it is not to be reviewed."""
+        """The chart's entry: the one that names it, else the first matching glob. None if it is not reviewed."""
         if self.charts is None:
             return ChartConfig(directory)
         exact = (each for each in self.charts if each.path == directory)

@@ -1,4 +1,4 @@
-"""The placement fields of a pod, normalised so that equal meaning is equal value."""
+"""The placement fields of a pod, normalised so that two spellings of one constraint compare equal."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -29,11 +29,11 @@ class Requirement:
 
     @property
     def needs_label(self) -> bool:
-        """Whether a node without the key fails it."""
+        """Whether a node that lacks the key fails this requirement."""
         return self.operator not in ("NotIn", "DoesNotExist")
 
     def matches(self, value: str | None) -> bool:
-        """Whether it holds for this value of its key, None being a missing label."""
+        """Whether this requirement holds for the label's value. None stands for a missing label."""
         match self.operator:
             case "In":
                 return value in self.values
@@ -51,7 +51,7 @@ class Requirement:
 
 
 def _int64(text: str) -> int | None:
-    """Go's ParseInt: no underscores, no other scripts' digits, no overflow."""
+    """The number as Go's ParseInt reads it, or None: it takes no underscores, non-ASCII digits or overflow."""
     digits = text[1:] if text[:1] in ("+", "-") else text
     if not (digits.isascii() and digits.isdigit()) or len(digits) > 100:
         return None

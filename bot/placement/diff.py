@@ -1,11 +1,12 @@
-"""What differs in meaning between the placement of two sets of workloads."""
+"""Pair the workloads of two renders, and list how their placement differs in meaning."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bot.placement.constraints import Placement, Requirement, Term
-from bot.placement.printing import FIELDS, field_value
+from bot.placement.parsing import AFFINITIES
+from bot.placement.printing import PRINTED_FIELDS, field_value
 from bot.placement.workloads import Workload
 
 
@@ -17,34 +18,34 @@ class Difference(NamedTuple):
 
 
 def pair_up(before: Sequence[Workload], after: Sequence[Workload]) -> list[tuple[Workload | None, Workload | None]]:
-    """By key and namespace. A workload that was renamed is known by its template, or by having the same placement."""
+    """Pairs of (old, new) workloads, matched by key and namespace, or after a rename by template or placement."""
     old = {each.key: each for each in before}
     paired: dict[str, Workload] = {}
-    likenesses: tuple[Callable[[Workload], object], ...] = (
+    identities: tuple[Callable[[Workload], object], ...] = (
         lambda each: (each.key.partition("#")[0], each.namespace),
         lambda each: each.key,
-        lambda each: (each.kind, each.template.rpartition("/")[2], _meaning(each)),
+        lambda each: (each.kind, each.template.rpartition("/")[2], _comparable(each)),
         lambda each: (each.template.rpartition("/")[2], each.name, each.path[2:]),
-        lambda each: (each.kind, _meaning(each)),
+        lambda each: (each.kind, _comparable(each)),
     )
-    for likeness in likenesses:
+    for identity in identities:
         left: dict[object, list[Workload]] = {}
         for each in old.values():
-            left.setdefault(likeness(each), []).append(each)
+            left.setdefault(identity(each), []).append(each)
         for each in after:
-            if old and each.key not in paired and (twins := left.get(likeness(each))):
-                paired[each.key] = old.pop(twins.pop(0).key)
+            if old and each.key not in paired and (matches := left.get(identity(each))):
+                paired[each.key] = old.pop(matches.pop(0).key)
     return [*((paired.get(each.key), each) for each in after), *((each, None) for each in old.values())]
 
 
 def differences(before: Workload | None, after: Workload | None) -> Iterator[Difference]:
-    old, new = (_meaning(each) if each else Placement() for each in (before, after))
+    old, new = (_comparable(each) if each else Placement() for each in (before, after))
     if old == new:
         return
     unknown = {*(before.unknown if before else ()), *(after.unknown if after else ())}
     same_nodes = _alternatives(old) == _alternatives(new) and old.preferred == new.preferred
-    for field in FIELDS:
-        is_unknown = ("affinity" if field.endswith("Affinity") else field) in unknown
+    for field in PRINTED_FIELDS:
+        is_unknown = ("affinity" if field in AFFINITIES else field) in unknown
         if is_unknown or (same_nodes and field in ("nodeSelector", "nodeAffinity")):
             continue
         if field_value(old, field) != field_value(new, field):
@@ -53,8 +54,8 @@ def differences(before: Workload | None, after: Workload | None) -> Iterator[Dif
             yield Difference(field, was, now, effect)
 
 
-def _meaning(workload: Workload) -> Placement:
-    """A term that selects the workload's own pods means the same whatever their labels are called."""
+def _comparable(workload: Workload) -> Placement:
+    """The workload's placement, with selectors of its own pods rewritten so that renaming their labels is no change."""
     placement, labels = workload.placement, workload.pod_labels
 
     def own(term: Any) -> Any:
@@ -78,7 +79,7 @@ def _meaning(workload: Workload) -> Placement:
 
 
 def _alternatives(placement: Placement) -> set[frozenset[Requirement]]:
-    """The selector and the required affinity as one: any of these sets of requirements."""
+    """The node selector and required node affinity combined: a node must meet one of these sets in full."""
     terms: Sequence[Term] = [()] if placement.required is None else [term for term in placement.required if term]
     return {frozenset(placement.node_selector + term) for term in terms}
 
@@ -89,7 +90,7 @@ def _effect(field: str, old: Placement, new: Placement) -> str:
 
 
 def _is_within(field: str, first: Placement, second: Placement) -> bool:
-    """Whether, as far as that field goes, `second` accepts every node that `first` does."""
+    """Whether `second` accepts every node that `first` accepts, judging by this field alone."""
     if field in ("nodeSelector", "nodeAffinity"):
         return all(
             any(all(any(_implies(have, need) for have in ours) for need in theirs) for theirs in _alternatives(second))
@@ -105,7 +106,7 @@ def _is_within(field: str, first: Placement, second: Placement) -> bool:
             )
             for each in first.tolerations
         )
-    return _hard(second)[field] <= _hard(first)[field]
+    return _hard_constraints(second)[field] <= _hard_constraints(first)[field]
 
 
 def _implies(have: Requirement, need: Requirement) -> bool:
@@ -120,7 +121,7 @@ def _implies(have: Requirement, need: Requirement) -> bool:
     )
 
 
-def _hard(placement: Placement) -> Mapping[str, set[Any]]:
+def _hard_constraints(placement: Placement) -> Mapping[str, set[Any]]:
     return {
         "nodeName": {placement.node_name} - {""},
         "runtimeClassName": {placement.runtime_class} - {""},

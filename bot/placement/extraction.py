@@ -9,13 +9,10 @@ from typing import Any
 
 from bot.placement import parsing
 from bot.placement.constraints import HOSTNAME, UNKNOWN
-from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED, integer
+from bot.placement.parsing import AFFINITIES, FIELDS, PREFERRED, REQUIRED, integer
 from bot.placement.validation import problems_of
-from bot.placement.workloads import HostPort, Workload
+from bot.placement.workloads import Path, Raw, Workload
 from bot.support.shapes import as_map, as_maps, as_text
-
-Path = tuple[str | int, ...]
-Raw = Mapping[str, Any]
 
 _TEMPLATE = ("spec", "template", "spec")
 _NATIVE: Mapping[str, tuple[str, ...]] = {
@@ -39,8 +36,7 @@ _NO_POD_GROUPS = re.compile(
     r"|chaos-mesh\.org|k8s\.aws|(?<!install\.)istio\.io)$"
 )
 _INSTANCE = {"cnpg.io/podRole": "instance"}
-_AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
-_VOLATILE = re.compile(r"v?\d+[-.]\d+[-.]\d+([-.](rc|alpha|beta)[-.]?\d*)?|(?<=-)(?=[a-f]*\d)[0-9a-f]{7,}\b")
+_VERSION_OR_HASH = re.compile(r"v?\d+[-.]\d+[-.]\d+([-.](rc|alpha|beta)[-.]?\d*)?|(?<=-)(?=[a-f]*\d)[0-9a-f]{7,}\b")
 
 
 def objects_in(document: Any) -> Iterator[Raw]:
@@ -55,13 +51,8 @@ def objects_in(document: Any) -> Iterator[Raw]:
             yield document
 
 
-def extract(objects: Iterable[tuple[Raw, str]]) -> tuple[Workload, ...]:
-    """The workloads of (object, the file it came from) pairs."""
-    return distinct(workload for raw, template in objects for workload in workloads_of(raw, template))
-
-
 def distinct(workloads: Iterable[Workload]) -> tuple[Workload, ...]:
-    """Number the keys that repeat: real output holds two workloads of one kind and name."""
+    """The workloads with unique keys. A repeated key, as of one name in two namespaces, gets `#2`, `#3` and so on."""
     seen: Counter[str] = Counter()
     result = []
     for workload in workloads:
@@ -73,7 +64,7 @@ def distinct(workloads: Iterable[Workload]) -> tuple[Workload, ...]:
 
 def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
     kind, group = as_text(raw.get("kind")), as_text(raw.get("apiVersion")).rpartition("/")[0]
-    if is_test(raw) or kind in _NO_POD_KINDS or _NO_POD_GROUPS.search(group):
+    if _is_helm_test(raw) or kind in _NO_POD_KINDS or _NO_POD_GROUPS.search(group):
         return
     if group in _NATIVE_GROUPS and kind in _NATIVE:
         yield workload_at(raw, _NATIVE[kind], as_map(raw, *_NATIVE[kind]), template, native=True)
@@ -91,7 +82,7 @@ def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
         yield from (workload_at(raw, path, spec, template) for path, spec in specs.items())
 
 
-def is_test(raw: Raw) -> bool:
+def _is_helm_test(raw: Raw) -> bool:
     hooks = as_text(as_map(raw, "metadata", "annotations").get("helm.sh/hook"))
     return bool(hooks) and all(hook.strip().startswith("test") for hook in hooks.split(","))
 
@@ -103,21 +94,21 @@ def pod_specs(value: Any, path: Path) -> Iterator[tuple[Path, Raw]]:
             yield from pod_specs(item, (*path, index))
     elif isinstance(value, dict):
         # Rook and others put the kinds of affinity beside the tolerations, with no `affinity` around them.
-        loose = {name: value[name] for name in _AFFINITIES if as_map(value, name).keys() & {REQUIRED, PREFERRED}}
-        if as_maps(value.get("containers")) or _places(value):
-            yield path, {"affinity": loose, **value} if loose and "containers" not in value else value
-        elif loose:
-            yield path, {"affinity": loose}
+        unwrapped = {name: value[name] for name in AFFINITIES if as_map(value, name).keys() & {REQUIRED, PREFERRED}}
+        if as_maps(value.get("containers")) or _has_placement_field(value):
+            yield path, {"affinity": unwrapped, **value} if unwrapped and "containers" not in value else value
+        elif unwrapped:
+            yield path, {"affinity": unwrapped}
         for key, item in value.items():
             if key not in FIELDS and key not in ("containers", "initContainers", "metadata"):
                 yield from pod_specs(item, (*path, key))
 
 
-def _places(spec: Raw) -> bool:
+def _has_placement_field(spec: Raw) -> bool:
     selector = spec.get("nodeSelector")
     return (
         (isinstance(selector, dict) and not any(isinstance(each, dict | list) for each in selector.values()))
-        or any(name in as_map(spec, "affinity") for name in _AFFINITIES)
+        or any(name in as_map(spec, "affinity") for name in AFFINITIES)
         or bool(as_maps(spec.get("tolerations")) or as_maps(spec.get("topologySpreadConstraints")))
     )
 
@@ -148,11 +139,11 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
     containers = as_maps(spec.get("containers")) + as_maps(spec.get("initContainers"))
     resources = [as_map(each, "resources", part) for each in containers for part in ("limits", "requests")]
     replicas = _replicas(kind, top)
-    part = "" if native else _part(raw, path)
+    part = "" if native else _key_suffix(raw, path)
     return Workload(
         kind=kind,
         name=name,
-        key=f"{kind}/{_VOLATILE.sub('*', name)}{part}",
+        key=f"{kind}/{_VERSION_OR_HASH.sub('*', name)}{part}",
         placement=parsing.placement(spec),
         namespace=as_text(metadata.get("namespace")),
         path=path,
@@ -177,8 +168,8 @@ def _at(value: Any, path: Path) -> Any:
     return value
 
 
-def _part(raw: Raw, path: Path) -> str:
-    """Tells the pod specs of one object apart. A list item goes by its name, so that reordering is no change."""
+def _key_suffix(raw: Raw, path: Path) -> str:
+    """The end of the key that tells the pod specs of one object apart. List items go by name, so order is ignored."""
     steps = [
         (as_text(as_map(_at(raw, path[: index + 1])).get("name")) or str(step)) if isinstance(step, int) else step
         for index, step in enumerate(path)
@@ -197,7 +188,7 @@ def _must_surge(kind: str, spec: Raw, replicas: int) -> bool:
     rolling = as_map(strategy, "rollingUpdate")
     defaults = (0, 1) if kind == "DaemonSet" else ("25%", "25%")
     surge, unavailable = (
-        _pods(default if rolling.get(name) is None else rolling[name], replicas)
+        _pod_count(default if rolling.get(name) is None else rolling[name], replicas)
         for name, default in zip(("maxSurge", "maxUnavailable"), defaults, strict=True)
     )
     # The Deployment controller rounds the surge up and the rest down, and lets one pod go when both come to zero.
@@ -205,19 +196,19 @@ def _must_surge(kind: str, spec: Raw, replicas: int) -> bool:
     return not whole and surge > 0
 
 
-def _pods(amount: Any, replicas: int) -> float:
+def _pod_count(amount: Any, replicas: int) -> float:
     if percent := re.fullmatch(r"([0-9]{1,9})%", as_text(amount)):
         return int(percent[1]) * min(replicas, 2**31) / 100
     return integer(amount, 0)
 
 
-def _host_ports(spec: Raw) -> tuple[HostPort, ...]:
-    """Ports that stay bound: those of containers and sidecars. On the host's network every port is a host port."""
+def _host_ports(spec: Raw) -> tuple[int, ...]:
+    """The host ports of the containers and sidecars. With `hostNetwork`, every container port is a host port."""
     sidecars = [each for each in as_maps(spec.get("initContainers")) if each.get("restartPolicy") == "Always"]
     found = []
     for container in as_maps(spec.get("containers")) + sidecars:
         for port in as_maps(container.get("ports")):
             implied = port.get("containerPort") if spec.get("hostNetwork") is True else None
             if number := integer(port.get("hostPort") or implied, 0):
-                found.append(HostPort(number, as_text(port.get("protocol")) or "TCP"))
+                found.append(number)
     return tuple(dict.fromkeys(found))

@@ -8,9 +8,9 @@ from typing import Any
 from bot.placement.parsing import PREFERRED, REQUIRED
 from bot.placement.schema import Labels, ListOf, Shape, Struct
 from bot.placement.syntax import is_namespace, is_subdomain, key_errors, label_errors, value_errors
+from bot.placement.workloads import Raw
 from bot.support.shapes import as_maps, as_text
 
-Raw = Mapping[str, Any]
 Errors = Iterator[tuple[str, str]]  # what is wrong, and the text on the offending line
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")

@@ -33,7 +33,7 @@ class Refusal(NamedTuple):
 
 
 def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
-    """The sets overlap: the scheduler reports a node under the first that holds it."""
+    """The nodes that each filter refuses. The sets overlap; the scheduler reports a node under the first."""
     placement = workload.placement
     # A pod with a nodeName skips the scheduler. The kubelet still checks its selector and NoExecute taints.
     assigned = bool(placement.node_name) and not workload.is_daemon
@@ -56,7 +56,7 @@ def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
 
 
 def selected(placement: Placement, index: Index) -> Nodes:
-    """The nodes that its name, selector and node affinity allow."""
+    """The nodes that the placement's node name, node selector and node affinity allow."""
     nodes = index.all
     for refusal in _selectors(placement, index):
         nodes &= ~refusal.nodes
@@ -64,7 +64,7 @@ def selected(placement: Placement, index: Index) -> Nodes:
 
 
 def label_needs(placement: Placement) -> list[Need]:
-    return [Need(*each) for each in placement.requirements() if each[0] != "topologySpreadConstraints"]
+    return [Need(field, each) for field, each in placement.requirements() if field != "topologySpreadConstraints"]
 
 
 def topology_needs(placement: Placement) -> list[Need]:

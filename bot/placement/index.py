@@ -11,35 +11,30 @@ Nodes = int  # a set of nodes: bit i stands for the i-th by name
 
 
 class Index:
-    """Each key is indexed, and each requirement answered, once and on first use."""
+    """The nodes of a cluster by label. Each key is indexed, and each requirement answered, once on first use."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes = sorted(nodes, key=lambda node: node.name)
         self.all: Nodes = (1 << len(self.nodes)) - 1
         self.cordoned = self._set(at for at, node in enumerate(self.nodes) if node.cordoned)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
-        self.vague = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
+        self.uncertain = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
         tainted = defaultdict(list)
         for at, node in enumerate(self.nodes):
             for taint in node.taints:
                 tainted[taint].append(at)
         self.taints: dict[Taint, Nodes] = {taint: self._set(tainted[taint]) for taint in sorted(tainted)}
         self.nearest: dict[Requirement, str] = {}
-        self._keys: list[str] | None = None
+        self.keys = sorted(set().union(*(node.labels for node in self.nodes)))
         self._values: dict[tuple[str, bool], dict[str, list[int]]] = {}
         self._known: dict[Requirement, Nodes] = {}
         self._meeting: dict[Requirement, Nodes] = {}
-
-    def keys(self) -> list[str]:
-        if self._keys is None:
-            self._keys = sorted(set().union(*(node.labels for node in self.nodes)))
-        return self._keys
 
     def values(self, key: str, on_field: bool = False) -> dict[str, list[int]]:
         """The known values of a key, each with the positions of its nodes."""
         if (key, on_field) not in self._values:
             found: dict[str, list[int]] = {}
-            if on_field or key in self.keys():
+            if on_field or key in self.keys:
                 for at, node in enumerate(self.nodes):
                     if (value := node.value(key, on_field)) is not None:
                         found.setdefault(value, []).append(at)
@@ -47,7 +42,7 @@ class Index:
         return self._values[key, on_field]
 
     def known_to_meet(self, requirement: Requirement) -> Nodes:
-        """The nodes that meet it by their known labels alone."""
+        """The nodes whose known labels meet the requirement."""
         if requirement not in self._known:
             key, operator, on_field = requirement.key, requirement.operator, requirement.on_field
             if requirement.needs_label:
@@ -61,10 +56,10 @@ class Index:
         return self._known[requirement]
 
     def meeting(self, requirement: Requirement) -> Nodes:
-        """The nodes that meet it, or may."""
+        """The nodes that meet the requirement, or may meet it because a label of theirs is unknown."""
         if requirement not in self._meeting:
-            maybe = self._set(at for at in positions(self.vague) if self.nodes[at].may_meet(requirement))
-            self._meeting[requirement] = self.known_to_meet(requirement) & ~self.vague | maybe
+            maybe = self._set(at for at in positions(self.uncertain) if self.nodes[at].may_meet(requirement))
+            self._meeting[requirement] = self.known_to_meet(requirement) & ~self.uncertain | maybe
         return self._meeting[requirement]
 
     def meeting_all(self, term: Term) -> Nodes:

@@ -1,4 +1,4 @@
-"""Which node labels any cluster can be expected to have, and which only one estate has."""
+"""Which node labels any cluster can be expected to have, and which are specific to one site."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -21,8 +21,8 @@ DEPRECATED: Mapping[str, str] = {
     "node-role.kubernetes.io/master": CONTROL_PLANE,
 }
 _WELL_KNOWN = (OS, ARCH, HOSTNAME, ZONE, REGION, INSTANCE_TYPE, CONTROL_PLANE)
-# Any cluster of the platform has these keys, but their values are one estate's choice.
-_NAMED = (
+# Any cluster of the platform has these keys, but their values are one site's choice.
+_SITE_VALUED = (
     *(HOSTNAME, ZONE, REGION, INSTANCE_TYPE, "kubernetes.io/role", "k3s.io/hostname", "topology.k8s.aws/zone-id"),
     *("eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "alpha.eksctl.io/cluster-name"),
     *("cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "kubernetes.azure.com/cluster", "agentpool"),
@@ -30,13 +30,16 @@ _NAMED = (
     *("ibm-cloud.kubernetes.io/worker-pool-name", "ibm-cloud.kubernetes.io/worker-pool-id"),
     *("doks.digitalocean.com/node-pool", "topology.gke.io/zone", "topology.*.csi.*/zone"),
 )
-# An add-on or a cloud sets these on every node that they describe.
-_ADD_ONS = (
-    *("nvidia.com/*", "amd.com/*", "beta.amd.com/*", "gpu.intel.com/*", "aws.amazon.com/*", "vpc.amazonaws.com/*"),
-    *("feature.node.kubernetes.io/*", "*.feature.node.kubernetes.io/*", "karpenter.sh/*", "karpenter.k8s.aws/*"),
-    *("karpenter.azure.com/*", "eks.amazonaws.com/*", "k8s.amazonaws.com/*", "sagemaker.amazonaws.com/*"),
-    *("cloud.google.com/*", "*.gke.io/*", "kubernetes.azure.com/*", "node.openshift.io/*", "kubevirt.io/*"),
-    *("*.node.kubevirt.io/*", "katacontainers.io/*", "extensions.talos.dev/*", "bottlerocket.aws/*"),
+# Add-ons that run on any platform set these on every node that they describe.
+ADD_ON_LABELS = (
+    *("feature.node.kubernetes.io/*", "*.feature.node.kubernetes.io/*", "nvidia.com/*", "amd.com/*", "beta.amd.com/*"),
+    *("gpu.intel.com/*", "kubevirt.io/*", "*.node.kubevirt.io/*", "katacontainers.io/*"),
+)
+_VENDOR_LABELS = (
+    *ADD_ON_LABELS,
+    *("aws.amazon.com/*", "vpc.amazonaws.com/*", "karpenter.sh/*", "karpenter.k8s.aws/*", "karpenter.azure.com/*"),
+    *("eks.amazonaws.com/*", "k8s.amazonaws.com/*", "sagemaker.amazonaws.com/*", "cloud.google.com/*", "*.gke.io/*"),
+    *("kubernetes.azure.com/*", "node.openshift.io/*", "extensions.talos.dev/*", "bottlerocket.aws/*"),
 )
 
 
@@ -48,20 +51,24 @@ class Reach(IntEnum):
     SITE = 2
 
 
-def _among(key: str, patterns: Iterable[str]) -> bool:
-    # Compiling each pattern would cost more than all else that is asked of a label.
+def _matches_any(key: str, patterns: Iterable[str]) -> bool:
+    # Compiling a pattern is slow, so first rule out those whose longest literal part is not in the key.
     likely = (each for each in patterns if "?" in each or "[" in each or max(each.split("*"), key=len) in key)
     return any(fnmatchcase(key, pattern) for pattern in likely)
 
 
 def is_private_key(key: str) -> bool:
-    """Bare, or outside the domains of Kubernetes and of the well-known add-ons and clouds."""
+    """Whether a label key is bare, or outside the domains of Kubernetes and of well-known add-ons and clouds."""
     domain = "." + key.rpartition("/")[0]
-    return not (domain.endswith((".kubernetes.io", ".k8s.io")) or _among(key, _ADD_ONS) or _among(key, _NAMED))
+    return not (
+        domain.endswith((".kubernetes.io", ".k8s.io"))
+        or _matches_any(key, _VENDOR_LABELS)
+        or _matches_any(key, _SITE_VALUED)
+    )
 
 
 def is_own_key(requirement: Requirement) -> bool:
-    """Whether the key itself is one estate's, so that no other value would make the requirement portable."""
+    """Whether the key itself is site-specific, so that no other value would make the requirement portable."""
     role = requirement.key.startswith("node-role.kubernetes.io/")
     return not requirement.on_field and (role or is_private_key(requirement.key))
 
@@ -77,29 +84,29 @@ def nearest_well_known(key: str) -> str | None:
 
 def reach(requirement: Requirement, portable: Iterable[str] = ()) -> Reach:
     key = DEPRECATED.get(requirement.key, requirement.key)
-    if not requirement.needs_label or key == CONTROL_PLANE or _among(requirement.key, portable):
+    if not requirement.needs_label or key == CONTROL_PLANE or _matches_any(requirement.key, portable):
         return Reach.ANYWHERE
     if requirement.on_field or is_own_key(requirement):
         return Reach.SITE
-    if _among(key, _NAMED):
+    if _matches_any(key, _SITE_VALUED):
         # A list of instance types describes hardware that every account of that cloud can have.
         hardware = key == INSTANCE_TYPE and len(requirement.values) > 4
         return Reach.ANYWHERE if requirement.operator != "In" else Reach.ADD_ON if hardware else Reach.SITE
-    return Reach.ADD_ON if _among(key, _ADD_ONS) else Reach.ANYWHERE
+    return Reach.ADD_ON if _matches_any(key, _VENDOR_LABELS) else Reach.ANYWHERE
 
 
 def is_unwanted(requirement: Requirement, portable: Iterable[str] = ()) -> bool:
-    """Whether nobody who overrides a default selector would want this entry of it to stay."""
+    """Whether an entry of a default selector is deprecated or site-specific, so that an override should drop it."""
     return requirement.key in DEPRECATED or reach(requirement, portable) is Reach.SITE
 
 
 def site_specific(placement: Placement, portable: tuple[str, ...] = ()) -> list[tuple[str, Requirement]]:
-    """The requirements that only one estate can meet, with their fields. One portable ORed term is enough."""
+    """The site-specific requirements with their fields. A node affinity with one portable term has none."""
     terms = [term for term in placement.required or () if term]
-    has_way_out = any(all(reach(each, portable) < Reach.SITE for each in term) for term in terms)
+    has_portable_term = any(all(reach(each, portable) < Reach.SITE for each in term) for term in terms)
     found = (
         (field, requirement)
         for field, requirement in placement.requirements()
-        if reach(requirement, portable) is Reach.SITE and not (field == "affinity" and has_way_out)
+        if reach(requirement, portable) is Reach.SITE and not (field == "affinity" and has_portable_term)
     )
     return list(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""Which nodes of a cluster take a workload, and why the others do not."""
+"""Which nodes of a cluster accept a workload, and why the others do not."""
 
 from collections import Counter
 from functools import cached_property
@@ -10,13 +10,14 @@ from bot.placement.nearest import nearest_label
 from bot.placement.nodes import Cluster
 from bot.placement.runtime import with_resource_tolerations, with_runtime_class
 from bot.placement.workloads import Workload
+from bot.support.words import counted
 
 _LISTED = 3
 _SINGULAR = {"are": "is", "have": "has", "lack": "lacks", "match": "matches", "fail": "fails"}
 
 
 class Verdict:
-    """One workload against one cluster. No text of it holds a node name, label or taint of a private cluster."""
+    """The result of matching a workload against a cluster. Its texts hide a private cluster's names and labels."""
 
     def __init__(self, workload: Workload, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -29,7 +30,7 @@ class Verdict:
         self.nodes = self.despite()
 
     def despite(self, *reasons: Reason) -> Nodes:
-        """The nodes that would take it if these reasons did not count."""
+        """The nodes that would accept the workload if these reasons were ignored."""
         nodes = self.index.all
         for refusal in self.refusals:
             if refusal.reason not in reasons:
@@ -46,7 +47,7 @@ class Verdict:
 
     @property
     def count(self) -> str:
-        """Such as "3 of 5 nodes", or "0 of 2 nodes and 1 of 1 pool"."""
+        """The share of nodes that fit, such as "3 of 5 nodes" or "0 of 2 nodes and 1 of 1 pool"."""
         groups = (("node", self.index.all & ~self.index.pools), ("pool", self.index.pools))
         return " and ".join(
             f"{(self.nodes & group).bit_count()} of {counted(group.bit_count(), noun)}"
@@ -60,9 +61,9 @@ class Verdict:
         counts: Counter[str] = Counter()
         for refusal, nodes in self.first_refusals():
             counts[self.clause(refusal)] += nodes.bit_count()
-        parts = [f"{count} {_agreeing(clause, count)}" for clause, count in counts.most_common(2 * _LISTED)]
+        parts = [f"{count} {_conjugated(clause, count)}" for clause, count in counts.most_common(2 * _LISTED)]
         if rest := sum(count for _, count in counts.most_common()[2 * _LISTED :]):
-            parts.append(f"{rest} {_agreeing('fail for other reasons', rest)}")
+            parts.append(f"{rest} {_conjugated('fail for other reasons', rest)}")
         reasons = ", ".join(parts)
         for _, requirement in () if self.feasible or self.cluster.private else self.missing:
             if nearest := nearest_label(requirement, self.index):
@@ -71,32 +72,32 @@ class Verdict:
 
     @cached_property
     def needs(self) -> list[Need]:
-        """Its conditions on labels and names, the one that the fewest nodes meet first."""
+        """The workload's hard conditions on labels and names, starting with the one that the fewest nodes meet."""
         placement = self._shown.placement
         needs = label_needs(placement) + topology_needs(placement)
         return sorted(needs, key=lambda need: self.index.meeting(need.requirement).bit_count())
 
     @cached_property
     def missing(self) -> list[Need]:
-        """The conditions that no node meets, leaving out the terms that another term makes up for."""
+        """The conditions that no node meets. Those of the node affinity are left out while one of its terms is met."""
         terms = self.workload.placement.required or ()
-        spared = [each for term in terms for each in term] if any(map(self.index.meeting_all, terms)) else []
+        in_terms = [each for term in terms for each in term] if any(map(self.index.meeting_all, terms)) else []
         return [
             need
             for need in self.needs
-            if self.lacks_label(need.requirement) and not (need.field == "affinity" and need.requirement in spared)
+            if self.lacks_label(need.requirement) and not (need.field == "affinity" and need.requirement in in_terms)
         ]
 
     def lacks_label(self, requirement: Requirement) -> bool:
-        """Whether no node meets it."""
+        """Whether no node can meet the requirement."""
         return not self.index.meeting(requirement)
 
     def has_label(self, requirement: Requirement) -> bool:
-        """Whether a node is known to meet it. With an unknown value, a cluster neither has nor lacks a label."""
+        """Whether some node is known to meet the requirement. An unknown label is neither had nor lacked."""
         return bool(self.index.known_to_meet(requirement))
 
     def names(self, nodes: Nodes) -> str:
-        """A few of these nodes by name, or only their number."""
+        """The names of the first few of these nodes, or for a private cluster their number."""
         total = nodes.bit_count()
         if self.cluster.private:
             return counted(total, "node")
@@ -104,7 +105,7 @@ class Verdict:
         return ", ".join(shown) + (f" and {total - _LISTED} more" if total > _LISTED else "")
 
     def first_refusals(self) -> list[tuple[Refusal, Nodes]]:
-        """Each refusal with the nodes that no earlier one took."""
+        """Each refusal with the nodes that no earlier filter refused."""
         left, found = self.index.all, []
         for refusal in self.refusals:
             if nodes := refusal.nodes & left:
@@ -145,16 +146,12 @@ def node_verdicts(workload: Workload, cluster: Cluster) -> list[tuple[str, str]]
         clause = verdict.clause(refusal)
         groups[clause] = groups.get(clause, 0) | nodes
     if cluster.private:
-        return [(verdict.names(nodes), _agreeing(why, nodes.bit_count())) for why, nodes in groups.items() if nodes]
+        return [(verdict.names(nodes), _conjugated(why, nodes.bit_count())) for why, nodes in groups.items() if nodes]
     return sorted(
-        (node.name, _agreeing(why, 1)) for why, nodes in groups.items() for node in verdict.index.members(nodes)
+        (node.name, _conjugated(why, 1)) for why, nodes in groups.items() for node in verdict.index.members(nodes)
     )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _agreeing(clause: str, count: int) -> str:
+def _conjugated(clause: str, count: int) -> str:
     verb, _, rest = clause.partition(" ")
     return f"{_SINGULAR[verb]} {rest}" if clause and count == 1 else clause

@@ -1,47 +1,45 @@
 """Placement fields that stand where the API server does not look for them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED
-from bot.placement.workloads import Problem
+from bot.placement.parsing import AFFINITIES, FIELDS, PREFERRED, REQUIRED
+from bot.placement.workloads import Path, Problem, Raw
 
-Path = tuple[str | int, ...]
-
-_INSIDE_AFFINITY = ("nodeAffinity", "podAffinity", "podAntiAffinity", "nodeSelectorTerms", REQUIRED, PREFERRED)
-# Their keys are the user's own, so a text under any name is right there.
+_INSIDE_AFFINITY = (*AFFINITIES, "nodeSelectorTerms", REQUIRED, PREFERRED)
+# Users choose the keys of these maps, so a string under any key is valid in them.
 _FREE_MAPS = frozenset("labels annotations matchLabels selector volumeAttributes options parameters".split())
 _LOWERCASE_POD_FIELDS = frozenset("hostname subdomain priority".split())
 
 
-def _loose(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[-_]|s$", "", name.lower())
 
 
-_NAMES = {_loose(name): name for name in (*FIELDS, *_INSIDE_AFFINITY)} | {"runtimeclas": "runtimeClassName"}
+_NAMES = {_normalised(name): name for name in (*FIELDS, *_INSIDE_AFFINITY)} | {"runtimeclas": "runtimeClassName"}
 
 
 @lru_cache(maxsize=4096)
-def _meant(key: str) -> str | None:
-    return _NAMES.get(_loose(key))
+def _intended_field(key: str) -> str | None:
+    return _NAMES.get(_normalised(key))
 
 
 def misplaced(value: Any, at: Path, pod_spec: Path) -> Iterator[Problem]:
-    """Those at or below `value`, which stands at `at`. An empty one loses nothing, and is left alone."""
+    """The misplaced fields at or below `value`, whose path is `at`. Empty ones are harmless and are skipped."""
     if isinstance(value, list):
         for index, item in enumerate(value):
             if isinstance(item, dict | list):
                 yield from misplaced(item, (*at, index), pod_spec)
     elif isinstance(value, dict):
         if at == pod_spec:
-            yield from _spilled_labels(value)
+            yield from _unindented_labels(value)
         for key, item in value.items():
             if not item or (at == pod_spec and key in FIELDS) or (not at and key == "status"):
                 continue
             nested = isinstance(item, dict | list)
-            if (name := _meant(key)) and (nested or not at or at[-1] not in _FREE_MAPS):
+            if (name := _intended_field(key)) and (nested or not at or at[-1] not in _FREE_MAPS):
                 yield _problem(key, name, at, pod_spec)
             elif nested:
                 yield from misplaced(item, (*at, key), pod_spec)
@@ -58,12 +56,12 @@ def _problem(key: str, name: str, at: Path, pod_spec: Path) -> Problem:
     return Problem(field, _dotted((*at, key)), detail, key)
 
 
-def _spilled_labels(spec: Mapping[str, Any]) -> Iterator[Problem]:
+def _unindented_labels(spec: Raw) -> Iterator[Problem]:
     """Entries that follow `nodeSelector` but are indented too little to be in it."""
     follows = False
     for key, value in spec.items():
         like_label = "/" in key or "." in key or (key.islower() and key not in _LOWERCASE_POD_FIELDS)
-        if follows and like_label and isinstance(value, str | int | float) and not _meant(key):
+        if follows and like_label and isinstance(value, str | int | float) and not _intended_field(key):
             yield Problem("nodeSelector", key, f"`{key}` stands beside `nodeSelector` instead of under it", key)
         else:
             follows = key == "nodeSelector"

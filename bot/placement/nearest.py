@@ -1,4 +1,4 @@
-"""The label of a cluster that was most likely meant by one that it lacks."""
+"""Suggest the existing label that a missing one most likely was meant to be."""
 
 from collections.abc import Collection
 from difflib import SequenceMatcher
@@ -8,12 +8,12 @@ from bot.placement.constraints import Requirement
 from bot.placement.index import Index
 
 # Among thousands of host names, none is worth a slow search.
-_COMPARED = 100
-_ALIKE = 0.75
+_MAX_COMPARED = 100
+_MIN_SIMILARITY = 0.75
 
 
 def nearest_label(requirement: Requirement, index: Index) -> str:
-    """`key=value`, a node's name for a requirement on names, or nothing when no label is alike."""
+    """The most similar `key=value`, or node name for a requirement on names. Empty when nothing is similar."""
     if requirement not in index.nearest:
         index.nearest[requirement] = _nearest(requirement, index)
     return index.nearest[requirement]
@@ -24,13 +24,13 @@ def _nearest(requirement: Requirement, index: Index) -> str:
     if not requirement.needs_label:
         return ""
     if not _values(key, index, requirement.on_field):
-        scores = {other: _likeness(requirement, other, index) for other in index.keys()}  # noqa: SIM118
+        scores = {other: _similarity(requirement, other, index) for other in index.keys}
         key = max(scores, key=lambda other: scores[other], default="")
-        if requirement.on_field or scores.get(key, 0) < _ALIKE:
+        if requirement.on_field or scores.get(key, 0) < _MIN_SIMILARITY:
             return ""
     values = _values(key, index, requirement.on_field)
     wanted = requirement.values[0] if requirement.values else ""
-    value = wanted if wanted in values else max(islice(values, _COMPARED), key=lambda each: _ratio(wanted, each))
+    value = wanted if wanted in values else max(islice(values, _MAX_COMPARED), key=lambda each: _ratio(wanted, each))
     return value if requirement.on_field else f"{key}={value}" if value else key
 
 
@@ -38,19 +38,19 @@ def _values(key: str, index: Index, on_field: bool) -> Collection[str]:
     """The values that nodes have, or else those that pools choose from."""
     return index.values(key, on_field) or [
         value
-        for node in index.members(index.vague)
+        for node in index.members(index.uncertain)
         for each in node.unknown
         if each.key == key and each.operator == "In"
         for value in each.values
     ]
 
 
-def _likeness(requirement: Requirement, key: str, index: Index) -> float:
-    """The name after the slash decides; the same value, then a similar prefix, break ties."""
+def _similarity(requirement: Requirement, key: str, index: Index) -> float:
+    """How similar `key` is to the required one: mostly by the name after the slash and by having the same value."""
     names = _ratio(requirement.key.rpartition("/")[2], key.rpartition("/")[2])
-    telling = [value for value in requirement.values if value not in ("", "true", "false")]
-    same_value = any(value in index.values(key) for value in telling)
-    return names + _ALIKE * same_value + _ratio(requirement.key, key) / 100
+    distinctive = [value for value in requirement.values if value not in ("", "true", "false")]
+    same_value = any(value in index.values(key) for value in distinctive)
+    return names + _MIN_SIMILARITY * same_value + _ratio(requirement.key, key) / 100
 
 
 def _ratio(one: str, other: str) -> float:

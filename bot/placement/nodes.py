@@ -1,4 +1,4 @@
-"""Nodes and clusters, as far as placement sees them."""
+"""Nodes, pools and clusters, reduced to what the scheduler looks at."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Node:
         return self.labels.get(key)
 
     def may_meet(self, requirement: Requirement) -> bool:
-        """Whether it holds, or could: an unknown value is never a mismatch."""
+        """Whether the node meets the requirement, or could: an unknown value is never a mismatch."""
         key = requirement.key
         if (value := self.value(key, requirement.on_field)) is not None:
             return requirement.matches(value)
@@ -74,7 +74,7 @@ class Pool:
     node: Node  # what its nodes look like, with all that the platform adds
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)  # as declared
     taints: tuple[Taint, ...] = ()  # as declared
-    members: Term = ()  # what tells its nodes among the observed ones; empty when nothing does
+    members: Term = ()  # selects its nodes among the observed ones; empty when they cannot be told apart
     elastic: bool = False  # an autoscaler adds nodes to it
     path: str = ""
     line: int = 1

@@ -1,4 +1,4 @@
-"""Raw placement fields → constraints. Lenient: what is malformed is left out here and reported by validation."""
+"""Read raw placement fields into constraints. Malformed parts are skipped here; `validation` reports them."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
 FIELDS = ("nodeSelector", "nodeName", "affinity", "tolerations", "topologySpreadConstraints", "runtimeClassName")
 
 
@@ -24,7 +25,7 @@ def labels(value: Any) -> dict[str, str]:
 def label_selector(value: Any) -> Term | None:
     if not isinstance(value, dict):
         return None
-    return _set([*_equalities(value.get("matchLabels")), *_expressions(value.get("matchExpressions"))])
+    return sorted_set([*_equalities(value.get("matchLabels")), *_expressions(value.get("matchExpressions"))])
 
 
 def toleration(raw: Mapping[str, Any]) -> Toleration:
@@ -33,16 +34,16 @@ def toleration(raw: Mapping[str, Any]) -> Toleration:
 
 
 def placement(spec: Mapping[str, Any]) -> Placement:
-    """The placement of a pod spec. What is unknown is left out, or made to hold, so that it is never a mismatch."""
+    """The placement of a pod spec. Unknown constraints are dropped, and unknown tolerations tolerate everything."""
     affinity = as_map(spec, "affinity")
     node = as_map(affinity, "nodeAffinity")
     required = node.get(REQUIRED)
     tolerations = spec.get("tolerations")
     return Placement(
-        node_selector=_set(_known(_equalities(spec.get("nodeSelector")))),
+        node_selector=sorted_set(_known(_equalities(spec.get("nodeSelector")))),
         node_name="".join(_known([as_text(spec.get("nodeName"))])),
         required=_required(as_maps(required.get("nodeSelectorTerms"))) if isinstance(required, dict) else None,
-        preferred=_set(
+        preferred=sorted_set(
             _known(
                 (integer(each.get("weight"), 0), _term(as_map(each, "preference")))
                 for each in as_maps(node.get(PREFERRED))
@@ -52,13 +53,14 @@ def placement(spec: Mapping[str, Any]) -> Placement:
         pod_anti_affinity=_pod_terms(as_map(affinity, "podAntiAffinity")),
         tolerations=(Toleration(operator="Exists"),)
         if UNKNOWN in repr(tolerations)
-        else _set(map(toleration, as_maps(tolerations))),
-        spread=_set(_known(map(_spread, as_maps(spec.get("topologySpreadConstraints"))))),
+        else sorted_set(map(toleration, as_maps(tolerations))),
+        spread=sorted_set(_known(map(_spread, as_maps(spec.get("topologySpreadConstraints"))))),
         runtime_class="".join(_known([as_text(spec.get("runtimeClassName"))])),
     )
 
 
-def _set(items: Iterable[T]) -> tuple[T, ...]:
+def sorted_set(items: Iterable[T]) -> tuple[T, ...]:
+    """The items without duplicates, in the fixed order that every tuple of a Placement has."""
     return tuple(sorted(set(items), key=repr))
 
 
@@ -67,7 +69,7 @@ def _known(items: Iterable[T]) -> list[T]:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return _set(map(as_text, value)) if isinstance(value, list) else ()
+    return sorted_set(map(as_text, value)) if isinstance(value, list) else ()
 
 
 def _equalities(value: Any) -> list[Requirement]:
@@ -82,14 +84,16 @@ def _expressions(value: Any, on_field: bool = False) -> list[Requirement]:
 
 
 def _term(raw: Mapping[str, Any]) -> Term:
-    return _set([*_expressions(raw.get("matchExpressions")), *_expressions(raw.get("matchFields"), on_field=True)])
+    return sorted_set(
+        [*_expressions(raw.get("matchExpressions")), *_expressions(raw.get("matchFields"), on_field=True)]
+    )
 
 
 def _required(raw: list[Mapping[str, Any]]) -> tuple[Term, ...] | None:
     terms = [_term(each) for each in raw]
     if any(term and not _known(term) for term in terms):
         return None
-    return _set(tuple(_known(term)) for term in terms)
+    return sorted_set(tuple(_known(term)) for term in terms)
 
 
 def _pod_terms(raw: Mapping[str, Any]) -> tuple[PodTerm, ...]:
@@ -98,7 +102,7 @@ def _pod_terms(raw: Mapping[str, Any]) -> tuple[PodTerm, ...]:
         _pod_term(as_map(each, "podAffinityTerm"), integer(each.get("weight"), 0))
         for each in as_maps(raw.get(PREFERRED))
     ]
-    return _set(_known(hard + soft))
+    return sorted_set(_known(hard + soft))
 
 
 def _pod_term(raw: Mapping[str, Any], weight: int | None) -> PodTerm:

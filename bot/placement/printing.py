@@ -1,4 +1,4 @@
-"""Constraints back in the shape that Kubernetes gives them, with defaults left out."""
+"""Turn constraints back into the YAML shape that Kubernetes gives them, leaving out defaults."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,17 +11,17 @@ def field_value(placement: Placement, field: str) -> Any:
     return _PRINTERS[field](placement)
 
 
-def _given(entries: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if value not in (None, "", [])}
 
 
 def _expressions(term: Term) -> list[dict[str, Any]]:
-    return [_given({"key": each.key, "operator": each.operator, "values": list(each.values)}) for each in term]
+    return [_without_empty({"key": each.key, "operator": each.operator, "values": list(each.values)}) for each in term]
 
 
 def _node_term(term: Term) -> dict[str, Any]:
     labels, fields = (tuple(each for each in term if each.on_field == wanted) for wanted in (False, True))
-    return _given({"matchExpressions": _expressions(labels), "matchFields": _expressions(fields)})
+    return _without_empty({"matchExpressions": _expressions(labels), "matchFields": _expressions(fields)})
 
 
 def _selector(term: Term | None) -> dict[str, Any] | None:
@@ -29,18 +29,18 @@ def _selector(term: Term | None) -> dict[str, Any] | None:
         return None
     plain = {each.key: each.values[0] for each in term if each.operator == "In" and len(each.values) == 1}
     rest = tuple(each for each in term if each.operator != "In" or each.values != (plain.get(each.key),))
-    return _given({"matchLabels": plain or None, "matchExpressions": _expressions(rest)})
+    return _without_empty({"matchLabels": plain or None, "matchExpressions": _expressions(rest)})
 
 
 def _node_affinity(placement: Placement) -> dict[str, Any]:
     required = None if placement.required is None else {"nodeSelectorTerms": list(map(_node_term, placement.required))}
     preferred = [{"weight": weight, "preference": _node_term(term)} for weight, term in placement.preferred]
-    return _given({REQUIRED: required, PREFERRED: preferred})
+    return _without_empty({REQUIRED: required, PREFERRED: preferred})
 
 
 def _pod_affinity(terms: tuple[PodTerm, ...]) -> dict[str, Any]:
     def printed(term: PodTerm) -> dict[str, Any]:
-        return _given(
+        return _without_empty(
             {
                 "topologyKey": term.topology_key,
                 "labelSelector": _selector(term.selector),
@@ -52,16 +52,16 @@ def _pod_affinity(terms: tuple[PodTerm, ...]) -> dict[str, Any]:
         )
 
     preferred = [{"weight": each.weight, "podAffinityTerm": printed(each)} for each in terms if not each.hard]
-    return _given({REQUIRED: [printed(each) for each in terms if each.hard], PREFERRED: preferred})
+    return _without_empty({REQUIRED: [printed(each) for each in terms if each.hard], PREFERRED: preferred})
 
 
 def _toleration(each: Toleration) -> dict[str, Any]:
     fields = {"key": each.key, "operator": each.operator, "value": each.value, "effect": each.effect}
-    return _given({**fields, "tolerationSeconds": each.seconds})
+    return _without_empty({**fields, "tolerationSeconds": each.seconds})
 
 
 def _spread(each: Spread) -> dict[str, Any]:
-    return _given(
+    return _without_empty(
         {
             "topologyKey": each.topology_key,
             "maxSkew": each.max_skew,
@@ -85,4 +85,4 @@ _PRINTERS: Mapping[str, Callable[[Placement], Any]] = {
     "topologySpreadConstraints": lambda placement: list(map(_spread, placement.spread)),
     "runtimeClassName": lambda placement: placement.runtime_class or None,
 }
-FIELDS = tuple(_PRINTERS)
+PRINTED_FIELDS = tuple(_PRINTERS)

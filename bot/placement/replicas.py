@@ -1,4 +1,4 @@
-"""How many replicas get a node, when a workload's own pods keep each other away."""
+"""How many replicas get a node, given the anti-affinity, spread and host ports among a workload's own pods."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from bot.placement.matching import Verdict
 from bot.placement.workloads import Workload
 
 # Once this many replicas got a node, the rest are taken to get one too.
-_SIMULATED = 10_000
+_MAX_SIMULATED = 10_000
 # Controllers give each revision's pods one of these labels.
 _REVISION_KEYS = {"pod-template-hash", "controller-revision-hash"}
 
@@ -27,7 +27,7 @@ def room_for_replicas(verdict: Verdict) -> Room:
 
 
 def blocks_rollout(verdict: Verdict) -> Need | None:
-    """What leaves no node for a rolling update's extra pod, when no old pod may stop before that one runs."""
+    """The constraint that leaves no node for a rolling update's surge pod, if the update cannot go on without it."""
     workload = verdict.workload
     if not workload.must_surge or not workload.replicas:
         return None
@@ -42,10 +42,10 @@ def _place(verdict: Verdict, wanted: int, across_revisions: bool) -> Room:
     workload, free = verdict.workload, verdict.nodes
     if not free:
         return Room(0)
-    apart = [_Apart(need, verdict.index) for need in _exclusions(workload, across_revisions)]
-    spreads = [_Skew(each, verdict) for each in _spreads(verdict, across_revisions)]
-    limits: list[_Apart | _Skew] = [*apart, *spreads]
-    for placed in range(min(wanted, _SIMULATED) if limits else 0):
+    exclusive = [_OnePerDomain(need, verdict.index) for need in _exclusions(workload, across_revisions)]
+    spreads = [_SpreadLimit(each, verdict) for each in _spreads(verdict, across_revisions)]
+    limits: list[_OnePerDomain | _SpreadLimit] = [*exclusive, *spreads]
+    for placed in range(min(wanted, _MAX_SIMULATED) if limits else 0):
         nodes = free
         for limit in limits:
             nodes &= limit.allowed()
@@ -59,14 +59,14 @@ def _place(verdict: Verdict, wanted: int, across_revisions: bool) -> Room:
 
 
 def _exclusions(workload: Workload, across_revisions: bool) -> list[Need]:
-    """The topology keys of which each value takes one pod."""
+    """The constraints that allow one pod of the workload for each topology domain, or for each node."""
     terms = () if workload.placement.node_name else workload.placement.pod_anti_affinity
     needs = [
         Need("affinity", Requirement(term.topology_key, "Exists"))
         for term in terms
         if term.hard and _repels_itself(term, workload) and not (across_revisions and _per_revision(term))
     ]
-    return needs + [Need("ports", Requirement(str(each.port), "Exists")) for each in workload.host_ports[:1]]
+    return needs + [Need("ports", Requirement(str(port), "Exists")) for port in workload.host_ports[:1]]
 
 
 def _repels_itself(term: PodTerm, workload: Workload) -> bool:
@@ -85,7 +85,7 @@ def _per_revision(term: PodTerm | Spread) -> bool:
 
 
 def _spreads(verdict: Verdict, across_revisions: bool) -> list[Spread]:
-    """The hard constraints that count its own pods. An empty selector counts none, and unknown domains set no cap."""
+    """The hard spread constraints that count the workload's own pods, on nodes whose domains are all known."""
     workload = verdict.workload
     return [
         each
@@ -102,8 +102,8 @@ def _domain(index: Index, key: str, value: str) -> Nodes:
     return index.known_to_meet(Requirement(key, "In", (value,)))
 
 
-class _Apart:
-    """One pod for each value of a key, or for each node. A node without the key takes any number."""
+class _OnePerDomain:
+    """Allows one pod for each value of a label, or for each node. A node without the label takes any number."""
 
     def __init__(self, need: Need, index: Index) -> None:
         self.need, self.index = need, index
@@ -131,11 +131,11 @@ class _Apart:
     def _use(self, key: str, value: str) -> None:
         self.used.add(value)
         self.free &= ~_domain(self.index, key, value)
-        if self.index.vague and key != HOSTNAME:
+        if self.index.uncertain and key != HOSTNAME:
             self.free &= self.index.meeting(Requirement(key, "NotIn", tuple(sorted(self.used))))
 
 
-class _Skew:
+class _SpreadLimit:
     """One spread constraint. `levels` holds the nodes by the number of pods in their domain."""
 
     def __init__(self, spread: Spread, verdict: Verdict) -> None:

@@ -19,7 +19,7 @@ _HOST_NETWORK = Toleration("node.kubernetes.io/network-unavailable", "Exists", e
 
 
 def tolerations_of(workload: Workload) -> tuple[Toleration, ...]:
-    """Its own, and those that admission or the DaemonSet controller adds."""
+    """The workload's own tolerations, and those that admission or the DaemonSet controller adds."""
     own = workload.placement.tolerations
     if workload.is_volume:
         return (Toleration(operator="Exists"),)
@@ -31,11 +31,11 @@ def tolerations_of(workload: Workload) -> tuple[Toleration, ...]:
 
 
 def with_resource_tolerations(workload: Workload) -> Workload:
-    """A pod that asks for `nvidia.com/gpu` tolerates the taint of that name. A DaemonSet's nodes are picked earlier."""
+    """The workload tolerating a taint named after each extended resource that it requests, unless a DaemonSet."""
     if workload.is_daemon or not workload.extended_resources:
         return workload
     added = (Toleration(name, "Exists", effect="NoSchedule") for name in workload.extended_resources)
-    tolerations = tuple(sorted({*workload.placement.tolerations, *added}, key=repr))
+    tolerations = parsing.sorted_set([*workload.placement.tolerations, *added])
     return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
 
 
@@ -59,7 +59,7 @@ def with_runtime_classes(workloads: Iterable[Workload], objects: Iterable[Mappin
 
 
 def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) -> Workload:
-    """The class's name gives way to its constraints, so that a chart's own class hides an inventory's older copy."""
+    """The workload with its RuntimeClass merged in and the name cleared, so that no second class applies."""
     own = workload.placement
     if not own.runtime_class or own.runtime_class not in classes:
         return workload
@@ -68,8 +68,8 @@ def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) 
     added = () if workload.is_daemon else found.tolerations
     placement = replace(
         own,
-        node_selector=tuple(sorted({*own.node_selector, *found.node_selector}, key=repr)),
-        tolerations=tuple(sorted({*own.tolerations, *added}, key=repr)),
+        node_selector=parsing.sorted_set(own.node_selector + found.node_selector),
+        tolerations=parsing.sorted_set(own.tolerations + added),
         runtime_class="",
     )
     return replace(workload, placement=placement)

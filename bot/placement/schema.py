@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 from bot.placement.constraints import UNKNOWN
 from bot.support.shapes import as_text
 
-Path = tuple[str, ...]
-
 
 class Flaw(NamedTuple):
-    path: Path  # without list indexes
+    path: tuple[str, ...]  # without list indexes
     detail: str
     text: str  # what stands on the offending line
     label: str = ""  # the label key that it is about
@@ -34,8 +32,8 @@ class Labels(NamedTuple):
 Shape = Struct | ListOf | Labels | type[str] | type[int]
 
 
-def flaws(value: Any, shape: Shape, path: Path, closed: bool) -> Iterator[Flaw]:
-    """Wrong types first; the meaning is checked only where they are right. `closed`: unknown keys count too."""
+def flaws(value: Any, shape: Shape, path: tuple[str, ...], closed: bool) -> Iterator[Flaw]:
+    """The ways in which a value breaks its shape: types first, then meaning. With `closed`, unknown keys count."""
     if value is None or (isinstance(value, str) and UNKNOWN in value):
         return
     if wrong := _wrong_type(value, shape):
@@ -53,7 +51,7 @@ def flaws(value: Any, shape: Shape, path: Path, closed: bool) -> Iterator[Flaw]:
             yield from (Flaw(path, detail, line or path[-1], label) for detail, line in shape.check(value))
 
 
-def _inner_flaws(value: Any, shape: Struct | ListOf, path: Path, closed: bool) -> Iterator[Flaw]:
+def _inner_flaws(value: Any, shape: Struct | ListOf, path: tuple[str, ...], closed: bool) -> Iterator[Flaw]:
     if isinstance(shape, ListOf):
         for item in value:
             if wrong := _wrong_type(item, shape.item) if item is not None and item != UNKNOWN else "":

@@ -7,19 +7,19 @@ DOWN = (Reason.CORDONED, Reason.NOT_READY)
 
 
 def suspects(verdict: Verdict) -> list[Need]:
-    """The conditions that no node meets; failing those, all that refuse a node, the narrowest first."""
+    """The conditions that no node meets, or else all that refuse some node, the narrowest first."""
     return verdict.missing or [
         need for need in verdict.needs if verdict.index.meeting(need.requirement) != verdict.index.all
     ]
 
 
 def only_taints(verdict: Verdict) -> bool:
-    """Whether a toleration would get it a node."""
+    """Whether a toleration would give the workload a node."""
     return bool(verdict.despite(Reason.TAINT))
 
 
 def is_rejected(verdict: Verdict) -> bool:
-    """Whether what strands it is invalid, so that the scheduler never sees it."""
+    """Whether the blocking constraint is invalid, so that the API server rejects it before any scheduling."""
     fields = {need.field for need in suspects(verdict)} or {"affinity"}
     if only_taints(verdict):
         fields.add("tolerations")

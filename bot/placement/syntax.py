@@ -1,4 +1,4 @@
-"""What Kubernetes takes as a label key, a label value and an object's name."""
+"""The syntax that Kubernetes requires of label keys, label values and object names."""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
 """What the API server would reject in a placement field or selector, or drop."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from bot.placement import parsing
@@ -9,18 +9,16 @@ from bot.placement.fields import LABEL_SELECTOR, SHAPES
 from bot.placement.misplaced import misplaced
 from bot.placement.schema import Flaw, flaws
 from bot.placement.syntax import is_subdomain
-from bot.placement.workloads import CONTROLLERS, Problem
+from bot.placement.workloads import CONTROLLERS, Path, Problem, Raw
 from bot.support.shapes import as_map, as_maps
 
-Raw = Mapping[str, Any]
-
-# They stand in for a chart that was not rendered: they hold its values, which its templates may still reshape.
+# These kinds hold the values of a chart that was not rendered. Its templates may reshape them, so none is validated.
 RELEASE_KINDS = ("HelmRelease", "Application")
-# What an operator passes on to its pods as it is, provided that it has the usual type.
+# Fields that an operator copies to its pods unchanged, provided that they have the usual type.
 _PASSED_ON = {"nodeSelector": dict, "affinity": dict, "tolerations": list}
 
 
-def problems_of(raw: Raw, path: tuple[str | int, ...], spec: Raw, native: bool) -> Iterator[Problem]:
+def problems_of(raw: Raw, path: Path, spec: Raw, native: bool) -> Iterator[Problem]:
     """The problems of the pod spec `spec`, found at `path` in the object `raw`."""
     if raw.get("kind") in RELEASE_KINDS:
         return
@@ -30,7 +28,7 @@ def problems_of(raw: Raw, path: tuple[str | int, ...], spec: Raw, native: bool) 
         if is_pod_spec:
             yield from map(_problem, flaws(value, shape, (name,), closed=True))
         elif name in _PASSED_ON and isinstance(value, _PASSED_ON[name]) and "{{" not in repr(value):
-            yield from map(_problem, flaws(_certain_part(name, value), shape, (name,), closed=False))
+            yield from map(_problem, flaws(_standard_part(name, value), shape, (name,), closed=False))
     if is_pod_spec:
         yield from _invalid_names(spec)
         yield from misplaced(raw, (), path) if native else misplaced(spec, path, path)
@@ -42,8 +40,8 @@ def _problem(flaw: Flaw) -> Problem:
     return Problem(flaw.path[0], flaw.label or ".".join(flaw.path), flaw.detail, flaw.text)
 
 
-def _certain_part(name: str, value: Any) -> Any:
-    """Custom resources have their own shorthands for pod affinity, and their own kinds of selector."""
+def _standard_part(name: str, value: Any) -> Any:
+    """The part of a custom resource's field that is sure to follow the pod spec's schema."""
     if name == "affinity":
         return {"nodeAffinity": as_map(value, "nodeAffinity")}
     if name == "tolerations":
@@ -59,7 +57,7 @@ def _invalid_names(spec: Raw) -> Iterator[Problem]:
 
 
 def _pod_selector(spec: Raw) -> Iterator[Problem]:
-    """An empty or missing selector is left to the rule that is about it."""
+    """The problems of a controller's pod selector. An empty or missing selector has a rule of its own."""
     selector = parsing.label_selector(spec.get("selector"))
     if not selector:
         return

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from bot.placement.constraints import Placement, Term
+
+Raw = Mapping[str, Any]  # a parsed YAML map
+Path = tuple[str | int, ...]  # the keys and list indexes that lead to a value
 
 CONTROLLERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 
@@ -19,32 +23,26 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class HostPort:
-    port: int
-    protocol: str = "TCP"
-
-
-@dataclass(frozen=True)
 class Workload:
     """One pod spec of one object. An object with several pod specs gives several workloads."""
 
     kind: str
     name: str
-    key: str  # pairs it with itself in another render: unique in one, and free of versions and hashes
+    key: str  # identifies the workload across renders: unique in a render, without versions and hashes
     placement: Placement = field(default_factory=Placement)
     namespace: str = ""
-    path: tuple[str | int, ...] = ()  # of the pod spec within the object
+    path: Path = ()  # of the pod spec within the object
     template: str = ""  # the file that the renderer says it came from; a hint, since a chart can forge it
     native: bool = True  # a built-in kind, so the API server's own validation applies
     pod_labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     pod_selector: Term | None = None
     replicas: int = 1
     must_surge: bool = False  # a rolling update needs a node for one more pod before any may go
-    host_ports: tuple[HostPort, ...] = ()
+    host_ports: tuple[int, ...] = ()
     host_network: bool = False
     privileged: bool = False
     extended_resources: tuple[str, ...] = ()  # those that its containers ask for, such as nvidia.com/gpu
-    runs_as: str = ""  # the kind that it stands in for, where its own is only that of a release
+    runs_as: str = ""  # the kind of controller that runs the pods, where `kind` is only that of a Helm release
     problems: tuple[Problem, ...] = ()
     unknown: tuple[str, ...] = ()  # placement fields that hold something which cannot be known
 
@@ -53,12 +51,12 @@ class Workload:
 
     @property
     def part(self) -> str:
-        """Where in its object it is, if that is not a pod template or the spec itself."""
+        """The path of the pod spec in its object, or nothing for a pod template or the top-level `spec`."""
         return "" if self.path[-1:] == ("spec",) else self.key.partition(":")[2]
 
     @property
     def is_controller(self) -> bool:
-        """Whether it owns pods through an immutable selector."""
+        """Whether the workload owns its pods through an immutable selector."""
         return self.native and self.kind in CONTROLLERS
 
     @property
@@ -67,5 +65,5 @@ class Workload:
 
     @property
     def is_volume(self) -> bool:
-        """A PersistentVolume pins the pods that claim it, and says nothing of their tolerations."""
+        """Whether this is a PersistentVolume, which pins the pods that claim it whatever their tolerations."""
         return self.kind == "PersistentVolume"

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from bot.model.review import Location, Severity
 from bot.placement.constraints import Requirement
-from bot.placement.matching import counted
 from bot.placement.nodes import Cluster, Node, Pool
 from bot.rules.base import Fault, rule
-from bot.support.words import code, listed
+from bot.support.words import code, counted, listed
 
 
 @rule(

@@ -2,15 +2,14 @@ import pytest
 import yaml
 
 from bot.placement.diff import differences, pair_up
-from bot.placement.extraction import extract
+from bot.placement.extraction import workloads_of
 from bot.placement.parsing import REQUIRED
 
 
 def pod(spec="{}", name="web", version="1"):
     metadata = {"name": name, "labels": {"app": "web", "version": version}}
-    return extract(
-        [({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": yaml.safe_load(spec)}, "pod.yaml")]
-    )[0]
+    raw = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": yaml.safe_load(spec)}
+    return next(workloads_of(raw, "pod.yaml"))
 
 
 def required(*terms):

@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 
 from bot.clusters.formats import table
-from bot.clusters.inventory import File, Inventory
+from bot.clusters.inventory import File, Inventory, merged
 from bot.clusters.taints import BadEntry
 from bot.placement.runtime import runtime_classes
 from bot.support.errors import FileError
@@ -13,7 +13,7 @@ _KNOWN = "`kubectl get nodes -o yaml`, a talconfig.yaml, Terraform state, Karpen
 
 
 def read_inventory(file: File) -> Inventory:
-    """What all formats find in the file; Nodes, NodePools and RuntimeClasses may share one."""
+    """Everything that any format finds in the file. Nodes, NodePools and RuntimeClasses may share one file."""
     if not file.text.strip():
         raise file.error("the file is empty; the command that wrote it may have failed")
     # The one format that is not YAML goes first.
@@ -30,10 +30,5 @@ def read_inventory(file: File) -> Inventory:
     parts: list[Inventory] = [each for each in (*found, classes and Inventory(runtime_classes=classes)) if each]
     if not parts:
         raise file.error(f"not an inventory; give {_KNOWN}")
-    return Inventory(
-        tuple(node for each in parts for node in each.nodes),
-        tuple(declared._replace(path=file.path) for each in parts for declared in each.declarations),
-        {name: found for each in parts for name, found in each.runtime_classes.items()},
-        all(each.knows_taints for each in parts),
-        tuple(note for each in parts for note in each.notes),
-    )
+    whole = merged(parts)
+    return whole._replace(declarations=tuple(each._replace(path=file.path) for each in whole.declarations))

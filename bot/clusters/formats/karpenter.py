@@ -1,11 +1,12 @@
 """Karpenter NodePools."""
 
-from bot.clusters.inventory import Declaration, File, Inventory, Raw
+from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement
 from bot.placement.fields import NODE_OPERATORS
 from bot.placement.labels import DEPRECATED
 from bot.placement.parsing import label_selector, labels
+from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_text
 
 
@@ -32,15 +33,15 @@ def _pool(raw: Raw, file: File) -> Declaration:
         {key: value for key, value in declared.items() if "${" not in value},
         taints(spec.get("taints")),
         implied=(
-            *map(_fact, requirements),
+            *map(_implied, requirements),
             *(Requirement(key, "Exists") for key, value in declared.items() if "${" in value),
         ),
         elastic=True,
-        line=file.line_with(name),
+        line=file.line_of_name(name),
     )
 
 
-def _fact(requirement: Requirement) -> Requirement:
+def _implied(requirement: Requirement) -> Requirement:
     key = DEPRECATED.get(requirement.key, requirement.key)
     if requirement.operator not in NODE_OPERATORS or "${" in "".join(requirement.values):
         return Requirement(key, "Exists")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.clusters.inventory import File, Inventory, Raw, is_true
+from bot.clusters.inventory import File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.nodes import NOT_READY, UNREACHABLE, Node
 from bot.placement.parsing import labels
+from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import nearest
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import yaml
 
-from bot.clusters.inventory import Declaration, File, Inventory, Raw, is_true
+from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import PLATFORMS
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement, Term
@@ -15,6 +15,7 @@ from bot.placement.nodes import ANY_NAME, Node, RuntimeClass
 from bot.placement.parsing import integer, labels
 from bot.placement.runtime import runtime_class
 from bot.placement.syntax import key_errors, label_errors
+from bot.placement.workloads import Raw
 from bot.support import yamlio
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import did_you_mean
@@ -31,8 +32,8 @@ _POOL = (*_MACHINE, "size", "autoscale", "match")
 
 def read(file: File) -> Inventory | None:
     top = file.first
-    of_talhelper = "clusterName" in top or any("hostname" in node for node in as_maps(top.get("nodes")))
-    if of_talhelper or "kind" in top or not top.keys() & {"nodes", "pools"}:
+    is_talconfig = "clusterName" in top or any("hostname" in node for node in as_maps(top.get("nodes")))
+    if is_talconfig or "kind" in top or not top.keys() & {"nodes", "pools"}:
         return None
     reader = _Reader(file)
     if len(file.documents) > 1:
@@ -135,7 +136,7 @@ def _runtime_class(raw: Raw, index: int) -> tuple[str, RuntimeClass]:
 
 
 def _labels(raw: Any) -> tuple[dict[str, str], Term]:
-    """Those with a known value, and what is known of the others."""
+    """The labels with a known value, and the requirements that describe the others."""
     if not isinstance(raw or {}, dict):
         raise BadEntry("`labels` must be a map, such as {disk: ssd}")
     known = {key: value for key, value in labels(raw).items() if value != ANY}

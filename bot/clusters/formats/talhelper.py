@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from bot.clusters.formats.talos import declaration, patched
-from bot.clusters.inventory import Declaration, File, Inventory, Raw, is_true, parse
-from bot.clusters.platforms import among
+from bot.clusters.inventory import Declaration, File, Inventory, is_true, parse
+from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry
 from bot.placement.labels import ARCH
 from bot.placement.parsing import labels
+from bot.placement.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
 
@@ -56,9 +57,9 @@ class _Talconfig:
         except BadEntry as error:
             raise BadEntry(f"node {hostname}: {error}") from None
         return found._replace(
-            implied=found.implied + among(ARCH, [as_text(as_map(own["machineSpec"]).get("arch"))]),
+            implied=found.implied + label_in(ARCH, [as_text(as_map(own["machineSpec"]).get("arch"))]),
             size=None if found.machine else len(as_text(node.get("ipAddress")).split(",")),
-            line=self.file.line_with(hostname),
+            line=self.file.line_of_name(hostname),
         )
 
     def _patches(self, owner: Raw) -> Iterator[Any]:
@@ -79,7 +80,7 @@ class _Talconfig:
             yield from self.patch_files[path]
 
     def _parse(self, content: str, path: str) -> list[Any]:
-        """What no plain file gives a value stays a variable, and a label that holds one is unknown."""
+        """The documents with variables substituted. An unset variable stays, and makes its label unknown."""
         content = _VARIABLE.sub(lambda found: self._variables.get(found[1], f"${found[1]}"), content)
         return parse(_TEMPLATE.sub("$template", content), path)
 

@@ -4,12 +4,13 @@ import posixpath
 from collections.abc import Iterable
 from typing import Any
 
-from bot.clusters.inventory import Declaration, File, Inventory, Raw, is_true
+from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taint, taints
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE
 from bot.placement.nodes import Taint
 from bot.placement.parsing import labels
+from bot.placement.workloads import Raw
 from bot.support import limits
 from bot.support.shapes import as_map, as_text
 
@@ -29,7 +30,7 @@ def read(file: File) -> Inventory | None:
 
 
 def declaration(config: Raw, pool_name: str) -> Declaration:
-    """One machine where the config has a host name, else a pool of all that it is applied to."""
+    """A single machine if the config has a host name, else a pool of all machines that use the config."""
     machine, cluster = as_map(config, "machine"), as_map(config, "cluster")
     kubelet = as_map(machine, "kubelet")
     flags = labels(kubelet.get("extraArgs"))
@@ -62,7 +63,7 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
 
 
 def patched(config: Raw, documents: Iterable[Any]) -> Raw:
-    """With strategic merge patches and JSON patches applied, as far as labels and taints need it."""
+    """The config with strategic merge patches and JSON patches applied, as far as labels and taints need."""
     for document in documents:
         if isinstance(document, list):
             for operation in map(as_map, document):
@@ -81,7 +82,7 @@ def _is_resolved(value: str) -> bool:
 
 
 def _as_v1alpha1(document: Raw) -> Raw:
-    """Newer releases move these settings to documents of their own."""
+    """The document in the v1alpha1 layout. Newer Talos releases keep these settings in separate documents."""
     match document.get("kind"):
         case None:
             return dict(document)

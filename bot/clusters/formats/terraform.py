@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from bot.clusters.inventory import Declaration, File, Inventory, Raw, is_true
-from bot.clusters.platforms import among, any_pool
+from bot.clusters.inventory import Declaration, File, Inventory, is_true
+from bot.clusters.platforms import label_in, unnamed_pool
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement, Term
 from bot.placement.labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from bot.placement.nodes import Taint
 from bot.placement.parsing import integer, labels
+from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 
 
@@ -18,7 +19,7 @@ def read(file: File) -> Inventory | None:
     if not ("format_version" in top or "terraform_version" in top or ("resources" in top and "version" in top)):
         return None
     found = [
-        (kind in _CLUSTERS, _named(pool, name)._replace(line=file.line_with(pool.name or name)))
+        (kind in _CLUSTERS, _named(pool, name)._replace(line=file.line_of_name(pool.name or name)))
         for kind, name, values in _resources(top)
         if kind in _READERS
         for pool in _READERS[kind](values)
@@ -32,10 +33,10 @@ def read(file: File) -> Inventory | None:
 
 
 def _named(pool: Declaration, resource: str) -> Declaration:
-    """A plan does not know a name that is generated from a prefix, nor the label that will hold it."""
+    """The pool, named after its resource if its own name is generated and so unknown to a plan."""
     if pool.name:
         return pool
-    return pool._replace(name=resource or "unnamed", implied=pool.implied + any_pool(pool.platform or ""))
+    return pool._replace(name=resource or "unnamed", implied=pool.implied + unnamed_pool(pool.platform or ""))
 
 
 def _resources(top: Raw) -> Iterator[tuple[str, str, Raw]]:
@@ -57,8 +58,8 @@ def _texts(value: Any) -> list[str]:
     return [as_text(each) for each in (value if isinstance(value, list) else [value]) if as_text(each)]
 
 
-def _flag(key: str, value: str, holds: bool) -> Term:
-    return among(key, [value]) if holds else (Requirement(key, "DoesNotExist"),)
+def _label_if(key: str, value: str, holds: bool) -> Term:
+    return label_in(key, [value]) if holds else (Requirement(key, "DoesNotExist"),)
 
 
 def _ibm(values: Raw, name: str = "") -> Iterator[Declaration]:
@@ -71,7 +72,7 @@ def _ibm(values: Raw, name: str = "") -> Iterator[Declaration]:
         "ibm",
         labels(values.get("labels") or values.get("worker_labels")),
         taints(values.get("taints")),
-        among(ZONE, zones),
+        label_in(ZONE, zones),
         size=None if elastic else per_zone * len(zones) or None,
         elastic=elastic,
     )
@@ -90,10 +91,10 @@ def _eks(values: Raw) -> Iterator[Declaration]:
         labels(values.get("labels")),
         taints(values.get("taint")),
         (
-            *among(INSTANCE_TYPE, _texts(values.get("instance_types"))),
-            *among("eks.amazonaws.com/capacityType", _texts(values.get("capacity_type"))),
-            *among(ARCH, ["arm64" if "ARM_64" in image else "amd64" if "x86_64" in image else ""]),
-            *among(OS, ["windows"] if image.startswith("WINDOWS") else []),
+            *label_in(INSTANCE_TYPE, _texts(values.get("instance_types"))),
+            *label_in("eks.amazonaws.com/capacityType", _texts(values.get("capacity_type"))),
+            *label_in(ARCH, ["arm64" if "ARM_64" in image else "amd64" if "x86_64" in image else ""]),
+            *label_in(OS, ["windows"] if image.startswith("WINDOWS") else []),
         ),
         size=most,
         elastic=most is None or most != scaling.get("min_size"),
@@ -113,12 +114,12 @@ def _gke(values: Raw) -> Iterator[Declaration]:
         labels(config.get("labels")),
         taints(config.get("taint")),
         (
-            *among(ZONE, zones),
-            *among(INSTANCE_TYPE, [machine]),
-            *among("cloud.google.com/gke-accelerator", accelerators),
-            *_flag("cloud.google.com/gke-spot", "true", is_true(config.get("spot"))),
-            *_flag("cloud.google.com/gke-preemptible", "true", is_true(config.get("preemptible"))),
-            *among(OS, ["windows"] if as_text(config.get("image_type")).upper().startswith("WINDOWS") else []),
+            *label_in(ZONE, zones),
+            *label_in(INSTANCE_TYPE, [machine]),
+            *label_in("cloud.google.com/gke-accelerator", accelerators),
+            *_label_if("cloud.google.com/gke-spot", "true", is_true(config.get("spot"))),
+            *_label_if("cloud.google.com/gke-preemptible", "true", is_true(config.get("preemptible"))),
+            *label_in(OS, ["windows"] if as_text(config.get("image_type")).upper().startswith("WINDOWS") else []),
         ),
         size=(integer(scaling.get("total_max_node_count"), 0) or most or None) if scaling else most,
         elastic=bool(scaling),
@@ -141,10 +142,10 @@ def _aks(values: Raw, mode: str = "") -> Iterator[Declaration]:
         labels(values.get("node_labels")),
         tuple(sorted({*taints(values.get("node_taints")), *added})),
         (
-            *among(INSTANCE_TYPE, _texts(values.get("vm_size"))),
-            *among(OS, [as_text(values.get("os_type")).lower()]),
-            *among("kubernetes.azure.com/mode", [mode or as_text(values.get("mode")).lower()]),
-            *_flag("kubernetes.azure.com/scalesetpriority", "spot", spot),
+            *label_in(INSTANCE_TYPE, _texts(values.get("vm_size"))),
+            *label_in(OS, [as_text(values.get("os_type")).lower()]),
+            *label_in("kubernetes.azure.com/mode", [mode or as_text(values.get("mode")).lower()]),
+            *_label_if("kubernetes.azure.com/scalesetpriority", "spot", spot),
         ),
         size=integer(values.get("max_count" if elastic else "node_count"), None),
         elastic=elastic,
