@@ -24,12 +24,21 @@ def pinned_environment(tmp_path_factory):
         yield
 
 
+def _use_helm(monkeypatch, name):
+    helm = tools.install("kubernetes-helm", HELM_VERSIONS[name]) / "helm"
+    monkeypatch.setenv("PLACEMENT_HELM", str(helm))
+    return helm
+
+
 @pytest.fixture(params=HELM_VERSIONS)
 def each_helm(request, monkeypatch):
     """Run the test with Helm 3 and with Helm 4."""
-    helm = tools.install("kubernetes-helm", HELM_VERSIONS[request.param]) / "helm"
-    monkeypatch.setenv("PLACEMENT_HELM", str(helm))
-    return helm
+    return _use_helm(monkeypatch, request.param)
+
+
+@pytest.fixture
+def helm_3(monkeypatch):
+    return _use_helm(monkeypatch, "helm3")
 
 
 @pytest.fixture

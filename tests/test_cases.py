@@ -1,13 +1,89 @@
+"""Every case gives the findings that it names, the JSON that is recorded for it, and no more Helm runs than recorded.
+
+`pytest tests/test_cases.py --snapshot-update` records them anew.
+"""
+
+import json
+import subprocess
+
 import pytest
 
 from tests.support import cases
+from tests.support.repos import CASES
+
+# Those that turn on what differs between Helm 3 and 4 (nulls, subcharts, schemas, error texts), and one of each source.
+ALSO_ON_HELM_3 = """
+    incident-introduced incident-fixed constant-gets-a-patch subchart-default schema-requires-the-map null-clears
+    empty-map-does-not-clear breaks-only-when-set values-inside-with global-default behind-a-subchart-condition
+    behind-a-switch-with-a-required-value parent-adds-a-key-to-a-subchart-default nested-local-dependencies
+    future-kubernetes-only broken-at-head output-not-yaml-line secret-in-an-error link-out-of-the-repository
+    failure-for-want-of-a-dependency flux-release-of-a-local-chart argo-application
+""".split()
+# Those whose charts differ only in one input, so that a cache key which leaves it out would serve the wrong one.
+ALSO_WITH_CACHES = """
+    incident-introduced incident-fixed private-default hostname-default null-clears empty-map-does-not-clear
+    broken-at-head names-that-churn shared-library-changes inline-values-for-a-cluster nodes-relabelled
+    base-shared-by-two-overlays flux-only-the-chart-changes flux-post-renderer argo-application old-kubernetes-only
+""".split()
+
+
+@pytest.fixture
+def helm_runs(monkeypatch):
+    """The command line of each `helm template` that is started."""
+    started, start = [], subprocess.Popen.__init__
+
+    def counting(process, command, *arguments, **options):
+        if any(str(word).endswith("/helm") for word in command) and "template" in command:
+            started.append(command)
+        start(process, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", counting)
+    return started
+
+
+def recordable(answer):
+    """The exit code and the JSON, without the commits, whose ids depend on the time."""
+    report = json.loads(answer.stdout or "{}")
+    return {"exit": answer.code, **{key: value for key, value in report.items() if key not in ("base", "head")}}
+
+
+def recording(name):
+    return CASES / "recorded" / f"{name}.json"
 
 
 @pytest.mark.parametrize("name", cases.ALL)
-def test_case_gives_its_findings_with_and_without_caches(name, each_helm, tmp_path):
-    """All cases share one cache, so an entry that serves the wrong chart would show."""
+def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, tmp_path, request):
     repo = cases.build(cases.ALL[name], tmp_path)
-    uncached = cases.check(repo, "--no-cache")
-    assert cases.check(repo) == uncached
-    assert cases.check(repo) == uncached
-    cases.assert_holds(cases.ALL[name]["expect"], uncached, repo)
+    answer = cases.check(repo, "--no-cache")
+    runs = len(helm_runs)
+
+    cases.assert_holds(cases.ALL[name]["expect"], answer, repo)
+    if request.config.option.update_snapshots:
+        recording(name).write_text(json.dumps({"helm_runs": runs, **recordable(answer)}, indent=1) + "\n")
+    recorded = json.loads(recording(name).read_text())
+    assert runs <= recorded.pop("helm_runs")
+    assert recordable(answer) == recorded
+
+
+@pytest.mark.parametrize("name", ALSO_ON_HELM_3)
+def test_case_gives_its_findings_on_helm_3(name, helm_3, tmp_path):
+    repo = cases.build(cases.ALL[name], tmp_path)
+    cases.assert_holds(cases.ALL[name]["expect"], cases.check(repo, "--no-cache"), repo)
+
+
+@pytest.mark.parametrize("name", ALSO_WITH_CACHES)
+def test_caches_change_no_answer(name, tmp_path):
+    """All cases share one cache, which the first run fills and the second reads."""
+    repo = cases.build(cases.ALL[name], tmp_path)
+    recorded = json.loads(recording(name).read_text())
+    del recorded["helm_runs"]
+    assert [recordable(cases.check(repo)) for _ in range(2)] == [recorded, recorded]
+
+
+def test_every_recording_has_its_case():
+    assert {file.stem for file in (CASES / "recorded").iterdir()} == set(cases.ALL)
+
+
+def test_helm_runs_are_counted(repo, helm_runs):
+    repo.propose({"charts/app/values.yaml": "nodeSelector: {}\nimage: web:2\n"})
+    assert len(helm_runs) >= 2
