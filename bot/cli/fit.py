@@ -13,8 +13,8 @@ from bot.clusters.presets import PRESETS
 from bot.model.review import Outcome, Severity
 from bot.report.text import printable
 from bot.review.fit import Fit, fit
-from bot.support import yamlio
 from bot.support.errors import UserError
+from bot.support.text import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
 
 def _manifest(path: str) -> tuple[str, str]:
     name, data = ("stdin", sys.stdin.buffer.read()) if path == "-" else (path, read_file(path))
-    return name, yamlio.decode(data, name)
+    return name, decode(data, name)
 
 
 def _line(each: Fit) -> str:

@@ -16,6 +16,7 @@ from bot.placement.nodes import Node, RuntimeClass, Taint
 from bot.placement.workloads import Raw
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.text import decode
 
 
 class Declaration(NamedTuple):
@@ -56,7 +57,7 @@ class File:
     def __init__(self, path: str, read: Callable[[str], bytes]) -> None:
         self.path = path
         self.read = read  # reads another file that this one names
-        self.text = yamlio.decode(read(path), path)
+        self.text = decode(read(path), path)
 
     @cached_property
     def documents(self) -> list[Any]:

@@ -7,6 +7,7 @@ from bot.config.values import PRESETS, ChartConfig, ClusterConfig, Config, Ignor
 from bot.model.review import Severity
 from bot.support import yamlio
 from bot.support.errors import ConfigError, FileError
+from bot.support.text import decode
 from bot.support.words import nearest
 
 KEYS = ("charts", "clusters", "portable_labels", "rules", "ignore", "fail_on", "on_unchecked", "push", "forks")
@@ -19,7 +20,7 @@ _LEVELS = {str(level): level for level in Severity}
 
 def read(data: bytes, path: str) -> Config:
     try:
-        documents = yamlio.compose_all(yamlio.decode(data, path), path)
+        documents = yamlio.compose_all(decode(data, path), path)
     except FileError as error:
         raise ConfigError(error.path, error.line, error.cause) from None
     if not documents:

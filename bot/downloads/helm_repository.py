@@ -12,6 +12,7 @@ from bot.downloads.versions import newest
 from bot.support import yamlio
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.text import decode
 from bot.support.words import code
 
 
@@ -41,5 +42,5 @@ def _entries(index: bytes, name: str) -> list[Mapping[str, Any]]:
     if start := re.search(rb"(?m)^  %b:\r?\n(?=  - )" % re.escape(name.encode()), index):
         end = re.compile(rb"\n(?:  )?[^\s-]").search(index, start.end())
         index = b"entries:\n" + index[start.start() : end.start() if end else None]
-    documents = yamlio.load_all(yamlio.decode(index, "index.yaml"), "index.yaml")
+    documents = yamlio.load_all(decode(index, "index.yaml"), "index.yaml")
     return as_maps(as_map(documents[0], "entries").get(name)) if documents else []

@@ -10,6 +10,7 @@ from bot.git import Tree
 from bot.support import values, yamlio
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.text import decode
 
 _WORDS = (b"toolkit.fluxcd.io", b"argoproj.io")
 _NAMES = ("Chart.yaml", "requirements.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -33,7 +34,7 @@ def references(tree: Tree) -> Iterator[ChartRef | str]:
             with suppress(FileError):
                 data = tree.read(path)
                 if name in _NAMES or any(word in data for word in _WORDS):
-                    for document in yamlio.load_all(yamlio.decode(data, path), path):
+                    for document in yamlio.load_all(decode(data, path), path):
                         yield from _listed(as_map(document)) if name in _NAMES else _declared(as_map(document))
 
 

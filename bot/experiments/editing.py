@@ -1,6 +1,5 @@
 """Small edits to a file that keep its comments, layout, line ends and byte order mark."""
 
-import codecs
 import json
 import re
 from typing import Any
@@ -11,14 +10,20 @@ from bot.git import Tree
 from bot.model.review import Location
 from bot.model.scene import Patch, ValuePath
 from bot.support import values, yamlio
+from bot.support.errors import FileError
+from bot.support.text import decode
 
 
 class Document:
     """A UTF-8 file as lines without their ends."""
 
     def __init__(self, data: bytes) -> None:
-        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        text = data.removeprefix(self._mark).decode(errors="surrogateescape")
+        """Raises FileError for UTF-16, which git does not diff."""
+        text = decode(data, errors="surrogateescape")
+        body = text.encode(errors="surrogateescape")
+        if not data.endswith(body):
+            raise FileError("", None, "only UTF-8 is edited")
+        self._mark = data.removesuffix(body)
         self._end = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
         self.lines = text.split(self._end)
 
@@ -46,9 +51,9 @@ def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]
     entries = [f"{name}: null" for name in inner]
     if flow := _substituted(tree, location, start + r"\{(\s*)", rf"\1{{\g<2>{', '.join(entries)}, "):
         return flow
-    if location is None:
+    document = _editable(tree, location)
+    if location is None or document is None:
         return None
-    document = Document(tree.read(location.path))
     first = next(
         (line for line in document.lines[location.line :] if line.strip() and not line.lstrip().startswith("#")), ""
     )
@@ -56,8 +61,15 @@ def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]
     return {location.path: document.to_bytes()}
 
 
+def _editable(tree: Tree, location: Location | None) -> Document | None:
+    try:
+        return location and Document(tree.read(location.path))
+    except FileError:
+        return None
+
+
 def _substituted(tree: Tree, location: Location | None, pattern: str, replacement: str) -> Patch | None:
-    document = Document(tree.read(location.path)) if location else None
+    document = _editable(tree, location)
     if location is None or document is None or location.line > len(document.lines):
         return None
     document.lines[location.line - 1], count = re.subn(pattern, replacement, document.lines[location.line - 1], count=1)

@@ -14,9 +14,9 @@ from bot.model.rendering import Rendering
 from bot.model.review import Location
 from bot.model.scene import FileRole, ValuePath
 from bot.placement.workloads import Workload
-from bot.support import values, yamlio
-from bot.support.errors import FileError
+from bot.support import values
 from bot.support.shapes import as_map, as_text
+from bot.support.text import decode
 
 _MARK = re.compile(r"zq(\d+)z")
 _COMMENT = re.compile(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re.DOTALL | re.MULTILINE)
@@ -169,10 +169,7 @@ def _spots(bench: Bench, word: str) -> list[Spot]:
 
 
 def _text(bench: Bench, path: str) -> str:
-    try:
-        return yamlio.decode(bench.tree.read(path), path)
-    except FileError:
-        return ""
+    return decode(bench.tree.read(path), errors="replace")
 
 
 def _marked(bench: Bench, spots: tuple[Spot, ...]) -> Rendering:

@@ -42,8 +42,8 @@ def constant_to_value(bench: Bench, workload: Workload, location: Location) -> P
         if each.place.template.file == location.path and each.first <= location.line <= each.last
     ]
     place = next((each for each in places if each.top.name == workload.template), next(iter(places), None))
-    document = Document(bench.tree.read(location.path))
     try:
+        document = Document(bench.tree.read(location.path))
         rewrite = next(_rewrites(document.lines, location.line - 1), None)
         root = place and _root_expression(place)
         if place is None or rewrite is None or root is None:

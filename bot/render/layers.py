@@ -10,6 +10,7 @@ from bot.model.review import Location
 from bot.model.scene import FileRole, ValuePath
 from bot.support import values, yamlio
 from bot.support.errors import FileError
+from bot.support.text import decode
 
 
 def file_layer(data: bytes, name: str, role: FileRole, *, in_repository: bool = True, scope: ValuePath = ()) -> Layer:
@@ -28,7 +29,7 @@ def file_layer(data: bytes, name: str, role: FileRole, *, in_repository: bool = 
 
 @lru_cache(maxsize=32)
 def _parse(data: bytes, name: str) -> tuple[list[yaml.Node], dict[str, Any]]:
-    documents = yamlio.compose_all(yamlio.decode(data, name), name)
+    documents = yamlio.compose_all(decode(data, name), name)
     for document in documents:
         if not isinstance(document, yaml.MappingNode):
             raise FileError(name, yamlio.line_of(document), "values must be a map of keys and values")

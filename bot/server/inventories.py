@@ -7,6 +7,7 @@ from bot.config.fields import Field
 from bot.server.settings import Settings
 from bot.support import yamlio
 from bot.support.errors import UserError
+from bot.support.text import decode
 
 Grants = Mapping[tuple[str, str], Mapping[str, Path]]  # forge and lower-case owner/name → inventories by name
 
@@ -16,7 +17,7 @@ def read_grants(settings: Settings) -> Grants:
     if index is None:
         return {}
     try:
-        documents = yamlio.compose_all(yamlio.decode(index.read_bytes(), str(index)), str(index))
+        documents = yamlio.compose_all(decode(index.read_bytes(), str(index)), str(index))
     except OSError as error:
         raise UserError(f"PLACEMENT_INVENTORIES: cannot read {index}: {error.strerror}") from None
     forges = [name for name, account in (("forgejo", settings.forgejo), ("github", settings.github)) if account]

@@ -1,6 +1,5 @@
 """Read YAML as Helm and Kubernetes do, within limits, and find the line of a value."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -31,15 +30,6 @@ class _Loader(yaml.CSafeLoader):
 
 for _name, _pattern, _first in _SCALARS:
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"^(?:{_pattern})$"), list(_first))
-
-
-def decode(data: bytes, path: str) -> str:
-    """The text of a file, whichever byte order mark it was saved with."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise FileError(path, data.count(b"\n", 0, error.start) + 1, "not UTF-8 text; save it as UTF-8") from None
 
 
 def compose_all(text: str, path: str) -> list[yaml.Node]:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.text import decode
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_the_last_key_wins_over_earlier_and_merged_ones():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_alike_however_it_was_saved(encoding):
     data = "---\r\n---\r\nnaam: één\r\n---\r\n".encode(encoding)
-    assert yamlio.load_all(yamlio.decode(data, "f"), "f") == [{"naam": "één"}]
+    assert yamlio.load_all(decode(data, "f"), "f") == [{"naam": "één"}]
 
 
 def test_a_syntax_error_names_the_file_and_line():

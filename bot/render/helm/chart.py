@@ -11,6 +11,7 @@ from bot.render.context import Context
 from bot.support import limits, yamlio
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_maps, as_text
+from bot.support.text import decode
 from bot.support.words import code
 
 _NESTING = 16
@@ -66,7 +67,7 @@ def read_map(file: File | None, name: str) -> Mapping[str, Any]:
     if file is None:
         return {}
     path = file.origin or name
-    documents = yamlio.load_all(yamlio.decode(file.data, path), path)
+    documents = yamlio.load_all(decode(file.data, path), path)
     if documents and not isinstance(documents[0], dict):
         raise FileError(path, 1, "it must be a map of keys and values")
     return documents[0] if documents else {}

@@ -16,6 +16,7 @@ from bot.render.manifests.documents import read_output
 from bot.support import values
 from bot.support.cache import Cache
 from bot.support.shapes import as_text
+from bot.support.text import decode
 from bot.support.words import code
 
 
@@ -85,7 +86,7 @@ class PreparedChart:
         return tuple(
             Template(
                 "/charts/".join([self.chart.name, *map(str, scope)]) + f"/{path}",
-                file.data.decode("utf-8-sig", errors="replace"),
+                decode(file.data, errors="replace"),
                 file.origin,
                 scope,
             )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from bot.placement.constraints import UNKNOWN
 from bot.support import values
+from bot.support.text import decode
 
 VERSION = "0.0.0"
 _INCLUDE = re.compile(rb'(?m)(^[ \t]*\{\{-? *)?\b(?:include|template) +"([\w./-]+)"([^\n]*)')
@@ -27,7 +28,7 @@ def chart(name: str, keys: Iterable[str], templates: bytes) -> dict[str, bytes]:
     """An empty chart whose defaults have the maps that the parent's templates reach into under those keys."""
     names = "|".join(map(re.escape, keys))
     reads = re.findall(
-        rf'\.Values(?:\.(?:{names})\b| +"(?:{names})")((?:\)?\.\w+| +"[\w-]+")+)', templates.decode(errors="replace")
+        rf'\.Values(?:\.(?:{names})\b| +"(?:{names})")((?:\)?\.\w+| +"[\w-]+")+)', decode(templates, errors="replace")
     )
     skeleton = values.merge(*(values.nest(tuple(re.findall(r"[\w-]+", each))[:-1], {}) for each in reads))
     return {

@@ -17,6 +17,7 @@ from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_text
+from bot.support.text import decode
 
 
 class _Piece(NamedTuple):
@@ -71,7 +72,7 @@ class Lines:
         holding = [
             Location(file, number)
             for file in self._manifest.feeds
-            for number, line in enumerate(content(self._tree, file).decode(errors="replace").split("\n"), 1)
+            for number, line in enumerate(decode(content(self._tree, file), errors="replace").split("\n"), 1)
             if value and value in line and whole.search(line.partition(" #")[0])
         ]
         return field if field in holding or not holding else holding[-1]
@@ -93,7 +94,7 @@ class Lines:
         found: list[tuple[_Piece, Mapping[str, Any]]] = []
         targets: dict[str, list[Mapping[str, Any]]] = {}
         for file in manifest.feeds:
-            for node in _composed(content(self._tree, file).decode("utf-8-sig", errors="replace")):
+            for node in _composed(decode(content(self._tree, file), errors="replace")):
                 found += _with_patches(_Piece(node, file), {}, targets)
         found = [(piece, each) for piece, own in found for each in ([own] if own else targets.get(piece.file, [{}]))]
         names = {piece: _scalar(piece.node, "metadata", "name") for piece, _ in found}

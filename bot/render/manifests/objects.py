@@ -14,6 +14,7 @@ from bot.render.manifests.files import content
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text
+from bot.support.text import decode
 
 _KIND = re.compile(r"""(?m)^kind: *["']?(\w+)""")
 _GROUP = re.compile(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
@@ -76,7 +77,7 @@ def manifests_in(output: str, file: str = "", feeds: tuple[str, ...] = ()) -> It
 def written_in(tree: Tree, file: str) -> list[Manifest]:
     """The objects of a file as it is written, or none if it is unreadable."""
     try:
-        return list(manifests_in(yamlio.decode(content(tree, file), file), file, (file,)))
+        return list(manifests_in(decode(content(tree, file), file), file, (file,)))
     except FileError:
         return []
 

@@ -16,6 +16,7 @@ from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, ExternalResource
 from bot.support import limits, yamlio
 from bot.support.errors import DownloadFailed, FileError
+from bot.support.text import decode
 from bot.support.words import code
 
 
@@ -83,7 +84,7 @@ def _objects(context: Context, layout: Layout) -> Iterator[Manifest]:
     except kustomize.BuildError:
         for file in layout.files:  # our own reader names the line
             if file.endswith((".yaml", ".yml")) and not any(file in each.values() for _, each, _ in layout.generated):
-                yamlio.compose_all(yamlio.decode(tree.read(file), file), file)
+                yamlio.compose_all(decode(tree.read(file), file), file)
         raise
     origins = copied | {join(plan.folder, "kustomization.yaml"): plan.file for plan in plans}
     for document, origin in output:

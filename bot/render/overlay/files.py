@@ -9,6 +9,7 @@ from bot.render.manifests.files import KUSTOMIZATION_NAMES
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
+from bot.support.text import decode
 
 
 def names(value: Any) -> list[str]:
@@ -29,7 +30,7 @@ def real_path(tree: Tree, path: str) -> str | None:
 @lru_cache(maxsize=1024)
 def read_kustomization(data: bytes, path: str) -> str:
     """As JSON, from which each reader gets a copy of its own to rewrite."""
-    documents = yamlio.load_all(yamlio.decode(data, path), path)
+    documents = yamlio.load_all(decode(data, path), path)
     if documents and not isinstance(documents[0], dict):
         raise FileError(path, 1, "it must be a map of keys and values")
     return json.dumps(documents[0] if documents else {})

@@ -20,6 +20,7 @@ from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.text import decode
 from bot.support.words import code
 
 # Where a build puts what it downloads or renders. No commit can hold this path, and so pass off its own content.
@@ -76,7 +77,7 @@ class Plan:
         self._rewrite()
 
     def line_of(self, entry: str) -> Location:
-        lines = content(self._tree, self.file).decode(errors="replace").splitlines()
+        lines = decode(content(self._tree, self.file), errors="replace").splitlines()
         return Location(self.file, next((number for number, line in enumerate(lines, 1) if entry in line), 1))
 
     def _rewrite(self) -> None:
@@ -163,7 +164,7 @@ class Plan:
                 self.plugins.append(each)
             elif self._file(each, self.modifiers):
                 file = self.modifiers[-1]
-                yield from yamlio.load_all(yamlio.decode(self._tree.read(file), file), file)
+                yield from yamlio.load_all(decode(self._tree.read(file), file), file)
 
     def _confine(self, data: Any) -> None:
         for path, value in list(values.walk(data)):

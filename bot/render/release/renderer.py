@@ -23,9 +23,10 @@ from bot.render.manifests.files import failure_of
 from bot.render.manifests.objects import masked
 from bot.render.release.declared import declared_workloads
 from bot.render.release.postrender import post_render
-from bot.support import values, yamlio
+from bot.support import values
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import once
+from bot.support.text import decode
 from bot.support.words import code, listed
 
 
@@ -58,9 +59,7 @@ class ReleaseSpec:
 
 
 def values_file(tree: Tree, path: str) -> Layer:
-    return file_layer(
-        masked(yamlio.decode(tree.read(path), path)).encode(), tree.resolve(path) or path, FileRole.OVERRIDE
-    )
+    return file_layer(masked(decode(tree.read(path), path)).encode(), tree.resolve(path) or path, FileRole.OVERRIDE)
 
 
 class ReleaseRenderer:

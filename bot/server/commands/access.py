@@ -8,6 +8,7 @@ from bot.forges.base import Forge, PullRequest
 from bot.server.jobs import Job
 from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.text import decode
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ async def _approvers(forge: Forge, branch: str) -> set[str]:
 
 async def _read(forge: Forge, path: str, branch: str) -> Any:
     try:
-        return next(iter(yamlio.load_all(yamlio.decode(await forge.read_file(path, branch) or b"", path), path)), None)
+        return next(iter(yamlio.load_all(decode(await forge.read_file(path, branch) or b"", path), path)), None)
     except FileError as error:
         log.warning("%s; it grants nothing", error)
         return None

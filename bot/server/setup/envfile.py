@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.support import yamlio
 from bot.support.errors import UserError
+from bot.support.text import decode
 
 
 def read(path: Path) -> dict[str, str]:
@@ -33,7 +33,7 @@ def update(path: Path, settings: Mapping[str, str]) -> None:
 def _lines(path: Path) -> list[tuple[str, str, str]]:
     """Each line's name (empty for a comment), its value, and the whole of it."""
     found = []
-    for line in yamlio.decode(path.read_bytes(), str(path)).splitlines() if path.exists() else ():
+    for line in decode(path.read_bytes(), str(path)).splitlines() if path.exists() else ():
         name, equals, value = line.strip().removeprefix("export ").partition("=")
         found.append((name.strip() if equals and not name.startswith("#") else "", value, line))
     return found

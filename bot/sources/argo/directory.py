@@ -14,6 +14,7 @@ from bot.sources.gitops.folder import Folder
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.text import decode
 from bot.support.words import code
 
 _EDITS = ("namePrefix", "nameSuffix", "namespace", "patches", "components")
@@ -62,7 +63,7 @@ class Directory(Overlay):
         tree, manifests = self.context.tree, list[Manifest]()
         try:
             for file in dict.fromkeys(self.layout.resources):
-                source = yamlio.decode(tree.read(file), file)
+                source = decode(tree.read(file), file)
                 if "kind" in source and "+argocd:skip-file-rendering" not in source:
                     yamlio.compose_all(source, file)
                     manifests += manifests_in(source, file, (file,))

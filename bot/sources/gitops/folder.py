@@ -21,6 +21,7 @@ from bot.sources.gitops.deployed import Deployed
 from bot.support.cache import digest
 from bot.support.memo import once
 from bot.support.shapes import as_maps
+from bot.support.text import decode
 from bot.support.words import code
 
 _NAME = re.compile(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
@@ -145,7 +146,7 @@ class Folder(Deployed):
         resources, tree = set(self.layout.resources), self.context.tree
         files = [file for file in self.layout.files if file in self.repository.declarations or file not in resources]
         own = self.manifest.text if self.manifest else ""
-        text = "\n".join([own, *(content(tree, each).decode(errors="replace") for each in files)])
+        text = "\n".join([own, *(decode(content(tree, each), errors="replace") for each in files)])
         mentioned = [word for word in words if word in text]
         if any(word in self.repository.charts or word in changed for word in mentioned):
             return True

@@ -16,6 +16,7 @@ from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
+from bot.support.text import decode
 
 
 def discover(context: Context, found: ManifestScan, makers: Makers) -> Sequence[Deployed]:
@@ -86,7 +87,7 @@ def _declared(graph: DeploymentGraph, included: set[str]) -> Iterator[Deployed]:
 def _broken(graph: DeploymentGraph, manifest: Manifest, position: GraphPosition) -> Iterator[Deployed]:
     tree, file = graph.context.tree, manifest.file
     try:
-        yamlio.compose_all(yamlio.decode(tree.read(file), file), file)
+        yamlio.compose_all(decode(tree.read(file), file), file)
     except FileError as error:
         for source in graph.make(manifest, position):
             yield UnrenderableSource(position, source.label, manifest, failure_of(tree, error))

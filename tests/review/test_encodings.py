@@ -1,0 +1,38 @@
+"""A byte that is not UTF-8, which Helm accepts in a template, changes no finding."""
+
+import pytest
+
+from tests.support.repos import rules_of
+
+TEMPLATE = "charts/app/templates/pod.yaml"
+POD = b"""\
+%b
+apiVersion: v1
+kind: Pod
+metadata: {name: pinned}
+spec:
+  containers: [{name: main, image: "main:1"}]
+  %b
+  nodeSelector:
+    example.com/pool: worker
+"""
+COMMENT = b"{{- /* caf\xe9 */}}"
+
+
+@pytest.mark.parametrize("comments", [(COMMENT, b""), (b"", COMMENT)], ids=["far", "beside the constant"])
+def test_a_latin_1_comment_keeps_the_finding_its_line_and_its_patch(repo, comments):
+    review = repo.propose({TEMPLATE: POD % comments})
+
+    assert rules_of(review) == ["hardcoded", "home-only"]
+    assert review.findings[0].location == (TEMPLATE, 9)
+    repo.git("apply", "-", stdin=review.findings[0].fix.patch)
+    assert COMMENT in (repo.path / TEMPLATE).read_bytes()
+    assert "hardcoded" not in rules_of(repo.propose({}))
+
+
+def test_a_values_file_in_utf_16_keeps_its_finding_and_gets_no_patch(repo):
+    repo.commit({"charts/app/values.yaml": "nodeSelector: {example.com/pool: worker}\n"})
+
+    review = repo.propose({"charts/app/values-staging.yaml": "nodeSelector: {}\n".encode("utf-16")})
+
+    assert [(each.rule, each.fix) for each in review.findings if each.counts] == [("empty-override", None)]
