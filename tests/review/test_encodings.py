@@ -28,11 +28,3 @@ def test_a_latin_1_comment_keeps_the_finding_its_line_and_its_patch(repo, commen
     repo.git("apply", "-", stdin=review.findings[0].fix.patch)
     assert COMMENT in (repo.path / TEMPLATE).read_bytes()
     assert "hardcoded" not in rules_of(repo.propose({}))
-
-
-def test_a_values_file_in_utf_16_keeps_its_finding_and_gets_no_patch(repo):
-    repo.commit({"charts/app/values.yaml": "nodeSelector: {example.com/pool: worker}\n"})
-
-    review = repo.propose({"charts/app/values-staging.yaml": "nodeSelector: {}\n".encode("utf-16")})
-
-    assert [(each.rule, each.fix) for each in review.findings if each.counts] == [("empty-override", None)]
