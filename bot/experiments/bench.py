@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from bot.experiments import walker
-from bot.experiments.conditions import Settings
-from bot.experiments.reading import Reading
 from bot.git import Tree
+from bot.gotemplate import walker
+from bot.gotemplate.analysis import Reading
+from bot.gotemplate.conditions import Settings
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Values
 from bot.model.scene import Patch, RenderFailure, Variant

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
 from bot.experiments.editing import renamed_key
-from bot.experiments.fields import field_of, spec_field
 from bot.experiments.modes import likeness, printing_uses
 from bot.experiments.probes import MARK, Catalogue, Probe
 from bot.experiments.probing import Misfire, Results, probe_all, probe_switched
-from bot.experiments.symbols import ANY, overlaps
+from bot.gotemplate import conditions
+from bot.gotemplate.fields import field_of, spec_field
+from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.review import Location
 from bot.model.scene import FileRole, ValueFault
 from bot.placement.constraints import Placement

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.experiments.bench import Bench
-from bot.experiments.fields import field_of
+from bot.gotemplate.fields import field_of
 from bot.model.rendering import Templating
 from bot.model.scene import FileRole
 from bot.placement.constraints import Requirement

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.experiments.bench import Bench
-from bot.experiments.fields import AFFINITIES, LISTS, spec_field
 from bot.experiments.probes import MARK, Probe
+from bot.gotemplate.fields import AFFINITIES, LISTS, spec_field
 from bot.model.rendering import Rendering
 from bot.placement.parsing import FIELDS
 from bot.placement.workloads import Workload

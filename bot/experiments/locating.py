@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bot.experiments.bench import Bench, counterpart
-from bot.experiments.fields import field_of, marked_value
-from bot.experiments.symbols import ANY, overlaps
+from bot.gotemplate.fields import field_of, marked_value
+from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.rendering import Rendering
 from bot.model.review import Location
 from bot.model.scene import FileRole, ValuePath

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
-from bot.experiments.conditions import Settings
 from bot.experiments.probes import Probe
-from bot.experiments.reading import Passage, Use
-from bot.experiments.symbols import ANY, Guard, paths
+from bot.gotemplate import conditions
+from bot.gotemplate.analysis import Passage, Use
+from bot.gotemplate.conditions import Settings
+from bot.gotemplate.symbols import ANY, Guard, paths
 from bot.model.scene import ValuePath
 from bot.support import values
 

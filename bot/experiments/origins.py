@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
-from bot.experiments.conditions import Settings
-from bot.experiments.fields import field_of, off_control_plane, portable_value, spec_field
 from bot.experiments.locating import Spot, entries_with, locate
 from bot.experiments.patching import constant_to_value
-from bot.experiments.reading import Passage, Use
-from bot.experiments.symbols import ANY
+from bot.gotemplate import conditions
+from bot.gotemplate.analysis import Passage, Use
+from bot.gotemplate.conditions import Settings
+from bot.gotemplate.fields import field_of, off_control_plane, portable_value, spec_field
+from bot.gotemplate.symbols import ANY
 from bot.model.review import Location
 from bot.model.scene import FileRole, Origin, ValuePath
 from bot.placement.constraints import Requirement

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.experiments.bench import Bench
 from bot.experiments.editing import with_nulls
-from bot.experiments.fields import field_of
+from bot.gotemplate.fields import field_of
 from bot.model.rendering import Layer
 from bot.model.scene import FileRole, KeptDefault, ValuePath
 from bot.placement import parsing

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from bot.experiments.bench import Bench
 from bot.experiments.editing import Document, indent_of, with_property, with_value
-from bot.experiments.reading import Place
-from bot.experiments.symbols import Root, Table, paths
 from bot.git.tree import join
+from bot.gotemplate.analysis import Place
+from bot.gotemplate.symbols import Root, Table, paths
 from bot.model.review import Location
 from bot.model.scene import Patch, ValuePath
 from bot.placement.workloads import Workload

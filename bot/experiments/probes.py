@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bot.experiments.fields import AFFINITIES, LISTS, field_of, marked_text, marked_value, misspelt_field
+from bot.gotemplate.fields import AFFINITIES, LISTS, field_of, marked_text, marked_value, misspelt_field
 from bot.model.rendering import Layer, Templating
 from bot.model.review import Location
 from bot.model.scene import FileRole, ValuePath

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
-from bot.experiments.conditions import Settings
-from bot.experiments.fields import spec_field
 from bot.experiments.landing import Landing, Landings
 from bot.experiments.modes import Mode, grouped, modes_of, printing_uses, with_required_values
 from bot.experiments.probes import Probe
-from bot.experiments.symbols import paths
+from bot.gotemplate import conditions
+from bot.gotemplate.conditions import Settings
+from bot.gotemplate.fields import spec_field
+from bot.gotemplate.symbols import paths
 from bot.model.review import Location
 from bot.model.scene import RenderFailure
 from bot.placement.workloads import Workload

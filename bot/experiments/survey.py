@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
 from bot.experiments.ignored import value_faults
 from bot.experiments.judged import judged_workloads
@@ -11,6 +10,7 @@ from bot.experiments.origins import origins_of
 from bot.experiments.overrides import kept_defaults
 from bot.experiments.switches import hidden_workloads
 from bot.git import Tree
+from bot.gotemplate import conditions
 from bot.model.scene import Evidence, FileRole, Origin, RenderFailure, Scene, ValueFault
 from bot.placement.constraints import Requirement
 from bot.placement.labels import site_specific

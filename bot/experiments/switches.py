@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.experiments import conditions
 from bot.experiments.bench import Bench
-from bot.experiments.conditions import Settings
 from bot.experiments.modes import Mode, grouped, mode_for, with_required_values
-from bot.experiments.walker import PLACES, pod_kinds
+from bot.gotemplate import conditions
+from bot.gotemplate.conditions import Settings
+from bot.gotemplate.walker import PLACES, pod_kinds
 from bot.model.rendering import Template
 from bot.model.scene import ValuePath
 from bot.placement.workloads import Workload

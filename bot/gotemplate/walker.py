@@ -6,10 +6,10 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from bot.experiments import gotemplate
-from bot.experiments.gotemplate import Action, Block, Commands, Group, Node, Text
-from bot.experiments.reading import Demand, Passage, Place, Reading, Use
-from bot.experiments.symbols import (
+from bot.gotemplate import parser
+from bot.gotemplate.analysis import Demand, Passage, Place, Reading, Use
+from bot.gotemplate.parser import Action, Block, Commands, Group, Node, Text
+from bot.gotemplate.symbols import (
     ANY,
     OPAQUE,
     Call,
@@ -63,7 +63,7 @@ def _read(
             if template.name.rpartition("/")[2].startswith(("_", "NOTES.txt")):
                 continue
             if everything or not _KIND.search(text) or pod_kinds(text) or PLACES.search(text):
-                walker.start(template, gotemplate.parse(text))
+                walker.start(template, parser.parse(text))
         if walker.calls_by_computed_name:
             for name, (template, body) in walker.helpers.items():
                 if name not in walker.called:
@@ -85,7 +85,7 @@ class _Walker:
             node.source.split()[0].strip('"`'): (template, node.body)
             for template in templates
             if "define" in template.text
-            for node in gotemplate.parse(template.text)
+            for node in parser.parse(template.text)
             if isinstance(node, Block) and node.keyword == "define" and node.source
         }
 
@@ -113,7 +113,7 @@ class _Walker:
                 self.block(node, place, printed)
 
     def action(self, node: Action, place: Place, printed: list[Symbol]) -> None:
-        names, declares, commands = gotemplate.pipeline(node.source)
+        names, declares, commands = parser.pipeline(node.source)
         symbol = self.commands(commands, place, node)
         if '"' in node.source:
             self.reading.passages.append(Passage(place, node.line, node.source, is_action=True))
@@ -128,7 +128,7 @@ class _Walker:
             scope[names[0]] = either(scope.get(names[0], OPAQUE), symbol)
 
     def block(self, node: Block, place: Place, printed: list[Symbol]) -> None:
-        names, _, commands = gotemplate.pipeline(node.source)
+        names, _, commands = parser.pipeline(node.source)
         symbol = self.commands(commands, place, node)
         self.use(symbol, place, node, printed=False)
         dot = member(symbol, ANY) if node.keyword == "range" else symbol

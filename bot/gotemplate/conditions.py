@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from bot.experiments.fields import field_of, portable_value
-from bot.experiments.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Value, paths
+from bot.gotemplate.fields import field_of, portable_value
+from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Value, paths
 from bot.model.review import Values
 from bot.model.scene import ValuePath
 from bot.support import values

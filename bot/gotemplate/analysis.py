@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from bot.experiments.symbols import (
+from bot.gotemplate.symbols import (
     ANY,
     Guard,
     Symbol,

@@ -1,0 +1,1 @@
+"""Static analysis of Go templates: where a chart reads each value, and under which conditions."""
