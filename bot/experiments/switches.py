@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.experiments.bench import Bench
 from bot.experiments.modes import Mode, grouped, mode_for, with_required_values
+from bot.experiments.runner import Bench
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.walker import PLACES, pod_kinds

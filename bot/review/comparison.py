@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.config import Config
-from bot.experiments.locating import entries_with, locate, overriding_line, workload_line
-from bot.experiments.survey import View, survey
+from bot.experiments.causes.locating import entries_with, locate, overriding_line, workload_line
+from bot.experiments.observe import View, survey
 from bot.git import Tree
 from bot.model.review import Finding, Location, Status
 from bot.placement.diff import pair_up

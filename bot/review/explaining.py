@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from bot.experiments.locating import locate
-from bot.experiments.origins import shown_path, value_path
-from bot.experiments.survey import View
+from bot.experiments.causes.locating import locate
+from bot.experiments.causes.origins import shown_path, value_path
+from bot.experiments.observe import View
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
 from bot.model.scene import FileRole
 from bot.placement.constraints import Placement

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bot.experiments.survey import View
+from bot.experiments.observe import View
 from bot.git import Changed
 from bot.model.rendering import Rendering
 from bot.model.review import Finding, Fix, Severity, Status

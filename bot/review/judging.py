@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from bot.config import Config
-from bot.experiments.survey import View
+from bot.experiments.observe import View
 from bot.model.review import Finding, Severity, Status
 from bot.model.scene import Scene
 from bot.placement.nodes import Cluster

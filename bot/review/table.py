@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.experiments.survey import View
+from bot.experiments.observe import View
 from bot.model.review import ClusterFit
 from bot.model.scene import Scene
 from bot.placement.matching import Verdict, match_nodes

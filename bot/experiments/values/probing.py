@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
-from bot.experiments.bench import Bench
-from bot.experiments.landing import Landing, Landings
-from bot.experiments.modes import Mode, grouped, modes_of, printing_uses, with_required_values
-from bot.experiments.probes import Probe
+from bot.experiments.modes import Mode, grouped, with_required_values
+from bot.experiments.runner import Bench
+from bot.experiments.values.contexts import modes_of, printing_uses
+from bot.experiments.values.probes import Probe
+from bot.experiments.values.results import Landing, Landings
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import spec_field

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.experiments.bench import Bench
-from bot.experiments.editing import renamed_key
-from bot.experiments.modes import likeness, printing_uses
-from bot.experiments.probes import MARK, Catalogue, Probe
-from bot.experiments.probing import Misfire, Results, probe_all, probe_switched
+from bot.experiments.patches.editing import renamed_key
+from bot.experiments.runner import Bench
+from bot.experiments.values.contexts import likeness, printing_uses
+from bot.experiments.values.probes import MARK, Catalogue, Probe
+from bot.experiments.values.probing import Misfire, Results, probe_all, probe_switched
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
 from bot.gotemplate.symbols import ANY, overlaps

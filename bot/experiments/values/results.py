@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.experiments.bench import Bench
-from bot.experiments.probes import MARK, Probe
+from bot.experiments.runner import Bench
+from bot.experiments.values.probes import MARK, Probe
 from bot.gotemplate.fields import AFFINITIES, LISTS, spec_field
 from bot.model.rendering import Rendering
 from bot.placement.parsing import FIELDS

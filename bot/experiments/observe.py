@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.experiments.bench import Bench
-from bot.experiments.ignored import value_faults
-from bot.experiments.judged import judged_workloads
-from bot.experiments.origins import origins_of
-from bot.experiments.overrides import kept_defaults
+from bot.experiments.causes.origins import origins_of
+from bot.experiments.effective import judged_workloads
+from bot.experiments.runner import Bench
 from bot.experiments.switches import hidden_workloads
+from bot.experiments.values.faults import value_faults
+from bot.experiments.values.overrides import kept_defaults
 from bot.git import Tree
 from bot.gotemplate import conditions
 from bot.model.scene import Evidence, FileRole, Origin, RenderFailure, Scene, ValueFault

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.experiments.bench import Bench
+from bot.experiments.runner import Bench
 from bot.gotemplate.fields import field_of
 from bot.model.rendering import Templating
 from bot.model.scene import FileRole

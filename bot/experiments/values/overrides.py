@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.experiments.bench import Bench
-from bot.experiments.editing import with_nulls
+from bot.experiments.patches.editing import with_nulls
+from bot.experiments.runner import Bench
 from bot.gotemplate.fields import field_of
 from bot.model.rendering import Layer
 from bot.model.scene import FileRole, KeptDefault, ValuePath

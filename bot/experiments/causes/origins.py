@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from bot.experiments.bench import Bench
-from bot.experiments.locating import Spot, entries_with, locate
-from bot.experiments.patching import constant_to_value
+from bot.experiments.causes.locating import Spot, entries_with, locate
+from bot.experiments.patches.constants import constant_to_value
+from bot.experiments.runner import Bench
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import Passage, Use
 from bot.gotemplate.conditions import Settings

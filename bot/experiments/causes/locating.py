@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bot.experiments.bench import Bench, counterpart
+from bot.experiments.runner import Bench, counterpart
 from bot.gotemplate.fields import field_of, marked_value
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.rendering import Rendering

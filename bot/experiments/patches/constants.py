@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from bot.experiments.bench import Bench
-from bot.experiments.editing import Document, indent_of, with_property, with_value
+from bot.experiments.patches.editing import Document, indent_of, with_property, with_value
+from bot.experiments.runner import Bench
 from bot.git.tree import join
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import Root, Table, paths

@@ -1,0 +1,1 @@
+"""Propose edits to a chart. The review renders each before it offers it."""

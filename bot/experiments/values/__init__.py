@@ -1,0 +1,1 @@
+"""Set each placement value, and see where it arrives in the manifests."""
