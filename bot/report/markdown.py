@@ -6,9 +6,9 @@ from typing import NamedTuple
 from bot.model.explanation import Explanation
 from bot.model.review import Finding, Location, Review
 from bot.report.diffs import alike
-from bot.report.fitting import fitted
 from bot.report.items import Item, gathered, sort
 from bot.report.rendering import render
+from bot.report.size_limit import fitted
 from bot.report.verdict import headline, status_line, tally
 
 __all__ = ["MARKER", "InlineComment", "explanation", "inline_comments", "render", "status_line", "summary", "trial"]

@@ -8,7 +8,7 @@ from bot.git import Changed
 from bot.model.review import Change, Skip
 from bot.placement.diff import differences, pair_up
 from bot.review.comparison import Comparison
-from bot.review.table import fits_of
+from bot.review.node_counts import node_counts
 from bot.support.words import code, listed
 
 
@@ -42,7 +42,7 @@ def _changes(comparison: Comparison) -> Iterator[Change]:
             ):
                 continue
             for each in differences(old, new):
-                fits = fits_of(new, scene, comparison.before, comparison.after) if new else ()
+                fits = node_counts(new, scene, comparison.before, comparison.after) if new else ()
                 yield Change(source, str(new or old), *each, (scene.variant.name,), fits)
 
 

@@ -10,9 +10,9 @@ from bot.model.review import Finding, Location, Status
 from bot.placement.diff import pair_up
 from bot.review import judging
 from bot.review.judging import Raised
+from bot.review.node_counts import node_counts
 from bot.review.pairing import Pair
 from bot.review.sides import Side, Sides
-from bot.review.table import fits_of
 from bot.rules.base import Clue
 from bot.sources.base import Source
 from bot.support import parallel
@@ -68,7 +68,7 @@ class Comparison:
             return None
         fault, scene = raised.worst
         if fault.workload and scene and status is not Status.RESOLVED and (raised.clusters or raised.rule.by_line):
-            finding = finding._replace(fits=fits_of(fault.workload, scene, self.before, self.after))
+            finding = finding._replace(fits=node_counts(fault.workload, scene, self.before, self.after))
         return finding._replace(location=self.location(raised))
 
     def location(self, raised: Raised) -> Location:

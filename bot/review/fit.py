@@ -15,7 +15,7 @@ from bot.placement.replicas import room_for_replicas
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.review.judging import raised_in, raised_on
-from bot.review.table import fits_of
+from bot.review.node_counts import node_counts
 from bot.rules.base import Clue
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -70,7 +70,7 @@ def _findings(scene: Scene, written: Mapping[str, _Object]) -> Iterator[Finding]
         if isinstance(location, Location) and (
             finding := raised.finding(location.path, raised.key[1], Status.NEW, policy)
         ):
-            fits = fits_of(workload, scene, (), ()) if workload and raised.clusters else ()
+            fits = node_counts(workload, scene, (), ()) if workload and raised.clusters else ()
             yield finding._replace(location=location, fits=fits)
 
 

@@ -9,7 +9,9 @@ from bot.placement.matching import Verdict, match_nodes
 from bot.placement.workloads import Workload
 
 
-def fits_of(workload: Workload, scene: Scene, before: Sequence[View], after: Sequence[View]) -> tuple[ClusterFit, ...]:
+def node_counts(
+    workload: Workload, scene: Scene, before: Sequence[View], after: Sequence[View]
+) -> tuple[ClusterFit, ...]:
     """A row for each cluster that gets the workload: from this scene where it is judged there, else from another."""
     rows = []
     for cluster in scene.listed:
