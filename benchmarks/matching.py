@@ -3,7 +3,7 @@
 import random
 import time
 
-from bot.model.scene import Scene, Variant
+from bot.model.facts import Facts, Variant
 from bot.placement.constraints import HOSTNAME
 from bot.placement.extraction import workloads_of
 from bot.placement.labels import ARCH, OS, ZONE
@@ -24,10 +24,10 @@ def measure() -> float:
 
 def _seconds(workloads, size):
     """All that a review asks of a cluster, indexing its nodes included."""
-    cluster = Cluster("bench", tuple(map(_node, range(size))))
-    scene = Scene(Variant("bench", bound=True), workloads, workloads, (cluster,), (cluster,))
+    cluster = Cluster("runner", tuple(map(_node, range(size))))
+    facts = Facts(Variant("runner", bound=True), workloads, workloads, (cluster,), (cluster,))
     start = time.process_time()
-    said = [fault.detail for name in RULES for fault in all_rules()[name].check(scene)]
+    said = [fault.detail for name in RULES for fault in all_rules()[name].check(facts)]
     said += [verdict.count + verdict.why for verdict in (match_nodes(each, cluster) for each in workloads)]
     return time.process_time() - start
 

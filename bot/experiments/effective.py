@@ -3,20 +3,20 @@
 import re
 from dataclasses import replace
 
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of
+from bot.model.facts import FileRole
 from bot.model.rendering import Templating
-from bot.model.scene import FileRole
 from bot.placement.constraints import Requirement
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.support import values
 
 
-def judged_workloads(bench: Bench) -> tuple[Workload, ...]:
-    rendering = bench.baseline
+def effective_workloads(runner: VariantRunner) -> tuple[Workload, ...]:
+    rendering = runner.baseline
     workloads = with_runtime_classes(rendering.workloads, [raw for raw, _ in rendering.objects])
-    templating = bench.templating if workloads else None
+    templating = runner.templating if workloads else None
     if templating is None or not any(layer.role is FileRole.TEST for layer in templating.layers):
         return workloads
     return tuple(map(_TestSettings(templating).removed_from, workloads))

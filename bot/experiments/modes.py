@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import Guard, paths
-from bot.model.scene import ValuePath
+from bot.model.facts import ValuePath
 
 K = TypeVar("K", bound=Hashable)
 
@@ -24,9 +24,9 @@ class Mode(NamedTuple):
         )
 
 
-def mode_for(bench: Bench, guards: tuple[Guard, ...], fixed: Settings | None = None) -> Mode | None:
+def mode_for(runner: VariantRunner, guards: tuple[Guard, ...], fixed: Settings | None = None) -> Mode | None:
     """None where the guards hold as the values are, or cannot be made to."""
-    settings = conditions.satisfying(guards, bench.values, fixed)
+    settings = conditions.satisfying(guards, runner.values, fixed)
     return Mode(settings, frozenset(tested_paths(guards))) if settings else None
 
 
@@ -46,18 +46,18 @@ def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple
     return [(total.settings, members) for total, members in groups]
 
 
-def with_required_values(bench: Bench) -> Bench:
+def with_required_values(runner: VariantRunner) -> VariantRunner:
     """A component that is switched on often refuses to render until more is set."""
     for _ in range(_DEMANDS):
-        failure = bench.baseline.failure
+        failure = runner.baseline.failure
         if not failure:
             break
-        demands = [each.guard for each in bench.full_reading.demands if each.message.strip() in failure.message]
-        ways = (conditions.satisfying([guard], bench.values, bench.switches) for guard in demands)
+        demands = [each.guard for each in runner.full_reading.demands if each.message.strip() in failure.message]
+        ways = (conditions.satisfying([guard], runner.values, runner.switches) for guard in demands)
         if not (settings := next(filter(None, ways), None)):
             break
-        bench = bench.switched(settings)
-    return bench
+        runner = runner.switched(settings)
+    return runner
 
 
 def tested_paths(guards: Iterable[Guard]) -> Iterator[ValuePath]:

@@ -8,9 +8,9 @@ from bot.git import Tree
 from bot.gotemplate import walker
 from bot.gotemplate.analysis import Reading
 from bot.gotemplate.conditions import Settings
+from bot.model.facts import Patch, RenderFailure, Variant
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Values
-from bot.model.scene import Patch, RenderFailure, Variant
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
 from bot.support import values
@@ -19,17 +19,17 @@ from bot.support.memo import Memo
 T = TypeVar("T")
 
 
-class Bench:
+class VariantRunner:
     def __init__(
         self, source: Source, tree: Tree, variant: Variant, memo: Memo, switches: Settings | None = None
     ) -> None:
-        """`memo` is shared by the benches of one source. `switches` stay flipped in every render."""
+        """`memo` is shared by the runners of one source. `switches` stay flipped in every render."""
         self.source, self.tree, self.variant, self.memo = source, tree, variant, memo
         self.switches = switches or {}
         self._own = Memo()
 
-    def switched(self, switches: Settings) -> "Bench":
-        return Bench(self.source, self.tree, self.variant, self.memo, self.switches | switches)
+    def switched(self, switches: Settings) -> "VariantRunner":
+        return VariantRunner(self.source, self.tree, self.variant, self.memo, self.switches | switches)
 
     def once(self, key: Any, compute: Callable[[], T]) -> T:
         return self._own.get(key, compute)

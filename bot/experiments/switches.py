@@ -6,27 +6,29 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.experiments.modes import Mode, grouped, mode_for, with_required_values
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.walker import PLACES, pod_kinds
+from bot.model.facts import ValuePath
 from bot.model.rendering import Template
-from bot.model.scene import ValuePath
 from bot.placement.workloads import Workload
 from bot.support import parallel
 
 _RENDERS = 24
 
 
-def hidden_workloads(bench: Bench, seen: Sequence[Workload]) -> Iterator[tuple[Bench, Settings, list[Workload]]]:
-    """Each bench with switches flipped, with one set of switches and the workloads that they bring out."""
+def hidden_workloads(
+    runner: VariantRunner, seen: Sequence[Workload]
+) -> Iterator[tuple[VariantRunner, Settings, list[Workload]]]:
+    """Each runner with switches flipped, with one set of switches and the workloads that they bring out."""
     known = {each.key for each in seen}
-    groups, renders = grouped(_switches(bench, seen)), 0
+    groups, renders = grouped(_switches(runner, seen)), 0
     while groups := groups[: _RENDERS - renders]:
         renders += len(groups)
-        benches = parallel.each(lambda group: with_required_values(bench.switched(group[0])), groups)
+        runners = parallel.each(lambda group: with_required_values(runner.switched(group[0])), groups)
         tried, groups = groups, []
-        for (settings, members), switched in zip(tried, benches, strict=True):
+        for (settings, members), switched in zip(tried, runners, strict=True):
             by_template: dict[str, list[Workload]] = {}
             for workload in switched.baseline.workloads:
                 by_template.setdefault(workload.template, []).append(workload)
@@ -44,23 +46,23 @@ def hidden_workloads(bench: Bench, seen: Sequence[Workload]) -> Iterator[tuple[B
             groups += [group for part in (left[:half], left[half:]) for group in grouped(part) if group[0] != settings]
 
 
-def _filled(bench: Bench, path: ValuePath, value: Any) -> Any:
+def _filled(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
     """An entry that a loop reads no field of is text."""
-    if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in bench.reading.uses):
+    if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in runner.reading.uses):
         return value
     return ["example"] if value == [conditions.ENTRY] else value
 
 
-def _switches(bench: Bench, seen: Sequence[Workload]) -> Iterator[tuple[str, Mode]]:
+def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple[str, Mode]]:
     """For each object with pods that the variant's values switch off: its template, and what switches it on."""
     shown = Counter(each.template for each in seen)
-    for template in bench.templating.templates if bench.templating else ():
+    for template in runner.templating.templates if runner.templating else ():
         if not _may_hide_workload(template, shown[template.name]):
             continue
-        passages = bench.reading.passages_of(template.name)
+        passages = runner.reading.passages_of(template.name)
         for passage in passages if any(PLACES.search(each.text) for each in passages) else ():
-            if not passage.is_action and pod_kinds(passage.text) and (mode := mode_for(bench, passage.place.guards)):
-                settings = {path: _filled(bench, path, value) for path, value in mode.settings.items()}
+            if not passage.is_action and pod_kinds(passage.text) and (mode := mode_for(runner, passage.place.guards)):
+                settings = {path: _filled(runner, path, value) for path, value in mode.settings.items()}
                 yield template.name, mode._replace(settings=settings)
 
 

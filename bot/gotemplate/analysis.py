@@ -15,8 +15,8 @@ from bot.gotemplate.symbols import (
     Symbol,
     overlaps,
 )
+from bot.model.facts import ValuePath
 from bot.model.rendering import Template
-from bot.model.scene import ValuePath
 
 K = TypeVar("K")
 T = TypeVar("T")

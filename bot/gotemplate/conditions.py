@@ -7,8 +7,8 @@ from typing import Any
 
 from bot.gotemplate.fields import field_of, portable_value
 from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Value, paths
+from bot.model.facts import ValuePath
 from bot.model.review import Values
-from bot.model.scene import ValuePath
 from bot.support import values
 
 Settings = dict[ValuePath, Any]

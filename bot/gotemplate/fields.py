@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from bot.model.scene import ValuePath
+from bot.model.facts import ValuePath
 from bot.placement.labels import CONTROL_PLANE, OS
 from bot.placement.parsing import PREFERRED, REQUIRED
 from bot.support import yamlio

@@ -25,8 +25,8 @@ from bot.gotemplate.symbols import (
     parts,
     paths,
 )
+from bot.model.facts import ValuePath
 from bot.model.rendering import Template, Templating
-from bot.model.scene import ValuePath
 
 _STEPS = 400_000
 _DEPTH = 16

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from bot.model.facts import FileRole, RenderFailure, ValuePath
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import FileRole, RenderFailure, ValuePath
 from bot.placement.workloads import Workload
 from bot.support import values
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from bot.config import Config
 from bot.git import Tree
+from bot.model.facts import Patch
 from bot.model.options import Options
-from bot.model.scene import Patch
 from bot.support.cache import Cache
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
+from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer
 from bot.model.review import Location
-from bot.model.scene import FileRole, ValuePath
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode

@@ -7,7 +7,7 @@ from bot.experiments.causes.locating import locate
 from bot.experiments.causes.origins import shown_path, value_path
 from bot.experiments.observe import View
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
-from bot.model.scene import FileRole
+from bot.model.facts import FileRole
 from bot.placement.constraints import Placement
 from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.workloads import Workload
@@ -35,14 +35,14 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
     source = comparison.pair.source.name
     groups: dict[tuple[str, Placement], list[tuple[Workload, View]]] = {}
     for view in comparison.after:
-        for each in view.scene.workloads:
+        for each in view.facts.workloads:
             if names & {str(each).lower(), each.name.lower(), each.name.lower().removeprefix("release-name-")}:
                 groups.setdefault((each.key, each.placement), []).append((each, view))
     explanations = [
         Explanation(
             source=source,
             workload=str(group[0][0]),
-            variants=tuple(view.scene.switch or view.scene.variant.name for _, view in group),
+            variants=tuple(view.facts.switch or view.facts.variant.name for _, view in group),
             constraints=tuple(_constraints(*group[0])),
             clusters=tuple({each.name: each for member in group for each in _clusters(*member)}.values()),
             findings=tuple(each for each in findings if each.workload == str(group[0][0])),
@@ -58,8 +58,8 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
 
 def _constraints(workload: Workload, view: View) -> Iterator[ExplainedConstraint]:
     for field, text, word in _described(workload.placement):
-        spot = locate(view.bench, workload, field, word)
-        path = value_path(view.bench, spot.location, word) if spot and spot.role is not FileRole.TEMPLATE else ()
+        spot = locate(view.runner, workload, field, word)
+        path = value_path(view.runner, spot.location, word) if spot and spot.role is not FileRole.TEMPLATE else ()
         yield ExplainedConstraint(field, text, spot.location if spot else None, shown_path(path))
 
 
@@ -98,9 +98,9 @@ def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:
 
 
 def _clusters(workload: Workload, view: View) -> Iterator[ExplainedCluster]:
-    scene = view.scene
-    judged = scene.judged_by_key.get(workload.key, workload)
-    for cluster in scene.listed if scene.switch else scene.clusters:
+    facts = view.facts
+    judged = facts.effective_by_key.get(workload.key, workload)
+    for cluster in facts.listed if facts.switch else facts.clusters:
         verdict = match_nodes(judged, cluster)
         nodes = () if cluster.private else tuple(node_verdicts(judged, cluster))
         yield ExplainedCluster(cluster.name, verdict.count, verdict.why, nodes)

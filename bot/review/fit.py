@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from bot.config import Config
+from bot.model.facts import Facts, Variant
 from bot.model.review import Finding, Location, Review, Status
-from bot.model.scene import Scene, Variant
 from bot.placement.extraction import distinct, objects_in, workloads_of
 from bot.placement.matching import Verdict, match_nodes
 from bot.placement.nodes import Cluster
@@ -42,11 +42,11 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     workloads = distinct(workload for workload, _ in found)
     written = {workload.key: each for workload, (_, each) in zip(workloads, found, strict=True)}
     judged = with_runtime_classes(workloads, (each.raw for each in objects))
-    scene = Scene(Variant("manifests", bound=True, cluster=cluster.name), workloads, judged, (cluster,), (cluster,))
+    facts = Facts(Variant("manifests", bound=True, cluster=cluster.name), workloads, judged, (cluster,), (cluster,))
     review = Review(
         None,
         "",
-        tuple(_findings(scene, written)),
+        tuple(_findings(facts, written)),
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
@@ -61,16 +61,16 @@ def _objects(text: str, path: str) -> Iterator[_Object]:
         yield from (_Object(raw, path, next(in_list, node)) for raw in objects_in(yamlio.construct(node)))
 
 
-def _findings(scene: Scene, written: Mapping[str, _Object]) -> Iterator[Finding]:
+def _findings(facts: Facts, written: Mapping[str, _Object]) -> Iterator[Finding]:
     policy = Config()
-    for raised in (*raised_in([scene]).values(), *raised_on(scene.clusters, policy).values()):
+    for raised in (*raised_in([facts]).values(), *raised_on(facts.clusters, policy).values()):
         fault = raised.worst[0]
         workload, where = fault.workload, fault.where
         location = _locate(workload, where, written[workload.key]) if workload else where
         if isinstance(location, Location) and (
             finding := raised.finding(location.path, raised.key[1], Status.NEW, policy)
         ):
-            fits = node_counts(workload, scene, (), ()) if workload and raised.clusters else ()
+            fits = node_counts(workload, facts, (), ()) if workload and raised.clusters else ()
             yield finding._replace(location=location, fits=fits)
 
 

@@ -5,19 +5,19 @@ from typing import Any
 
 from bot.experiments.observe import View
 from bot.git import Changed
+from bot.model.facts import Patch
 from bot.model.rendering import Rendering
 from bot.model.review import Finding, Fix, Severity, Status
-from bot.model.scene import Patch
 from bot.review import judging
 from bot.review.comparison import Comparison, views_of
-from bot.review.judging import Key, Raised
+from bot.review.judging import Key, MergedFault
 from bot.review.pairing import find
 from bot.review.patches import as_fix
 from bot.sources.kinds import discover
 from bot.support import values
 
 
-def with_fixes(comparison: Comparison, findings: Iterable[tuple[Finding, Raised]]) -> list[Finding]:
+def with_fixes(comparison: Comparison, findings: Iterable[tuple[Finding, MergedFault]]) -> list[Finding]:
     """An override was rendered when it was found. A patch is rendered here, and only for what is new."""
     tried: dict[tuple[tuple[str, bytes], ...], set[Key]] = {}
     result = []
@@ -40,7 +40,7 @@ def _resolved_by(comparison: Comparison, patch: Patch, keeps_output: bool) -> se
     """The faults that the patch removes; none if it breaks anything."""
     side = comparison.sides.head.patched(patch)
     views = comparison.judged_at_head(views_of(find(side.context, comparison.pair.lineage), side, comparison.policy))
-    raised = judging.raised_in(view.scene for view in views)
+    raised = judging.raised_in(view.facts for view in views)
     worse = any(
         status is Status.NEW and each.severity > Severity.NOTE
         for each, status in judging.compared(comparison.raised_after, raised)
@@ -56,7 +56,7 @@ def _resolved_by(comparison: Comparison, patch: Patch, keeps_output: bool) -> se
 
 
 def _renderings(views: list[View]) -> dict[tuple[str, str], Rendering]:
-    return {(view.scene.variant.name, view.scene.switch): view.bench.baseline for view in views}
+    return {(view.facts.variant.name, view.facts.switch): view.runner.baseline for view in views}
 
 
 def _alters_others(comparison: Comparison, patch: Patch) -> bool:

@@ -7,8 +7,8 @@ from functools import partial
 
 from bot.config import Config
 from bot.experiments.observe import View
+from bot.model.facts import Facts
 from bot.model.review import Finding, Severity, Status
-from bot.model.scene import Scene
 from bot.placement.nodes import Cluster
 from bot.rules import all_rules
 from bot.rules.base import Fault, Rule
@@ -19,16 +19,16 @@ Key = tuple[str, str, str]  # rule, workload key, subject
 
 
 @dataclass
-class Raised:
+class MergedFault:
     """One fault, with each place where it was raised."""
 
     rule: Rule
     key: Key
     faults: list[Fault] = field(default_factory=list)
-    scenes: list[Scene | None] = field(default_factory=list)
+    scenes: list[Facts | None] = field(default_factory=list)
 
     @property
-    def spoken(self) -> list[tuple[Fault, Scene | None]]:
+    def spoken(self) -> list[tuple[Fault, Facts | None]]:
         """The places to tell of: all but those where another finding says it already."""
         places = list(zip(self.faults, self.scenes, strict=True))
         return [each for each in places if not each[0].silent] or places
@@ -42,10 +42,10 @@ class Raised:
         return tuple(sorted({fault.cluster for fault, _ in self.spoken if fault.cluster}))
 
     @property
-    def worst(self) -> tuple[Fault, Scene | None]:
+    def worst(self) -> tuple[Fault, Facts | None]:
         return max(self.spoken, key=lambda each: each[0].severity or self.rule.severity)
 
-    def put_first(self, is_news: Callable[[Fault, Scene | None], bool]) -> bool:
+    def put_first(self, is_news: Callable[[Fault, Facts | None], bool]) -> bool:
         """Have it told by a place that is news, if there is one."""
         for index, place in enumerate(zip(self.faults, self.scenes, strict=True)):
             if is_news(*place):
@@ -84,52 +84,52 @@ def muted(policy: Config) -> frozenset[str]:
 
 def on_clusters(views: Sequence[View], clusters: tuple[Cluster, ...]) -> list[View]:
     """A cluster is judged with its bound variants if the source has any, else with the unbound ones."""
-    claimed = {view.scene.variant.cluster for view in views if view.scene.variant.bound}
+    claimed = {view.facts.variant.cluster for view in views if view.facts.variant.bound}
 
-    def judged_on(scene: Scene) -> tuple[Cluster, ...]:
-        if scene.variant.bound:
-            return tuple(each for each in clusters if each.name == scene.variant.cluster)
-        return () if scene.switch else tuple(each for each in clusters if each.name not in claimed)
+    def judged_on(facts: Facts) -> tuple[Cluster, ...]:
+        if facts.variant.bound:
+            return tuple(each for each in clusters if each.name == facts.variant.cluster)
+        return () if facts.switch else tuple(each for each in clusters if each.name not in claimed)
 
-    return [View(replace(view.scene, clusters=judged_on(view.scene), listed=clusters), view.bench) for view in views]
+    return [View(replace(view.facts, clusters=judged_on(view.facts), listed=clusters), view.runner) for view in views]
 
 
 def with_before(views: Sequence[View], earlier: Sequence[View]) -> list[View]:
-    """Give each scene of head its twin at base. A new values file is compared with base's render without it."""
-    real = {view.scene.variant.name: view.scene for view in earlier if not view.scene.switch}
-    unbound = [scene for scene in real.values() if not scene.failure and not scene.variant.bound]
+    """Give each facts of head its twin at base. A new values file is compared with base's render without it."""
+    real = {view.facts.variant.name: view.facts for view in earlier if not view.facts.switch}
+    unbound = [facts for facts in real.values() if not facts.failure and not facts.variant.bound]
 
-    def twin(scene: Scene) -> Scene | None:
-        if scene.switch:
+    def twin(facts: Facts) -> Facts | None:
+        if facts.switch:
             return None
-        names = [file.rpartition("/")[2] for file in scene.variant.files[:-1]]
+        names = [file.rpartition("/")[2] for file in facts.variant.files[:-1]]
         beneath = (
             each
             for each in real.values()
             if not each.failure and [file.rpartition("/")[2] for file in each.variant.files] == names
         )
-        return real.get(scene.variant.name) or next(beneath, None) or next(iter(unbound), None)
+        return real.get(facts.variant.name) or next(beneath, None) or next(iter(unbound), None)
 
-    return [View(replace(view.scene, before=twin(view.scene)), view.bench) for view in views]
+    return [View(replace(view.facts, before=twin(view.facts)), view.runner) for view in views]
 
 
-def raised_in(scenes: Iterable[Scene]) -> dict[Key, Raised]:
+def raised_in(scenes: Iterable[Facts]) -> dict[Key, MergedFault]:
     rules = [rule for rule in all_rules().values() if not rule.on_clusters]
     return _merged(
-        (rule, fault, scene)
-        for scene in scenes
+        (rule, fault, facts)
+        for facts in scenes
         for rule in rules
-        if rule.name not in scene.muted and (rule.on_switches or not scene.switch)
-        for fault in rule.check(scene)
+        if rule.name not in facts.muted and (rule.on_switches or not facts.switch)
+        for fault in rule.check(facts)
     )
 
 
-def raised_on(clusters: Iterable[Cluster], policy: Config) -> dict[Key, Raised]:
+def raised_on(clusters: Iterable[Cluster], policy: Config) -> dict[Key, MergedFault]:
     rules = [rule for rule in all_rules().values() if rule.on_clusters and rule.name not in muted(policy)]
     return _merged((rule, fault, None) for cluster in clusters for rule in rules for fault in rule.check(cluster))
 
 
-def compared(before: dict[Key, Raised], after: dict[Key, Raised]) -> Iterator[tuple[Raised, Status]]:
+def compared(before: dict[Key, MergedFault], after: dict[Key, MergedFault]) -> Iterator[tuple[MergedFault, Status]]:
     """A fault is also new when its severity rises or it reaches another cluster."""
     for key, raised in after.items():
         old = before.get(key)
@@ -138,24 +138,24 @@ def compared(before: dict[Key, Raised], after: dict[Key, Raised]) -> Iterator[tu
     yield from ((raised, Status.RESOLVED) for key, raised in before.items() if key not in after)
 
 
-def _is_beyond(old: Raised, new: Raised, fault: Fault, scene: Scene | None) -> bool:
+def _is_beyond(old: MergedFault, new: MergedFault, fault: Fault, facts: Facts | None) -> bool:
     """Whether it bites on a cluster, or stands in the values for one, that the old fault did not reach."""
-    if fault.cluster or fault.silent or scene is None or old.rule.by_subject:
+    if fault.cluster or fault.silent or facts is None or old.rule.by_subject:
         return not fault.silent and fault.cluster not in (None, *old.clusters)
     was, now = (
         {each.variant.cluster if each.variant.bound else "" for each in side.scenes if each} for side in (old, new)
     )
     # Where it left one values file as it came to another, the file was only renamed.
-    return "" not in was and was < now and scene.variant.cluster not in was
+    return "" not in was and was < now and facts.variant.cluster not in was
 
 
-def _merged(faults: Iterable[tuple[Rule, Fault, Scene | None]]) -> dict[Key, Raised]:
-    merged: dict[Key, Raised] = {}
-    for rule, fault, scene in faults:
+def _merged(faults: Iterable[tuple[Rule, Fault, Facts | None]]) -> dict[Key, MergedFault]:
+    merged: dict[Key, MergedFault] = {}
+    for rule, fault, facts in faults:
         key = (rule.name, fault.workload.key if fault.workload and not rule.by_subject else "", fault.subject)
-        raised = merged.setdefault(key, Raised(rule, key))
+        raised = merged.setdefault(key, MergedFault(rule, key))
         raised.faults.append(fault)
-        raised.scenes.append(scene)
+        raised.scenes.append(facts)
     return merged
 
 

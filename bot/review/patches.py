@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher, unified_diff
 
 from bot.git import Tree
+from bot.model.facts import Patch
 from bot.model.review import Fix, Hunk
-from bot.model.scene import Patch
 
 
 def as_fix(tree: Tree, patch: Patch) -> Fix:

@@ -7,9 +7,9 @@ from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
 from bot.git import Tree
 from bot.git.tree import glob_matches, join
+from bot.model.facts import Patch
 from bot.model.options import Options
 from bot.model.review import Skip
-from bot.model.scene import Patch
 from bot.placement.nodes import Cluster
 from bot.render.context import Context
 from bot.review.revisions import Revisions

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bot.git import Changed
+from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Review, Values
-from bot.model.scene import FileRole, Patch, Variant
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
 from bot.review.scope import Scope

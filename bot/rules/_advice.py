@@ -1,6 +1,6 @@
 """What to select instead of a site-specific label."""
 
-from bot.model.scene import Scene
+from bot.model.facts import Facts
 from bot.placement.constraints import Requirement
 from bot.placement.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
 from bot.placement.matching import match_nodes
@@ -17,22 +17,22 @@ def wanted(field: str, requirement: Requirement) -> str:
     return code(requirement)
 
 
-def guards_control_plane(scene: Scene, workload: Workload) -> bool:
+def guards_control_plane(facts: Facts, workload: Workload) -> bool:
     """Whether the constraint is what keeps a privileged pod off control-plane nodes."""
     if not workload.privileged or any(each.key == CONTROL_PLANE for _, each in workload.placement.requirements()):
         return False
-    verdicts = [match_nodes(workload, cluster) for cluster in scene.listed]
+    verdicts = [match_nodes(workload, cluster) for cluster in facts.listed]
     return not any(CONTROL_PLANE in node.labels for each in verdicts for node in each.index.members(each.nodes))
 
 
-def advice(scene: Scene, workload: Workload) -> str:
+def advice(facts: Facts, workload: Workload) -> str:
     sentences = []
-    if labels := _distinguishing_labels(scene, workload):
+    if labels := _distinguishing_labels(facts, workload):
         sentences.append(
             f"The nodes that it fits have {listed(map(code, labels))}, which other nodes lack. "
             "If that is the reason for the pin, select by it: any cluster can meet that."
         )
-    if guards_control_plane(scene, workload):
+    if guards_control_plane(facts, workload):
         sentences.append(
             "The selector also keeps a privileged pod off control-plane nodes. Keep that protection with a required "
             f"node affinity on {code(CONTROL_PLANE)} with the operator `DoesNotExist`, which any cluster can meet."
@@ -40,10 +40,10 @@ def advice(scene: Scene, workload: Workload) -> str:
     return " ".join(sentences)
 
 
-def _distinguishing_labels(scene: Scene, workload: Workload) -> list[str]:
+def _distinguishing_labels(facts: Facts, workload: Workload) -> list[str]:
     """Portable labels that all the nodes it fits share, and that some other node of that cluster lacks."""
     asked = {each.key for _, each in workload.placement.requirements()}
-    for cluster in scene.listed:
+    for cluster in facts.listed:
         verdict = match_nodes(workload, cluster)
         if verdict.feasible and not cluster.private:
             first = next(iter(verdict.index.members(verdict.nodes)))

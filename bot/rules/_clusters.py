@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.model.scene import Scene
+from bot.model.facts import Facts
 from bot.placement.filters import Need
 from bot.placement.matching import Verdict, match_nodes
 from bot.placement.validation import RELEASE_KINDS
@@ -11,16 +11,20 @@ from bot.rules.base import Clue
 from bot.support.words import code
 
 
-def verdicts(scene: Scene) -> Iterator[tuple[Workload, Verdict]]:
-    return ((workload, match_nodes(workload, cluster)) for workload in scene.judged for cluster in scene.clusters)
+def verdicts(facts: Facts) -> Iterator[tuple[Workload, Verdict]]:
+    return (
+        (workload, match_nodes(workload, cluster))
+        for workload in facts.effective_workloads
+        for cluster in facts.clusters
+    )
 
 
-def verdict_before(scene: Scene, workload: Workload, now: Verdict) -> Verdict | None:
+def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | None:
     """The same workload at base, against that cluster as it was there."""
-    if scene.before is None:
+    if facts.before is None:
         return None
-    earlier = scene.before.judged_by_key.get(workload.key)
-    cluster = next((each for each in scene.before.listed if each.name == now.cluster.name), now.cluster)
+    earlier = facts.before.effective_by_key.get(workload.key)
+    cluster = next((each for each in facts.before.listed if each.name == now.cluster.name), now.cluster)
     return match_nodes(earlier, cluster) if earlier else None
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bot.model.facts import Patch
 from bot.model.review import Location, Severity, Values
-from bot.model.scene import Patch
 from bot.placement.workloads import Workload
 
 
@@ -43,7 +43,7 @@ class Rule:
     severity: Severity
     remedy: str
     check: Callable[[Any], Iterable[Fault]]
-    on_clusters: bool = False  # it is given each Cluster instead of each Scene
+    on_clusters: bool = False  # it is given each Cluster instead of each Facts
     on_switches: bool = False  # it also sees the workloads that only a flipped switch brings out
     by_line: bool = False  # one more workload under a line that base already had is not new
     by_subject: bool = False  # it is about a value, so the workload is no part of its id

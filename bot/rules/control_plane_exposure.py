@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.constraints import HOSTNAME, Requirement
 from bot.placement.filters import label_needs, selected
 from bot.placement.index import Nodes
@@ -22,11 +22,11 @@ _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes
     Severity.WARNING,
     remedy=f"Select worker nodes, or require that `{CONTROL_PLANE}` does not exist.",
 )
-def control_plane_exposure(scene: Scene) -> Iterator[Fault]:
-    for workload, verdict in verdicts(scene):
+def control_plane_exposure(facts: Facts) -> Iterator[Fault]:
+    for workload, verdict in verdicts(facts):
         if workload.is_volume or workload.unknown or not (workload.privileged or verdict.cluster.keep_off):
             continue
-        before = verdict_before(scene, workload, verdict)
+        before = verdict_before(facts, workload, verdict)
         if workload.privileged and before and not _on_control_plane(before) and (nodes := _on_control_plane(verdict)):
             message = f"{code(workload)} is privileged, and may now land on the control plane of {{clusters}}."
             cause = ""

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.constraints import Placement, Term
 from bot.placement.labels import DEPRECATED
 from bot.rules.base import Clue, Fault, rule
@@ -11,8 +11,8 @@ from bot.support.words import code
 
 
 @rule("deprecated-label", Severity.WARNING, remedy="Use the label that replaced it.")
-def deprecated_label(scene: Scene) -> Iterator[Fault]:
-    for workload in scene.workloads:
+def deprecated_label(facts: Facts) -> Iterator[Fault]:
+    for workload in facts.workloads:
         # A hard use comes last, so that it speaks for the key.
         uses = sorted(_uses(workload.placement), key=lambda use: use[2])
         for key, (field, hard) in {key: (field, hard) for field, key, hard in uses if key in DEPRECATED}.items():

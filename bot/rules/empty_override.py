@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts, KeptDefault
 from bot.model.review import Severity
-from bot.model.scene import KeptDefault, Scene
 from bot.placement.labels import is_unwanted
 from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
@@ -20,11 +20,11 @@ _PARENT_NULL = (
     remedy="Set the default's keys, or the whole map, to null.",
     by_subject=True,
 )
-def empty_override(scene: Scene) -> Iterator[Fault]:
-    for default in scene.evidence.kept_defaults:
+def empty_override(facts: Facts) -> Iterator[Fault]:
+    for default in facts.evidence.kept_defaults:
         # Adding to a portable default is what a merge is for, and so is a parent's `{}` that only shows the key.
         may_be_meant = default.how == "merged" or (default.in_parent and default.how == "empty")
-        kept = [each for each in default.kept if not may_be_meant or is_unwanted(each, scene.portable_labels)]
+        kept = [each for each in default.kept if not may_be_meant or is_unwanted(each, facts.portable_labels)]
         if kept:
             file = default.location.path.rpartition("/")[2] if default.location else ""
             message = f"{code(default.workload)} still requires {listed(map(code, kept))}. {_cause(default)}"

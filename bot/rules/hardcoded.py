@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.labels import site_specific
 from bot.rules._advice import advice, wanted
 from bot.rules.base import Fault, rule
@@ -18,11 +18,11 @@ from bot.support.words import code
     by_line=True,
     keeps_output=True,
 )
-def hardcoded(scene: Scene) -> Iterator[Fault]:
-    when = f" with {code(scene.switch)}" if scene.switch else ""
-    for workload in scene.workloads:
-        for field, requirement in site_specific(workload.placement, scene.portable_labels):
-            origin = scene.evidence.origins.get((workload.key, requirement))
+def hardcoded(facts: Facts) -> Iterator[Fault]:
+    when = f" with {code(facts.switch)}" if facts.switch else ""
+    for workload in facts.workloads:
+        for field, requirement in site_specific(workload.placement, facts.portable_labels):
+            origin = facts.evidence.origins.get((workload.key, requirement))
             if origin and origin.constant and origin.in_repository:
                 yield Fault(
                     workload,
@@ -31,5 +31,5 @@ def hardcoded(scene: Scene) -> Iterator[Fault]:
                     "It is a constant in a template, so no value can remove it.",
                     origin.location,
                     patch=origin.patch,
-                    advice=advice(scene, workload),
+                    advice=advice(facts, workload),
                 )

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.model.facts import Facts, FileRole, Origin
 from bot.model.review import Severity
-from bot.model.scene import FileRole, Origin, Scene
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
 from bot.placement.matching import match_nodes
@@ -22,44 +22,44 @@ from bot.support.words import code
     on_switches=True,
     by_line=True,
 )
-def home_only(scene: Scene) -> Iterator[Fault]:
-    for workload in scene.workloads:
-        fields = {each: field for field, each in site_specific(workload.placement, scene.portable_labels)}
-        for requirement in imposed(scene, workload):
-            origin = scene.evidence.origins[workload.key, requirement]
+def home_only(facts: Facts) -> Iterator[Fault]:
+    for workload in facts.workloads:
+        fields = {each: field for field, each in site_specific(workload.placement, facts.portable_labels)}
+        for requirement in imposed(facts, workload):
+            origin = facts.evidence.origins[workload.key, requirement]
             fault = Fault(
                 workload,
                 "nodeName" if requirement.on_field else requirement.key,
-                _message(scene, workload, wanted(fields[requirement], requirement), requirement, origin),
+                _message(facts, workload, wanted(fields[requirement], requirement), requirement, origin),
                 origin.location,
-                values=(guards_control_plane(scene, workload) and origin.clears_safely) or origin.clears,
-                advice=advice(scene, workload),
+                values=(guards_control_plane(facts, workload) and origin.clears_safely) or origin.clears,
+                advice=advice(facts, workload),
             )
-            yield from _on_clusters(scene, fault, workload, requirement) or [fault]
+            yield from _on_clusters(facts, fault, workload, requirement) or [fault]
 
 
-def imposed(scene: Scene, workload: Workload) -> list[Requirement]:
+def imposed(facts: Facts, workload: Workload) -> list[Requirement]:
     """The site-specific requirements that this rule reports."""
-    if scene.variant.bound or "home-only" in scene.muted:
+    if facts.variant.bound or "home-only" in facts.muted:
         return []
-    origins = scene.evidence.origins
+    origins = facts.evidence.origins
     found = [
         each
-        for _, each in site_specific(workload.placement, scene.portable_labels)
+        for _, each in site_specific(workload.placement, facts.portable_labels)
         if (origin := origins.get((workload.key, each))) and origin.role in (FileRole.TEMPLATE, FileRole.DEFAULTS)
     ]
-    if not found or not scene.listed:
+    if not found or not facts.listed:
         return found
-    verdicts = [match_nodes(workload, cluster) for cluster in scene.listed]
+    verdicts = [match_nodes(workload, cluster) for cluster in facts.listed]
     # Where it fits nowhere, `unschedulable` says so, but that does not look behind switches.
-    fits_nowhere = not scene.switch and all(any(map(each.lacks_label, found)) for each in verdicts)
+    fits_nowhere = not facts.switch and all(any(map(each.lacks_label, found)) for each in verdicts)
     if fits_nowhere and not any(verdict.feasible for verdict in verdicts):
         return []
     return [each for each in found if len(verdicts) < 2 or not all(verdict.has_label(each) for verdict in verdicts)]
 
 
-def _message(scene: Scene, workload: Workload, needed: str, requirement: Requirement, origin: Origin) -> str:
-    when = f" with {code(scene.switch)}" if scene.switch else ""
+def _message(facts: Facts, workload: Workload, needed: str, requirement: Requirement, origin: Origin) -> str:
+    when = f" with {code(facts.switch)}" if facts.switch else ""
     default = " by default" if origin.role is FileRole.DEFAULTS or origin.clears else ""
     place = f" ({code(origin.values_path)})" if origin.values_path and origin.role is FileRole.DEFAULTS else ""
     effect = "it gets no pod" if workload.is_daemon else "its pods stay Pending"
@@ -70,11 +70,11 @@ def _message(scene: Scene, workload: Workload, needed: str, requirement: Require
     return text
 
 
-def _on_clusters(scene: Scene, fault: Fault, workload: Workload, requirement: Requirement) -> list[Fault]:
+def _on_clusters(facts: Facts, fault: Fault, workload: Workload, requirement: Requirement) -> list[Fault]:
     """It is an error on each cluster that this variant is installed on and that is left without a node."""
     faults = []
-    judged = scene.judged_by_key.get(workload.key, workload)
-    for cluster in scene.clusters:
+    judged = facts.effective_by_key.get(workload.key, workload)
+    for cluster in facts.clusters:
         verdict = match_nodes(judged, cluster)
         if not verdict.feasible and verdict.lacks_label(requirement):
             nearest = "" if cluster.private else nearest_label(requirement, verdict.index)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.rules.base import Fault, rule
 from bot.support.words import code
 
@@ -14,8 +14,8 @@ from bot.support.words import code
     remedy="Print the value with toYaml at the pod spec's indent, correct its path, or remove it.",
     by_subject=True,
 )
-def ignored_value(scene: Scene) -> Iterator[Fault]:
-    for fault in scene.evidence.value_faults:
+def ignored_value(facts: Facts) -> Iterator[Fault]:
+    for fault in facts.evidence.value_faults:
         # Each workload that a value misses, and each file that sets one in vain, is a matter of its own.
         scope = fault.workload.key if fault.minor and fault.workload else fault.set_in
         yield Fault(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.stranding import DOWN, suspects
 from bot.rules._clusters import clue, is_unrendered, on, verdicts
 from bot.rules.base import Fault, rule
@@ -11,8 +11,8 @@ from bot.support.words import code
 
 
 @rule("ineligible-nodes", Severity.WARNING, remedy="Uncordon or repair a matching node, or let another node match.")
-def ineligible_nodes(scene: Scene) -> Iterator[Fault]:
-    for workload, verdict in verdicts(scene):
+def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
+    for workload, verdict in verdicts(facts):
         if not verdict.feasible and (down := verdict.despite(*DOWN)):
             unless = ", unless its chart, which was not rendered, tolerates that" if is_unrendered(workload) else ""
             yield Fault(

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.rules.base import Clue, Fault, rule
 from bot.support.words import code
 
 
 @rule("invalid-constraint", Severity.ERROR, remedy="Correct the field's type, spelling or indentation.")
-def invalid_constraint(scene: Scene) -> Iterator[Fault]:
-    for workload in scene.workloads:
+def invalid_constraint(facts: Facts) -> Iterator[Fault]:
+    for workload in facts.workloads:
         for problem in workload.problems:
             message = f"Kubernetes rejects or drops the {code(problem.field)} of {code(workload)}: {problem.detail}."
             yield Fault(workload, problem.subject, message, Clue(problem.field, problem.text))

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.rules.base import Fault, rule
 from bot.support.words import code
 
 
 @rule("render-failed", Severity.ERROR, remedy="Fix the template or the values, so that it can be installed again.")
-def render_failed(scene: Scene) -> Iterator[Fault]:
-    before = scene.before if scene.before and scene.before.variant.name == scene.variant.name else None
+def render_failed(facts: Facts) -> Iterator[Fault]:
+    before = facts.before if facts.before and facts.before.variant.name == facts.variant.name else None
     rendered = before is not None and not before.failure
     # Rendering on top of another file is no way out for one that stood alone.
-    failure = scene.failure_alone if before and not before.failure_alone else scene.failure
-    if failure and failure.certain and (rendered or scene.variant.expected):
+    failure = facts.failure_alone if before and not before.failure_alone else facts.failure
+    if failure and failure.certain and (rendered or facts.variant.expected):
         verb = "no longer renders" if rendered else "does not render"
-        message = f"{{source}} {verb} with {code(scene.variant.name)}: {code(failure.message, 600)}"
+        message = f"{{source}} {verb} with {code(facts.variant.name)}: {code(failure.message, 600)}"
         # The same error on another line is the same fault.
         yield Fault(None, re.sub(r"\d+", "", failure.message)[:200], message, failure.location)

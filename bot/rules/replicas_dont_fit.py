@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.filters import Need, Reason, topology_needs
 from bot.placement.matching import Verdict
 from bot.placement.replicas import blocks_rollout, room_for_replicas
@@ -19,14 +19,14 @@ _LIMITS = {"affinity": "anti-affinity on", "topologySpreadConstraints": "spread 
 @rule(
     "replicas-dont-fit", Severity.WARNING, remedy="Make the constraint a preference, run fewer replicas or add nodes."
 )
-def replicas_dont_fit(scene: Scene) -> Iterator[Fault]:
-    for workload, verdict in verdicts(scene):
+def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
+    for workload, verdict in verdicts(facts):
         # The pods of a Job take turns.
         if not verdict.feasible or workload.kind == "Job":
             continue
         if shortage := _shortage(verdict):
             fault = _fault(workload, verdict, *shortage)
-            before = verdict_before(scene, workload, verdict)
+            before = verdict_before(facts, workload, verdict)
             has_grown = before and before.needs == verdict.needs and before.workload.replicas < workload.replicas
             yield replace(fault, where=Clue("replicas", "replicas")) if has_grown else fault
         if limit := shortage[0] if shortage else blocks_rollout(verdict):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Workload
 from bot.rules.base import Clue, Fault, rule
@@ -15,11 +15,11 @@ from bot.support.words import code, listed
     Severity.ERROR,
     remedy="Keep the selector as it was, or give the controller a new name so that it is replaced.",
 )
-def selector_changed(scene: Scene) -> Iterator[Fault]:
-    if scene.before is None or scene.before.variant.name != scene.variant.name:
+def selector_changed(facts: Facts) -> Iterator[Fault]:
+    if facts.before is None or facts.before.variant.name != facts.variant.name:
         return
-    installed = {_identity(each): each.pod_selector for each in scene.before.workloads if _is_installable(each)}
-    for workload in filter(_is_installable, scene.workloads):
+    installed = {_identity(each): each.pod_selector for each in facts.before.workloads if _is_installable(each)}
+    for workload in filter(_is_installable, facts.workloads):
         old, new = installed.get(_identity(workload)) or (), workload.pod_selector or ()
         gained, lost = [each for each in new if each not in old], [each for each in old if each not in new]
         if old and (gained or lost) and UNKNOWN not in repr(gained + lost):

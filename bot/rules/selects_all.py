@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.rules.base import Clue, Fault, rule
 from bot.support.words import code
 
 
 @rule("selects-all", Severity.ERROR, remedy="Select the labels of the pod template.")
-def selects_all(scene: Scene) -> Iterator[Fault]:
-    for workload in scene.workloads:
+def selects_all(facts: Facts) -> Iterator[Fault]:
+    for workload in facts.workloads:
         if workload.is_controller and not workload.pod_selector:
             fault = (
                 "no pod selector" if workload.pod_selector is None else "an empty pod selector, which means every pod"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.index import index_of
 from bot.placement.labels import is_private_key
 from bot.rules.base import Clue, Fault, rule
@@ -15,10 +15,10 @@ _COMMON = re.compile(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|unini
 
 
 @rule("stale-toleration", Severity.NOTE, remedy="Remove the toleration, or restore the taint.")
-def stale_toleration(scene: Scene) -> Iterator[Fault]:
-    for cluster in scene.clusters if scene.variant.bound else ():
+def stale_toleration(facts: Facts) -> Iterator[Fault]:
+    for cluster in facts.clusters if facts.variant.bound else ():
         taints = {*index_of(cluster).taints, *(taint for pool, _ in cluster.pools for taint in pool.taints)}
-        for workload in scene.judged if cluster.knows_taints else ():
+        for workload in facts.effective_workloads if cluster.knows_taints else ():
             for each in workload.placement.tolerations:
                 private = each.key and is_private_key(each.key) and not _COMMON.search(each.key)
                 # One toleration for each effect is a habit, so only the key and the value count.

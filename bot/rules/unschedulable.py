@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.model.scene import Scene
 from bot.placement.filters import Need
 from bot.placement.matching import Verdict
 from bot.placement.stranding import DOWN, is_rejected, only_taints, suspects
@@ -16,12 +16,12 @@ from bot.support.words import code, listed
 
 
 @rule("unschedulable", Severity.ERROR, remedy="Select labels that the cluster's nodes have, and tolerate their taints.")
-def unschedulable(scene: Scene) -> Iterator[Fault]:
-    for workload, verdict in verdicts(scene):
+def unschedulable(facts: Facts) -> Iterator[Fault]:
+    for workload, verdict in verdicts(facts):
         if verdict.despite(*DOWN) or is_rejected(verdict):
             continue
-        if not any(map(verdict.lacks_label, imposed(scene, workload))):
-            before = verdict_before(scene, workload, verdict)
+        if not any(map(verdict.lacks_label, imposed(facts, workload))):
+            before = verdict_before(facts, workload, verdict)
             edited = _edited_toleration(workload, before) if only_taints(verdict) else None
             for need in _to_blame(verdict, before):
                 fault = _fault(workload, verdict, need)

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 
 from bot.git import Changed
+from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import FileRole, Patch, Variant
 
 
 class Source(ABC):

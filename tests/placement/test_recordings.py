@@ -8,7 +8,7 @@ import pytest
 from bot.placement.extraction import workloads_of
 from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.replicas import room_for_replicas
-from tests.support.placing import cluster, faults, scene, workload
+from tests.support.placing import cluster, facts, faults, workload
 
 
 def recording(name):
@@ -36,6 +36,6 @@ def test_what_the_api_server_rejects_is_one_rules_error(case):
         rule
         for found in workloads_of(case["manifest"])
         for rule in ("invalid-constraint", "selects-all")
-        if faults(rule, scene(found))
+        if faults(rule, facts(found))
     ]
     assert len(raised) == (0 if case["accepted"] else 1)

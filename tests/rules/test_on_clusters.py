@@ -4,7 +4,7 @@ import pytest
 
 from bot.model.review import Location, Severity
 from bot.rules.base import Clue
-from tests.support.placing import cluster, faults, observed, scene, workload
+from tests.support.placing import cluster, facts, faults, observed, workload
 
 ROLE = "node-role.kubernetes.io/control-plane"
 NODES = (
@@ -27,7 +27,7 @@ def release(one):
 
 def test_one_missing_label_is_one_cause_and_points_at_its_value():
     (first,), (second,) = (
-        faults("unschedulable", scene(selecting(each), HOME))
+        faults("unschedulable", facts(selecting(each), HOME))
         for each in ("{pool: wroker}", "{disk: ssd, pool: wroker}")
     )
     assert (first.subject, first.where) == ("pool", Clue("nodeSelector", "wroker", "pool"))
@@ -35,15 +35,15 @@ def test_one_missing_label_is_one_cause_and_points_at_its_value():
 
 
 def test_labels_that_no_node_has_together_are_blamed_on_the_new_one():
-    before = scene(selecting(f"{{{ROLE}: 'true'}}"), HOME)
-    (fault,) = faults("unschedulable", scene(selecting(f"{{{ROLE}: 'true', pool: worker}}"), HOME, before=before))
+    before = facts(selecting(f"{{{ROLE}: 'true'}}"), HOME)
+    (fault,) = faults("unschedulable", facts(selecting(f"{{{ROLE}: 'true', pool: worker}}"), HOME, before=before))
     assert fault.subject == "pool"
     assert f"requires `pool=worker` together with `{ROLE}=true`" in fault.message
 
 
 def test_a_second_missing_label_does_not_resolve_the_first():
-    before = scene(selecting("{usb: stick}"), HOME)
-    found = faults("unschedulable", scene(selecting("{fpga: card, usb: stick}"), HOME, before=before))
+    before = facts(selecting("{usb: stick}"), HOME)
+    found = faults("unschedulable", facts(selecting("{fpga: card, usb: stick}"), HOME, before=before))
     assert [each.subject for each in found] == ["usb", "fpga"]
 
 
@@ -57,35 +57,35 @@ def test_a_second_missing_label_does_not_resolve_the_first():
     ],
 )
 def test_it_is_only_a_warning_for_a_daemon_set_or_where_an_unseen_chart_may_tolerate(stranded, severity):
-    assert [each.severity for each in faults("unschedulable", scene(stranded, HOME))] == [severity]
+    assert [each.severity for each in faults("unschedulable", facts(stranded, HOME))] == [severity]
 
 
 @pytest.mark.parametrize(
     ("selector", "rule"), [("{pool: old}", "ineligible-nodes"), ("{spot: true}", "invalid-constraint")]
 )
 def test_another_rule_speaks_instead_of_unschedulable(selector, rule):
-    both = scene(selecting(selector), HOME)
+    both = facts(selecting(selector), HOME)
     assert (len(faults(rule, both)), faults("unschedulable", both)) == (1, [])
 
 
 def test_a_daemon_sets_pod_is_pending_on_a_node_without_its_spread_key():
     spread = "topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]"
-    (fault,) = faults("replicas-dont-fit", scene(workload(spread, "DaemonSet"), HOME))
+    (fault,) = faults("replicas-dont-fit", facts(workload(spread, "DaemonSet"), HOME))
     assert "missing from `cp-1`, `old-1`" in fault.detail
 
 
 def test_a_host_port_allows_one_replica_a_node():
     ports = workload("containers: [{name: app, ports: [{hostPort: 80}]}]", replicas=3)
-    (fault,) = faults("replicas-dont-fit", scene(ports, HOME))
+    (fault,) = faults("replicas-dont-fit", facts(ports, HOME))
     assert fault.detail == "On `test`, there is room for 2 of 3 replicas."
 
 
 def test_removing_the_control_planes_taint_exposes_a_privileged_workload():
     tainted = observed(NODES[0][:-1] + f", taints: ['{ROLE}:NoSchedule']}}", *NODES[1:])
     one = workload(PRIVILEGED)
-    assert faults("control-plane-exposure", scene(one, HOME, before=scene(one, tainted)))
-    assert not faults("control-plane-exposure", scene(one, HOME, before=scene(one, HOME)))
-    assert not faults("control-plane-exposure", scene(workload(), HOME, before=scene(workload(), tainted)))
+    assert faults("control-plane-exposure", facts(one, HOME, before=facts(one, tainted)))
+    assert not faults("control-plane-exposure", facts(one, HOME, before=facts(one, HOME)))
+    assert not faults("control-plane-exposure", facts(workload(), HOME, before=facts(workload(), tainted)))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_removing_the_control_planes_taint_exposes_a_privileged_workload():
     ],
 )
 def test_keep_off_is_about_what_may_land_there_unasked(one, raised):
-    assert bool(faults("control-plane-exposure", scene(one, observed(*NODES, keep_off={ROLE: ""})))) is raised
+    assert bool(faults("control-plane-exposure", facts(one, observed(*NODES, keep_off={ROLE: ""})))) is raised
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_keep_off_is_about_what_may_land_there_unasked(one, raised):
 )
 def test_only_a_private_taint_that_is_known_to_be_gone_is_stale(toleration, stale):
     one = workload(f"tolerations: [{toleration}]")
-    assert bool(faults("stale-toleration", scene(one, HOME))) is stale
-    assert not faults("stale-toleration", scene(one, replace(HOME, knows_taints=False)))
+    assert bool(faults("stale-toleration", facts(one, HOME))) is stale
+    assert not faults("stale-toleration", facts(one, replace(HOME, knows_taints=False)))
 
 
 def drifted(**traits):
@@ -142,9 +142,9 @@ def test_no_rule_shows_a_name_label_or_taint_of_a_private_cluster():
     private = replace(private, nodes=HOME.nodes)
     found = [
         *faults("pool-drift", private),
-        *faults("unschedulable", scene(selecting("{pool: wroker}"), private)),
-        *faults("ineligible-nodes", scene(selecting("{pool: old}"), private)),
-        *faults("control-plane-exposure", scene(workload(), private)),
+        *faults("unschedulable", facts(selecting("{pool: wroker}"), private)),
+        *faults("ineligible-nodes", facts(selecting("{pool: old}"), private)),
+        *faults("control-plane-exposure", facts(workload(), private)),
     ]
     said = " ".join(f"{each.subject} {each.message} {each.detail} {each.cause}" for each in found)
     assert len(found) == 4

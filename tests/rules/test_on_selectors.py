@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.model.review import Severity
-from tests.support.placing import faults, scene, workload
+from tests.support.placing import facts, faults, workload
 
 OLD, NEW = ({"key": f"{prefix}kubernetes.io/os", "operator": "Exists"} for prefix in ("beta.", ""))
 NARROWER = workload(
@@ -30,11 +30,11 @@ def requiring(*expressions):
     ],
 )
 def test_a_deprecated_label_counts_where_it_is_needed(spec, severities):
-    assert [each.severity for each in faults("deprecated-label", scene(workload(spec)))] == severities
+    assert [each.severity for each in faults("deprecated-label", facts(workload(spec)))] == severities
 
 
 def test_a_changed_selector_names_what_it_gains():
-    (fault,) = faults("selector-changed", scene(NARROWER, before=scene(workload())))
+    (fault,) = faults("selector-changed", facts(NARROWER, before=facts(workload())))
     assert "gains `!a`" in fault.message
 
 
@@ -42,11 +42,11 @@ def test_a_changed_selector_names_what_it_gains():
     "before",
     [
         None,
-        scene(workload(), variant="another"),
-        scene(replace(workload(), name="web-1.0.0")),
-        scene(replace(workload(), namespace="elsewhere")),
-        scene(workload(selector={"matchLabels": {"app": "never-installable"}})),
+        facts(workload(), variant="another"),
+        facts(replace(workload(), name="web-1.0.0")),
+        facts(replace(workload(), namespace="elsewhere")),
+        facts(workload(selector={"matchLabels": {"app": "never-installable"}})),
     ],
 )
 def test_a_selector_may_differ_from_one_that_was_never_installed_under_this_name(before):
-    assert faults("selector-changed", scene(NARROWER, before=before)) == []
+    assert faults("selector-changed", facts(NARROWER, before=before)) == []

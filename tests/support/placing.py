@@ -8,7 +8,7 @@ import yaml
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventory
 from bot.clusters.inventory import File
-from bot.model.scene import Scene, Variant
+from bot.model.facts import Facts, Variant
 from bot.placement.extraction import workloads_of
 from bot.placement.matching import match_nodes
 from bot.rules import all_rules
@@ -62,8 +62,8 @@ def fits(on, selector="{}", more=""):
     return match_nodes(workload(f"{{nodeSelector: {selector}, {more}}}"), on).fits
 
 
-def scene(one, *clusters, before=None, variant="values"):
-    return Scene(Variant(variant, bound=True), (one,), (one,), clusters, clusters, before=before)
+def facts(one, *clusters, before=None, variant="values"):
+    return Facts(Variant(variant, bound=True), (one,), (one,), clusters, clusters, before=before)
 
 
 def faults(rule, subject):

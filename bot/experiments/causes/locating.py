@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bot.experiments.runner import Bench, counterpart
+from bot.experiments.runner import VariantRunner, counterpart
 from bot.gotemplate.fields import field_of, marked_value
 from bot.gotemplate.symbols import ANY, overlaps
+from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Rendering
 from bot.model.review import Location
-from bot.model.scene import FileRole, ValuePath
 from bot.placement.workloads import Workload
 from bot.support import values
 from bot.support.shapes import as_map, as_text
@@ -31,31 +31,31 @@ class Spot(NamedTuple):
     is_part: bool  # only the name after the slash is written there, and a template action gives the prefix
 
 
-def locate(bench: Bench, workload: Workload, field: str, word: str, near: str = "") -> Spot | None:
+def locate(runner: VariantRunner, workload: Workload, field: str, word: str, near: str = "") -> Spot | None:
     """The line with `word` that feeds that field of the workload. None if no file of the repository does."""
     keys = {each.key for _, each in workload.placement.requirements()}
-    spots = _spots(bench, word)
+    spots = _spots(runner, word)
     if near in keys and word not in keys:
         # A value is a commoner word than its key, and mostly stands beside it.
-        key = locate(bench, workload, field, near)
+        key = locate(runner, workload, field, near)
         if key and (beside := [each for each in spots if _is_beside(each.location, key.location, field)]):
             return min(beside, key=lambda each: abs(each.location.line - key.location.line))
         spots = [each for each in spots if not each.is_key]
-        return _confirmed(bench, workload, field, word, spots) or key
-    return _confirmed(bench, workload, field, word, spots)
+        return _confirmed(runner, workload, field, word, spots) or key
+    return _confirmed(runner, workload, field, word, spots)
 
 
-def entries_with(bench: Bench, word: str) -> Iterator[tuple[ValuePath, Location | None]]:
+def entries_with(runner: VariantRunner, word: str) -> Iterator[tuple[ValuePath, Location | None]]:
     """Each entry of the values that has the word as its key or in its value, the one that wins last."""
-    for layer in bench.templating.layers if bench.templating else ():
+    for layer in runner.templating.layers if runner.templating else ():
         for path, value in values.walk(dict(layer.data)):
             if path[-1] == word or (not isinstance(value, dict | list) and word in str(value)):
                 yield path, layer.locate(path)
 
 
-def overriding_line(bench: Bench, workload: Workload, field: str) -> Location | None:
+def overriding_line(runner: VariantRunner, workload: Workload, field: str) -> Location | None:
     """The value that is to blame for a field as a whole: its count of replicas, a null for it, or the wrong type."""
-    for layer in reversed(bench.templating.layers if bench.templating else ()):
+    for layer in reversed(runner.templating.layers if runner.templating else ()):
         for path, value in values.walk(dict(layer.data)):
             if field == "replicas":
                 is_cause = "replica" in str(path[-1]).lower() and value == workload.replicas
@@ -67,25 +67,25 @@ def overriding_line(bench: Bench, workload: Workload, field: str) -> Location | 
     return None
 
 
-def workload_line(bench: Bench, workload: Workload) -> Location:
+def workload_line(runner: VariantRunner, workload: Workload) -> Location:
     """Where the workload itself is written, or else what brings it in."""
-    templates = bench.templating.templates if bench.templating else ()
+    templates = runner.templating.templates if runner.templating else ()
     own = next((each.file for each in templates if each.name == workload.template), None)
-    named = {each.location.path for each in _spots(bench, workload.name)}
-    for spot in _spots(bench, workload.kind):
+    named = {each.location.path for each in _spots(runner, workload.name)}
+    for spot in _spots(runner, workload.kind):
         if spot.location.path == own or (not templates and spot.location.path in named):
             return spot.location
-    return Location(own, 1) if own else bench.source.anchor_of(bench.variant, workload.template)
+    return Location(own, 1) if own else runner.source.anchor_of(runner.variant, workload.template)
 
 
 def _is_beside(value: Location, key: Location, field: str) -> bool:
     return value.path == key.path and 0 <= value.line - key.line <= (0 if field == "nodeSelector" else _NEARBY)
 
 
-def _confirmed(bench: Bench, workload: Workload, field: str, word: str, spots: list[Spot]) -> Spot | None:
-    packaged = _is_packaged(bench, word)
+def _confirmed(runner: VariantRunner, workload: Workload, field: str, word: str, spots: list[Spot]) -> Spot | None:
+    packaged = _is_packaged(runner, word)
     if len(spots) > 1 and not packaged:
-        spots = _within_reach(bench, workload, word, spots) or spots
+        spots = _within_reach(runner, workload, word, spots) or spots
     if not spots or (len(spots) == 1 and not packaged):
         return spots[0] if spots else None
     # Marking a key of the values can switch off the template text that holds the same word, so try that alone too.
@@ -93,8 +93,8 @@ def _confirmed(bench: Bench, workload: Workload, field: str, word: str, spots: l
     rendered = False
     for tried in dict.fromkeys(map(tuple, (spots, in_templates))):
         if tried:
-            marked = _marked(bench, tried)
-            twin = counterpart(workload, bench.baseline, marked)
+            marked = _marked(runner, tried)
+            twin = counterpart(workload, runner.baseline, marked)
             rendered |= twin is not None
             if twin and (arrived := [number for number in _marks(twin, marked, field) if number < len(tried)]):
                 return tried[max(arrived)]
@@ -104,12 +104,12 @@ def _confirmed(bench: Bench, workload: Workload, field: str, word: str, spots: l
     return (own or spots)[-1]
 
 
-def _within_reach(bench: Bench, workload: Workload, word: str, spots: list[Spot]) -> list[Spot]:
+def _within_reach(runner: VariantRunner, workload: Workload, word: str, spots: list[Spot]) -> list[Spot]:
     """Without those in placement values that the workload's template does not print, which may spare a render."""
-    printed = [use.path for use in bench.reading.uses_of(workload.template) if use.printed]
-    if not printed or not bench.reading.complete:
+    printed = [use.path for use in runner.reading.uses_of(workload.template) if use.printed]
+    if not printed or not runner.reading.complete:
         return spots
-    entries = bench.once(("entries", word), lambda: [(at, path) for path, at in entries_with(bench, word) if at])
+    entries = runner.once(("entries", word), lambda: [(at, path) for path, at in entries_with(runner, word) if at])
 
     def is_out_of_reach(spot: Spot) -> bool:
         above = [
@@ -119,7 +119,7 @@ def _within_reach(bench: Bench, workload: Workload, word: str, spots: list[Spot]
         paths = [path for line, path in above if line == last]
         return bool(paths) and all(
             any(field_of(path[: end + 1]) for end in range(len(path)))
-            and bench.reading.unresolved.isdisjoint([ANY, *path])
+            and runner.reading.unresolved.isdisjoint([ANY, *path])
             and not any(overlaps(each, path) for each in printed)
             for path in paths
         )
@@ -127,9 +127,9 @@ def _within_reach(bench: Bench, workload: Workload, word: str, spots: list[Spot]
     return [spot for spot in spots if not is_out_of_reach(spot)]
 
 
-def _is_packaged(bench: Bench, word: str) -> bool:
+def _is_packaged(runner: VariantRunner, word: str) -> bool:
     """Whether the word also stands in a chart that is not made of the repository's files."""
-    templating = bench.templating
+    templating = runner.templating
     return templating is not None and (
         any(word in each.text for each in templating.templates if each.file is None)
         or any(
@@ -140,7 +140,7 @@ def _is_packaged(bench: Bench, word: str) -> bool:
     )
 
 
-def _spots(bench: Bench, word: str) -> list[Spot]:
+def _spots(runner: VariantRunner, word: str) -> list[Spot]:
     """Each place outside comments where the word stands alone, in the order in which files override each other."""
 
     def search() -> Iterator[Spot]:
@@ -151,8 +151,8 @@ def _spots(bench: Bench, word: str) -> list[Spot]:
             rf"|(?<=\}}\}})(/{re.escape(name)})(?![\w./-])",
             re.MULTILINE,
         )
-        for path, role in bench.source.files(bench.variant).items():
-            content = _text(bench, path)
+        for path, role in runner.source.files(runner.variant).items():
+            content = _text(runner, path)
             if name in content:
                 bare = _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), content)
                 for found in pattern.finditer(bare):
@@ -165,22 +165,22 @@ def _spots(bench: Bench, word: str) -> list[Spot]:
                         bool(found[1] and "/" in word),
                     )
 
-    return bench.once(("spots", word), lambda: list(search())) if word else []
+    return runner.once(("spots", word), lambda: list(search())) if word else []
 
 
-def _text(bench: Bench, path: str) -> str:
-    return decode(bench.tree.read(path), errors="replace")
+def _text(runner: VariantRunner, path: str) -> str:
+    return decode(runner.tree.read(path), errors="replace")
 
 
-def _marked(bench: Bench, spots: tuple[Spot, ...]) -> Rendering:
+def _marked(runner: VariantRunner, spots: tuple[Spot, ...]) -> Rendering:
     def render() -> Rendering:
-        contents = {each.location.path: _text(bench, each.location.path) for each in spots}
+        contents = {each.location.path: _text(runner, each.location.path) for each in spots}
         for number, spot in reversed(list(enumerate(spots))):
             content = contents[spot.location.path]
             contents[spot.location.path] = f"{content[: spot.end]}zq{number}z{content[spot.end :]}"
-        return bench.render(patch={path: content.encode() for path, content in contents.items()})
+        return runner.render(patch={path: content.encode() for path, content in contents.items()})
 
-    return bench.once(spots, render)
+    return runner.once(spots, render)
 
 
 def _marks(workload: Workload, rendering: Rendering, field: str) -> list[int]:

@@ -6,14 +6,14 @@ from itertools import chain, islice
 
 from bot.experiments.causes.locating import Spot, entries_with, locate
 from bot.experiments.patches.constants import constant_to_value
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import Passage, Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import field_of, off_control_plane, portable_value, spec_field
 from bot.gotemplate.symbols import ANY
+from bot.model.facts import FileRole, Origin, ValuePath
 from bot.model.review import Location
-from bot.model.scene import FileRole, Origin, ValuePath
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, OS, is_own_key, site_specific
 from bot.placement.workloads import Workload
@@ -22,32 +22,32 @@ from bot.support import values
 _TRIALS = 48
 
 
-def origins_of(bench: Bench, workload: Workload, portable: tuple[str, ...]) -> dict[Requirement, Origin]:
+def origins_of(runner: VariantRunner, workload: Workload, portable: tuple[str, ...]) -> dict[Requirement, Origin]:
     found: dict[Requirement, Origin] = {}
     ways_out: Settings = {}
     for field, requirement in site_specific(workload.placement, portable):
-        tracer = _Tracer(bench, workload, field, requirement)
+        tracer = _Tracer(runner, workload, field, requirement)
         found[requirement], settings = tracer.trace()
         ways_out |= settings or {}
     freed = [requirement for requirement, origin in found.items() if origin.clears]
     # An override is of use only if it frees the workload of them all.
-    if len(freed) > 1 and frees(bench, workload, freed, ways_out):
-        found |= {each: found[each]._replace(clears=bench.override(ways_out)) for each in freed}
-    if freed and workload.privileged and (guarded := _kept_off_control_plane(bench, workload, freed, ways_out)):
-        found |= {each: found[each]._replace(clears_safely=bench.override(guarded)) for each in freed}
+    if len(freed) > 1 and frees(runner, workload, freed, ways_out):
+        found |= {each: found[each]._replace(clears=runner.override(ways_out)) for each in freed}
+    if freed and workload.privileged and (guarded := _kept_off_control_plane(runner, workload, freed, ways_out)):
+        found |= {each: found[each]._replace(clears_safely=runner.override(guarded)) for each in freed}
     return found
 
 
-def frees(bench: Bench, workload: Workload, requirements: Sequence[Requirement], settings: Settings) -> bool:
+def frees(runner: VariantRunner, workload: Workload, requirements: Sequence[Requirement], settings: Settings) -> bool:
     """Whether those settings remove the requirements, keep every workload, and bring nothing worse."""
-    rendering = bench.trial(settings)
+    rendering = runner.trial(settings)
     # Where the text is still there, a second key of the same name only hides it, and that is not valid YAML.
     words = [(each.key, *each.values[:1]) for each in requirements]
-    if any(all(rendering.text.count(word) >= bench.baseline.text.count(word) for word in some) for some in words):
+    if any(all(rendering.text.count(word) >= runner.baseline.text.count(word) for word in some) for some in words):
         return False
     after = {each.key: each for each in rendering.workloads}
     twin = after.get(workload.key)
-    if twin is None or any(each.key not in after for each in bench.baseline.workloads):
+    if twin is None or any(each.key not in after for each in runner.baseline.workloads):
         return False
     # Dropping one of several ORed terms frees nothing while another private one is left.
     fewer_terms = 0 < len(twin.placement.required or ()) < len(workload.placement.required or ())
@@ -59,10 +59,10 @@ def frees(bench: Bench, workload: Workload, requirements: Sequence[Requirement],
     )
 
 
-def value_path(bench: Bench, location: Location | None, word: str) -> ValuePath:
+def value_path(runner: VariantRunner, location: Location | None, word: str) -> ValuePath:
     """The value that holds `word` on that line; without a line, any that holds it."""
     ranked: list[tuple[int, bool, ValuePath]] = [(0, False, ())]
-    for path, at in entries_with(bench, word):
+    for path, at in entries_with(runner, word):
         # Through a YAML anchor, one line can stand at several paths.
         is_placement = any(field_of(path[:end]) for end in range(len(path) + 1))
         if location is None and at is None and is_placement:
@@ -79,76 +79,76 @@ def shown_path(path: ValuePath) -> str:
 
 
 class _Tracer:
-    def __init__(self, bench: Bench, workload: Workload, field: str, requirement: Requirement) -> None:
-        self.bench, self.workload, self.field, self.requirement = bench, workload, field, requirement
+    def __init__(self, runner: VariantRunner, workload: Workload, field: str, requirement: Requirement) -> None:
+        self.runner, self.workload, self.field, self.requirement = runner, workload, field, requirement
         # A private key is the problem whatever its value. Under a well-known key, the value is.
         self.by_key = is_own_key(requirement) or not requirement.values
         self.word = requirement.key if self.by_key else requirement.values[0]
 
     def trace(self) -> tuple[Origin, Settings | None]:
-        spot = locate(self.bench, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
+        spot = locate(self.runner, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
         location = spot.location if spot else None
         if spot and spot.role in (FileRole.TEST, FileRole.OVERRIDE):
             return Origin(spot.role, location), None
-        path = () if spot and spot.role is FileRole.TEMPLATE else value_path(self.bench, location, self.word)
+        path = () if spot and spot.role is FileRole.TEMPLATE else value_path(self.runner, location, self.word)
         role = FileRole.DEFAULTS if path else spot.role if spot else FileRole.TEMPLATE
         if not path and self._is_given(spot):
             return Origin(FileRole.OVERRIDE, location), None
         candidates = chain(self._removals(path), self._replacements(path)) if path else iter(())
         untried = chain(candidates, self._overrides(spot, path))
         trials = islice(untried, _TRIALS)
-        settings = next((each for each in trials if frees(self.bench, self.workload, [self.requirement], each)), None)
+        settings = next((each for each in trials if frees(self.runner, self.workload, [self.requirement], each)), None)
         fed = [] if path or (self.by_key and not (spot and spot.is_part)) else self._uses_at(spot)
         origin = Origin(
             role=role,
             location=location,
             in_repository=spot is not None,
             values_path=shown_path(path or next(iter(settings or ()), ()) or (fed[0].path if fed else ())),
-            clears=self.bench.override(settings) if settings else None,
+            clears=self.runner.override(settings) if settings else None,
             constant=role is FileRole.TEMPLATE and settings is None and not fed and next(untried, None) is None,
         )
         if origin.constant and location:
-            propose = partial(constant_to_value, self.bench, self.workload, location)
-            origin = origin._replace(patch=self.bench.memo.get(location, propose))
+            propose = partial(constant_to_value, self.runner, self.workload, location)
+            origin = origin._replace(patch=self.runner.memo.get(location, propose))
         return origin, settings
 
     def _is_given(self, spot: Spot | None) -> bool:
         """Whether it comes from values that are in no file of the chart, such as the config's."""
-        return spot is None and self.word in repr(self.bench.variant.inline)
+        return spot is None and self.word in repr(self.runner.variant.inline)
 
     def _removals(self, path: ValuePath) -> Iterator[Settings]:
         """Remove the entry or what holds it, the smallest that leaves a valid rest first."""
         top = next((end for end in range(1, len(path) + 1) if field_of(path[:end])), len(path))
 
         def leaves_valid_rest(end: int) -> bool:
-            parent = values.get(self.bench.values, path[: end - 1])
+            parent = values.get(self.runner.values, path[: end - 1])
             is_record = isinstance(parent, dict) and bool({"operator", "topologyKey"} & parent.keys())
             return end == top or not (is_record or path[end - 2] == "values" or len(parent or ()) == 1)
 
         for end in sorted(range(len(path), top - 1, -1), key=lambda end: not leaves_valid_rest(end)):
             yield {path[:end]: values.MISSING}
-        if isinstance(values.get(self.bench.values, path), str) and path[-1] != self.word:
+        if isinstance(values.get(self.runner.values, path), str) and path[-1] != self.word:
             yield {path: ""}
 
     def _replacements(self, path: ValuePath) -> Iterator[Settings]:
         """Where the key is one value and its value another, both can name a label that every node has."""
         if (
             self.by_key
-            and values.get(self.bench.values, path) == self.word
+            and values.get(self.runner.values, path) == self.word
             and not any(isinstance(step, int) for step in path)
         ):
-            for other, value in values.walk(dict(self.bench.values)):
+            for other, value in values.walk(dict(self.runner.values)):
                 if value in self.requirement.values and other[:-2] == path[:-2]:
                     yield {path: OS, other: "linux"}
 
     def _overrides(self, spot: Spot | None, origin: ValuePath) -> Iterator[Settings]:
         """Every value that the template's conditions, the line itself, or that field of the workload depend on."""
-        current, passages = self.bench.values, self._passages(spot)
-        printers = self.bench.reading.printing(origin) if origin else []
+        current, passages = self.runner.values, self._passages(spot)
+        printers = self.runner.reading.printing(origin) if origin else []
         for place in [each.place for each in passages] + [use.place for use in printers]:
             for guard in reversed(place.guards):
                 yield from conditions.defeating(guard, current)
-        uses = [use for use in self.bench.reading.uses_of(self.workload.template) if ANY not in use.path]
+        uses = [use for use in self.runner.reading.uses_of(self.workload.template) if ANY not in use.path]
         for path in dict.fromkeys(use.path for use in uses):
             if (field := field_of(path)) and spec_field(field) == self.field:
                 yield {path: portable_value(field, values.get(current, path))}
@@ -162,7 +162,7 @@ class _Tracer:
     def _passages(self, spot: Spot | None) -> list[Passage]:
         found = [
             each
-            for each in self.bench.reading.passages
+            for each in self.runner.reading.passages
             if self.word in each.text
             and (
                 spot is None
@@ -174,7 +174,7 @@ class _Tracer:
     def _uses_at(self, spot: Spot | None) -> list[Use]:
         if spot is None:
             return []
-        uses = self.bench.reading.uses
+        uses = self.runner.reading.uses
         return [
             use
             for use in uses
@@ -183,16 +183,16 @@ class _Tracer:
 
 
 def _kept_off_control_plane(
-    bench: Bench, workload: Workload, freed: list[Requirement], settings: Settings
+    runner: VariantRunner, workload: Workload, freed: list[Requirement], settings: Settings
 ) -> Settings | None:
     """The same override with an affinity that keeps the workload off control-plane nodes, if the chart takes one."""
-    uses = [use for use in bench.reading.uses_of(workload.template) if ANY not in use.path]
+    uses = [use for use in runner.reading.uses_of(workload.template) if ANY not in use.path]
     for path in dict.fromkeys(use.path for use in uses if field_of(use.path) == "affinity"):
         guarded = {key: value for key, value in settings.items() if key[: len(path)] != path} | {
             path: off_control_plane()
         }
-        if frees(bench, workload, freed, guarded):
-            twin = next(each for each in bench.trial(guarded).workloads if each.key == workload.key)
+        if frees(runner, workload, freed, guarded):
+            twin = next(each for each in runner.trial(guarded).workloads if each.key == workload.key)
             if ("affinity", Requirement(CONTROL_PLANE, "DoesNotExist")) in twin.placement.requirements():
                 return guarded
     return None

@@ -7,12 +7,12 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from bot.experiments.patches.editing import Document, indent_of, with_property, with_value
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.git.tree import join
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import Root, Table, paths
+from bot.model.facts import Patch, ValuePath
 from bot.model.review import Location
-from bot.model.scene import Patch, ValuePath
 from bot.placement.workloads import Workload
 from bot.support import values, yamlio
 from bot.support.errors import FileError
@@ -35,21 +35,21 @@ class _Rewrite(NamedTuple):
     lines: list[str]  # with VALUE in place of the value's expression
 
 
-def constant_to_value(bench: Bench, workload: Workload, location: Location) -> Patch | None:
+def constant_to_value(runner: VariantRunner, workload: Workload, location: Location) -> Patch | None:
     places = [
         each.place
-        for each in bench.reading.passages
+        for each in runner.reading.passages
         if each.place.template.file == location.path and each.first <= location.line <= each.last
     ]
     place = next((each for each in places if each.top.name == workload.template), next(iter(places), None))
     try:
-        document = Document(bench.tree.read(location.path))
+        document = Document(runner.tree.read(location.path))
         rewrite = next(_rewrites(document.lines, location.line - 1), None)
         root = place and _root_expression(place)
         if place is None or rewrite is None or root is None:
             return None
-        path = _free_path(bench, place, workload, rewrite.name)
-        patch = _declared(bench, place, path, rewrite.default)
+        path = _free_path(runner, place, workload, rewrite.name)
+        patch = _declared(runner, place, path, rewrite.default)
     except FileError:
         return None
     expression = ".".join([f"{root}.Values", *map(str, path)])
@@ -144,9 +144,9 @@ def _root_expression(place: Place) -> str | None:
     return next(iter(direct + nested), None)
 
 
-def _free_path(bench: Bench, place: Place, workload: Workload, name: str) -> ValuePath:
+def _free_path(runner: VariantRunner, place: Place, workload: Workload, name: str) -> ValuePath:
     """Beside the values that the workload's template reads, under a name that nothing reads yet."""
-    scope, uses = place.top.scope, bench.full_reading.uses
+    scope, uses = place.top.scope, runner.full_reading.uses
     own = {use.path[len(scope) :] for use in uses if use.place.top == place.top and use.path[: len(scope)] == scope}
     switched = Counter(path[:-1] for path in own if path[1:] and str(path[-1]) in ("enabled", "create", "replicas"))
     words = re.findall(r"[a-z][a-z0-9]*", workload.name.removeprefix("release-name").lower()) or [workload.kind.lower()]
@@ -159,8 +159,8 @@ def _free_path(bench: Bench, place: Place, workload: Workload, name: str) -> Val
     choices = [*((*each, name) for each in components), (name,), (camel, name), (camel + name[0].upper() + name[1:],)]
     for path in choices:
         full = (*scope, *path)
-        parent = values.get(bench.values, full[:-1])
-        is_taken = values.get(bench.values, full) or any(use.path[: len(full)] == full for use in uses)
+        parent = values.get(runner.values, full[:-1])
+        is_taken = values.get(runner.values, full) or any(use.path[: len(full)] == full for use in uses)
         if (
             not is_taken
             and (parent is None or isinstance(parent, dict))
@@ -174,19 +174,19 @@ def _guards(place: Place, component: ValuePath) -> bool:
     return any(path[:-1] == component for guard in place.guards for path in paths(guard.condition))
 
 
-def _declared(bench: Bench, place: Place, path: ValuePath, default: Any) -> dict[str, bytes] | None:
+def _declared(runner: VariantRunner, place: Place, path: ValuePath, default: Any) -> dict[str, bytes] | None:
     """The chart's values.yaml and schema with the new value."""
     if not place.top.file or type(default) not in _COMMENTS:
         return None
     folder = place.top.file.removesuffix("templates/" + place.top.name.split("/templates/", 1)[-1])
-    file, schema = (bench.tree.resolve(join(folder, name)) or "" for name in ("values.yaml", "values.schema.json"))
+    file, schema = (runner.tree.resolve(join(folder, name)) or "" for name in ("values.yaml", "values.schema.json"))
     declared = with_value(
-        bench.tree.read(file) if bench.tree.exists(file) else b"", file, path, default, _COMMENTS[type(default)]
+        runner.tree.read(file) if runner.tree.exists(file) else b"", file, path, default, _COMMENTS[type(default)]
     )
     if declared is None:
         return None
     patch = {file: declared}
-    if bench.tree.exists(schema):
+    if runner.tree.exists(schema):
         kind = _JSON_TYPES[type(default)]
-        patch[schema] = with_property(bench.tree.read(schema), schema, path, {"type": [kind, "null"]})
+        patch[schema] = with_property(runner.tree.read(schema), schema, path, {"type": [kind, "null"]})
     return patch

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from bot.git import Tree
+from bot.model.facts import Patch, ValuePath
 from bot.model.review import Location
-from bot.model.scene import Patch, ValuePath
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode

@@ -5,58 +5,58 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from bot.experiments.modes import Mode, mode_for, tested_paths
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import Probe
 from bot.gotemplate.analysis import Passage, Use
 from bot.gotemplate.symbols import ANY, Guard
-from bot.model.scene import ValuePath
+from bot.model.facts import ValuePath
 from bot.support import values
 
 _MODES = 4
 
 
-def printing_uses(bench: Bench, probe: Probe) -> list[Use]:
-    return bench.reading.printing(probe.path)
+def printing_uses(runner: VariantRunner, probe: Probe) -> list[Use]:
+    return runner.reading.printing(probe.path)
 
 
-def modes_of(bench: Bench, probe: Probe) -> list[Mode]:
+def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
     """Those that bring out another place where the value is printed, or text that would attach to it."""
     fixed = {probe.path: probe.setting()}
-    modes = (mode_for(bench, guards, fixed) for guards in _contexts(bench, probe, exact=True))
+    modes = (mode_for(runner, guards, fixed) for guards in _contexts(runner, probe, exact=True))
     return list({repr(mode.settings): mode for mode in modes if mode}.values())[:_MODES]
 
 
-def likeness(bench: Bench, probes: Iterable[Probe]) -> object:
+def likeness(runner: VariantRunner, probes: Iterable[Probe]) -> object:
     """Variants for which this is equal print their placement values alike, so probing one does for all."""
-    reading = bench.reading
+    reading = runner.reading
     relevant: set[ValuePath] = set()
     for probe in probes:
         if not reading.complete or {ANY, probe.path[-1]} & reading.unresolved:
-            return bench
+            return runner
         relevant |= {
             probe.path,
-            *(path for guards in _contexts(bench, probe, exact=False) for path in tested_paths(guards)),
+            *(path for guards in _contexts(runner, probe, exact=False) for path in tested_paths(guards)),
         }
     known = sorted({path[: path.index(ANY)] if ANY in path else path for path in relevant}, key=repr)
-    return repr([(path, values.get(bench.values, path)) for path in known]), tuple(
-        each.key for each in bench.baseline.workloads
+    return repr([(path, values.get(runner.values, path)) for path in known]), tuple(
+        each.key for each in runner.baseline.workloads
     )
 
 
-def _contexts(bench: Bench, probe: Probe, exact: bool) -> Iterator[tuple[Guard, ...]]:
+def _contexts(runner: VariantRunner, probe: Probe, exact: bool) -> Iterator[tuple[Guard, ...]]:
     """The guards of each place that prints the value; unless `exact`, of those that print what holds it too."""
-    for use in printing_uses(bench, probe):
+    for use in printing_uses(runner, probe):
         if not exact or len(use.path) >= len(probe.path):
             yield use.place.guards
-            following = bench.memo.get((id(use), probe.field), partial(_continuations, bench, use, probe.field))
+            following = runner.memo.get((id(use), probe.field), partial(_continuations, runner, use, probe.field))
             yield from (use.place.guards + each.place.guards for each in following)
 
 
-def _continuations(bench: Bench, use: Use, field: str) -> list[Passage]:
+def _continuations(runner: VariantRunner, use: Use, field: str) -> list[Passage]:
     """Text that can directly follow a placement block, and is indented to continue what stood before the block."""
     own = [
         each
-        for each in bench.reading.passages_of(use.place.top.name)
+        for each in runner.reading.passages_of(use.place.top.name)
         if each.place.template is use.place.template and not each.is_action
     ]
     before = [each.text for each in own if each.first <= use.line]

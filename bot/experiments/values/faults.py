@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from bot.experiments.patches.editing import renamed_key
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import likeness, printing_uses
 from bot.experiments.values.probes import MARK, Catalogue, Probe
 from bot.experiments.values.probing import Misfire, Results, probe_all, probe_switched
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
 from bot.gotemplate.symbols import ANY, overlaps
+from bot.model.facts import FileRole, ValueFault
 from bot.model.review import Location
-from bot.model.scene import FileRole, ValueFault
 from bot.placement.constraints import Placement
 from bot.placement.printing import field_value
 from bot.placement.workloads import Workload
@@ -23,34 +23,39 @@ from bot.support import parallel, values
 from bot.support.words import code, listed
 
 
-def value_faults(benches: Sequence[Bench]) -> Iterator[tuple[Bench, ValueFault]]:
-    """`benches` are the variants that render. Each fault comes with the one in which it was seen."""
-    catalogue = Catalogue(with_defaults=benches[0].source.owns_defaults())
-    plans = {bench: catalogue.of(bench.templating) for bench in benches if bench.templating}
-    kinds = {bench: likeness(bench, plans[bench]) if len(plans) > 1 else bench for bench in plans}
-    probed = set({kinds[bench]: bench for bench in reversed(plans)}.values())
-    plans = {bench: plan for bench, plan in plans.items() if bench in probed}
-    results = dict(zip(plans, parallel.each(lambda bench: probe_all(bench, plans[bench]), plans), strict=True))
-    homes = {probe: bench for bench in reversed(plans) for probe in plans[bench]}
+def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunner, ValueFault]]:
+    """`runners` are the variants that render. Each fault comes with the one in which it was seen."""
+    catalogue = Catalogue(with_defaults=runners[0].source.owns_defaults())
+    plans = {runner: catalogue.of(runner.templating) for runner in runners if runner.templating}
+    kinds = {runner: likeness(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
+    probed = set({kinds[runner]: runner for runner in reversed(plans)}.values())
+    plans = {runner: plan for runner, plan in plans.items() if runner in probed}
+    results = dict(zip(plans, parallel.each(lambda runner: probe_all(runner, plans[runner]), plans), strict=True))
+    homes = {probe: runner for runner in reversed(plans) for probe in plans[runner]}
     silent = {
-        probe for probe in homes if all(_is_silent(probe, results[bench]) for bench in plans if probe in plans[bench])
+        probe
+        for probe in homes
+        if all(_is_silent(probe, results[runner]) for runner in plans if probe in plans[runner])
     }
-    for bench in plans:
-        own = [probe for probe in plans[bench] if homes[probe] is bench and probe in results[bench].landings]
-        results[bench].misfires |= probe_switched(bench, own).misfires
+    for runner in plans:
+        own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].landings]
+        results[runner].misfires |= probe_switched(runner, own).misfires
         for probe in filter(silent.__contains__, own):
             # One that the chart does not declare is a slip of each file that sets it.
             layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
-            yield from ((bench, fault) for each in layers for fault in _unread(bench, replace(probe, layer=each)))
+            yield from ((runner, fault) for each in layers for fault in _unread(runner, replace(probe, layer=each)))
         yield from (
-            (bench, fault) for probe in own if probe not in results[bench].misfires for fault in _chained(bench, probe)
+            (runner, fault)
+            for probe in own
+            if probe not in results[runner].misfires
+            for fault in _chained(runner, probe)
         )
     for probe in homes:
-        if seen_in := [bench for bench in plans if probe in results[bench].misfires]:
+        if seen_in := [runner for runner in plans if probe in results[runner].misfires]:
             yield (
                 seen_in[0],
                 _misfired(
-                    seen_in[0], probe, results[seen_in[0]].misfires[probe], benches, seen_in[0] is not homes[probe]
+                    seen_in[0], probe, results[seen_in[0]].misfires[probe], runners, seen_in[0] is not homes[probe]
                 ),
             )
         else:
@@ -67,11 +72,11 @@ def _fault(probe: Probe, detail: str, location: Location | None, workload: Workl
     return ValueFault(probe.name, probe.field, detail, location or at, workload, set_in=set_in)
 
 
-def _unread(bench: Bench, probe: Probe) -> Iterator[ValueFault]:
+def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     """A probe that arrived nowhere is a fault only if no template can print it under any condition."""
-    if printing_uses(bench, probe) or _is_anchored(bench, probe):
+    if printing_uses(runner, probe) or _is_anchored(runner, probe):
         return
-    reading = bench.full_reading
+    reading = runner.full_reading
     if reading.printing(probe.path) or not reading.complete or probe.path[-1] in reading.unresolved:
         return
     if ANY in reading.unresolved and any(re.search(rf'"{probe.path[-1]}"', each.text) for each in reading.passages):
@@ -84,7 +89,7 @@ def _unread(bench: Bench, probe: Probe) -> Iterator[ValueFault]:
     if probe.misspelt and sibling in read:
         fault = _fault(probe, f"is read by no template; it looks like a slip for {code(values.dotted(sibling))}", None)
         is_free = probe.field not in values.get(probe.layer.data, probe.path[:-1], {})
-        patch = renamed_key(bench.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else None
+        patch = renamed_key(runner.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else None
         yield fault._replace(patch=patch)
     elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
@@ -94,64 +99,69 @@ def _unread(bench: Bench, probe: Probe) -> Iterator[ValueFault]:
         )
 
 
-def _is_anchored(bench: Bench, probe: Probe) -> bool:
+def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
     """Under a YAML anchor, a value is there to be copied to where it is read."""
     places = filter(None, (probe.layer.locate(probe.path[: end + 1]) for end in range(len(probe.path))))
     return any(
-        re.search(rb"[:-] +&\w", b"".join(bench.tree.read(path).splitlines()[line - 1 : line])) for path, line in places
+        re.search(rb"[:-] +&\w", b"".join(runner.tree.read(path).splitlines()[line - 1 : line]))
+        for path, line in places
     )
 
 
-def _chained(bench: Bench, probe: Probe) -> Iterator[ValueFault]:
+def _chained(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     """A value that is printed under a test of another placement value works only when both are set."""
-    uses, own = printing_uses(bench, probe), {probe.path: probe.setting()}
-    ways = [conditions.satisfying(use.place.guards, bench.values, own) or {} for use in uses]
+    uses, own = printing_uses(runner, probe), {probe.path: probe.setting()}
+    ways = [conditions.satisfying(use.place.guards, runner.values, own) or {} for use in uses]
     needs = [[path for path in way if field_of(path) and not overlaps(path, probe.path)] for way in ways]
     if uses and all(needs) and (file := uses[0].place.template.file):
-        rendering = bench.render({path: value for path, value in ways[0].items() if path not in needs[0]} | own)
+        rendering = runner.render({path: value for path, value in ways[0].items() if path not in needs[0]} | own)
         if (
             not rendering.failure
             and probe.mark not in rendering.text
-            and probe.mark in bench.render(ways[0] | own).text
+            and probe.mark in runner.render(ways[0] | own).text
         ):
             detail = f"is printed only when {code(values.dotted(needs[0][0]))} is set too"
             yield _fault(probe, detail, Location(file, uses[0].line))._replace(set_in="")
 
 
-def _misfired(bench: Bench, probe: Probe, misfire: Misfire, benches: Sequence[Bench], name_variant: bool) -> ValueFault:
-    uses = [use for use in printing_uses(bench, probe) if use.place.template.file]
+def _misfired(
+    runner: VariantRunner, probe: Probe, misfire: Misfire, runners: Sequence[VariantRunner], name_variant: bool
+) -> ValueFault:
+    uses = [use for use in printing_uses(runner, probe) if use.place.template.file]
     use = next((each for each in uses if each.place.top.name == misfire.template), next(iter(uses), None))
     location = misfire.location or (Location(use.place.template.file or "", use.line) if use else None)
     detail = re.sub(rf"{MARK}\w+", "example", misfire.detail) + (
-        f", with {code(bench.variant.name)}" if name_variant else ""
+        f", with {code(runner.variant.name)}" if name_variant else ""
     )
     rejected = any(
         misfire.workload and each.key == misfire.workload.key and each.problems and values.get(other.values, probe.path)
-        for other in benches
+        for other in runners
         for each in other.baseline.workloads
     )
     return _fault(probe, detail, location, misfire.workload)._replace(shown_by_output=rejected, set_in="")
 
 
-def _missed(probe: Probe, results: dict[Bench, Results]) -> Iterator[tuple[Bench, ValueFault]]:
+def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tuple[VariantRunner, ValueFault]]:
     """The workloads that a working value does not reach, and that no other value serves."""
-    landed = {bench: each.landings[probe] for bench, each in results.items() if probe in each.landings}
+    landed = {runner: each.landings[probe] for runner, each in results.items() if probe in each.landings}
     reached = {
-        str(workload): (bench, workload) for bench, landing in reversed(landed.items()) for workload in landing.reached
+        str(workload): (runner, workload)
+        for runner, landing in reversed(landed.items())
+        for workload in landing.reached
     }
     told: set[str] = set()
-    for bench, landing in landed.items() if reached else ():
-        served = results[bench].served(spec_field(probe.field))
-        here = bench.once("by name", partial(_by_name, bench))
+    for runner, landing in landed.items() if reached else ():
+        served = results[runner].served(spec_field(probe.field))
+        here = runner.once("by name", partial(_by_name, runner))
         for name, (home, workload) in reached.items():
-            if name not in served and not told and _is_dropped(bench, probe, workload, here.get(name)):
+            if name not in served and not told and _is_dropped(runner, probe, workload, here.get(name)):
                 told.add(name)
                 detail = (
-                    f"reaches {code(workload)} with {code(home.variant.name)} but not with {code(bench.variant.name)}"
+                    f"reaches {code(workload)} with {code(home.variant.name)} but not with {code(runner.variant.name)}"
                 )
-                fault = _fault(probe, detail, _reader(bench, probe, workload), workload)
+                fault = _fault(probe, detail, _reader(runner, probe, workload), workload)
                 yield (
-                    bench,
+                    runner,
                     fault._replace(
                         set_in="", advice="Print it in every mode, or fail the render where it cannot apply."
                     ),
@@ -162,51 +172,51 @@ def _missed(probe: Probe, results: dict[Bench, Results]) -> Iterator[tuple[Bench
                     name not in served
                     and name not in reached
                     and name not in told
-                    and _has_no_value(bench, probe, workload)
+                    and _has_no_value(runner, probe, workload)
                 ):
                     told.add(name)
                     fault = _fault(probe, f"does not reach {code(workload)}, and no other value does", None, workload)
-                    yield bench, fault._replace(minor=True)
+                    yield runner, fault._replace(minor=True)
 
 
-def _by_name(bench: Bench) -> dict[str, Workload]:
-    return {str(each): each for each in bench.baseline.workloads}
+def _by_name(runner: VariantRunner) -> dict[str, Workload]:
+    return {str(each): each for each in runner.baseline.workloads}
 
 
-def _is_dropped(bench: Bench, probe: Probe, workload: Workload, twin: Workload | None) -> bool:
+def _is_dropped(runner: VariantRunner, probe: Probe, workload: Workload, twin: Workload | None) -> bool:
     if twin is None:
         # Without its placement fields, a custom resource may not be recognised as a workload.
         named = re.compile(
             rf"(?ms)^kind: *{re.escape(workload.kind)}\s.*\bname: *[\"']?{re.escape(workload.name)}(?![\w.-])"
         )
-        texts = (text for text, template in documents(bench.baseline.text) if template == workload.template)
+        texts = (text for text, template in documents(runner.baseline.text) if template == workload.template)
         return not workload.native and any(map(named.search, texts))
     field = spec_field(probe.field)
     unset = not any(field_value(twin.placement, each) for each in _PARTS.get(field, (field,)))
-    return twin.template == workload.template and unset and not _is_fed(bench, probe, twin)
+    return twin.template == workload.template and unset and not _is_fed(runner, probe, twin)
 
 
 _PARTS = {"affinity": ("nodeAffinity", "podAffinity", "podAntiAffinity")}
 
 
-def _is_fed(bench: Bench, probe: Probe, workload: Workload) -> bool:
+def _is_fed(runner: VariantRunner, probe: Probe, workload: Workload) -> bool:
     """Whether another value, declared or not, would be printed into that field as things stand."""
     return any(
         use.printed
         and use.path != probe.path
         and field_of(use.path) == probe.field
-        and conditions.satisfying(use.place.guards, bench.values, {use.path: probe.setting()}) == {}
-        for use in bench.reading.uses_of(workload.template)
+        and conditions.satisfying(use.place.guards, runner.values, {use.path: probe.setting()}) == {}
+        for use in runner.reading.uses_of(workload.template)
     )
 
 
-def _has_no_value(bench: Bench, probe: Probe, workload: Workload) -> bool:
+def _has_no_value(runner: VariantRunner, probe: Probe, workload: Workload) -> bool:
     if not workload.native or "/charts/" in workload.template or workload.is_daemon:
         return False
-    uses = bench.reading.uses_of(workload.template)
+    uses = runner.reading.uses_of(workload.template)
     return workload.placement == Placement() and not any(field_of(use.path) == probe.field for use in uses)
 
 
-def _reader(bench: Bench, probe: Probe, workload: Workload) -> Location | None:
-    uses = (use for use in printing_uses(bench, probe) if use.place.top.name == workload.template)
+def _reader(runner: VariantRunner, probe: Probe, workload: Workload) -> Location | None:
+    uses = (use for use in printing_uses(runner, probe) if use.place.top.name == workload.template)
     return next((Location(use.place.template.file, use.line) for use in uses if use.place.template.file), None)

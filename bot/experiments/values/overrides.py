@@ -4,29 +4,31 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.experiments.patches.editing import with_nulls
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of
+from bot.model.facts import FileRole, KeptDefault, ValuePath
 from bot.model.rendering import Layer
-from bot.model.scene import FileRole, KeptDefault, ValuePath
 from bot.placement import parsing
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_unwanted
 from bot.support import values
 
 
-def kept_defaults(bench: Bench) -> Iterator[KeptDefault]:
-    layers = bench.templating.layers if bench.templating else ()
+def kept_defaults(runner: VariantRunner) -> Iterator[KeptDefault]:
+    layers = runner.templating.layers if runner.templating else ()
     for index, layer in enumerate(layers):
         below = [each.data for each in layers[:index] if each.role is FileRole.DEFAULTS]
-        if below and (layer.role is not FileRole.DEFAULTS or (layer.file and bench.source.owns_defaults())):
+        if below and (layer.role is not FileRole.DEFAULTS or (layer.file and runner.source.owns_defaults())):
             defaults = values.merge(*below)
             for path, value in values.walk(dict(layer.data)):
                 field = field_of(path)
                 if field in ("nodeSelector", "affinity") and not any(isinstance(step, int) for step in path):
-                    yield from _kept(bench, layer, path, field, value, values.get(defaults, path))
+                    yield from _kept(runner, layer, path, field, value, values.get(defaults, path))
 
 
-def _kept(bench: Bench, layer: Layer, path: ValuePath, field: str, value: Any, default: Any) -> Iterator[KeptDefault]:
+def _kept(
+    runner: VariantRunner, layer: Layer, path: ValuePath, field: str, value: Any, default: Any
+) -> Iterator[KeptDefault]:
     if not isinstance(default, dict) or not (value is None or isinstance(value, dict)):
         return
     nulls = [key for key in default if value is None or value.get(key, True) is None]
@@ -39,7 +41,7 @@ def _kept(bench: Bench, layer: Layer, path: ValuePath, field: str, value: Any, d
     else:
         return
     wanted = {each for _, each in parsing.placement({field: {key: default[key] for key in keys}}).requirements()}
-    for workload in bench.baseline.workloads:
+    for workload in runner.baseline.workloads:
         kept: list[Requirement] = [
             each for name, each in workload.placement.requirements() if name == field and each in wanted
         ]
@@ -53,7 +55,7 @@ def _kept(bench: Bench, layer: Layer, path: ValuePath, field: str, value: Any, d
                 workload=workload,
                 in_parent=layer.role is FileRole.DEFAULTS,
                 patch=with_nulls(
-                    bench.tree, location, str(path[-1]), [each.key for each in kept if value and is_unwanted(each)]
+                    runner.tree, location, str(path[-1]), [each.key for each in kept if value and is_unwanted(each)]
                 )
                 if how in ("empty", "merged")
                 else None,

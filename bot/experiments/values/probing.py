@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from bot.experiments.modes import Mode, grouped, with_required_values
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import modes_of, printing_uses
 from bot.experiments.values.probes import Probe
 from bot.experiments.values.results import Landing, Landings
@@ -15,8 +15,8 @@ from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import spec_field
 from bot.gotemplate.symbols import paths
+from bot.model.facts import RenderFailure
 from bot.model.review import Location
-from bot.model.scene import RenderFailure
 from bot.placement.workloads import Workload
 from bot.support import parallel, yamlio
 from bot.support.words import code
@@ -57,28 +57,28 @@ class Results:
         self.misfires |= other.misfires
 
 
-def probe_all(bench: Bench, probes: Sequence[Probe]) -> Results:
+def probe_all(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
     """A probe is in neither of the results if the chart refused it for reasons that prove nothing."""
     together = {each.path: each.setting() for each in probes}
     # A fallback that has a branch of its own is never printed while the value before it is set.
-    fallbacks = [each for each in probes if len(probes) > 1 and _is_shadowed(bench, each, together)]
+    fallbacks = [each for each in probes if len(probes) > 1 and _is_shadowed(runner, each, together)]
     batches = [[each for each in probes if each not in fallbacks], fallbacks]
-    return _merged(parallel.each(lambda batch: _batch(bench, batch), filter(None, batches)))
+    return _merged(parallel.each(lambda batch: _batch(runner, batch), filter(None, batches)))
 
 
-def _is_shadowed(bench: Bench, probe: Probe, together: Settings) -> bool:
-    guards = (guard for use in printing_uses(bench, probe) for guard in use.place.guards if not guard.holds)
+def _is_shadowed(runner: VariantRunner, probe: Probe, together: Settings) -> bool:
+    guards = (guard for use in printing_uses(runner, probe) for guard in use.place.guards if not guard.holds)
     return any(path != probe.path and path in together for guard in guards for path in paths(guard.condition))
 
 
-def probe_switched(bench: Bench, probes: Sequence[Probe]) -> Results:
+def probe_switched(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
     """Probe values again under the conditions in which the templates print them."""
-    wanted = [(probe, mode) for probe in probes for mode in modes_of(bench, probe)]
-    return _merged(parallel.each(lambda group: _switched(bench, *group), grouped(wanted)))
+    wanted = [(probe, mode) for probe in probes for mode in modes_of(runner, probe)]
+    return _merged(parallel.each(lambda group: _switched(runner, *group), grouped(wanted)))
 
 
-def _switched(bench: Bench, settings: Settings, members: list[tuple[Probe, Mode]]) -> Results:
-    switched, probes = bench.switched(settings), list(dict.fromkeys(probe for probe, _ in members))
+def _switched(runner: VariantRunner, settings: Settings, members: list[tuple[Probe, Mode]]) -> Results:
+    switched, probes = runner.switched(settings), list(dict.fromkeys(probe for probe, _ in members))
     rendering = switched.render({each.path: each.setting() for each in probes})
     if not (rendering.failure and switched.baseline.failure):
         return _batch(switched, probes, None if rendering.failure else Landings(switched, rendering))
@@ -89,7 +89,7 @@ def _switched(bench: Bench, settings: Settings, members: list[tuple[Probe, Mode]
     first = set(distinct[: len(distinct) // 2])
     halves = ([each for each in members if (repr(each[1].settings) in first) == side] for side in (True, False))
     groups = [group for half in halves for group in grouped(half)] if first else []
-    return _merged(parallel.each(lambda group: _switched(bench, *group), groups))
+    return _merged(parallel.each(lambda group: _switched(runner, *group), groups))
 
 
 def _merged(results: Sequence[Results]) -> Results:
@@ -99,40 +99,40 @@ def _merged(results: Sequence[Results]) -> Results:
     return total
 
 
-def _batch(bench: Bench, probes: list[Probe], landings: Landings | None = None) -> Results:
+def _batch(runner: VariantRunner, probes: list[Probe], landings: Landings | None = None) -> Results:
     if len(probes) == 1 and landings is None:
-        return _alone(bench, probes[0])
+        return _alone(runner, probes[0])
     if landings is None:
-        rendering = bench.render({each.path: each.setting() for each in probes})
+        rendering = runner.render({each.path: each.setting() for each in probes})
         if rendering.failure:
             half = len(probes) // 2
-            return _merged(parallel.each(lambda part: _batch(bench, part), (probes[:half], probes[half:])))
-        landings = Landings(bench, rendering)
+            return _merged(parallel.each(lambda part: _batch(runner, part), (probes[:half], probes[half:])))
+        landings = Landings(runner, rendering)
     results = Results({probe: landings.of(probe) for probe in probes})
     # One probe can push another astray, so a fault counts only when it shows alone.
     suspects = [probe for probe in probes if results.landings[probe].astray]
     for probe in suspects:
         del results.landings[probe]
     unseen = [probe for probe, landing in results.landings.items() if not landing.seen]
-    hidden = [probe for probe in unseen if _is_live(bench, probe)]
+    hidden = [probe for probe in unseen if _is_live(runner, probe)]
     retries = [[each] for each in suspects] + ([hidden] if 0 < len(hidden) < len(probes) else [])
-    results.add(_merged(parallel.each(lambda part: _batch(bench, part), retries)))
+    results.add(_merged(parallel.each(lambda part: _batch(runner, part), retries)))
     return results
 
 
-def _is_live(bench: Bench, probe: Probe) -> bool:
+def _is_live(runner: VariantRunner, probe: Probe) -> bool:
     """Whether a template may print it as the values are, so that only another probe can have hidden it."""
     fixed = {probe.path: probe.setting()}
     return any(
-        conditions.satisfying(use.place.guards, bench.values, fixed) == {} for use in printing_uses(bench, probe)
+        conditions.satisfying(use.place.guards, runner.values, fixed) == {} for use in printing_uses(runner, probe)
     )
 
 
-def _alone(bench: Bench, probe: Probe) -> Results:
+def _alone(runner: VariantRunner, probe: Probe) -> Results:
     """A value is at fault only if no shape that it may be meant to have works."""
     misfires: list[Misfire | None] = []
-    for shape in [*_shapes(bench, probe), *probe.parts()]:
-        rendering = bench.render({probe.path: shape})
+    for shape in [*_shapes(runner, probe), *probe.parts()]:
+        rendering = runner.render({probe.path: shape})
         if (
             rendering.failure
             and "schema" in rendering.failure.message
@@ -140,25 +140,25 @@ def _alone(bench: Bench, probe: Probe) -> Results:
             and isinstance(shape, list)
         ):
             # Some schemas insist on the fields that Kubernetes leaves optional, which only the first entry has.
-            rendering = bench.render({probe.path: [shape[0], shape[0] | shape[1]]})
+            rendering = runner.render({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
             misfires.append(_breakage(rendering.failure))
             continue
-        landing = Landings(bench, rendering).of(probe)
+        landing = Landings(runner, rendering).of(probe)
         if not landing.astray and (landing.reached or not any(misfires)):
             return Results({probe: landing})
         misfires += [Misfire(fate, workload, workload.template) for workload, fate in landing.astray[:1]]
     misfire = misfires[0] if misfires else None
-    if misfire and bench.switches:
-        misfire = replace(misfire, detail=f"{misfire.detail}, with {code(conditions.describe(_needed(bench, probe)))}")
+    if misfire and runner.switches:
+        misfire = replace(misfire, detail=f"{misfire.detail}, with {code(conditions.describe(_needed(runner, probe)))}")
     return Results(misfires={probe: misfire} if misfire else {})
 
 
-def _shapes(bench: Bench, probe: Probe) -> list[Any]:
+def _shapes(runner: VariantRunner, probe: Probe) -> list[Any]:
     """A default of `{}` may be text all the same, where the comment above it says so."""
     shapes, at = probe.shapes(), probe.layer.locate(probe.path)
     if at and len(shapes) == 1 and not isinstance(shapes[0], str):
-        above = reversed(bench.tree.read(at.path).splitlines()[: at.line - 1])
+        above = reversed(runner.tree.read(at.path).splitlines()[: at.line - 1])
         if any(
             re.search(rb"tpl|string|templat", line)
             for line in takewhile(lambda line: line.lstrip().startswith(b"#"), above)
@@ -167,12 +167,12 @@ def _shapes(bench: Bench, probe: Probe) -> list[Any]:
     return shapes
 
 
-def _needed(bench: Bench, probe: Probe) -> Settings:
+def _needed(runner: VariantRunner, probe: Probe) -> Settings:
     """Of the switches that are flipped, those that this value's readers depend on."""
     tested = {
-        path for use in printing_uses(bench, probe) for guard in use.place.guards for path in paths(guard.condition)
+        path for use in printing_uses(runner, probe) for guard in use.place.guards for path in paths(guard.condition)
     }
-    return {path: value for path, value in bench.switches.items() if path in tested} or bench.switches
+    return {path: value for path, value in runner.switches.items() if path in tested} or runner.switches
 
 
 def _breakage(failure: RenderFailure) -> Misfire | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.experiments.runner import Bench
+from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import MARK, Probe
 from bot.gotemplate.fields import AFFINITIES, LISTS, spec_field
 from bot.model.rendering import Rendering
@@ -28,8 +28,8 @@ class Landing:
 
 
 class Landings:
-    def __init__(self, bench: Bench, rendering: Rendering) -> None:
-        self._bench = bench
+    def __init__(self, runner: VariantRunner, rendering: Rendering) -> None:
+        self._bench = runner
         self._seen = {mark for mark, _ in _MARKS.findall(rendering.text)}
         self._holders: dict[str, list[tuple[Workload, Mapping[str, Any], set[str], set[str]]]] = defaultdict(list)
         by_object: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)

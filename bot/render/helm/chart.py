@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bot.git.tree import join
-from bot.model.scene import ValuePath
+from bot.model.facts import ValuePath
 from bot.render.context import Context
 from bot.support import limits, yamlio
 from bot.support.errors import DownloadFailed, FileError

@@ -2,9 +2,9 @@
 
 import re
 
+from bot.model.facts import RenderFailure
 from bot.model.rendering import Templating
 from bot.model.review import Location
-from bot.model.scene import RenderFailure
 from bot.placement.parsing import FIELDS
 from bot.support import values
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer, Rendering, Template, Templating
 from bot.model.review import Skip, Values
-from bot.model.scene import FileRole, ValuePath
 from bot.render.helm.chart import Chart, Dependency
 from bot.render.helm.failure import read_failure
 from bot.render.helm.staging import Staged

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from bot.model.facts import RenderFailure
 from bot.model.rendering import Rendering
-from bot.model.scene import RenderFailure
 from bot.placement.extraction import distinct, objects_in, workloads_of
 from bot.placement.workloads import Workload
 from bot.support import yamlio

@@ -1,8 +1,8 @@
 """Reads the files of the repository, and says where one is broken."""
 
 from bot.git import Tree
+from bot.model.facts import RenderFailure
 from bot.model.review import Location
-from bot.model.scene import RenderFailure
 from bot.support.errors import FileError
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -8,8 +8,8 @@ import yaml
 
 from bot.git import Tree
 from bot.git.tree import join
+from bot.model.facts import ValuePath
 from bot.model.review import Location
-from bot.model.scene import ValuePath
 from bot.render.manifests.files import content
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.patches import matches, pointer

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from bot.model.facts import RenderFailure
 from bot.model.rendering import Rendering
 from bot.model.review import Skip
-from bot.model.scene import RenderFailure
 from bot.placement.extraction import distinct
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import read_output

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.git.tree import join
+from bot.model.facts import RenderFailure
 from bot.model.review import Skip
-from bot.model.scene import RenderFailure
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.files import failure_of

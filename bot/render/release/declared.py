@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from bot.model.facts import ValuePath
 from bot.model.review import Values
-from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN, Placement
 from bot.placement.extraction import distinct, pod_specs, workload_at
 from bot.placement.parsing import FIELDS

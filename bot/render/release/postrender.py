@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from bot.model.facts import RenderFailure
 from bot.model.rendering import Rendering
-from bot.model.scene import RenderFailure
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.documents import documents, read_output

@@ -1,8 +1,8 @@
 """One value at a dotted path, as Helm's `--set` takes it."""
 
+from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer
 from bot.model.review import Location, Values
-from bot.model.scene import FileRole, ValuePath
 from bot.support import values
 from bot.support.assignments import assigned, path_of, value_of
 

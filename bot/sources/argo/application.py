@@ -6,7 +6,7 @@ from typing import Any
 from bot.downloads.references import GitRef
 from bot.downloads.usage import argo_chart
 from bot.git.tree import join
-from bot.model.scene import ValuePath
+from bot.model.facts import ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.render.manifests.objects import Manifest
 from bot.render.overlay.files import kustomization_in

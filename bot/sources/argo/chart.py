@@ -5,8 +5,8 @@ from typing import Any
 
 from bot.downloads.references import ChartRef, GitRef
 from bot.git.tree import join
+from bot.model.facts import ValuePath
 from bot.model.rendering import Layer
-from bot.model.scene import ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.manifests.files import content

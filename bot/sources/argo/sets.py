@@ -7,9 +7,9 @@ from typing import Any
 
 from bot.git import Changed
 from bot.git.tree import glob_matches
+from bot.model.facts import FileRole, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from bot.git import Changed
 from bot.git.tree import is_within, join
+from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import FileRole, Patch, Variant
 from bot.render.context import Context
 from bot.render.helm.chart import load_directory
 from bot.render.helm.prepared import PreparedChart

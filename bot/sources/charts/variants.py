@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.config import ChartConfig, VariantConfig
 from bot.git.tree import join
-from bot.model.scene import Variant
+from bot.model.facts import Variant
 from bot.render.context import Context
 
 DEFAULTS = "defaults"

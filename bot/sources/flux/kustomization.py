@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.scene import RenderFailure
+from bot.model.facts import RenderFailure
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import labels
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, content

@@ -8,8 +8,8 @@ from typing import Any
 from bot.downloads.references import ChartRef, GitRef, chart_in
 from bot.downloads.usage import flux_chart
 from bot.git.tree import join
+from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer
-from bot.model.scene import FileRole, ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.manifests.lines import Lines

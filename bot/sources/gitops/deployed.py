@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 from bot.config import Config
 from bot.git import Changed
 from bot.git.tree import glob_matches, join
+from bot.model.facts import FileRole, Patch, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Values
-from bot.model.scene import FileRole, Patch, RenderFailure, Variant
 from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.base import Source

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from bot.git import Changed
+from bot.model.facts import FileRole, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
-from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.files import content
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, written_in

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.git import Changed
+from bot.model.facts import FileRole, ValuePath, Variant
 from bot.model.rendering import Layer, Rendering, Templating
 from bot.model.review import Location, Values
-from bot.model.scene import FileRole, ValuePath, Variant
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from bot.git import Changed
+from bot.model.facts import FileRole, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
-from bot.model.scene import FileRole, RenderFailure, Variant
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import Deployed, GraphPosition

@@ -93,11 +93,11 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Facts:
     variant: Variant
     workloads: tuple[Workload, ...] = ()
     # The workloads to judge against `clusters`: with RuntimeClasses of the source applied, without what a ci/ file set.
-    judged: tuple[Workload, ...] = ()
+    effective_workloads: tuple[Workload, ...] = ()
     clusters: tuple[Cluster, ...] = ()  # those that this variant is judged against
     listed: tuple[Cluster, ...] = ()  # all that have an inventory
     evidence: Evidence = field(default_factory=Evidence)
@@ -106,8 +106,8 @@ class Scene:
     switch: str = ""  # the values that were flipped to bring these workloads out, if any
     failure: RenderFailure | None = None
     failure_alone: RenderFailure | None = None  # also where it renders on top of another values file
-    before: Scene | None = None  # at head: the same variant at base, or for a new variant base's defaults
+    before: Facts | None = None  # at head: the same variant at base, or for a new variant base's defaults
 
     @cached_property
-    def judged_by_key(self) -> Mapping[str, Workload]:
-        return {workload.key: workload for workload in self.judged}
+    def effective_by_key(self) -> Mapping[str, Workload]:
+        return {workload.key: workload for workload in self.effective_workloads}
