@@ -26,7 +26,7 @@ def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
     return list({repr(mode.settings): mode for mode in modes if mode}.values())[:_MODES]
 
 
-def likeness(runner: VariantRunner, probes: Iterable[Probe]) -> object:
+def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
     """Variants for which this is equal print their placement values alike, so probing one does for all."""
     reading = runner.reading
     relevant: set[ValuePath] = set()

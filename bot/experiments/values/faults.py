@@ -7,9 +7,9 @@ from functools import partial
 
 from bot.experiments.patches.editing import renamed_key
 from bot.experiments.runner import VariantRunner
-from bot.experiments.values.contexts import likeness, printing_uses
+from bot.experiments.values.contexts import printing_uses, probe_signature
 from bot.experiments.values.probes import MARK, Catalogue, Probe
-from bot.experiments.values.probing import Misfire, Results, probe_all, probe_switched
+from bot.experiments.values.probing import ProbeFailure, Results, probe_all, probe_switched
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
 from bot.gotemplate.symbols import ANY, overlaps
@@ -27,7 +27,7 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
     """`runners` are the variants that render. Each fault comes with the one in which it was seen."""
     catalogue = Catalogue(with_defaults=runners[0].source.owns_defaults())
     plans = {runner: catalogue.of(runner.templating) for runner in runners if runner.templating}
-    kinds = {runner: likeness(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
+    kinds = {runner: probe_signature(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
     probed = set({kinds[runner]: runner for runner in reversed(plans)}.values())
     plans = {runner: plan for runner, plan in plans.items() if runner in probed}
     results = dict(zip(plans, parallel.each(lambda runner: probe_all(runner, plans[runner]), plans), strict=True))
@@ -38,8 +38,8 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
         if all(_is_silent(probe, results[runner]) for runner in plans if probe in plans[runner])
     }
     for runner in plans:
-        own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].landings]
-        results[runner].misfires |= probe_switched(runner, own).misfires
+        own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].arrivals]
+        results[runner].failures |= probe_switched(runner, own).failures
         for probe in filter(silent.__contains__, own):
             # One that the chart does not declare is a slip of each file that sets it.
             layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
@@ -47,15 +47,15 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
         yield from (
             (runner, fault)
             for probe in own
-            if probe not in results[runner].misfires
+            if probe not in results[runner].failures
             for fault in _chained(runner, probe)
         )
     for probe in homes:
-        if seen_in := [runner for runner in plans if probe in results[runner].misfires]:
+        if seen_in := [runner for runner in plans if probe in results[runner].failures]:
             yield (
                 seen_in[0],
-                _misfired(
-                    seen_in[0], probe, results[seen_in[0]].misfires[probe], runners, seen_in[0] is not homes[probe]
+                _failed(
+                    seen_in[0], probe, results[seen_in[0]].failures[probe], runners, seen_in[0] is not homes[probe]
                 ),
             )
         else:
@@ -63,7 +63,7 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
 
 
 def _is_silent(probe: Probe, results: Results) -> bool:
-    return probe in results.landings and not results.landings[probe].seen
+    return probe in results.arrivals and not results.arrivals[probe].seen
 
 
 def _fault(probe: Probe, detail: str, location: Location | None, workload: Workload | None = None) -> ValueFault:
@@ -124,33 +124,31 @@ def _chained(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
             yield _fault(probe, detail, Location(file, uses[0].line))._replace(set_in="")
 
 
-def _misfired(
-    runner: VariantRunner, probe: Probe, misfire: Misfire, runners: Sequence[VariantRunner], name_variant: bool
+def _failed(
+    runner: VariantRunner, probe: Probe, failure: ProbeFailure, runners: Sequence[VariantRunner], name_variant: bool
 ) -> ValueFault:
     uses = [use for use in printing_uses(runner, probe) if use.place.template.file]
-    use = next((each for each in uses if each.place.top.name == misfire.template), next(iter(uses), None))
-    location = misfire.location or (Location(use.place.template.file or "", use.line) if use else None)
-    detail = re.sub(rf"{MARK}\w+", "example", misfire.detail) + (
+    use = next((each for each in uses if each.place.top.name == failure.template), next(iter(uses), None))
+    location = failure.location or (Location(use.place.template.file or "", use.line) if use else None)
+    detail = re.sub(rf"{MARK}\w+", "example", failure.detail) + (
         f", with {code(runner.variant.name)}" if name_variant else ""
     )
     rejected = any(
-        misfire.workload and each.key == misfire.workload.key and each.problems and values.get(other.values, probe.path)
+        failure.workload and each.key == failure.workload.key and each.problems and values.get(other.values, probe.path)
         for other in runners
         for each in other.baseline.workloads
     )
-    return _fault(probe, detail, location, misfire.workload)._replace(shown_by_output=rejected, set_in="")
+    return _fault(probe, detail, location, failure.workload)._replace(shown_by_output=rejected, set_in="")
 
 
 def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tuple[VariantRunner, ValueFault]]:
     """The workloads that a working value does not reach, and that no other value serves."""
-    landed = {runner: each.landings[probe] for runner, each in results.items() if probe in each.landings}
+    landed = {runner: each.arrivals[probe] for runner, each in results.items() if probe in each.arrivals}
     reached = {
-        str(workload): (runner, workload)
-        for runner, landing in reversed(landed.items())
-        for workload in landing.reached
+        str(workload): (runner, workload) for runner, result in reversed(landed.items()) for workload in result.reached
     }
     told: set[str] = set()
-    for runner, landing in landed.items() if reached else ():
+    for runner, result in landed.items() if reached else ():
         served = results[runner].served(spec_field(probe.field))
         here = runner.once("by name", partial(_by_name, runner))
         for name, (home, workload) in reached.items():
@@ -166,7 +164,7 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
                         set_in="", advice="Print it in every mode, or fail the render where it cannot apply."
                     ),
                 )
-        if len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and landing.reached:
+        if len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and result.reached:
             for name, workload in here.items():
                 if (
                     name not in served

@@ -10,7 +10,7 @@ from bot.experiments.modes import Mode, grouped, with_required_values
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import modes_of, printing_uses
 from bot.experiments.values.probes import Probe
-from bot.experiments.values.results import Landing, Landings
+from bot.experiments.values.results import ProbedOutput, ProbeResult
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import spec_field
@@ -29,7 +29,7 @@ _CHART_ERROR = re.compile(
 
 
 @dataclass(frozen=True)
-class Misfire:
+class ProbeFailure:
     """A value that was seen to go wrong when set alone."""
 
     detail: str
@@ -40,21 +40,21 @@ class Misfire:
 
 @dataclass
 class Results:
-    landings: dict[Probe, Landing] = field(default_factory=dict)
-    misfires: dict[Probe, Misfire] = field(default_factory=dict)
+    arrivals: dict[Probe, ProbeResult] = field(default_factory=dict)
+    failures: dict[Probe, ProbeFailure] = field(default_factory=dict)
 
     _served: dict[str, set[str]] = field(default_factory=dict)
 
     def served(self, name: str) -> set[str]:
-        """The workloads whose field of that name some value reaches. Ask only once all landings are in."""
+        """The workloads whose field of that name some value reaches. Ask only once all arrivals are in."""
         if name not in self._served:
-            landings = (each for probe, each in self.landings.items() if spec_field(probe.field) == name)
-            self._served[name] = {str(workload) for each in landings for workload in each.reached}
+            arrivals = (each for probe, each in self.arrivals.items() if spec_field(probe.field) == name)
+            self._served[name] = {str(workload) for each in arrivals for workload in each.reached}
         return self._served[name]
 
     def add(self, other: "Results") -> None:
-        self.landings |= other.landings
-        self.misfires |= other.misfires
+        self.arrivals |= other.arrivals
+        self.failures |= other.failures
 
 
 def probe_all(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
@@ -81,7 +81,7 @@ def _switched(runner: VariantRunner, settings: Settings, members: list[tuple[Pro
     switched, probes = runner.switched(settings), list(dict.fromkeys(probe for probe, _ in members))
     rendering = switched.render({each.path: each.setting() for each in probes})
     if not (rendering.failure and switched.baseline.failure):
-        return _batch(switched, probes, None if rendering.failure else Landings(switched, rendering))
+        return _batch(switched, probes, None if rendering.failure else ProbedOutput(switched, rendering))
     if not (completed := with_required_values(switched)).baseline.failure:
         return _batch(completed, probes)
     # The switches themselves break the render, so find out which.
@@ -99,21 +99,21 @@ def _merged(results: Sequence[Results]) -> Results:
     return total
 
 
-def _batch(runner: VariantRunner, probes: list[Probe], landings: Landings | None = None) -> Results:
-    if len(probes) == 1 and landings is None:
+def _batch(runner: VariantRunner, probes: list[Probe], arrivals: ProbedOutput | None = None) -> Results:
+    if len(probes) == 1 and arrivals is None:
         return _alone(runner, probes[0])
-    if landings is None:
+    if arrivals is None:
         rendering = runner.render({each.path: each.setting() for each in probes})
         if rendering.failure:
             half = len(probes) // 2
             return _merged(parallel.each(lambda part: _batch(runner, part), (probes[:half], probes[half:])))
-        landings = Landings(runner, rendering)
-    results = Results({probe: landings.of(probe) for probe in probes})
-    # One probe can push another astray, so a fault counts only when it shows alone.
-    suspects = [probe for probe in probes if results.landings[probe].astray]
+        arrivals = ProbedOutput(runner, rendering)
+    results = Results({probe: arrivals.of(probe) for probe in probes})
+    # One probe can push another misplaced, so a fault counts only when it shows alone.
+    suspects = [probe for probe in probes if results.arrivals[probe].misplaced]
     for probe in suspects:
-        del results.landings[probe]
-    unseen = [probe for probe, landing in results.landings.items() if not landing.seen]
+        del results.arrivals[probe]
+    unseen = [probe for probe, result in results.arrivals.items() if not result.seen]
     hidden = [probe for probe in unseen if _is_live(runner, probe)]
     retries = [[each] for each in suspects] + ([hidden] if 0 < len(hidden) < len(probes) else [])
     results.add(_merged(parallel.each(lambda part: _batch(runner, part), retries)))
@@ -130,7 +130,7 @@ def _is_live(runner: VariantRunner, probe: Probe) -> bool:
 
 def _alone(runner: VariantRunner, probe: Probe) -> Results:
     """A value is at fault only if no shape that it may be meant to have works."""
-    misfires: list[Misfire | None] = []
+    failures: list[ProbeFailure | None] = []
     for shape in [*_shapes(runner, probe), *probe.parts()]:
         rendering = runner.render({probe.path: shape})
         if (
@@ -142,16 +142,16 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
             # Some schemas insist on the fields that Kubernetes leaves optional, which only the first entry has.
             rendering = runner.render({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
-            misfires.append(_breakage(rendering.failure))
+            failures.append(_breakage(rendering.failure))
             continue
-        landing = Landings(runner, rendering).of(probe)
-        if not landing.astray and (landing.reached or not any(misfires)):
-            return Results({probe: landing})
-        misfires += [Misfire(fate, workload, workload.template) for workload, fate in landing.astray[:1]]
-    misfire = misfires[0] if misfires else None
-    if misfire and runner.switches:
-        misfire = replace(misfire, detail=f"{misfire.detail}, with {code(conditions.describe(_needed(runner, probe)))}")
-    return Results(misfires={probe: misfire} if misfire else {})
+        result = ProbedOutput(runner, rendering).of(probe)
+        if not result.misplaced and (result.reached or not any(failures)):
+            return Results({probe: result})
+        failures += [ProbeFailure(fate, workload, workload.template) for workload, fate in result.misplaced[:1]]
+    failure = failures[0] if failures else None
+    if failure and runner.switches:
+        failure = replace(failure, detail=f"{failure.detail}, with {code(conditions.describe(_needed(runner, probe)))}")
+    return Results(failures={probe: failure} if failure else {})
 
 
 def _shapes(runner: VariantRunner, probe: Probe) -> list[Any]:
@@ -175,11 +175,13 @@ def _needed(runner: VariantRunner, probe: Probe) -> Settings:
     return {path: value for path, value in runner.switches.items() if path in tested} or runner.switches
 
 
-def _breakage(failure: RenderFailure) -> Misfire | None:
+def _breakage(failure: RenderFailure) -> ProbeFailure | None:
     if not _CHART_ERROR.search(failure.message):
         return None
     template = re.search(r"[^\s\"(]+/templates/[^\s:\"]+", failure.message)
     exact = failure.location if failure.exact else None
     cause = re.sub(r"^YAML parse error on .*?: yaml: (line \d+: )?", "invalid YAML: ", failure.message)
     cause = re.sub(r"^\S+ (?=at <)", "", cause)
-    return Misfire(f"breaks the render once it is set: {code(cause)}", None, template[0] if template else "", exact)
+    return ProbeFailure(
+        f"breaks the render once it is set: {code(cause)}", None, template[0] if template else "", exact
+    )

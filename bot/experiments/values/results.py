@@ -21,13 +21,13 @@ _MARKS = re.compile(rf"({MARK}\d+x)([ab])")
 
 
 @dataclass
-class Landing:
+class ProbeResult:
     reached: list[Workload] = field(default_factory=list)
-    astray: list[tuple[Workload, str]] = field(default_factory=list)  # with a clause on what became of it
+    misplaced: list[tuple[Workload, str]] = field(default_factory=list)  # with a clause on what became of it
     seen: bool = False  # anywhere in the output, such as in a config file that an operator reads
 
 
-class Landings:
+class ProbedOutput:
     def __init__(self, runner: VariantRunner, rendering: Rendering) -> None:
         self._bench = runner
         self._seen = {mark for mark, _ in _MARKS.findall(rendering.text)}
@@ -55,17 +55,17 @@ class Landings:
                 for mark in {each[:-1] for each in placed | written}:
                     self._holders[mark].append((workload, raw, placed, written))
 
-    def of(self, probe: Probe) -> Landing:
-        landing = Landing(seen=probe.mark in self._seen)
+    def of(self, probe: Probe) -> ProbeResult:
+        result = ProbeResult(seen=probe.mark in self._seen)
         for workload, raw, placed, written in self._holders[probe.mark]:
             lost = sorted(each for each in written - placed if each.startswith(probe.mark))
             arrived = any(each.startswith(probe.mark) for each in placed)
             fate = next((found for mark in lost for found in _fates(probe, mark, workload, raw, arrived)), None)
             if fate := fate or (self._spoilt(probe, workload) if arrived else None):
-                landing.astray.append((workload, fate))
+                result.misplaced.append((workload, fate))
             elif arrived:
-                landing.reached.append(workload)
-        return landing
+                result.reached.append(workload)
+        return result
 
     def _spoilt(self, probe: Probe, workload: Workload) -> str | None:
         """The value arrives, and the template makes the field invalid around it."""
