@@ -52,7 +52,9 @@ def with_required_values(runner: VariantRunner) -> VariantRunner:
         failure = runner.baseline.failure
         if not failure:
             break
-        demands = [each.guard for each in runner.full_reading.demands if each.message.strip() in failure.message]
+        demands = [
+            each.guard for each in runner.full_analysis.required_values if each.message.strip() in failure.message
+        ]
         ways = (conditions.satisfying([guard], runner.values, runner.switches) for guard in demands)
         if not (settings := next(filter(None, ways), None)):
             break

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from bot.git import Tree
 from bot.gotemplate import walker
-from bot.gotemplate.analysis import Reading
+from bot.gotemplate.analysis import TemplateAnalysis
 from bot.gotemplate.conditions import Settings
 from bot.model.facts import Patch, RenderFailure, Variant
 from bot.model.rendering import Rendering, Templating
@@ -55,18 +55,18 @@ class VariantRunner:
         return self.once("values", merged)
 
     @property
-    def reading(self) -> Reading:
+    def analysis(self) -> TemplateAnalysis:
         """Of the templates that may have a part in placement."""
         return self._read(everything=False)
 
     @property
-    def full_reading(self) -> Reading:
+    def full_analysis(self) -> TemplateAnalysis:
         return self._read(everything=True)
 
-    def _read(self, everything: bool) -> Reading:
+    def _read(self, everything: bool) -> TemplateAnalysis:
         templating = self.templating
         if templating is None:
-            return Reading()
+            return TemplateAnalysis()
         return self.memo.get((templating.digest, everything), lambda: walker.read(templating, everything))
 
     def render(self, settings: Settings | None = None, patch: Patch | None = None) -> Rendering:

@@ -48,7 +48,7 @@ def hidden_workloads(
 
 def _filled(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
     """An entry that a loop reads no field of is text."""
-    if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in runner.reading.uses):
+    if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in runner.analysis.uses):
         return value
     return ["example"] if value == [conditions.ENTRY] else value
 
@@ -59,9 +59,9 @@ def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple
     for template in runner.templating.templates if runner.templating else ():
         if not _may_hide_workload(template, shown[template.name]):
             continue
-        passages = runner.reading.passages_of(template.name)
-        for passage in passages if any(PLACES.search(each.text) for each in passages) else ():
-            if not passage.is_action and pod_kinds(passage.text) and (mode := mode_for(runner, passage.place.guards)):
+        spans = runner.analysis.spans_of(template.name)
+        for span in spans if any(PLACES.search(each.text) for each in spans) else ():
+            if not span.is_action and pod_kinds(span.text) and (mode := mode_for(runner, span.place.guards)):
                 settings = {path: _filled(runner, path, value) for path, value in mode.settings.items()}
                 yield template.name, mode._replace(settings=settings)
 

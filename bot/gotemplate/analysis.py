@@ -41,7 +41,7 @@ class Use(NamedTuple):
     printed: bool  # as opposed to only tested
 
 
-class Passage(NamedTuple):
+class TextSpan(NamedTuple):
     """Literal text, or an action that holds a literal."""
 
     place: Place
@@ -54,7 +54,7 @@ class Passage(NamedTuple):
         return self.first + self.text.count("\n")
 
 
-class Demand(NamedTuple):
+class RequiredValue(NamedTuple):
     """What must hold for a `required` or a `fail` to let the render go on."""
 
     message: str
@@ -62,10 +62,10 @@ class Demand(NamedTuple):
 
 
 @dataclass
-class Reading:
+class TemplateAnalysis:
     uses: list[Use] = field(default_factory=list)
-    passages: list[Passage] = field(default_factory=list)
-    demands: list[Demand] = field(default_factory=list)
+    spans: list[TextSpan] = field(default_factory=list)
+    required_values: list[RequiredValue] = field(default_factory=list)
     unresolved: set[str] = field(default_factory=set)  # field names that were read from something unknown
     complete: bool = True
 
@@ -74,9 +74,9 @@ class Reading:
         near = (use for first in dict.fromkeys((path[:1], (ANY,), ())) for use in self._printed_by_start.get(first, ()))
         return [use for use in near if overlaps(use.path, path)]
 
-    def passages_of(self, top: str) -> list[Passage]:
+    def spans_of(self, top: str) -> list[TextSpan]:
         """Those that the template of that name reaches."""
-        return self._passages_by_top.get(top, [])
+        return self._spans_by_top.get(top, [])
 
     def uses_of(self, top: str) -> list[Use]:
         return self._uses_by_top.get(top, [])
@@ -86,8 +86,8 @@ class Reading:
         return _by(lambda use: use.path[:1], (use for use in self.uses if use.printed))
 
     @cached_property
-    def _passages_by_top(self) -> dict[str, list[Passage]]:
-        return _by(lambda passage: passage.place.top.name, self.passages)
+    def _spans_by_top(self) -> dict[str, list[TextSpan]]:
+        return _by(lambda span: span.place.top.name, self.spans)
 
     @cached_property
     def _uses_by_top(self) -> dict[str, list[Use]]:

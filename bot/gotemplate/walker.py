@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from bot.gotemplate import parser
-from bot.gotemplate.analysis import Demand, Passage, Place, Reading, Use
+from bot.gotemplate.analysis import Place, RequiredValue, TemplateAnalysis, TextSpan, Use
 from bot.gotemplate.parser import Action, Block, Commands, Group, Node, Text
 from bot.gotemplate.symbols import (
     ANY,
@@ -45,7 +45,7 @@ def pod_kinds(text: str) -> int:
     return sum(not _NO_PODS.search(kind) for kind in _KIND.findall(text))
 
 
-def read(templating: Templating, everything: bool) -> Reading:
+def read(templating: Templating, everything: bool) -> TemplateAnalysis:
     """Unless `everything` is asked for, templates that plainly have no part in placement are passed over."""
     # Base and head mostly have the same templates, and ask at the same time.
     with _lock:
@@ -55,7 +55,7 @@ def read(templating: Templating, everything: bool) -> Reading:
 @lru_cache(maxsize=4)
 def _read(
     templates: tuple[Template, ...], switches: tuple[tuple[ValuePath, ValuePath], ...], everything: bool
-) -> Reading:
+) -> TemplateAnalysis:
     walker = _Walker(templates, dict(switches))
     try:
         for template in templates:
@@ -69,13 +69,13 @@ def _read(
                 if name not in walker.called:
                     walker.start(template, body, Guard(OPAQUE, True))
     except RecursionError:
-        walker.reading.complete = False
-    return walker.reading
+        walker.analysis.complete = False
+    return walker.analysis
 
 
 class _Walker:
     def __init__(self, templates: Sequence[Template], switches: Mapping[ValuePath, ValuePath]) -> None:
-        self.reading = Reading()
+        self.analysis = TemplateAnalysis()
         self.switches = switches
         self.walked: dict[tuple[str, Symbol], tuple[tuple[Guard, ...], Symbol]] = {}
         self.called: set[str] = set()
@@ -102,10 +102,10 @@ class _Walker:
         for node in nodes:
             self.steps += 1
             if self.steps > _STEPS:
-                self.reading.complete = False
+                self.analysis.complete = False
                 return
             if isinstance(node, Text):
-                self.reading.passages.append(Passage(place, node.line, node.text))
+                self.analysis.spans.append(TextSpan(place, node.line, node.text))
                 printed.append(Guarded(Literal(node.text.strip()), place.guards[place.entered :]))
             elif isinstance(node, Action):
                 self.action(node, place, printed)
@@ -116,7 +116,7 @@ class _Walker:
         names, declares, commands = parser.pipeline(node.source)
         symbol = self.commands(commands, place, node)
         if '"' in node.source:
-            self.reading.passages.append(Passage(place, node.line, node.source, is_action=True))
+            self.analysis.spans.append(TextSpan(place, node.line, node.source, is_action=True))
         if not names:
             printed.append(Guarded(symbol, place.guards[place.entered :]) if isinstance(symbol, Literal) else symbol)
             if not (isinstance(symbol, Call) and symbol.function == "include"):
@@ -141,7 +141,7 @@ class _Walker:
 
     def use(self, symbol: Symbol, place: Place, node: Action | Block, printed: bool) -> None:
         if not isinstance(symbol, Literal):
-            self.reading.uses += (Use(path, place, node.line, printed) for path in paths(symbol, content=printed))
+            self.analysis.uses += (Use(path, place, node.line, printed) for path in paths(symbol, content=printed))
 
     def commands(self, commands: Commands, place: Place, node: Action | Block) -> Symbol:
         piped: list[Symbol] = []
@@ -171,7 +171,7 @@ class _Walker:
         for name in names:
             symbol = member(symbol, name)
             if isinstance(symbol, Call) and (symbol is OPAQUE or OPAQUE in symbol.arguments):
-                self.reading.unresolved.add(str(name))
+                self.analysis.unresolved.add(str(name))
         return symbol
 
     def call(self, function: str, arguments: list[Symbol], place: Place, node: Action | Block) -> Symbol:
@@ -185,10 +185,10 @@ class _Walker:
             message := re.search(r'"([^"%\\]{4,})', node.source[node.source.find(function) :])
         ):
             if function == "required":
-                self.reading.demands.append(Demand(message[1], Guard(arguments[-1], True)))
+                self.analysis.required_values.append(RequiredValue(message[1], Guard(arguments[-1], True)))
             elif place.guards:
-                self.reading.demands.append(
-                    Demand(message[1], Guard(place.guards[-1].condition, not place.guards[-1].holds))
+                self.analysis.required_values.append(
+                    RequiredValue(message[1], Guard(place.guards[-1].condition, not place.guards[-1].holds))
                 )
         if function in ("include", "template"):
             return self.include(arguments[0], arguments[1] if arguments[1:] else OPAQUE, place, node)

@@ -82,8 +82,8 @@ class Comparison:
         if isinstance(where, Clue):
             if where.text == where.field and (line := overriding_line(runner, workload, where.field)):
                 return line
-            if spot := locate(runner, workload, where.field, where.text, where.near):
-                return spot.location
+            if match := locate(runner, workload, where.field, where.text, where.near):
+                return match.location
             # Values that the config states inline are in no file of the source.
             stated = [at for _, at in entries_with(runner, where.text) if at and at.path == self.policy.path]
             if stated:

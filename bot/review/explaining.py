@@ -58,9 +58,9 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
 
 def _constraints(workload: Workload, view: View) -> Iterator[ExplainedConstraint]:
     for field, text, word in _described(workload.placement):
-        spot = locate(view.runner, workload, field, word)
-        path = value_path(view.runner, spot.location, word) if spot and spot.role is not FileRole.TEMPLATE else ()
-        yield ExplainedConstraint(field, text, spot.location if spot else None, shown_path(path))
+        match = locate(view.runner, workload, field, word)
+        path = value_path(view.runner, match.location, word) if match and match.role is not FileRole.TEMPLATE else ()
+        yield ExplainedConstraint(field, text, match.location if match else None, shown_path(path))
 
 
 def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:

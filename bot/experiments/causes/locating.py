@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re
 _NEARBY = 6
 
 
-class Spot(NamedTuple):
+class TextMatch(NamedTuple):
     location: Location
     role: FileRole
     end: int  # the offset in the file's text at which the word ends
@@ -31,18 +31,18 @@ class Spot(NamedTuple):
     is_part: bool  # only the name after the slash is written there, and a template action gives the prefix
 
 
-def locate(runner: VariantRunner, workload: Workload, field: str, word: str, near: str = "") -> Spot | None:
+def locate(runner: VariantRunner, workload: Workload, field: str, word: str, near: str = "") -> TextMatch | None:
     """The line with `word` that feeds that field of the workload. None if no file of the repository does."""
     keys = {each.key for _, each in workload.placement.requirements()}
-    spots = _spots(runner, word)
+    matches = _matches(runner, word)
     if near in keys and word not in keys:
         # A value is a commoner word than its key, and mostly stands beside it.
         key = locate(runner, workload, field, near)
-        if key and (beside := [each for each in spots if _is_beside(each.location, key.location, field)]):
+        if key and (beside := [each for each in matches if _is_beside(each.location, key.location, field)]):
             return min(beside, key=lambda each: abs(each.location.line - key.location.line))
-        spots = [each for each in spots if not each.is_key]
-        return _confirmed(runner, workload, field, word, spots) or key
-    return _confirmed(runner, workload, field, word, spots)
+        matches = [each for each in matches if not each.is_key]
+        return _confirmed(runner, workload, field, word, matches) or key
+    return _confirmed(runner, workload, field, word, matches)
 
 
 def entries_with(runner: VariantRunner, word: str) -> Iterator[tuple[ValuePath, Location | None]]:
@@ -71,10 +71,10 @@ def workload_line(runner: VariantRunner, workload: Workload) -> Location:
     """Where the workload itself is written, or else what brings it in."""
     templates = runner.templating.templates if runner.templating else ()
     own = next((each.file for each in templates if each.name == workload.template), None)
-    named = {each.location.path for each in _spots(runner, workload.name)}
-    for spot in _spots(runner, workload.kind):
-        if spot.location.path == own or (not templates and spot.location.path in named):
-            return spot.location
+    named = {each.location.path for each in _matches(runner, workload.name)}
+    for match in _matches(runner, workload.kind):
+        if match.location.path == own or (not templates and match.location.path in named):
+            return match.location
     return Location(own, 1) if own else runner.source.anchor_of(runner.variant, workload.template)
 
 
@@ -82,16 +82,18 @@ def _is_beside(value: Location, key: Location, field: str) -> bool:
     return value.path == key.path and 0 <= value.line - key.line <= (0 if field == "nodeSelector" else _NEARBY)
 
 
-def _confirmed(runner: VariantRunner, workload: Workload, field: str, word: str, spots: list[Spot]) -> Spot | None:
+def _confirmed(
+    runner: VariantRunner, workload: Workload, field: str, word: str, matches: list[TextMatch]
+) -> TextMatch | None:
     packaged = _is_packaged(runner, word)
-    if len(spots) > 1 and not packaged:
-        spots = _within_reach(runner, workload, word, spots) or spots
-    if not spots or (len(spots) == 1 and not packaged):
-        return spots[0] if spots else None
+    if len(matches) > 1 and not packaged:
+        matches = _within_reach(runner, workload, word, matches) or matches
+    if not matches or (len(matches) == 1 and not packaged):
+        return matches[0] if matches else None
     # Marking a key of the values can switch off the template text that holds the same word, so try that alone too.
-    in_templates = [each for each in spots if each.role is FileRole.TEMPLATE]
+    in_templates = [each for each in matches if each.role is FileRole.TEMPLATE]
     rendered = False
-    for tried in dict.fromkeys(map(tuple, (spots, in_templates))):
+    for tried in dict.fromkeys(map(tuple, (matches, in_templates))):
         if tried:
             marked = _marked(runner, tried)
             twin = counterpart(workload, runner.baseline, marked)
@@ -100,31 +102,31 @@ def _confirmed(runner: VariantRunner, workload: Workload, field: str, word: str,
                 return tried[max(arrived)]
     if rendered and packaged:
         return None
-    own = [each for each in spots if workload.template.endswith("/" + each.location.path.rpartition("/")[2])]
-    return (own or spots)[-1]
+    own = [each for each in matches if workload.template.endswith("/" + each.location.path.rpartition("/")[2])]
+    return (own or matches)[-1]
 
 
-def _within_reach(runner: VariantRunner, workload: Workload, word: str, spots: list[Spot]) -> list[Spot]:
+def _within_reach(runner: VariantRunner, workload: Workload, word: str, matches: list[TextMatch]) -> list[TextMatch]:
     """Without those in placement values that the workload's template does not print, which may spare a render."""
-    printed = [use.path for use in runner.reading.uses_of(workload.template) if use.printed]
-    if not printed or not runner.reading.complete:
-        return spots
+    printed = [use.path for use in runner.analysis.uses_of(workload.template) if use.printed]
+    if not printed or not runner.analysis.complete:
+        return matches
     entries = runner.once(("entries", word), lambda: [(at, path) for path, at in entries_with(runner, word) if at])
 
-    def is_out_of_reach(spot: Spot) -> bool:
+    def is_out_of_reach(match: TextMatch) -> bool:
         above = [
-            (at.line, path) for at, path in entries if at.path == spot.location.path and at.line <= spot.location.line
+            (at.line, path) for at, path in entries if at.path == match.location.path and at.line <= match.location.line
         ]
         last = max((line for line, _ in above), default=0)
         paths = [path for line, path in above if line == last]
         return bool(paths) and all(
             any(field_of(path[: end + 1]) for end in range(len(path)))
-            and runner.reading.unresolved.isdisjoint([ANY, *path])
+            and runner.analysis.unresolved.isdisjoint([ANY, *path])
             and not any(overlaps(each, path) for each in printed)
             for path in paths
         )
 
-    return [spot for spot in spots if not is_out_of_reach(spot)]
+    return [match for match in matches if not is_out_of_reach(match)]
 
 
 def _is_packaged(runner: VariantRunner, word: str) -> bool:
@@ -140,10 +142,10 @@ def _is_packaged(runner: VariantRunner, word: str) -> bool:
     )
 
 
-def _spots(runner: VariantRunner, word: str) -> list[Spot]:
+def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
     """Each place outside comments where the word stands alone, in the order in which files override each other."""
 
-    def search() -> Iterator[Spot]:
+    def search() -> Iterator[TextMatch]:
         name = word.rpartition("/")[2]
         # A JSON patch writes the slash of a key as ~1.
         pattern = re.compile(
@@ -157,7 +159,7 @@ def _spots(runner: VariantRunner, word: str) -> list[Spot]:
                 bare = _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), content)
                 for found in pattern.finditer(bare):
                     is_key = bool(re.match(r"""["']? *:(\s|$)""", bare[found.end() : found.end() + 8]))
-                    yield Spot(
+                    yield TextMatch(
                         Location(path, bare.count("\n", 0, found.start()) + 1),
                         role,
                         found.end(),
@@ -165,22 +167,22 @@ def _spots(runner: VariantRunner, word: str) -> list[Spot]:
                         bool(found[1] and "/" in word),
                     )
 
-    return runner.once(("spots", word), lambda: list(search())) if word else []
+    return runner.once(("matches", word), lambda: list(search())) if word else []
 
 
 def _text(runner: VariantRunner, path: str) -> str:
     return decode(runner.tree.read(path), errors="replace")
 
 
-def _marked(runner: VariantRunner, spots: tuple[Spot, ...]) -> Rendering:
+def _marked(runner: VariantRunner, matches: tuple[TextMatch, ...]) -> Rendering:
     def render() -> Rendering:
-        contents = {each.location.path: _text(runner, each.location.path) for each in spots}
-        for number, spot in reversed(list(enumerate(spots))):
-            content = contents[spot.location.path]
-            contents[spot.location.path] = f"{content[: spot.end]}zq{number}z{content[spot.end :]}"
+        contents = {each.location.path: _text(runner, each.location.path) for each in matches}
+        for number, match in reversed(list(enumerate(matches))):
+            content = contents[match.location.path]
+            contents[match.location.path] = f"{content[: match.end]}zq{number}z{content[match.end :]}"
         return runner.render(patch={path: content.encode() for path, content in contents.items()})
 
-    return runner.once(spots, render)
+    return runner.once(matches, render)
 
 
 def _marks(workload: Workload, rendering: Rendering, field: str) -> list[int]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from bot.experiments.causes.locating import Spot, entries_with, locate
+from bot.experiments.causes.locating import TextMatch, entries_with, locate
 from bot.experiments.patches.constants import constant_to_value
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
-from bot.gotemplate.analysis import Passage, Use
+from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import field_of, off_control_plane, portable_value, spec_field
 from bot.gotemplate.symbols import ANY
@@ -86,23 +86,23 @@ class _Tracer:
         self.word = requirement.key if self.by_key else requirement.values[0]
 
     def trace(self) -> tuple[Origin, Settings | None]:
-        spot = locate(self.runner, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
-        location = spot.location if spot else None
-        if spot and spot.role in (FileRole.TEST, FileRole.OVERRIDE):
-            return Origin(spot.role, location), None
-        path = () if spot and spot.role is FileRole.TEMPLATE else value_path(self.runner, location, self.word)
-        role = FileRole.DEFAULTS if path else spot.role if spot else FileRole.TEMPLATE
-        if not path and self._is_given(spot):
+        match = locate(self.runner, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
+        location = match.location if match else None
+        if match and match.role in (FileRole.TEST, FileRole.OVERRIDE):
+            return Origin(match.role, location), None
+        path = () if match and match.role is FileRole.TEMPLATE else value_path(self.runner, location, self.word)
+        role = FileRole.DEFAULTS if path else match.role if match else FileRole.TEMPLATE
+        if not path and self._is_given(match):
             return Origin(FileRole.OVERRIDE, location), None
         candidates = chain(self._removals(path), self._replacements(path)) if path else iter(())
-        untried = chain(candidates, self._overrides(spot, path))
+        untried = chain(candidates, self._overrides(match, path))
         trials = islice(untried, _TRIALS)
         settings = next((each for each in trials if frees(self.runner, self.workload, [self.requirement], each)), None)
-        fed = [] if path or (self.by_key and not (spot and spot.is_part)) else self._uses_at(spot)
+        fed = [] if path or (self.by_key and not (match and match.is_part)) else self._uses_at(match)
         origin = Origin(
             role=role,
             location=location,
-            in_repository=spot is not None,
+            in_repository=match is not None,
             values_path=shown_path(path or next(iter(settings or ()), ()) or (fed[0].path if fed else ())),
             clears=self.runner.override(settings) if settings else None,
             constant=role is FileRole.TEMPLATE and settings is None and not fed and next(untried, None) is None,
@@ -112,9 +112,9 @@ class _Tracer:
             origin = origin._replace(patch=self.runner.memo.get(location, propose))
         return origin, settings
 
-    def _is_given(self, spot: Spot | None) -> bool:
+    def _is_given(self, match: TextMatch | None) -> bool:
         """Whether it comes from values that are in no file of the chart, such as the config's."""
-        return spot is None and self.word in repr(self.runner.variant.inline)
+        return match is None and self.word in repr(self.runner.variant.inline)
 
     def _removals(self, path: ValuePath) -> Iterator[Settings]:
         """Remove the entry or what holds it, the smallest that leaves a valid rest first."""
@@ -141,44 +141,44 @@ class _Tracer:
                 if value in self.requirement.values and other[:-2] == path[:-2]:
                     yield {path: OS, other: "linux"}
 
-    def _overrides(self, spot: Spot | None, origin: ValuePath) -> Iterator[Settings]:
+    def _overrides(self, match: TextMatch | None, origin: ValuePath) -> Iterator[Settings]:
         """Every value that the template's conditions, the line itself, or that field of the workload depend on."""
-        current, passages = self.runner.values, self._passages(spot)
-        printers = self.runner.reading.printing(origin) if origin else []
-        for place in [each.place for each in passages] + [use.place for use in printers]:
+        current, spans = self.runner.values, self._spans(match)
+        printers = self.runner.analysis.printing(origin) if origin else []
+        for place in [each.place for each in spans] + [use.place for use in printers]:
             for guard in reversed(place.guards):
                 yield from conditions.defeating(guard, current)
-        uses = [use for use in self.runner.reading.uses_of(self.workload.template) if ANY not in use.path]
+        uses = [use for use in self.runner.analysis.uses_of(self.workload.template) if ANY not in use.path]
         for path in dict.fromkeys(use.path for use in uses):
             if (field := field_of(path)) and spec_field(field) == self.field:
                 yield {path: portable_value(field, values.get(current, path))}
-        for use in self._uses_at(spot):
+        for use in self._uses_at(match):
             yield {use.path: values.MISSING}
-        if any(passage.is_action for passage in passages):
+        if any(span.is_action for span in spans):
             # The text goes into a variable, which any condition further on may replace.
             for path in dict.fromkeys(use.path for use in uses if isinstance(values.get(current, use.path), bool)):
                 yield {path: not values.get(current, path)}
 
-    def _passages(self, spot: Spot | None) -> list[Passage]:
+    def _spans(self, match: TextMatch | None) -> list[TextSpan]:
         found = [
             each
-            for each in self.runner.reading.passages
+            for each in self.runner.analysis.spans
             if self.word in each.text
             and (
-                spot is None
-                or (each.place.template.file == spot.location.path and each.first <= spot.location.line <= each.last)
+                match is None
+                or (each.place.template.file == match.location.path and each.first <= match.location.line <= each.last)
             )
         ]
         return [each for each in found if each.place.top.name == self.workload.template] or found
 
-    def _uses_at(self, spot: Spot | None) -> list[Use]:
-        if spot is None:
+    def _uses_at(self, match: TextMatch | None) -> list[Use]:
+        if match is None:
             return []
-        uses = self.runner.reading.uses
+        uses = self.runner.analysis.uses
         return [
             use
             for use in uses
-            if (use.place.template.file, use.line) == spot.location and use.path and ANY not in use.path
+            if (use.place.template.file, use.line) == match.location and use.path and ANY not in use.path
         ]
 
 
@@ -186,7 +186,7 @@ def _kept_off_control_plane(
     runner: VariantRunner, workload: Workload, freed: list[Requirement], settings: Settings
 ) -> Settings | None:
     """The same override with an affinity that keeps the workload off control-plane nodes, if the chart takes one."""
-    uses = [use for use in runner.reading.uses_of(workload.template) if ANY not in use.path]
+    uses = [use for use in runner.analysis.uses_of(workload.template) if ANY not in use.path]
     for path in dict.fromkeys(use.path for use in uses if field_of(use.path) == "affinity"):
         guarded = {key: value for key, value in settings.items() if key[: len(path)] != path} | {
             path: off_control_plane()

@@ -38,7 +38,7 @@ class _Rewrite(NamedTuple):
 def constant_to_value(runner: VariantRunner, workload: Workload, location: Location) -> Patch | None:
     places = [
         each.place
-        for each in runner.reading.passages
+        for each in runner.analysis.spans
         if each.place.template.file == location.path and each.first <= location.line <= each.last
     ]
     place = next((each for each in places if each.top.name == workload.template), next(iter(places), None))
@@ -146,7 +146,7 @@ def _root_expression(place: Place) -> str | None:
 
 def _free_path(runner: VariantRunner, place: Place, workload: Workload, name: str) -> ValuePath:
     """Beside the values that the workload's template reads, under a name that nothing reads yet."""
-    scope, uses = place.top.scope, runner.full_reading.uses
+    scope, uses = place.top.scope, runner.full_analysis.uses
     own = {use.path[len(scope) :] for use in uses if use.place.top == place.top and use.path[: len(scope)] == scope}
     switched = Counter(path[:-1] for path in own if path[1:] and str(path[-1]) in ("enabled", "create", "replicas"))
     words = re.findall(r"[a-z][a-z0-9]*", workload.name.removeprefix("release-name").lower()) or [workload.kind.lower()]

@@ -7,7 +7,7 @@ from functools import partial
 from bot.experiments.modes import Mode, mode_for, tested_paths
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import Probe
-from bot.gotemplate.analysis import Passage, Use
+from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.symbols import ANY, Guard
 from bot.model.facts import ValuePath
 from bot.support import values
@@ -16,7 +16,7 @@ _MODES = 4
 
 
 def printing_uses(runner: VariantRunner, probe: Probe) -> list[Use]:
-    return runner.reading.printing(probe.path)
+    return runner.analysis.printing(probe.path)
 
 
 def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
@@ -28,10 +28,10 @@ def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
 
 def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
     """Variants for which this is equal print their placement values alike, so probing one does for all."""
-    reading = runner.reading
+    analysis = runner.analysis
     relevant: set[ValuePath] = set()
     for probe in probes:
-        if not reading.complete or {ANY, probe.path[-1]} & reading.unresolved:
+        if not analysis.complete or {ANY, probe.path[-1]} & analysis.unresolved:
             return runner
         relevant |= {
             probe.path,
@@ -52,21 +52,21 @@ def _contexts(runner: VariantRunner, probe: Probe, exact: bool) -> Iterator[tupl
             yield from (use.place.guards + each.place.guards for each in following)
 
 
-def _continuations(runner: VariantRunner, use: Use, field: str) -> list[Passage]:
+def _continuations(runner: VariantRunner, use: Use, field: str) -> list[TextSpan]:
     """Text that can directly follow a placement block, and is indented to continue what stood before the block."""
     own = [
         each
-        for each in runner.reading.passages_of(use.place.top.name)
+        for each in runner.analysis.spans_of(use.place.top.name)
         if each.place.template is use.place.template and not each.is_action
     ]
     before = [each.text for each in own if each.first <= use.line]
     key = re.search(rf"(?m)^( *){field}:\s*\Z", before[-1][-200:]) if before else None
     found = []
     started: list[tuple[Guard, ...]] = []
-    for passage in own if key else ():
-        guards, start = passage.place.guards, re.match(r"\s*\n( *)(- )?", passage.text)
-        if key and start and passage.first > use.line and not any(guards[: len(each)] == each for each in started):
+    for span in own if key else ():
+        guards, start = span.place.guards, re.match(r"\s*\n( *)(- )?", span.text)
+        if key and start and span.first > use.line and not any(guards[: len(each)] == each for each in started):
             if len(start[1]) > len(key[1]) or start[2]:
-                found.append(passage)
+                found.append(span)
             started.append(guards)
     return found

@@ -76,15 +76,15 @@ def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     """A probe that arrived nowhere is a fault only if no template can print it under any condition."""
     if printing_uses(runner, probe) or _is_anchored(runner, probe):
         return
-    reading = runner.full_reading
-    if reading.printing(probe.path) or not reading.complete or probe.path[-1] in reading.unresolved:
+    analysis = runner.full_analysis
+    if analysis.printing(probe.path) or not analysis.complete or probe.path[-1] in analysis.unresolved:
         return
-    if ANY in reading.unresolved and any(re.search(rf'"{probe.path[-1]}"', each.text) for each in reading.passages):
+    if ANY in analysis.unresolved and any(re.search(rf'"{probe.path[-1]}"', each.text) for each in analysis.spans):
         return
-    tested = [use for use in reading.uses if use.path[: len(probe.path)] == probe.path]
+    tested = [use for use in analysis.uses if use.path[: len(probe.path)] == probe.path]
     if any(len(use.path) > len(probe.path) for use in tested):
         return
-    read = list(dict.fromkeys(use.path for use in reading.uses if use.printed and field_of(use.path) == probe.field))
+    read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
     sibling = (*probe.path[:-1], probe.field)
     if probe.misspelt and sibling in read:
         fault = _fault(probe, f"is read by no template; it looks like a slip for {code(values.dotted(sibling))}", None)
@@ -204,14 +204,14 @@ def _is_fed(runner: VariantRunner, probe: Probe, workload: Workload) -> bool:
         and use.path != probe.path
         and field_of(use.path) == probe.field
         and conditions.satisfying(use.place.guards, runner.values, {use.path: probe.setting()}) == {}
-        for use in runner.reading.uses_of(workload.template)
+        for use in runner.analysis.uses_of(workload.template)
     )
 
 
 def _has_no_value(runner: VariantRunner, probe: Probe, workload: Workload) -> bool:
     if not workload.native or "/charts/" in workload.template or workload.is_daemon:
         return False
-    uses = runner.reading.uses_of(workload.template)
+    uses = runner.analysis.uses_of(workload.template)
     return workload.placement == Placement() and not any(field_of(use.path) == probe.field for use in uses)
 
 
