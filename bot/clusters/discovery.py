@@ -27,7 +27,7 @@ class Found:
 
     @property
     def is_partial(self) -> bool:
-        """Whether only Karpenter NodePools were found. They omit the nodes on which Karpenter itself runs."""
+        """Whether it is only NodePools. Karpenter itself runs on nodes that none of them declares."""
         platforms = {one.platform for each in self.pools.values() for one in each.declarations}
         return not self.nodes and platforms == {"karpenter"}
 

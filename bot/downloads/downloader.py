@@ -1,6 +1,7 @@
 """All that one review downloads, each thing once."""
 
 import io
+import json
 import re
 import tarfile
 from collections.abc import Callable, Mapping
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 
 
 class Downloads:
-    """Its methods raise DownloadFailed. The HTTP client is slow to import, so that waits for the first download."""
+    """Fetches charts, files and git folders. Its methods raise DownloadFailed.
+
+    The HTTP client is slow to import, so that waits for the first download.
+    """
 
     def __init__(self, options: Options, trusted: Tree, store: Cache, memo: Memo) -> None:
         self._offline, self._store, self._memo = options.offline, store, memo
@@ -82,10 +86,11 @@ class Downloads:
             raise UserError(str(error)) from None
 
     def _get(self, url: str, what: tuple[object, ...], is_fixed: bool, download: Callable[[], bytes]) -> bytes:
-        """What can move, such as a range, is not stored: it is looked up once a review, so that both sides agree."""
-        if UNKNOWN in repr(what):
+        """The download, made once a review so that both sides agree. Only a fixed version is kept on disk."""
+        identity = json.dumps(what)
+        if UNKNOWN in identity:
             raise DownloadFailed("its address or version comes from a variable whose value is unknown")
-        host, key = host_of(url), digest("download", repr(what))
+        host, key = host_of(url), digest("download", identity)
 
         def fetch() -> bytes:
             self._rule.check_name(host)

@@ -38,7 +38,7 @@ def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
 
 
 def _entries(index: bytes, name: str) -> list[Mapping[str, Any]]:
-    """An index can be tens of megabytes, so where it has Helm's own layout only this chart's part is parsed."""
+    """A chart's entries in an index. One can be tens of megabytes, so only this chart's part is parsed."""
     if start := re.search(rb"(?m)^  %b:\r?\n(?=  - )" % re.escape(name.encode()), index):
         end = re.compile(rb"\n(?:  )?[^\s-]").search(index, start.end())
         index = b"entries:\n" + index[start.start() : end.start() if end else None]

@@ -70,6 +70,6 @@ class HostRule:
             raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since it has a private address")
 
     def is_listed(self, host: Address, by_name: bool = False) -> bool:
-        """A lone `*` stands for every public host."""
+        """Whether the operator lists the host. With `by_name`, a lone `*` does not count."""
         patterns = [each.replace("[", "[[]") for each in self._listed if not (by_name and each == "*")]
         return any(fnmatchcase(str(host), pattern) for pattern in patterns)

@@ -42,7 +42,7 @@ class Client:
         self._down: dict[Address, str] = {}  # so that fifty charts on a dead host cost one timeout
 
     def get(self, url: str, accept: str = "*/*", token: str = "", anonymous: bool = False) -> Reply:
-        """The token, or else the operator's credentials for this host, never follow a redirect to another."""
+        """The reply after all redirects. Neither the token nor any credentials follow one to another host."""
         origin = (url.partition(":")[0], host_of(url))
         secret = f"Bearer {token}" if token else None if anonymous else self.credentials.header(url)
         for _ in range(_REDIRECTS):
@@ -65,7 +65,7 @@ class Client:
         return addresses
 
     def proxy(self, url: str) -> str | None:
-        """A proxy resolves names by itself, beyond the rule's sight, so there is none where the rule is on."""
+        """The proxy for an address. Under the host rule there is none, since a proxy resolves names itself."""
         if self.rule.restricted or proxy_bypass(host_of(url).name):
             return None
         return getproxies().get(url.partition(":")[0])

@@ -53,7 +53,7 @@ class Registry:
         raise DownloadFailed(f"{code(self._host)} lists no {code(self._chart)}")
 
     def _passes_filter(self, tag: str) -> bool:
-        """Only the usual filters are read: a pattern from a pull request could keep Python's matcher busy for ever."""
+        """Whether a tag passes `semverFilter`. Only plain text is read: a pull request's regex could run for ever."""
         literal = re.fullmatch(r"(?:\.\*)?((?:[\w-]|\\\.)*)(?:\.\*)?", self._chart.tag_filter)
         if not literal:
             raise DownloadFailed(f"the `semverFilter` {code(self._chart.tag_filter)} is more than a piece of text")

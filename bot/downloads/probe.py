@@ -30,7 +30,7 @@ def try_hosts(tree: Tree | None = None, *, restrict: bool = True) -> list[HostCh
     tree = tree or Tree("", {}, lambda ids: [])
     downloads = Downloads(Options(restrict_hosts=restrict), tree, Cache(None), Memo())
     samples: dict[str, ChartRef | None] = {host: None for host in listed_hosts() if "*" not in host}
-    charts = [each for each in references(tree) if isinstance(each, ChartRef) and "{" not in repr(each)]
+    charts = [each for each in references(tree) if isinstance(each, ChartRef) and "{" not in f"{each.repository}{each}"]
     for chart in sorted(charts, key=lambda each: bool(each.name)):
         with suppress(DownloadFailed):
             samples[str(host_of(chart.repository))] = chart
@@ -53,7 +53,7 @@ def _try(downloads: Downloads, sample: tuple[str, ChartRef | None]) -> HostCheck
 
 
 def _knock(downloads: Downloads, host: str) -> None:
-    """The list does not say whether a host speaks HTTPS. Any answer will do."""
+    """Ask a host for anything, over HTTPS and then over HTTP, since the list does not say which it speaks."""
     try:
         downloads.client.get(f"https://{host}/v2/", anonymous=True)
     except DownloadFailed as error:

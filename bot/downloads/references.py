@@ -1,4 +1,4 @@
-"""What a manifest asks for from elsewhere."""
+"""References to charts and git folders outside the repository."""
 
 import re
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def chart_in(repository: str, name: str, version: str, plain_http: bool = False)
 
 
 def repository_name(url: str) -> tuple[str, str]:
-    """Its owner and name, which are the same over SSH and HTTPS, and inside and outside a cluster."""
+    """The owner and name in a git address, which are the same over SSH and HTTPS."""
     steps = ["", *re.split(r"[/:]", url.lower().rstrip("/").removesuffix(".git"))]
     return steps[-2], steps[-1]
 

@@ -1,6 +1,6 @@
 """What rendering a source gives: its manifests, and the values and templates behind them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -33,6 +33,11 @@ class Layer:
     swallowed: bool = False  # its nulls are written in the repository and never reach Helm
 
 
+def merged(layers: Iterable[object]) -> dict[str, Any]:
+    """The values that Helm gets from the layers among these."""
+    return values.merge(*(each.data for each in layers if isinstance(each, Layer) and not each.swallowed))
+
+
 class Template(NamedTuple):
     name: str  # as the renderer names it, such as app/charts/db/templates/pod.yaml
     text: str
@@ -42,7 +47,7 @@ class Template(NamedTuple):
 
 @dataclass(frozen=True)
 class Templating:
-    """The inside of a source that takes values."""
+    """The values and templates that a chart is rendered from."""
 
     layers: tuple[Layer, ...]  # the last one wins
     templates: tuple[Template, ...]
@@ -52,4 +57,4 @@ class Templating:
 
     @cached_property
     def values(self) -> Values:
-        return values.merge(*(layer.data for layer in self.layers if not layer.swallowed))
+        return merged(self.layers)

@@ -1,7 +1,7 @@
 """What every renderer needs to know of one side of a review."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from bot.config import Config
 from bot.git import Tree
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """One side of a review."""
+    """One side of a review. A function of it that is `memoized` is worked out once for that side."""
 
     tree: Tree
     config: Config
@@ -24,10 +24,9 @@ class Context:
     trusted: Tree  # the tip of the base branch, which a pull request cannot change
     earlier: Config | None = None  # at head, base's config: what head drops from it is still reviewed
     policy: Config | None = None  # the base branch's config, where that is another
-    shared: dict[Any, Any] = field(default_factory=dict)  # what the sources of this side work out once
 
     def patched(self, patch: Patch | None) -> "Context":
-        return replace(self, tree=self.tree.patched(patch), shared={}) if patch else self
+        return replace(self, tree=self.tree.patched(patch)) if patch else self
 
     @property
     def downloads(self) -> "Downloads":

@@ -12,7 +12,9 @@ from bot.render.context import Context
 from bot.render.manifests.documents import documents
 from bot.support import tools
 from bot.support.cache import digest
+from bot.support.dirs import write_files
 from bot.support.process import LimitExceeded, run_confined
+from bot.support.text import decode
 
 _ORIGIN = re.compile(r"    config\.kubernetes\.io/origin: \|\n      (?:path|configuredIn): (.*)\n(?:      .*\n)*")
 _CONTEXT = re.compile(r"^Error: |accumulat(ing|ion) (resources|components|err=')[:']? ?|recursed accumulation of path ")
@@ -40,7 +42,7 @@ def build(
         return output
 
     found = []
-    for document, _ in documents(context.cache.memo.get(key, cached).decode()):
+    for document, _ in documents(decode(context.cache.memo.get(key, cached))):
         origin = _ORIGIN.search(document + "\n")
         bare = re.sub(r"(?m)^  annotations:\n(?!    )", "", _ORIGIN.sub("", document + "\n")) if origin else document
         found.append((bare, join(top, origin[1].strip("'\"")) if origin else ""))
@@ -51,10 +53,7 @@ def _run(program: Path, files: Mapping[str, bytes], top: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="placement-") as directory:
         root = Path(directory).resolve()
         try:
-            for folder in sorted({path.rpartition("/")[0] for path in files}):
-                (root / folder).mkdir(parents=True, exist_ok=True)
-            for path, data in files.items():
-                (root / path).write_bytes(data)
+            write_files(root, files)
             # Flux lifts the restriction too. The staged copy is the limit.
             output = run_confined(program, ["build", "--load-restrictor=LoadRestrictionsNone", f"./{top}"], root)
         except LimitExceeded as error:
@@ -67,7 +66,7 @@ def _run(program: Path, files: Mapping[str, bytes], top: str) -> bytes:
 
 
 def _cause(stderr: str) -> str:
-    """Kustomize wraps the cause in a clause for each folder above it, and may end with a whole object."""
+    """The cause in Kustomize's error, without the clause for each folder above it or a quoted object."""
     message = stderr[max(0, stderr.find("Error: ")) :].strip().partition("\n")[0]
     message = _CONTEXT.sub("", message.rpartition("must resolve to a file': ")[2])
     return (

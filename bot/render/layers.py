@@ -1,4 +1,4 @@
-"""Values that are written in a file."""
+"""Layers of values, from a values file or from `--set`."""
 
 from functools import lru_cache
 from typing import Any
@@ -7,8 +7,9 @@ import yaml
 
 from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer
-from bot.model.review import Location
+from bot.model.review import Location, Values
 from bot.support import values, yamlio
+from bot.support.assignments import assigned, path_of, value_of
 from bot.support.errors import FileError
 from bot.support.text import decode
 
@@ -25,6 +26,18 @@ def file_layer(data: bytes, name: str, role: FileRole, *, in_repository: bool = 
         return None
 
     return Layer(role, values.nest(scope, merged), locate, name if in_repository else None, scope)
+
+
+def set_layer(current: Values, name: str, value: str, as_text: bool, where: Location | None) -> Layer:
+    """The layer that sets one value over `current`, from a dotted name as Helm's `--set` takes it."""
+    path, typed = path_of(name)[:50], value_of(value, as_text)
+    depth = next((index for index, step in enumerate(path) if isinstance(step, int)), len(path))
+    data = values.nest(path[:depth], assigned(values.get(current, path[:depth]), path[depth:], typed)) if depth else {}
+
+    def locate(asked: ValuePath) -> Location | None:
+        return where if asked[: len(path)] == path[: len(asked)] else None
+
+    return Layer(FileRole.OVERRIDE, data, locate)
 
 
 @lru_cache(maxsize=32)

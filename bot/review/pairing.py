@@ -77,7 +77,7 @@ def _paired(before: Source | None, after: Source | None, parents: tuple[str, ...
         lambda: NAME in changed and before.variants() != after.variants(),
     )
     reached = any(test() for test in tests)
-    same = reached and (digest := after.digest(changed)) is not None and digest == before.digest(changed)
+    same = reached and (inputs := after.fingerprint(changed)) is not None and inputs == before.fingerprint(changed)
     return Pair(before, after, (*parents, name), reached and not same)
 
 

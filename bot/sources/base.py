@@ -1,4 +1,4 @@
-"""The one interface behind which every kind of source stands."""
+"""The interface that every kind of source implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,8 +19,8 @@ class Source(ABC):
     def is_affected(self, changed: Changed) -> bool:
         """Whether those changes can alter what it, or one of its children, renders."""
 
-    def digest(self, changed: Changed) -> str | None:
-        """If both sides give the same, then it and its children render the same, whatever `is_affected` says."""
+    def fingerprint(self, changed: Changed) -> object:
+        """Its inputs, or None. Where both sides give equal ones, it and its children render the same."""
         return None
 
     def children(self) -> Sequence["Source"]:
@@ -40,10 +40,10 @@ class Source(ABC):
 
     @abstractmethod
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
-        """The repository files whose text can end up in the output, the one that wins last."""
+        """The repository files whose text can end up in the output. Of two that set a field, the later wins."""
 
     def templating(self, variant: Variant) -> Templating | None:
-        """None where there are no values to experiment with."""
+        """The values and templates behind a variant. None where there are no values to experiment with."""
         return None
 
     @abstractmethod
@@ -51,14 +51,14 @@ class Source(ABC):
         """The line to show for a cause that is in no file of the repository, such as a chart's version."""
 
     def anchor_of(self, variant: Variant, template: str) -> Location:
-        """The same for what one template of a packaged chart renders."""
+        """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
     def drop_caches(self) -> None:  # noqa: B027
-        """Let go of what was kept to render it quickly. It stays usable."""
+        """Free what was kept to render it quickly. It stays usable."""
 
     def owns_defaults(self) -> bool:
-        """Whether it answers for its chart's own values.yaml, and not only for the values that it sets."""
+        """Whether faults in its chart's values.yaml are its own, and not only those in the values that it sets."""
         return False
 
     def is_portable(self) -> bool:

@@ -1,28 +1,25 @@
 """Every kind of source."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from bot.render.context import Context
-from bot.sources import charts
 from bot.sources.base import Source
+from bot.sources.charts.source import discover as discover_charts
 from bot.sources.gitops.scan import scan_manifests
 
 
-def _cluster_repository(context: Context) -> Iterable[Source]:
-    """Kustomize, Flux and Argo CD deploy each other, so they are found together, and imported only where used."""
-    found = scan_manifests(context.tree)
-    if not (found.kustomizations or found.declarations):
+def _discover_deployed(context: Context) -> Iterable[Source]:
+    """The Kustomize, Flux and Argo CD sources, which deploy each other. A chart repository never imports them."""
+    scan = scan_manifests(context.tree)
+    if not (scan.kustomizations or scan.declarations):
         return ()
 
     from bot.sources import argo, flux
-    from bot.sources.gitops.roots import discover
+    from bot.sources.gitops.graph import DeploymentGraph
 
-    return discover(context, found, {**flux.MAKERS, **argo.MAKERS})
-
-
-KINDS: tuple[Callable[[Context], Iterable[Source]], ...] = (charts.discover, _cluster_repository)
+    return DeploymentGraph(context, scan, {**flux.MAKERS, **argo.MAKERS}).roots
 
 
 def discover(context: Context) -> list[Source]:
-    """The sources of one side. Cheap: nothing is rendered until a source is asked to."""
-    return [source for kind in KINDS for source in kind(context)]
+    """The sources of one side. Nothing is rendered until a source is asked to."""
+    return [*discover_charts(context), *_discover_deployed(context)]

@@ -1,6 +1,7 @@
 """Where things are kept on disk."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -11,3 +12,12 @@ def user_cache() -> Path:
 def data_dir() -> Path:
     """The database and the caches."""
     return Path(os.environ.get("PLACEMENT_DATA_DIR") or user_cache()).absolute()
+
+
+def write_files(root: Path, files: Mapping[str, bytes]) -> None:
+    """Write files, given by their relative paths, below a folder."""
+    for folder in {path.rpartition("/")[0] for path in files}:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    for path, data in files.items():
+        with open(f"{root}/{path}", "wb") as file:
+            file.write(data)

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from bot.support.errors import DownloadFailed
 
+P = ParamSpec("P")
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -30,12 +32,21 @@ class Memo:
             return result
 
 
+def memoized(function: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+    """Keep a function's result for each set of arguments, for as long as the first argument lives."""
+
+    def remembered(owner: S, /, *arguments: P.args, **options: P.kwargs) -> T:
+        memo: Memo = vars(owner).get("_memoized") or vars(owner).setdefault("_memoized", Memo())
+        return memo.get((function, *arguments, *options.items()), lambda: function(owner, *arguments, **options))
+
+    return remembered
+
+
 class once(Generic[T]):
     """A cached property with a lock for each object. Python 3.11's has one for the whole class."""
 
     def __init__(self, function: Callable[[Any], T]) -> None:
-        self._function = function
+        self._function = memoized(function)
 
     def __get__(self, instance: Any, owner: object = None) -> T:
-        memo: Memo = vars(instance).get("_once") or vars(instance).setdefault("_once", Memo())
-        return memo.get(self._function, lambda: self._function(instance))
+        return self._function(instance)

@@ -21,3 +21,8 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, str | int | float) else ""
+
+
+def as_texts(value: Any) -> list[str]:
+    """The scalars of a list, or the one that stands alone, as text. Empty ones are left out."""
+    return [text for each in (value if isinstance(value, list) else [value]) if (text := as_text(each))]

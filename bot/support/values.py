@@ -1,6 +1,6 @@
 """Helm values as nested data: paths into them, and Helm's way to merge them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 Path = tuple[str | int, ...]
@@ -23,6 +23,18 @@ def walk(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield (*path, step), child
         if child and isinstance(child, dict | list):
             yield from walk(child, (*path, step))
+
+
+def strings(data: Any) -> Iterator[str]:
+    """Every key and value below `data` that is text."""
+    return (each for path, value in walk(data) for each in (path[-1], value) if isinstance(each, str))
+
+
+def mapped(data: Any, change: Callable[[Any], Any], keys: bool = False) -> Any:
+    """A copy of `data` with `change` applied to each scalar, and with `keys` to each key too."""
+    if isinstance(data, dict):
+        return {change(key) if keys else key: mapped(value, change, keys) for key, value in data.items()}
+    return [mapped(each, change, keys) for each in data] if isinstance(data, list) else change(data)
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from bot.placement.labels import ARCH
 from bot.placement.parsing import labels
 from bot.placement.workloads import Raw
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 _VARIABLE = re.compile(r"(?<!\$)\$\{(\w+)\}")
 _TEMPLATE = re.compile(r"\{\{.*?\}\}")
@@ -65,8 +65,7 @@ class _Talconfig:
     def _patches(self, owner: Raw) -> Iterator[Any]:
         # The first two are how older releases of talhelper took patches.
         yield from filter(None, (owner.get("inlinePatch"), owner.get("configPatches")))
-        patches = owner.get("patches")
-        for patch in map(as_text, patches if isinstance(patches, list) else ()):
+        for patch in as_texts(owner.get("patches")):
             if not patch.startswith("@"):
                 yield from self._parse(patch, f"{self.file.path} (an inline patch)")
                 continue
@@ -80,7 +79,7 @@ class _Talconfig:
             yield from self.patch_files[path]
 
     def _parse(self, content: str, path: str) -> list[Any]:
-        """The documents with variables substituted. An unset variable stays, and makes its label unknown."""
+        """The documents, with the variables of talenv.yaml filled in. Any other variable is left, and is unknown."""
         content = _VARIABLE.sub(lambda found: self._variables.get(found[1], f"${found[1]}"), content)
         return parse(_TEMPLATE.sub("$template", content), path)
 

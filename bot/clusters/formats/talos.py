@@ -11,6 +11,7 @@ from bot.placement.labels import CONTROL_PLANE
 from bot.placement.nodes import Taint
 from bot.placement.parsing import labels
 from bot.placement.workloads import Raw
+from bot.render.manifests.patches import pointer
 from bot.support import limits
 from bot.support.shapes import as_map, as_text
 
@@ -63,15 +64,13 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
 
 
 def patched(config: Raw, documents: Iterable[Any]) -> Raw:
-    """The config with strategic merge patches and JSON patches applied, as far as labels and taints need."""
+    """The config with strategic merge patches and JSON patches applied, as far as labels and taints need it."""
     for document in documents:
         if isinstance(document, list):
             for operation in map(as_map, document):
-                steps = [
-                    each.replace("~1", "/").replace("~0", "~") for each in as_text(operation.get("path")).split("/")
-                ]
-                if operation.get("op") in ("add", "replace", "remove") and 1 < len(steps) < limits.YAML_DEPTH:
-                    config = _set(config, steps[1:], operation)
+                steps = list(pointer(as_text(operation.get("path"))))
+                if operation.get("op") in ("add", "replace", "remove") and 0 < len(steps) < limits.YAML_DEPTH:
+                    config = _set(config, steps, operation)
         else:
             config = _merged(config, _as_v1alpha1(as_map(document)))
     return config
@@ -82,7 +81,7 @@ def _is_resolved(value: str) -> bool:
 
 
 def _as_v1alpha1(document: Raw) -> Raw:
-    """The document in the v1alpha1 layout. Newer Talos releases keep these settings in separate documents."""
+    """A document of a newer Talos release, as a patch to the single document of older ones."""
     match document.get("kind"):
         case None:
             return dict(document)

@@ -1,7 +1,6 @@
 """Terraform and OpenTofu: `show -json` of a state or a plan, and state files. Only the fields named here are read."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
 
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import label_in, unnamed_pool
@@ -11,7 +10,7 @@ from bot.placement.labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from bot.placement.nodes import Taint
 from bot.placement.parsing import integer, labels
 from bot.placement.workloads import Raw
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 
 def read(file: File) -> Inventory | None:
@@ -33,7 +32,7 @@ def read(file: File) -> Inventory | None:
 
 
 def _named(pool: Declaration, resource: str) -> Declaration:
-    """The pool, named after its resource if its own name is generated and so unknown to a plan."""
+    """The pool with a name. In a plan, one that is generated from a prefix is not known, nor is its label."""
     if pool.name:
         return pool
     return pool._replace(name=resource or "unnamed", implied=pool.implied + unnamed_pool(pool.platform or ""))
@@ -52,10 +51,6 @@ def _resources(top: Raw) -> Iterator[tuple[str, str, Raw]]:
 
 def _block(values: Raw, name: str) -> Raw:
     return next(iter(as_maps(values.get(name))), {})
-
-
-def _texts(value: Any) -> list[str]:
-    return [as_text(each) for each in (value if isinstance(value, list) else [value]) if as_text(each)]
 
 
 def _label_if(key: str, value: str, holds: bool) -> Term:
@@ -91,8 +86,8 @@ def _eks(values: Raw) -> Iterator[Declaration]:
         labels(values.get("labels")),
         taints(values.get("taint")),
         (
-            *label_in(INSTANCE_TYPE, _texts(values.get("instance_types"))),
-            *label_in("eks.amazonaws.com/capacityType", _texts(values.get("capacity_type"))),
+            *label_in(INSTANCE_TYPE, as_texts(values.get("instance_types"))),
+            *label_in("eks.amazonaws.com/capacityType", as_texts(values.get("capacity_type"))),
             *label_in(ARCH, ["arm64" if "ARM_64" in image else "amd64" if "x86_64" in image else ""]),
             *label_in(OS, ["windows"] if image.startswith("WINDOWS") else []),
         ),
@@ -103,7 +98,7 @@ def _eks(values: Raw) -> Iterator[Declaration]:
 
 def _gke(values: Raw) -> Iterator[Declaration]:
     config, scaling = _block(values, "node_config"), _block(values, "autoscaling")
-    zones, machine = _texts(values.get("node_locations")), as_text(config.get("machine_type"))
+    zones, machine = as_texts(values.get("node_locations")), as_text(config.get("machine_type"))
     accelerators = [as_text(each.get("type")) for each in as_maps(config.get("guest_accelerator"))]
     per_zone = integer(scaling.get("max_node_count") if scaling else values.get("node_count"), None)
     most = per_zone * len(zones) if per_zone is not None and (zones or not per_zone) else None
@@ -142,7 +137,7 @@ def _aks(values: Raw, mode: str = "") -> Iterator[Declaration]:
         labels(values.get("node_labels")),
         tuple(sorted({*taints(values.get("node_taints")), *added})),
         (
-            *label_in(INSTANCE_TYPE, _texts(values.get("vm_size"))),
+            *label_in(INSTANCE_TYPE, as_texts(values.get("vm_size"))),
             *label_in(OS, [as_text(values.get("os_type")).lower()]),
             *label_in("kubernetes.azure.com/mode", [mode or as_text(values.get("mode")).lower()]),
             *_label_if("kubernetes.azure.com/scalesetpriority", "spot", spot),

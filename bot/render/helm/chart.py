@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from bot.downloads.versions import satisfies
 from bot.git.tree import join
 from bot.model.facts import ValuePath
 from bot.render.context import Context
-from bot.support import limits, yamlio
+from bot.render.manifests.files import read_map
+from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_maps, as_text
-from bot.support.text import decode
 from bot.support.words import code
 
 _NESTING = 16
@@ -46,7 +47,7 @@ class Chart:
         return as_text(self.metadata.get("name"))
 
     def family(self, scope: ValuePath = ()) -> Iterator[tuple[ValuePath, "Chart"]]:
-        """Every subchart at every depth and then itself, each with its place in the values."""
+        """Every subchart at every depth and then the chart itself, each with its path in the values."""
         for dependency in self.dependencies:
             if dependency.chart:
                 yield from dependency.chart.family((*scope, dependency.key))
@@ -63,14 +64,13 @@ def load_archive(context: Context, archive: bytes, name: str) -> Chart:
     return _Loader(context, name).archive(archive, name, ())
 
 
-def read_map(file: File | None, name: str) -> Mapping[str, Any]:
-    if file is None:
-        return {}
-    path = file.origin or name
-    documents = yamlio.load_all(decode(file.data, path), path)
-    if documents and not isinstance(documents[0], dict):
-        raise FileError(path, 1, "it must be a map of keys and values")
-    return documents[0] if documents else {}
+def load_files(context: Context, files: Mapping[str, bytes], name: str) -> Chart:
+    """A chart that was downloaded as single files. Raises FileError if it is broken."""
+    return _Loader(context, name).assemble({path: File(data, None) for path, data in files.items()}, name, ())
+
+
+def _read_map(file: File | None, name: str) -> Mapping[str, Any]:
+    return read_map(file.data, file.origin or name) if file else {}
 
 
 def local_path(directory: str, entry: Mapping[str, Any]) -> str | None:
@@ -79,15 +79,12 @@ def local_path(directory: str, entry: Mapping[str, Any]) -> str | None:
     return join(directory, repository.removeprefix("file://")) if repository.startswith("file://") else None
 
 
-def _satisfies(chart: Chart, constraint: str) -> bool:
-    from bot.downloads.versions import satisfies
-
-    version = as_text(chart.metadata.get("version"))
+def _satisfies(version: str, constraint: str) -> bool:
     return constraint in ("", version) or satisfies(version, constraint)
 
 
 class _Loader:
-    """Counts all that one chart pulls in against the limits."""
+    """Loads one chart with its dependencies, and counts all their files against the limits."""
 
     def __init__(self, context: Context, name: str) -> None:
         self.context, self.name = context, name
@@ -134,8 +131,8 @@ class _Loader:
         if len(trail) > _NESTING:
             raise FileError(name, None, f"its dependencies nest deeper than the limit of {_NESTING}")
         trail = (*trail, name)
-        metadata = read_map(files["Chart.yaml"], f"{name}/Chart.yaml")
-        listed = metadata.get("dependencies") or read_map(files.get("requirements.yaml"), name).get("dependencies")
+        metadata = _read_map(files["Chart.yaml"], f"{name}/Chart.yaml")
+        listed = metadata.get("dependencies") or _read_map(files.get("requirements.yaml"), name).get("dependencies")
         vendored = list(self.vendored(files, name, trail))
         dependencies = [self.dependency(entry, files, name, vendored, trail) for entry in as_maps(listed)]
         names = {as_text(each.entry.get("name")) for each in dependencies}
@@ -173,7 +170,8 @@ class _Loader:
                 return Dependency(entry, None, f"the chart in {code(local)} is called {code(chart.name)}")
             return Dependency(entry, chart, replaced=True)
         copies = [chart for chart in vendored if chart.name == wanted]
-        fitting = [chart for chart in copies if _satisfies(chart, as_text(entry.get("version")))]
+        constraint = as_text(entry.get("version"))
+        fitting = [chart for chart in copies if _satisfies(as_text(chart.metadata.get("version")), constraint)]
         repository = as_text(entry.get("repository"))
         is_remote = bool(repository) and not repository.startswith("file://")
         if fitting or (copies and not is_remote):
@@ -181,13 +179,11 @@ class _Loader:
         if not is_remote:
             return Dependency(entry, None, f"this repository has no chart at {code(repository or 'charts/' + wanted)}")
         try:
-            lock = read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
-            return Dependency(entry, self.archive(self.download(entry, lock), wanted, trail), replaced=True)
+            lock = _read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
+            archive = self.context.downloads.dependency(entry, lock)
+            return Dependency(entry, self.archive(archive, wanted, trail), replaced=True)
         except DownloadFailed as error:
             if not copies:
                 return Dependency(entry, None, str(error))
             stale = f"{error}; the copy in `charts/`, which is {code(copies[0].metadata.get('version'))}, was used"
             return Dependency(entry, copies[0], stale, replaced=True)
-
-    def download(self, entry: Mapping[str, Any], lock: Mapping[str, Any]) -> bytes:
-        return self.context.downloads.dependency(entry, lock)

@@ -1,4 +1,4 @@
-"""Helm's error text → one sentence and the line that it is about."""
+"""Turns Helm's error text into one sentence and the line that it is about."""
 
 import re
 
@@ -39,7 +39,7 @@ def _location(message: str, templating: Templating) -> Location | None:
 
 
 def _without_values(message: str, templating: Templating) -> str:
-    """A schema error quotes the value, and `fail` can print any. A comment shows placement fields only."""
+    """The message without the values that it quotes, since a comment may show placement fields only."""
     quoted = {
         (value, bool(_SECRET.search(str(path[-1]))))
         for path, value in values.walk(dict(templating.values))

@@ -1,4 +1,4 @@
-"""A chart with values: the part that a chart folder, a HelmRelease and an Application have in common."""
+"""Renders a loaded chart with values, for a chart folder and for a release alike."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ class PreparedChart:
         self._staged = Staged(chart)
 
     def render(self, layers: Sequence[Layer], given: Sequence[bytes | Values], target: Target) -> Rendering:
-        """`given` is what Helm gets, and `layers` describes it, to place an error."""
+        """Render with the values in `given`. `layers` describes the same values, to find the line of an error."""
         output = template(self._staged, target, given, self._cache)
         skipped = tuple(self._skipped(layers))
         if not output.code:
@@ -108,14 +108,11 @@ class PreparedChart:
                 yield Skip(self._source, f"the dependency {name} was not rendered: {each.why_missing}", not is_off)
         for _, member in self.chart.family():
             for link in member.lost_links:
-                yield Skip(
-                    self._source,
-                    f"{code(link)} was left out: it is a submodule or a dead link",
-                )
+                yield Skip(self._source, f"{code(link)} was left out: it is a submodule or a dead link")
 
 
 def _may_go_to_tpl(path: str, data: bytes) -> bool:
-    """Values and plain files can hold template text too."""
+    """Whether a values file or a plain file holds template text, which the chart may pass to `tpl`."""
     return b".Values" in data and b"{{" in data and not path.endswith((".md", ".gotmpl", ".schema.json"))
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from bot.render.helm import standins
 from bot.render.helm.chart import Chart
 from bot.support.cache import digest
+from bot.support.dirs import write_files
 from bot.support.shapes import as_text
 
 _ACTION = re.compile(rb"\{\{.*?\}\}", re.DOTALL)
@@ -56,11 +57,7 @@ class Staged:
             if self._directory is None:
                 root = Path(tempfile.mkdtemp(prefix="placement-"))
                 weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
-                for folder in {path.rpartition("/")[0] for path in self.files}:
-                    (root / "chart" / folder).mkdir(parents=True, exist_ok=True)
-                for path, data in self.files.items():
-                    with open(f"{root}/chart/{path}", "wb") as file:
-                        file.write(data)
+                write_files(root / "chart", self.files)
                 self._directory = root
             return self._directory
 
@@ -101,7 +98,7 @@ def _files(chart: Chart, prefix: str) -> Iterator[tuple[str, bytes]]:
 
 
 def _metadata(chart: Chart) -> bytes:
-    """Helm refuses a chart whose dependency is missing, and ignores the alias of one whose version differs."""
+    """Chart.yaml with each dependency at the version that is staged. Helm would refuse or ignore any other."""
     entries = []
     for each in chart.dependencies:
         if each.chart is None:
@@ -123,7 +120,7 @@ def _repeatable(template: bytes) -> bytes:
 
 
 def _closed_schema(data: bytes) -> bytes:
-    """Helm would fetch a reference over the network or from any file, and show what it read in its error."""
+    """The values schema without outside references, which Helm would fetch and then quote in its error."""
     try:
         return json.dumps(_without_references(json.loads(data))).encode()
     except (ValueError, RecursionError):

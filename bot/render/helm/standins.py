@@ -1,4 +1,4 @@
-"""What takes the place of a dependency that cannot be had, so that the chart's own templates still render."""
+"""Stand-ins for a dependency that is out of reach, so that the chart's own templates still render."""
 
 import json
 import re

@@ -16,7 +16,7 @@ KUBERNETES = "1.34.0"
 
 
 class Target(NamedTuple):
-    """What the chart is installed as."""
+    """The name and namespace that a chart is installed under."""
 
     release: str = "release-name"
     namespace: str = "default"
@@ -42,7 +42,7 @@ def template(staged: Staged, target: Target, values: Sequence[bytes | Values], c
 
 
 def _kubernetes_versions(constraint: str) -> list[str]:
-    """Ours first, then those at and around the constraint's bounds, newest first. Helm decides which it accepts."""
+    """The versions to try: ours, then those around the constraint's bounds, newest first."""
     near = {
         (int(minor) + step, int(patch or 0) + bump if not step else 0)
         for minor, patch in re.findall(r"\b1\.(\d{1,3})(?:\.(\d{1,3}))?", constraint)[:6]

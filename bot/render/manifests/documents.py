@@ -1,7 +1,7 @@
-"""A renderer's output → objects and workloads, parsing only the documents that can hold placement."""
+"""Splits a renderer's output into objects and workloads. Only documents that can hold placement are parsed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -29,6 +29,11 @@ def documents(text: str) -> Iterator[tuple[str, str]]:
         yield document, template
 
 
+def joined(parts: Iterable[tuple[str, str]]) -> str:
+    """The reverse of `documents`."""
+    return "".join(f"---\n# Source: {template}\n{document.strip()}\n" for document, template in parts)
+
+
 def may_hold_placement(document: str) -> bool:
     kinds = _KIND.findall("\n" + document)
     if len(kinds) != 1:
@@ -42,17 +47,13 @@ def read_output(text: str) -> Rendering:
     for document, template in documents(text):
         if may_hold_placement(document):
             try:
-                found, placed = _read_document(document, template)
+                # Most documents are the same from one render to the next. Large ones are not cached.
+                found, placed = (_parse if len(document) < 20_000 else _parse.__wrapped__)(document, template)
             except FileError as error:
                 return Rendering(failure=RenderFailure(f"the output of {error.path} is unreadable: {error.cause}"))
             objects += ((raw, template) for raw in found)
             workloads += placed
     return Rendering(distinct(workloads), tuple(objects), text)
-
-
-def _read_document(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
-    # Most documents are the same from one render to the next. Large ones are not kept.
-    return (_parse if len(document) < 20_000 else _parse.__wrapped__)(document, template)
 
 
 @lru_cache(maxsize=256)

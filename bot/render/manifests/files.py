@@ -1,19 +1,42 @@
 """Reads the files of the repository, and says where one is broken."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from bot.git import Tree
 from bot.model.facts import RenderFailure
 from bot.model.review import Location
+from bot.support import yamlio
 from bot.support.errors import FileError
+from bot.support.text import decode
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def content(tree: Tree, path: str) -> bytes:
-    """Nothing for a file that cannot be read. That is reported when something is built from it."""
+    """A file's bytes, or none if it cannot be read. That is reported when something is built from it."""
     try:
         return tree.read_many([path])[0] if path in tree.files and path not in tree.links else tree.read(path)
     except FileError:
         return b""
+
+
+def text_of(tree: Tree, path: str) -> str:
+    """A file's text for searching: empty if it cannot be read, and with a stand-in for each invalid byte."""
+    return decode(content(tree, path), errors="replace")
+
+
+def read_yaml(data: bytes, path: str) -> list[Any]:
+    """The documents of a YAML file. Raises FileError."""
+    return yamlio.load_all(decode(data, path), path)
+
+
+def read_map(data: bytes, path: str) -> Mapping[str, Any]:
+    """The first document of a YAML file, which must be a map. Raises FileError."""
+    documents = read_yaml(data, path) or [{}]
+    if not isinstance(documents[0], dict):
+        raise FileError(path, 1, "it must be a map of keys and values")
+    return documents[0]
 
 
 def failure_of(tree: Tree, error: FileError) -> RenderFailure:

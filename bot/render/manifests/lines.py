@@ -10,14 +10,13 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.facts import ValuePath
 from bot.model.review import Location
-from bot.render.manifests.files import content
+from bot.render.manifests.files import text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.patches import matches, pointer
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_text
-from bot.support.text import decode
 
 
 class _Piece(NamedTuple):
@@ -63,7 +62,7 @@ class Lines:
     def nearest(self, path: ValuePath) -> Location:
         """The line of that field, else of the closest one above it."""
         found = (self.locate(path[:depth]) for depth in range(len(path), 1, -1))
-        return next(filter(None, found), None) or Location(self._manifest.file or self._manifest.feeds[-1], 1)
+        return next(filter(None, found), None) or Location(self._manifest.file or self._manifest.inputs[-1], 1)
 
     def of_value(self, path: ValuePath) -> Location:
         """The line that holds the field's value, which is another where a variable or a template put it there."""
@@ -71,8 +70,8 @@ class Lines:
         whole = re.compile(rf"(?<![\w.-]){re.escape(value)}(?![\w.-])")
         holding = [
             Location(file, number)
-            for file in self._manifest.feeds
-            for number, line in enumerate(decode(content(self._tree, file), errors="replace").split("\n"), 1)
+            for file in self._manifest.inputs
+            for number, line in enumerate(text_of(self._tree, file).split("\n"), 1)
             if value and value in line and whole.search(line.partition(" #")[0])
         ]
         return field if field in holding or not holding else holding[-1]
@@ -93,8 +92,8 @@ class Lines:
         manifest = self._manifest
         found: list[tuple[_Piece, Mapping[str, Any]]] = []
         targets: dict[str, list[Mapping[str, Any]]] = {}
-        for file in manifest.feeds:
-            for node in _composed(decode(content(self._tree, file), errors="replace")):
+        for file in manifest.inputs:
+            for node in _composed(text_of(self._tree, file)):
                 found += _with_patches(_Piece(node, file), {}, targets)
         found = [(piece, each) for piece, own in found for each in ([own] if own else targets.get(piece.file, [{}]))]
         names = {piece: _scalar(piece.node, "metadata", "name") for piece, _ in found}

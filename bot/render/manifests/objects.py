@@ -6,15 +6,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from bot.git import Tree
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import objects_in
 from bot.render.manifests.documents import documents
-from bot.render.manifests.files import content
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text
-from bot.support.text import decode
 
 _KIND = re.compile(r"""(?m)^kind: *["']?(\w+)""")
 _GROUP = re.compile(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
@@ -28,13 +25,13 @@ class Manifest:
     kind: str
     group: str
     file: str  # where it is written; empty if that is not in the repository
-    feeds: tuple[str, ...]  # the files that have a say in it, the one that wins last
+    inputs: tuple[str, ...]  # the files that bear on it; the last one wins
     data_files: Mapping[str, str] = field(default_factory=dict)  # of a generated ConfigMap: key → file
     generator: "Manifest | None" = None  # the ApplicationSet whose template it is
 
     @property
     def raw(self) -> Mapping[str, Any]:
-        """Empty if the text is not valid YAML."""
+        """The parsed object. Empty if the text is not valid YAML."""
         return _parse(self.text)
 
     @property
@@ -49,6 +46,10 @@ class Manifest:
     def namespace(self) -> str:
         return self._metadata("namespace")
 
+    @property
+    def label(self) -> str:
+        return "/".join(filter(None, [self.kind, self.namespace, self.name]))
+
     def _metadata(self, key: str) -> str:
         if self.raw:
             return as_text(as_map(self.raw, "metadata").get(key))
@@ -62,24 +63,16 @@ def masked(source: str) -> str:
     return _SECRET.sub(UNKNOWN, source)
 
 
-def manifests_in(output: str, file: str = "", feeds: tuple[str, ...] = ()) -> Iterator[Manifest]:
-    """Raises FileError for some text that is not YAML."""
+def manifests_in(output: str, file: str = "", inputs: tuple[str, ...] = ()) -> Iterator[Manifest]:
+    """The objects in YAML text, with secret values masked. Raises FileError for some text that is not YAML."""
     for document, _ in documents(masked(output)):
         kinds, group = _KIND.findall(document), _GROUP.search(document)
         if len(kinds) == 1 and not kinds[0].endswith("List"):
-            yield Manifest(document, kinds[0], group[1] if group else "", file, feeds)
+            yield Manifest(document, kinds[0], group[1] if group else "", file, inputs)
         elif "kind" in document:
             for raw in objects_in(yamlio.load_all(document, file)):
                 api = as_text(raw.get("apiVersion")).rpartition("/")[0]
-                yield Manifest(yamlio.dump(raw), as_text(raw["kind"]), api, file, feeds)
-
-
-def written_in(tree: Tree, file: str) -> list[Manifest]:
-    """The objects of a file as it is written, or none if it is unreadable."""
-    try:
-        return list(manifests_in(decode(content(tree, file), file), file, (file,)))
-    except FileError:
-        return []
+                yield Manifest(yamlio.dump(raw), as_text(raw["kind"]), api, file, inputs)
 
 
 @lru_cache(maxsize=1024)

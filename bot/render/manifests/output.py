@@ -7,7 +7,7 @@ from bot.model.rendering import Rendering
 from bot.model.review import Skip
 from bot.placement.extraction import distinct
 from bot.placement.workloads import Workload
-from bot.render.manifests.documents import read_output
+from bot.render.manifests.documents import joined, read_output
 from bot.render.manifests.objects import Manifest
 
 
@@ -31,6 +31,6 @@ class Output:
     def rendering(self) -> Rendering:
         if self.failure:
             return Rendering(failure=self.failure)
-        read = read_output("".join(f"---\n# Source: {each.file}\n{each.text.strip()}\n" for each in self.manifests))
+        read = read_output(joined((each.text, each.file) for each in self.manifests))
         workloads = distinct([*read.workloads, *self.declared]) if self.declared else read.workloads
         return replace(read, workloads=workloads, skipped=self.skipped, partial=self.partial)

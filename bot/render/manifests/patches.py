@@ -7,11 +7,12 @@ from bot.support.shapes import as_text
 
 
 def pointer(path: str) -> tuple[str, ...]:
+    """The steps of a JSON pointer."""
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:])
 
 
 def matches(pattern: Any, name: str) -> bool:
-    """A target's regular expression, read as far as `|` and `.*`: Python's matcher has no bound on its time."""
+    """Whether a name matches a target's regex. Only `|` and `.*` are read, since a regex can run for ever."""
     return not pattern or any(
         fnmatchcase(name, each.strip("()^$").replace(".*", "*")) for each in as_text(pattern).split("|")
     )

@@ -1,27 +1,28 @@
-"""A layout → its objects, each with the files that have a say in it."""
+"""Builds a Kustomize folder into objects, each with the files that bear on it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.downloads.references import remote_base
 from bot.git.tree import join
 from bot.model.facts import RenderFailure
 from bot.model.review import Skip
 from bot.render import kustomize
 from bot.render.context import Context
-from bot.render.manifests.files import failure_of
+from bot.render.manifests.files import failure_of, read_yaml
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
+from bot.render.overlay.charts import inflate
 from bot.render.overlay.files import kustomization_in
 from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, ExternalResource
-from bot.support import limits, yamlio
+from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
-from bot.support.text import decode
 from bot.support.words import code
 
 
 def build(context: Context, layout: Layout, source: str) -> Output:
-    """What cannot be had is left out and named, and the rest is built."""
+    """The folder's objects. A remote base or chart that is out of reach is left out and named."""
     tree, gaps, tried = context.tree, Output(), set()
     try:
         for _ in range(limits.NESTED_SOURCES):  # a remote base may name another
@@ -55,8 +56,6 @@ def build(context: Context, layout: Layout, source: str) -> Output:
 
 
 def _supply(context: Context, external: ExternalResource, source: str) -> tuple[dict[str, bytes], Output]:
-    from bot.downloads.references import remote_base
-    from bot.render.overlay.charts import inflate
 
     if not isinstance(external.entry, str):
         text, gap = inflate(context, external.plan, external.entry, source)
@@ -84,14 +83,14 @@ def _objects(context: Context, layout: Layout) -> Iterator[Manifest]:
     except kustomize.BuildError:
         for file in layout.files:  # our own reader names the line
             if file.endswith((".yaml", ".yml")) and not any(file in each.values() for _, each, _ in layout.generated):
-                yamlio.compose_all(decode(tree.read(file), file), file)
+                read_yaml(tree.read(file), file)
         raise
     origins = copied | {join(plan.folder, "kustomization.yaml"): plan.file for plan in plans}
     for document, origin in output:
         file = origins.get(origin, "")
-        feeds = (file, *layout.feeds[file]) if file in layout.feeds else tuple(layout.files)
-        feeds = tuple(each for each in feeds if not each.startswith(SUPPLIED))
-        for manifest in manifests_in(document, file if file in feeds else "", feeds):
+        inputs = (file, *layout.inputs[file]) if file in layout.inputs else tuple(layout.files)
+        inputs = tuple(each for each in inputs if not each.startswith(SUPPLIED))
+        for manifest in manifests_in(document, file if file in inputs else "", inputs):
             yield _with_data_files(manifest, layout) if manifest.kind in ("ConfigMap", "Secret") else manifest
 
 
@@ -103,4 +102,4 @@ def _with_data_files(manifest: Manifest, layout: Layout) -> Manifest:
         for key, file in files.items()
         if not file.startswith(SUPPLIED)
     }
-    return replace(manifest, feeds=(*manifest.feeds, *data_files.values()), data_files=data_files)
+    return replace(manifest, inputs=(*manifest.inputs, *data_files.values()), data_files=data_files)

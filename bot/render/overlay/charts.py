@@ -1,7 +1,6 @@
 """`helmCharts` in a kustomization. Kustomize is never allowed to run Helm, so they are rendered here."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from bot.downloads.references import chart_in, is_remote
@@ -29,19 +28,18 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
     layers = [values_file(context.tree, join(plan.folder, each)) for each in names if not is_remote(each)]
     inline = Layer(FileRole.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
     layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
-    release = as_text(entry.get("releaseName"))
+    release, namespace = (
+        as_text(entry.get("releaseName")),
+        as_text(entry.get("namespace") or plan.data.get("namespace")),
+    )
     release_spec = ReleaseSpec(
         chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
-        target=Target(
-            release or "release-name", as_text(entry.get("namespace") or plan.data.get("namespace")) or "default"
-        ),
+        target=Target(release or "release-name", namespace or "default"),
         values=tuple(layers),
         unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
     )
     rendering = ReleaseRenderer(context, release_spec, source, "HelmChart", release or name).render()
     if rendering.failure:
         raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
-    gap = Output(skipped=rendering.skipped)
-    return (
-        ("", replace(gap, declared=rendering.workloads, partial=True)) if rendering.partial else (rendering.text, gap)
-    )
+    declared = rendering.workloads if rendering.partial else ()
+    return rendering.text, Output(declared=declared, skipped=rendering.skipped, partial=rendering.partial)

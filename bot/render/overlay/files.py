@@ -2,19 +2,9 @@
 
 import json
 from functools import lru_cache
-from typing import Any
 
 from bot.git import Tree
-from bot.render.manifests.files import KUSTOMIZATION_NAMES
-from bot.support import yamlio
-from bot.support.errors import FileError
-from bot.support.shapes import as_text
-from bot.support.text import decode
-
-
-def names(value: Any) -> list[str]:
-    """The paths in a list, or the one that stands alone."""
-    return [name for each in (value if isinstance(value, list) else [value]) if (name := as_text(each))]
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, read_map
 
 
 def kustomization_in(tree: Tree, folder: str) -> str | None:
@@ -29,8 +19,5 @@ def real_path(tree: Tree, path: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def read_kustomization(data: bytes, path: str) -> str:
-    """As JSON, from which each reader gets a copy of its own to rewrite."""
-    documents = yamlio.load_all(decode(data, path), path)
-    if documents and not isinstance(documents[0], dict):
-        raise FileError(path, 1, "it must be a map of keys and values")
-    return json.dumps(documents[0] if documents else {})
+    """The kustomization as JSON, from which each reader gets a copy of its own to rewrite."""
+    return json.dumps(read_map(data, path))

@@ -1,4 +1,4 @@
-"""All that a folder is built from, and which files have a say in which object. Nothing is run."""
+"""The files that a Kustomize folder is built from, and which of them bear on which object. Nothing is run."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,27 +7,27 @@ from bot.render.context import Context
 from bot.render.overlay.plan import ExternalResource, Plan
 from bot.support import limits
 from bot.support.errors import FileError
+from bot.support.memo import memoized
 
-Feeds = dict[str, tuple[str, ...]]
+Inputs = dict[str, tuple[str, ...]]
 
 
 class Layout:
     def __init__(self, context: Context, folder: str, edits: Mapping[str, Any] | None = None) -> None:
         self._context, self.edits = context, edits or {}
-        self.top = Plan(context.tree, folder, edits) if edits else self._plan(folder)
+        self.top = Plan(context.tree, folder, edits) if edits else _plan(self._context, folder)
         self.plans: dict[str, Plan] = {}
         self.error: FileError | None = None
-        self._walked: dict[str, tuple[Feeds, tuple[str, ...]]] = {}
-        # Each file that objects come from → the files that then modify them, the one that wins last.
-        self.feeds = self._walk(self.top, ())[0]
+        self._walked: dict[str, tuple[Inputs, tuple[str, ...]]] = {}
+        # For each file that objects come from, the files that then modify them. The last one wins.
+        self.inputs = self._walk(self.top, ())[0]
         self.resources = [file for plan in self.plans.values() for file in plan.resources]
         self.files = self._files()
 
-    @classmethod
-    def of(cls, context: Context, folder: str, edits: Mapping[str, Any] | None = None) -> "Layout":
-        key = (cls, folder, repr(edits or None))
-        layout: Layout = context.shared.get(key) or context.shared.setdefault(key, cls(context, folder, edits))
-        return layout
+    @staticmethod
+    @memoized
+    def of(context: Context, folder: str) -> "Layout":
+        return Layout(context, folder)
 
     @property
     def external(self) -> list[ExternalResource]:
@@ -45,26 +45,19 @@ class Layout:
         modifiers = (file for plan in self.plans.values() for file in plan.modifiers)
         return list(dict.fromkeys([*resources, *data, *modifiers]))
 
-    def _plan(self, folder: str) -> Plan:
-        shared = self._context.shared
-        plan: Plan = shared.get((Plan, folder)) or shared.setdefault(
-            (Plan, folder), Plan(self._context.tree, folder, {})
-        )
-        return plan
-
-    def _walk(self, plan: Plan, trail: tuple[str, ...]) -> tuple[Feeds, tuple[str, ...]]:
-        """Also its modifiers, which in a component bear on the objects of the folder that uses it."""
+    def _walk(self, plan: Plan, trail: tuple[str, ...]) -> tuple[Inputs, tuple[str, ...]]:
+        """The inputs of each resource file of a kustomization, and the files that modify all of its objects."""
         if plan.folder in trail or len(trail) > limits.NESTED_SOURCES * 2:
             self.error = self.error or FileError(plan.file, None, "it includes itself, or its bases nest too deep")
             return {}, ()
         if plan.folder in self._walked:
             return self._walked[plan.folder]
         self.error = self.error or plan.error
-        found: Feeds = dict.fromkeys([*plan.resources, *([plan.file] if plan.generated else [])], ())
+        found: Inputs = dict.fromkeys([*plan.resources, *([plan.file] if plan.generated else [])], ())
         modifiers: list[str] = []
         for folder in (*plan.bases, *plan.components):
-            feeds, theirs = self._walk(self._plan(folder), (*trail, plan.folder))
-            found |= {file: (*found.get(file, ()), *each) for file, each in feeds.items()}
+            inputs, theirs = self._walk(_plan(self._context, folder), (*trail, plan.folder))
+            found |= {file: (*found.get(file, ()), *each) for file, each in inputs.items()}
             modifiers += theirs if folder in plan.components else ()
         self.plans[plan.folder] = plan
         if any(plan.data.get(field) for field in ("replacements", "vars", "transformers")):
@@ -72,3 +65,8 @@ class Layout:
         own = tuple(dict.fromkeys([*modifiers, *plan.modifiers]))
         self._walked[plan.folder] = {file: tuple(dict.fromkeys(each + own)) for file, each in found.items()}, own
         return self._walked[plan.folder]
+
+
+@memoized
+def _plan(context: Context, folder: str) -> Plan:
+    return Plan(context.tree, folder, {})

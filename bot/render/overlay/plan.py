@@ -14,13 +14,12 @@ from bot.downloads.references import is_remote, remote_base
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
-from bot.render.manifests.files import content
-from bot.render.overlay.files import kustomization_in, names, read_kustomization, real_path
+from bot.render.manifests.files import content, read_map, read_yaml, text_of
+from bot.render.overlay.files import kustomization_in, read_kustomization, real_path
 from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps, as_text
-from bot.support.text import decode
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
 # Where a build puts what it downloads or renders. No commit can hold this path, and so pass off its own content.
@@ -40,7 +39,7 @@ _FILE_FIELDS = frozenset(
 
 
 class ExternalResource(NamedTuple):
-    """A remote entry, or one of `helmCharts`, that has not been supplied."""
+    """A remote entry, or one of `helmCharts`, that has yet to be downloaded or rendered."""
 
     entry: str | Mapping[str, Any]
     place: str  # where to supply it
@@ -48,7 +47,7 @@ class ExternalResource(NamedTuple):
 
 
 def values_files(chart: Mapping[str, Any]) -> list[str]:
-    return names(chart.get("valuesFile")) + names(chart.get("additionalValuesFiles"))
+    return as_texts(chart.get("valuesFile")) + as_texts(chart.get("additionalValuesFiles"))
 
 
 class Plan:
@@ -77,7 +76,7 @@ class Plan:
         self._rewrite()
 
     def line_of(self, entry: str) -> Location:
-        lines = decode(content(self._tree, self.file), errors="replace").splitlines()
+        lines = text_of(self._tree, self.file).splitlines()
         return Location(self.file, next((number for number, line in enumerate(lines, 1) if entry in line), 1))
 
     def _rewrite(self) -> None:
@@ -125,7 +124,7 @@ class Plan:
         for name in values_files(entry):
             if not is_remote(name):
                 self._file(name, self.modifiers)
-        place = f"{SUPPLIED}/{digest(self.folder, repr(entry))[:16]}.yaml"
+        place = f"{SUPPLIED}/{digest(self.folder, json.dumps(entry))[:16]}.yaml"
         if self._tree.exists(place):
             return self._file(self._relative(place), self.resources)
         self.external.append(ExternalResource(entry, place, self))
@@ -136,7 +135,7 @@ class Plan:
         return self._write(entry.encode(errors="replace")) if is_inline else self._file(entry, self.modifiers)
 
     def _plugins(self, entry: str) -> str | None:
-        """Only the built-in ones stay, and the files that they name are checked like any other."""
+        """The staged file of an entry's built-in plugins. Other plugins are left out, and listed in `plugins`."""
         kept = []
         try:
             for config in as_maps(list(self._configs(entry))):
@@ -157,14 +156,14 @@ class Plan:
         entries = [entry]
         if inner := kustomization_in(self._tree, join(self.folder, entry)):
             self.modifiers.append(inner)
-            listed = json.loads(read_kustomization(self._tree.read(inner), inner)).get("resources")
-            entries = [posixpath.join(entry, as_text(each)) for each in listed] if isinstance(listed, list) else []
+            listed = read_map(self._tree.read(inner), inner).get("resources")
+            entries = [posixpath.join(entry, each) for each in as_texts(listed)]
         for each in entries:
             if is_remote(each) or kustomization_in(self._tree, join(self.folder, each)):
                 self.plugins.append(each)
             elif self._file(each, self.modifiers):
                 file = self.modifiers[-1]
-                yield from yamlio.load_all(decode(self._tree.read(file), file), file)
+                yield from read_yaml(self._tree.read(file), file)
 
     def _confine(self, data: Any) -> None:
         for path, value in list(values.walk(data)):
@@ -201,7 +200,7 @@ class Plan:
         return self._relative(path)
 
     def _relative(self, path: str) -> str:
-        """The leading dot keeps Kustomize from taking it for an address."""
+        """The path as seen from this folder. The leading dot keeps Kustomize from taking it for an address."""
         is_below = bool(self.folder) and path.startswith(self.folder + "/")
         return "./" + (path[len(self.folder) + 1 :] if is_below else posixpath.relpath(f"/{path}", f"/{self.folder}"))
 

@@ -86,7 +86,7 @@ def _stated_kind(given: Values, path: ValuePath) -> str:
 
 
 def _literal(value: Any) -> Any:
-    """Helm drops a null, and a chart may run text through `tpl`."""
+    """The value without nulls, which Helm drops, and with text that a chart may pass to `tpl` as unknown."""
     if isinstance(value, dict):
         return {_literal(key): _literal(each) for key, each in value.items() if each is not None}
     if isinstance(value, list):
@@ -100,7 +100,7 @@ def _is_for_main(target: Mapping[str, Any], release: str) -> bool:
 
 
 def _main_place(places: Mapping[ValuePath, Spec], given: Values) -> ValuePath | None:
-    """The values of the chart's Deployment or StatefulSet, unless they say that it runs as something else."""
+    """The path of the values for the chart's Deployment or StatefulSet. None if it runs as another kind."""
     for path, value in values.walk(dict(given)):
         if path[-1] in ("kind", "type", "mode") and _OTHER_KINDS.fullmatch(as_text(value)):
             return None

@@ -10,7 +10,7 @@ from bot.model.facts import RenderFailure
 from bot.model.rendering import Rendering
 from bot.render import kustomize
 from bot.render.context import Context
-from bot.render.manifests.documents import documents, read_output
+from bot.render.manifests.documents import documents, joined, read_output
 from bot.support.shapes import as_map, as_maps, as_text
 
 _HOOK = re.compile(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
@@ -36,5 +36,4 @@ def post_render(context: Context, rendering: Rendering, patches: Sequence[Mappin
     except kustomize.BuildError as error:
         return Rendering(failure=RenderFailure(f"its post-renderer fails: {error}"))
     patched = [(document, taken[origin][1] if origin in taken else "") for document, origin in built]
-    output = "".join(f"---\n# Source: {template}\n{document.strip()}\n" for document, template in patched + passed)
-    return replace(read_output(output), skipped=rendering.skipped)
+    return replace(read_output(joined(patched + passed)), skipped=rendering.skipped)

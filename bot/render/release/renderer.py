@@ -1,21 +1,20 @@
 """A chart from anywhere, with the values and patches that a cluster installs it with."""
 
-import io
-import tarfile
+import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bot.downloads.references import ChartRef, GitRef
 from bot.git import Tree
 from bot.git.tree import is_within, join
 from bot.model.facts import FileRole
-from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.rendering import Layer, Rendering, Templating, merged
 from bot.model.review import Skip, Values
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import distinct
 from bot.render.context import Context
-from bot.render.helm.chart import Chart, load_archive, load_directory
+from bot.render.helm.chart import Chart, load_archive, load_directory, load_files
 from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
@@ -47,10 +46,12 @@ class Missing(NamedTuple):
         return self.name
 
 
-@dataclass(frozen=True)
-class ReleaseSpec:
-    chart: str | ChartRef | GitRef | Missing  # text is a folder of this repository
-    target: Target
+ChartLocation = str | ChartRef | GitRef | Missing  # text is a path in this repository
+
+
+class ReleaseSpec(NamedTuple):
+    chart: ChartLocation | FileError  # an error is what kept the release itself from being read
+    target: Target = Target()
     values: tuple[Layer | InChart, ...] = ()  # the last one wins
     post_renderers: tuple[tuple[Mapping[str, Any], ...], ...] = ()  # each a list of Kustomize patches
     patches_hooks: bool = True
@@ -63,9 +64,9 @@ def values_file(tree: Tree, path: str) -> Layer:
 
 
 class ReleaseRenderer:
-    def __init__(self, context: Context, release_spec: ReleaseSpec, source: str, kind: str, name: str) -> None:
+    def __init__(self, context: Context, release: ReleaseSpec, source: str, kind: str, name: str) -> None:
         """`kind` and `name` are those of the workloads that stand in when the chart is out of reach."""
-        self._context, self._release = context, release_spec
+        self._context, self._release = context, release
         self._source, self._kind, self._name = source, kind, name
 
     def render(self, overrides: Values | None = None) -> Rendering:
@@ -77,12 +78,12 @@ class ReleaseRenderer:
         return self._prepared.templating(self._layers())
 
     def mentions(self, *words: bytes) -> bool:
-        """Whether its output may hold one of them. This is told without rendering."""
+        """Whether the chart or its values hold one of the words, so that its output may. Nothing is rendered."""
         try:
             texts = [file.data for _, member in self._chart.family() for file in member.files.values()]
         except (DownloadFailed, FileError):
             return False
-        texts += [repr(each.data).encode() for each in self._release.values if isinstance(each, Layer)]
+        texts += [each.encode(errors="replace") for each in values.strings(merged(self._release.values))]
         return any(word in text for text in texts for word in words)
 
     def chart_files(self) -> Mapping[str, FileRole]:
@@ -94,41 +95,37 @@ class ReleaseRenderer:
     @once
     def _as_deployed(self) -> Rendering:
         rendering = self._rendered({})
-        given = [each.data for each in self._release.values if isinstance(each, Layer)]
-        if rendering.failure and (self._release.unknown or UNKNOWN in repr(given)):
+        given = values.strings(merged(self._release.values))
+        if rendering.failure and (self._release.unknown or any(UNKNOWN in each for each in given)):
             # The values that are not known may be all that it lacks.
             return self._declared({}, f"it fails without the values that are unknown: {rendering.failure.message}")
         return rendering
 
     def _rendered(self, overrides: Values) -> Rendering:
-        release_spec = self._release
-        target = Target(*(each.replace("\0", "?") for each in release_spec.target))  # no argument can hold one
+        target = Target(*(each.replace("\0", "?") for each in self._release.target))  # no argument can hold one
         try:
             layers = self._layers()
-            given = values.merge(*(each.data for each in layers if not each.swallowed), overrides)
-            rendering = self._prepared.render(layers, [given], target)
+            rendering = self._prepared.render(layers, [values.merge(merged(layers), overrides)], target)
         except DownloadFailed as error:
             return self._declared(overrides, str(error))
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
-        for patches in release_spec.post_renderers:
+        for patches in self._release.post_renderers:
             if not rendering.failure:
-                rendering = post_render(self._context, rendering, patches, release_spec.patches_hooks)
+                rendering = post_render(self._context, rendering, patches, self._release.patches_hooks)
         if not rendering.failure and (missing := (templating := self._prepared.templating(layers)).missing):
             # A wrapper chart's values still say where the pods of its dependency go.
-            merged = values.merge(templating.values, overrides)
-            inner = values.merge(*(values.nest(scope, values.get(merged, scope)) for scope in missing))
+            given = values.merge(templating.values, overrides)
+            inner = values.merge(*(values.nest(scope, values.get(given, scope)) for scope in missing))
             declared = declared_workloads(self._kind, self._name, inner, ())
             rendering = replace(rendering, workloads=distinct([*rendering.workloads, *declared]))
         return replace(rendering, skipped=rendering.skipped + self._unknown())
 
     def _declared(self, overrides: Values, why: str) -> Rendering:
-        release_spec = self._release
-        layers = [each.data for each in release_spec.values if isinstance(each, Layer) and not each.swallowed]
-        patches = [patch for each in release_spec.post_renderers for patch in each]
+        patches = [patch for each in self._release.post_renderers for patch in each]
         return Rendering(
-            declared_workloads(self._kind, self._name, values.merge(*layers, overrides), patches),
-            skipped=(Skip(self._source, f"the chart {code(release_spec.chart)} was not rendered: {why}"),),
+            declared_workloads(self._kind, self._name, values.merge(merged(self._release.values), overrides), patches),
+            skipped=(Skip(self._source, f"the chart {code(self._release.chart)} was not rendered: {why}"),),
             partial=True,
         )
 
@@ -157,25 +154,15 @@ class ReleaseRenderer:
     @once
     def _chart(self) -> Chart:
         chart, context = self._release.chart, self._context
+        if isinstance(chart, FileError):
+            raise chart
         if isinstance(chart, Missing):
             raise DownloadFailed(chart.why)
-        if isinstance(chart, str) and chart.endswith(".tgz"):
-            return load_archive(context, context.tree.read(chart), chart)
-        if isinstance(chart, str):
-            return load_directory(context, chart)
-        downloads = context.downloads
-        archive = (
-            downloads.chart(chart) if isinstance(chart, ChartRef) else _packed(downloads.folder(chart), chart.path)
-        )
-        return load_archive(context, archive, str(chart))
-
-
-def _packed(files: Mapping[str, bytes], folder: str) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
-        for path, data in files.items():
-            if is_within(path, folder):
-                member = tarfile.TarInfo(f"chart/{path.removeprefix(folder).lstrip('/')}")
-                member.size = len(data)
-                archive.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
+        if isinstance(chart, ChartRef):
+            return load_archive(context, context.downloads.chart(chart), str(chart))
+        if isinstance(chart, GitRef):
+            files = context.downloads.folder(chart)
+            inside = {posixpath.relpath(f"/{path}", f"/{chart.path}"): data for path, data in files.items()}
+            return load_files(context, {path: inside[path] for path in inside if not is_within(path, "..")}, str(chart))
+        is_packed = chart.endswith(".tgz")
+        return load_archive(context, context.tree.read(chart), chart) if is_packed else load_directory(context, chart)

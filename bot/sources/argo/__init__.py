@@ -5,5 +5,5 @@ from bot.sources.gitops.graph import Makers
 
 MAKERS: Makers = {
     ("argoproj.io", "Application"): application.make,
-    ("argoproj.io", "ApplicationSet"): sets.make,
+    ("argoproj.io", "ApplicationSet"): lambda position, manifest: [sets.ApplicationSet(position, manifest)],
 }

@@ -50,13 +50,9 @@ def _part(
         return Chart(position, label, manifest, at, chart)
     if UNKNOWN in path:
         return UnrenderableSource(position, label, manifest, "its path comes from a value that is unknown")
-    above = position.parent.lineage if position.parent else []
-    own = [
-        value
-        for each in above
-        if each.manifest and each.folder is not None
-        for _, value in values.walk(each.manifest.spec)
-    ]
+    own = values.strings(
+        [each.manifest.spec for each in position.ancestors if each.manifest and each.folder is not None]
+    )
     if not (position.graph.repository.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
             return Chart(position, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))

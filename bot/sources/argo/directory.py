@@ -75,7 +75,7 @@ class Directory(Overlay):
 
 
 def _matches(pattern: str, name: str) -> bool:
-    """Argo CD's globs: `*` crosses folders, and `{a,b}` offers a choice."""
+    """Whether a name matches a glob of Argo CD's, in which `*` crosses folders and `{a,b}` offers a choice."""
     choice = re.fullmatch(r"(.*?)\{([^{}]*)\}(.*)", pattern)
     patterns = [choice[1] + each.strip() + choice[3] for each in choice[2].split(",")] if choice else [pattern]
     return any(fnmatchcase(name, each) for each in patterns)

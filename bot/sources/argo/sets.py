@@ -1,13 +1,12 @@
 """An ApplicationSet: the Applications that its list and git-directory generators give."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.git import Changed
 from bot.git.tree import glob_matches
-from bot.model.facts import FileRole, RenderFailure, Variant
+from bot.model.facts import RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
 from bot.render.manifests.lines import Lines
@@ -21,15 +20,16 @@ from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
-def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    yield ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
-
-
 class ApplicationSet(Deployed):
     manifest: Manifest
-    nests = True
 
-    @property
+    def __init__(self, position: GraphPosition, manifest: Manifest) -> None:
+        super().__init__(position, f"ApplicationSet/{manifest.name}", manifest, None)
+        self._is_go = manifest.spec.get("goTemplate") is True
+
+    def is_parent(self) -> bool:
+        return True
+
     def manifests(self) -> Sequence[Manifest]:
         return self._output.manifests
 
@@ -38,12 +38,6 @@ class ApplicationSet(Deployed):
 
     def _render(self, overrides: Values | None) -> Rendering:
         return replace(self._output, manifests=()).rendering()
-
-    def _files(self) -> Mapping[str, FileRole]:
-        return dict.fromkeys(self.feeds, FileRole.OVERRIDE)
-
-    def _is_affected(self, changed: Changed) -> bool:
-        return not changed.isdisjoint(self.feeds) or any(each.is_affected(changed) for each in self.deployed_sources)
 
     @once
     def _output(self) -> Output:
@@ -54,9 +48,8 @@ class ApplicationSet(Deployed):
             parameters = None if "selector" in generator else self._parameters(kind, options)
             if parameters is None or len(parameters) > limits.GENERATED_APPLICATIONS:
                 name = f"{kind} files" if options.get("files") else kind
-                output += Output(
-                    skipped=(Skip(self.name, f"its {code(name)} generator was not expanded"),), partial=True
-                )
+                skip = Skip(self.name, f"its {code(name)} generator was not expanded")
+                output += Output(skipped=(skip,), partial=True)
                 continue
             template = values.merge(as_map(spec, "template"), _without_blanks(as_map(options, "template")))
             try:
@@ -65,10 +58,6 @@ class ApplicationSet(Deployed):
                 return Output(failure=RenderFailure(f"its template cannot be filled: {error}"))
             output += Output(tuple(map(self._application, filled)))
         return output
-
-    @property
-    def _is_go(self) -> bool:
-        return self.manifest.spec.get("goTemplate") is True
 
     def _application(self, filled: Mapping[str, Any]) -> Manifest:
         raw = {**filled, "apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
@@ -117,5 +106,5 @@ class ApplicationSet(Deployed):
 
 
 def _without_blanks(template: Mapping[str, Any]) -> dict[str, Any]:
-    """A generator's template has to name the required fields, and leaves them empty."""
+    """The template without its empty fields. A generator's own template has to name the required ones."""
     return {key: _without_blanks(each) if isinstance(each, dict) else each for key, each in template.items() if each}

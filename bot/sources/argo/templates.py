@@ -1,8 +1,9 @@
 """Fill an ApplicationSet's template. Go templates run in Helm, which has the same engine and the same Sprig."""
 
+import base64
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.render.context import Context
@@ -35,9 +36,7 @@ def fill(context: Context, form: Raw, patch: str, parameters: Sequence[Raw], is_
     run = (lambda texts, sets: _go(context, texts, sets)) if is_go else _plain
     nested = _templated([each.get("values") for each in parameters])
     parameters = [
-        {**each, "values": _replaced(each["values"], dict(zip(nested, row, strict=True)).get)}
-        if each.get("values")
-        else each
+        {**each, "values": _replaced(each.get("values"), dict(zip(nested, row, strict=True)))}
         for each, row in zip(parameters, run(nested, parameters), strict=True)
     ]
     texts = _templated([dict(form), patch])
@@ -48,21 +47,16 @@ def fill(context: Context, form: Raw, patch: str, parameters: Sequence[Raw], is_
             patches = yamlio.load_all(filled.get(patch, patch), "templatePatch")
         except FileError as error:
             raise TemplateError(str(error)) from None
-        applications.append(values.merge(_replaced(dict(form), filled.get), *map(as_map, patches)))
+        applications.append(values.merge(_replaced(dict(form), filled), *map(as_map, patches)))
     return applications
 
 
 def _templated(data: Any) -> list[str]:
-    texts = (each for path, value in values.walk(data) for each in (path[-1], value))
-    return list(dict.fromkeys(each for each in texts if isinstance(each, str) and "{{" in each))
+    return list(dict.fromkeys(each for each in values.strings(data) if "{{" in each))
 
 
-def _replaced(data: Any, filled: Callable[[str, str], str]) -> Any:
-    if isinstance(data, dict):
-        return {_replaced(key, filled): _replaced(value, filled) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_replaced(each, filled) for each in data]
-    return filled(data, data) if isinstance(data, str) else data
+def _replaced(data: Any, filled: Mapping[str, str]) -> Any:
+    return values.mapped(data, lambda each: filled.get(each, each), keys=True)
 
 
 def _plain(texts: Sequence[str], parameters: Sequence[Raw]) -> list[list[str]]:
@@ -74,8 +68,6 @@ def _plain(texts: Sequence[str], parameters: Sequence[Raw]) -> list[list[str]]:
 
 
 def _go(context: Context, texts: Sequence[str], parameters: Sequence[Raw]) -> list[list[str]]:
-    import base64
-
     if not (texts and parameters):
         return [[] for _ in parameters]
 

@@ -1,5 +1,1 @@
-"""Helm charts."""
-
-from bot.sources.charts.source import discover
-
-__all__ = ["discover"]
+"""Helm charts that are folders of the repository."""

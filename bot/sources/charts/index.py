@@ -8,12 +8,15 @@ from functools import cached_property
 from bot.git import Changed, Tree
 from bot.git.tree import join
 from bot.render.context import Context
-from bot.render.helm.chart import File, local_path, read_map
+from bot.render.helm.chart import local_path
+from bot.render.manifests.files import read_map
 from bot.support.errors import FileError
+from bot.support.memo import memoized
 from bot.support.shapes import as_maps
+from bot.support.text import decode
 
-_NAME = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?name: *["']?([\w.-]+)""")
-_LIBRARY = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?type: *["']?library""")
+_NAME = re.compile(r"""(?m)^name: *["']?([\w.-]+)""")
+_LIBRARY = re.compile(r"""(?m)^type: *["']?library""")
 
 
 class ChartIndex:
@@ -23,18 +26,15 @@ class ChartIndex:
         real = {path: found for path in paths if (found := tree.resolve(path)) in tree.files and found}
         self._contents = dict(zip(real, tree.read_many(list(real.values())), strict=True))
         self._metadata = {
-            path.rpartition("/")[0]: data
+            path.rpartition("/")[0]: decode(data, errors="replace")
             for path, data in self._contents.items()
             if path.rpartition("/")[2] == "Chart.yaml"
         }
-        self._reached: dict[Changed, Changed] = {}
 
-    @classmethod
-    def of(cls, context: Context) -> "ChartIndex":
-        if cls not in context.shared:
-            context.shared[cls] = cls(context.tree)
-        index: ChartIndex = context.shared[cls]
-        return index
+    @staticmethod
+    @memoized
+    def of(context: Context) -> "ChartIndex":
+        return ChartIndex(context.tree)
 
     @property
     def directories(self) -> list[str]:
@@ -55,21 +55,20 @@ class ChartIndex:
         return name if name and self._uses[name] == 1 else directory
 
     def is_affected(self, directory: str, changed: Changed) -> bool:
-        """Whether anything that the chart draws on changed: its folder, a link's target or a `file://` dependency."""
-        if changed not in self._reached:
-            inputs = Changed(path for path in changed if not self._is_readme(path))
-            self._reached[changed] = inputs.through([*self._dependencies(), *self._tree.link_references()])
-        return self._reached[changed].touches(self._tree.resolve(directory) or directory)
+        """Whether anything that the chart uses changed: its folder, a link's target or a `file://` dependency."""
+        return self._reached(changed).touches(self._tree.resolve(directory) or directory)
+
+    @memoized
+    def _reached(self, changed: Changed) -> Changed:
+        inputs = Changed(path for path in changed if not self._is_readme(path))
+        return inputs.through([*self._dependencies(), *self._tree.link_references()])
 
     def _is_readme(self, path: str) -> bool:
         return path.endswith((".md", ".md.gotmpl")) and path.rpartition("/")[0] in self._metadata
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {
-            directory: found[1].decode() if (found := _NAME.search(data)) else ""
-            for directory, data in self._metadata.items()
-        }
+        return {folder: found[1] if (found := _NAME.search(text)) else "" for folder, text in self._metadata.items()}
 
     @cached_property
     def _uses(self) -> Counter[str]:
@@ -79,7 +78,7 @@ class ChartIndex:
         for path, data in self._contents.items():
             if b"file://" in data:
                 try:
-                    entries = as_maps(read_map(File(data, path), path).get("dependencies"))
+                    entries = as_maps(read_map(data, path).get("dependencies"))
                 except FileError:
                     continue  # reported when the chart is rendered
                 for entry in entries:

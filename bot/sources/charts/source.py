@@ -1,9 +1,9 @@
 """A chart folder as a source."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from bot.git import Changed
 from bot.git.tree import is_within, join
@@ -20,7 +20,7 @@ from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
 from bot.support.errors import FileError
-from bot.support.memo import Memo
+from bot.support.memo import Memo, memoized
 from bot.support.shapes import as_maps
 
 _LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
@@ -54,15 +54,12 @@ class ChartFolder(Source):
     def is_portable(self) -> bool:
         return not stays_home(self._context, self._directory)
 
+    @memoized
     def variants(self) -> Sequence[Variant]:
-        return self._variants
-
-    @cached_property
-    def _variants(self) -> Sequence[Variant]:
         return variants_of(self._context, self._directory)
 
     def alternatives(self, variant: Variant, working: Sequence[Variant]) -> Iterator[Variant]:
-        """A values file may only switch something on, and count on another for the required values."""
+        """The variant on top of each one that renders: a values file may count on another for the required values."""
         bases = [each for each in working if each.files and not each.bound] or [
             each for each in working if each.files and each.cluster == variant.cluster
         ]
@@ -78,18 +75,14 @@ class ChartFolder(Source):
             return self._render(variant, overrides)
         # An empty values file, as chart-testing wants one, is the defaults again.
         files = tuple(file for file in variant.files if not self._context.tree.is_empty(file))
-        return self._memo.get((files, repr(variant.inline)), lambda: self._render(variant, {}))
+        return self._memo.get((files, json.dumps(dict(variant.inline))), lambda: self._render(variant, {}))
 
     def drop_caches(self) -> None:
         self._memo = Memo()
 
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
         try:
-            given: list[bytes | Values] = [
-                *map(self._context.tree.read, variant.files),
-                variant.inline,
-                overrides,
-            ]
+            given: list[bytes | Values] = [*map(self._context.tree.read, variant.files), variant.inline, overrides]
             return self._prepared().render(self._layers(variant), given, Target())
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
@@ -106,7 +99,7 @@ class ChartFolder(Source):
         return Location(join(self._directory, "Chart.yaml"), 1)
 
     def anchor_of(self, variant: Variant, template: str) -> Location:
-        """The version of the dependency that the template belongs to."""
+        """The line that gives the version of the dependency which the template belongs to."""
         key = template.partition("/charts/")[2].partition("/")[0]
         for name in ("Chart.yaml", "requirements.yaml"):
             file = join(self._directory, name)

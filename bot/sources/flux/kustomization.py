@@ -10,32 +10,32 @@ from bot.git.tree import join
 from bot.model.facts import RenderFailure
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import labels
-from bot.render.manifests.files import KUSTOMIZATION_NAMES, content
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
-from bot.render.overlay.files import kustomization_in, names
+from bot.render.overlay.files import kustomization_in
 from bot.render.release.postrender import inline_patches
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
-from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.memo import once
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
 _DISABLED = re.compile(r"""(?m)^    kustomize\.toolkit\.fluxcd\.io/substitute: ["']?disabled""")
-_IS_OBJECT = re.compile(rb"""(?m)^(\xef\xbb\xbf)?kind:|[{,] *"?kind"?:.*apiVersion|apiVersion"?:.*, *"?kind"?:""")
+_IS_OBJECT = re.compile(r"""(?m)^kind:|[{,] *"?kind"?:.*apiVersion|apiVersion"?:.*, *"?kind"?:""")
 
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    path, label = path_in_source(manifest.spec.get("path")), label_of(manifest)
+    path, label = path_in_source(manifest.spec.get("path")), manifest.label
     folder, source = origin_of(position, as_map(manifest.spec, "sourceRef"), path)
     if UNKNOWN in path:
         yield UnrenderableSource(position, label, manifest, "its path comes from a variable whose value is unknown")
     elif folder is None:
         why = f"{code(path or '.')} is not in this repository, and was not built"
-        yield UnrenderableSource(position, label, manifest, why, source.feeds[:1] if source else ())
+        yield UnrenderableSource(position, label, manifest, why, source.inputs[:1] if source else ())
     else:
         yield Kustomization(position, label, manifest, position.graph.context.tree.resolve(folder) or folder)
 
@@ -45,7 +45,7 @@ class Kustomization(Folder):
 
     def _edits(self) -> Mapping[str, Any]:
         spec, tree = self.manifest.spec, self.context.tree
-        components = names(spec.get("components"))
+        components = as_texts(spec.get("components"))
         if spec.get("ignoreMissingComponents"):
             components = [each for each in components if kustomization_in(tree, join(self.folder, each))]
         edits = {
@@ -69,13 +69,11 @@ class Kustomization(Folder):
             return Output(failure=RenderFailure("its variables expand beyond the limit on output"))
         for each in manifests:
             if self.repository.deploys(each) and not each.raw:
-                return Output(
-                    failure=RenderFailure(f"{code(label_of(each))} is not valid YAML once its variables are in")
-                )
+                return Output(failure=RenderFailure(f"{code(each.label)} is not valid YAML once its variables are in"))
         return replace(output, manifests=manifests)
 
     def _borrowed(self) -> Sequence[str]:
-        return [file for _, found in self._references if found and found.kind == "ConfigMap" for file in found.feeds]
+        return [file for _, found in self._references if found and found.kind == "ConfigMap" for file in found.inputs]
 
     @once
     def _references(self) -> list[tuple[Mapping[str, Any], Manifest | None]]:
@@ -112,5 +110,5 @@ def _scan(tree: Tree, folder: str) -> Iterator[str]:
         if top := next((each for each in above if each in whole), None):
             yield from [f"./{top}"] if top not in listed else ()
             listed.add(top)
-        elif real and name.endswith((".yaml", ".yml")) and _IS_OBJECT.search(content(tree, real)):
+        elif real and name.endswith((".yaml", ".yml")) and _IS_OBJECT.search(text_of(tree, real)):
             yield f"./{name}"

@@ -18,36 +18,32 @@ class Origin(NamedTuple):
 
 
 def path_in_source(path: Any) -> str:
-    """Flux keeps a path inside its source, whatever it starts with."""
+    """The path relative to the source's root. Flux keeps it inside the source, whatever it starts with."""
     return join("/", as_text(path)).lstrip("/")
 
 
 def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) -> Origin:
-    graph, kind, name = position.graph, as_text(reference.get("kind")), as_text(reference.get("name"))
+    repository, kind, name = position.graph.repository, as_text(reference.get("kind")), as_text(reference.get("name"))
     if kind == "ExternalArtifact":
         return _copied_from(position, name, path)
-    above = [each.manifest.spec for each in (position.parent.lineage if position.parent else ()) if each.manifest]
+    above = [each.manifest.spec for each in position.ancestors if each.manifest]
     if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)):
         return Origin(path)
     source = next((each for each in _nearest_first(position, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
     bootstrap = [
-        repository_name(as_text(each.spec.get("url")))
-        for each in graph.repository.written(kind)
-        if each.name == _BOOTSTRAP
+        repository_name(as_text(each.spec.get("url"))) for each in repository.written(kind) if each.name == _BOOTSTRAP
     ]
-    if url and (bootstrap or graph.repository.urls):
-        is_own = repository_name(url) in bootstrap or (
-            bool(graph.repository.urls) and graph.repository.is_own(url, path)
-        )
+    if url and (bootstrap or repository.urls):
+        is_own = repository_name(url) in bootstrap or (bool(repository.urls) and repository.is_own(url, path))
     else:
         # Every repository has a root, so that path is no evidence.
-        is_own = graph.repository.has(path) and bool(path or not above)
+        is_own = repository.has(path) and bool(path or not above)
     return Origin(path if is_own else None, source)
 
 
 def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:
-    """An ArtifactGenerator copies folders of its sources into an artifact."""
+    """The origin of a path in an artifact, which an ArtifactGenerator copies from its sources."""
     for generator in _nearest_first(position, "ArtifactGenerator"):
         sources = {f"@{as_text(each.get('alias'))}": each for each in as_maps(generator.spec.get("sources"))}
         artifacts = [each for each in as_maps(generator.spec.get("artifacts")) if each.get("name") == artifact]
@@ -61,8 +57,7 @@ def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:
 
 
 def _nearest_first(position: GraphPosition, kind: str) -> list[Manifest]:
-    above = position.parent.lineage if position.parent else []
-    built = [each for source in above for each in source.manifests if each.kind == kind]
+    built = [each for source in position.ancestors for each in source.manifests() if each.kind == kind]
     return built + sorted(
         position.graph.repository.written(kind), key=lambda each: not is_within(each.file, position.scope)
     )

@@ -5,25 +5,24 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from bot.downloads.references import ChartRef, GitRef, chart_in
+from bot.downloads.references import GitRef, chart_in
 from bot.downloads.usage import flux_chart
 from bot.git.tree import join
 from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer
+from bot.model.rendering import Layer, merged
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
+from bot.render.layers import set_layer
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.postrender import inline_patches
-from bot.render.release.renderer import InChart, Missing, ReleaseSpec, values_file
-from bot.render.release.settings import setting
+from bot.render.release.renderer import ChartLocation, InChart, Missing, ReleaseSpec, values_file
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
-from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.release import Release, ResolvedRelease
-from bot.support import values
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
 _NAME_LENGTH = 53
@@ -32,7 +31,7 @@ _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     if not manifest.raw or manifest.spec.get("chart") or manifest.spec.get("chartRef"):
-        yield HelmRelease(position, label_of(manifest), manifest, None)
+        yield HelmRelease(position, manifest.label, manifest, None)
 
 
 class HelmRelease(Release):
@@ -45,7 +44,7 @@ class HelmRelease(Release):
         layers, unknown = self._values(used)
         namespace = as_text(spec.get("targetNamespace"))
         name = as_text(spec.get("releaseName")) or "-".join(filter(None, [namespace, self.manifest.name]))
-        release_spec = ReleaseSpec(
+        release = ReleaseSpec(
             chart=chart,
             target=Target(name[:_NAME_LENGTH].rstrip("-."), namespace or self.manifest.namespace or "default"),
             values=(*files, *layers),
@@ -57,7 +56,7 @@ class HelmRelease(Release):
             unknown=tuple(unknown),
         )
         borrowed = [each.file for each in files if isinstance(each, Layer) and each.file]
-        return ResolvedRelease(release_spec, (owner, at), (*borrowed, *(file for each in used for file in each.feeds)))
+        return ResolvedRelease(release, (owner, at), (*borrowed, *(file for each in used for file in each.inputs)))
 
     def _find(self, reference: Mapping[str, Any], holder: Manifest, used: list[Manifest]) -> Manifest | None:
         namespace = as_text(reference.get("namespace")) or holder.namespace
@@ -65,8 +64,8 @@ class HelmRelease(Release):
         used += [found] if found else []
         return found
 
-    def _chart(self, used: list[Manifest]) -> tuple[str | ChartRef | GitRef | Missing, Manifest, ValuePath]:
-        """Also the object that holds its version, and where."""
+    def _chart(self, used: list[Manifest]) -> tuple[ChartLocation, Manifest, ValuePath]:
+        """The chart, the object that holds its version, and the path of the version in that object."""
         owner, at = self.manifest, ("spec", "chart", "spec", "version")
         if reference := as_map(owner.spec, "chartRef"):
             if not (found := self._find(reference, owner, used)):
@@ -78,9 +77,7 @@ class HelmRelease(Release):
         spec = as_map(owner.spec, "chart", "spec")
         return self._chart_of(spec, owner, used), owner, at if "version" in spec else (*at[:-1], "chart")
 
-    def _chart_of(
-        self, spec: Mapping[str, Any], owner: Manifest, used: list[Manifest]
-    ) -> str | ChartRef | GitRef | Missing:
+    def _chart_of(self, spec: Mapping[str, Any], owner: Manifest, used: list[Manifest]) -> ChartLocation:
         name, reference = as_text(spec.get("chart")), as_map(spec, "sourceRef")
         path = path_in_source(name)
         folder = None if reference.get("kind") == "HelmRepository" else origin_of(self.position, reference, path).folder
@@ -93,13 +90,12 @@ class HelmRelease(Release):
             return chart_in(url, name, as_text(spec.get("version")), source.spec.get("insecure") is True)
         ref = as_map(source.spec, "ref")
         if source.kind != "GitRepository" or ref.get("semver"):
-            return Missing(name, f"{code(label_of(source))} is of a kind, or has a range, that is not fetched")
+            return Missing(name, f"{code(source.label)} is of a kind, or has a range, that is not fetched")
         return GitRef(url, path, as_text(ref.get(_first(ref, _REVISIONS))) or "master")
 
     def _values_files(self, chart: object, spec: Mapping[str, Any]) -> tuple[list[Layer | InChart], bool]:
-        """`valuesFiles` take the place of the chart's values.yaml, so also whether that is among them."""
-        listed = spec.get("valuesFiles")
-        names = [path_in_source(each) for each in listed] if isinstance(listed, list) else []
+        """The `valuesFiles`, which replace the chart's values.yaml, and whether that file is still used."""
+        names = [path_in_source(each) for each in as_texts(spec.get("valuesFiles"))]
         folder = chart if isinstance(chart, str) else chart.path if isinstance(chart, GitRef) else ""
         defaults, optional, tree = join(folder, "values.yaml"), spec.get("ignoreMissingValuesFiles"), self.context.tree
         others = [each for each in names if each != defaults]
@@ -111,7 +107,7 @@ class HelmRelease(Release):
         return files, not names or defaults in names
 
     def _values(self, used: list[Manifest]) -> tuple[list[Layer], list[str]]:
-        """References, then the release's own values, then references with a `targetPath`. Also those not readable."""
+        """The layers of `valuesFrom` and `values`, and the names of the references that cannot be read."""
         layers, unknown, single = list[Layer](), [], []
         for reference in as_maps(self.manifest.spec.get("valuesFrom")):
             kind, key = as_text(reference.get("kind")), as_text(reference.get("valuesKey")) or "values.yaml"
@@ -119,7 +115,7 @@ class HelmRelease(Release):
             data = as_map(found.raw, "data").get(key) if found and kind == "ConfigMap" else UNKNOWN
             if data is None and found and not reference.get("optional"):
                 where = Lines(self.context.tree, self.manifest).nearest(("spec", "valuesFrom"))
-                raise FileError(*where, f"{code(label_of(found))} has no key {code(key)}")
+                raise FileError(*where, f"{code(found.label)} has no key {code(key)}")
             if data is not None and (target := as_text(reference.get("targetPath"))):
                 line = Lines(self.context.tree, found).locate(("data", key)) if found else None
                 single.append((target, as_text(data), line))
@@ -131,8 +127,7 @@ class HelmRelease(Release):
         layers += self._inline(self.manifest, ("spec", "values"))
         for target, value, line in single:
             quoted = re.fullmatch(r"""(["'])(.*)\1""", value)
-            current = values.merge(*(each.data for each in layers if not each.swallowed))
-            layers.append(setting(current, target, quoted[2] if quoted else value, bool(quoted), line))
+            layers.append(set_layer(merged(layers), target, quoted[2] if quoted else value, bool(quoted), line))
         return layers, unknown
 
     def _from_config_map(self, config_map: Manifest, key: str) -> list[Layer]:

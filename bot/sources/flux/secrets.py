@@ -9,25 +9,20 @@ from bot.render.manifests.objects import Manifest
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text
+from bot.support.text import decode
 
 
 def unknown_placement(secret: Manifest, key: str) -> dict[str, Any]:
     """The placement fields among its values, with every value in them unknown. SOPS leaves a file's keys readable."""
     try:
         encoded = as_text(as_map(secret.raw, "data").get(key))
-        source = as_text(as_map(secret.raw, "stringData").get(key)) or base64.b64decode(encoded).decode()
+        source = as_text(as_map(secret.raw, "stringData").get(key)) or decode(base64.b64decode(encoded))
         given = values.merge(*map(as_map, yamlio.load_all(source, key)))
     except (ValueError, FileError):
         return {}
     fields = {
-        path: _blanked(value)
+        path: values.mapped(value, lambda _: UNKNOWN)
         for path, value in values.walk(given)
         if path[-1] in FIELDS and value and all(isinstance(step, str) for step in path)
     }
     return values.override({}, fields)
-
-
-def _blanked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _blanked(each) for key, each in value.items()}
-    return [_blanked(each) for each in value] if isinstance(value, list) else UNKNOWN

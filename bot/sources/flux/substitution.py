@@ -27,7 +27,7 @@ class Variables(NamedTuple):
     is_open: bool  # some come from an object that cannot be read, so any other name may be set
 
     def substitute(self, text: str) -> str:
-        """Raises TooLarge."""
+        """The text with its variables filled in. Raises TooLarge."""
         size = len(text)
 
         def expand(token: re.Match[str]) -> str:

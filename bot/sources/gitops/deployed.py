@@ -1,8 +1,8 @@
-"""A source that a cluster runs. It is bound to that cluster, and what it yields may deploy more."""
+"""A source that a cluster runs. It is bound to that cluster, and its objects may deploy more sources."""
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from bot.config import Config
@@ -15,14 +15,14 @@ from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.base import Source
 from bot.sources.gitops.repository import ClusterRepository
-from bot.support.memo import Memo, once
+from bot.support.memo import memoized, once
 from bot.support.shapes import as_map, as_text
 
 _IN_CLUSTER = "kubernetes.default.svc"
 
 
 class Graph(Protocol):
-    """What a deployed source asks about the others. It is implemented above them, where its methods are described."""
+    """What a deployed source may ask about the others. `DeploymentGraph` implements and describes it."""
 
     context: Context
     repository: ClusterRepository
@@ -39,12 +39,17 @@ class Graph(Protocol):
 
 
 class GraphPosition(NamedTuple):
-    """Where a source stands."""
+    """Where a source is in the deployment graph."""
 
     graph: Graph
     parent: "Deployed | None"
     scope: str  # the folder of its root, which tells the same names in two clusters apart
     suffix: str = ""  # the scope as part of a name, where it is needed
+
+    @property
+    def ancestors(self) -> list["Deployed"]:
+        """The source that deploys this one, then the one that deploys that, and so on."""
+        return self.parent.lineage if self.parent else []
 
 
 class Deployed(Source):
@@ -52,11 +57,13 @@ class Deployed(Source):
         """`manifest` is the object that declares it, and `folder` the one in this repository that it deploys."""
         self.label, self.manifest, self.folder = label, manifest, folder
         self.graph, self.parent, self.context = position.graph, position.parent, position.graph.context
-        self.repository, self._affected = position.graph.repository, Memo()
+        self.repository = position.graph.repository
+        self.inputs = manifest.inputs if manifest else ()
+        self.lineage: list[Deployed] = [self, *position.ancestors]
         self.place(position)
 
     def place(self, position: GraphPosition) -> None:
-        """A root is placed again once all roots are known."""
+        """Set its position, and with that its name. A root gets its final one once all roots are known."""
         self.position = position
         self.name = self.label + position.suffix if self.manifest else self.label
         self.identity = f"{position.scope}:{self.label}" if self.manifest else self.label
@@ -64,37 +71,31 @@ class Deployed(Source):
     @abstractmethod
     def _render(self, overrides: Values | None) -> Rendering: ...
 
-    @abstractmethod
-    def _is_affected(self, changed: Changed) -> bool: ...
-
-    @abstractmethod
-    def _files(self) -> Mapping[str, FileRole]: ...
-
-    @property
-    @abstractmethod
     def manifests(self) -> Sequence[Manifest]:
-        """What it yields."""
+        """The objects that it applies to the cluster."""
+        return ()
 
-    @property
-    def nests(self) -> bool:
-        """Whether it may deploy more folders. This is told without building it."""
+    def is_parent(self) -> bool:
+        """Whether it may deploy more folders. Nothing is built to tell."""
         return False
 
-    @property
-    def feeds(self) -> tuple[str, ...]:
-        """The files that have a say in its declaration."""
-        return self.manifest.feeds if self.manifest else ()
+    def _borrowed(self) -> Sequence[str]:
+        """The files that it reads besides its own, such as those of a ConfigMap that it refers to."""
+        return ()
 
-    @property
-    def lineage(self) -> list["Deployed"]:
-        """Itself, and then those that deploy it."""
-        return [self, *(self.parent.lineage if self.parent else ())]
+    def _files(self) -> Mapping[str, FileRole]:
+        return dict.fromkeys([*self._borrowed(), *self.inputs], FileRole.OVERRIDE)
+
+    def _is_affected(self, changed: Changed) -> bool:
+        return not changed.isdisjoint([*self.inputs, *self._borrowed()]) or (
+            self.is_parent() and any(each.is_affected(changed) for each in self.deployed_sources)
+        )
 
     @once
     def clusters(self) -> tuple[str | None, ...]:
         config = self.context.config
         paths = [path for path in (self.manifest.file if self.manifest else None, self.folder) if path is not None]
-        holding = tuple(_holding(config, paths))
+        holding = tuple(each.name for each in config.clusters if any(is_under(each.paths, path) for path in paths))
         spec = self.manifest.spec if self.manifest else {}
         destination = as_text(as_map(spec, "destination").get("name") or as_map(spec, "destination").get("server"))
         # With a kubeconfig of its own, it deploys to some other cluster than its parent's.
@@ -116,21 +117,19 @@ class Deployed(Source):
         position, above = self.position._replace(parent=self), self.lineage
         found = {
             child.name: child
-            for manifest in self.manifests
+            for manifest in self.manifests()
             for child in self.graph.make(manifest, position)
             if not any(map(child.repeats, above))
         }
         return list(found.values())
 
     def repeats(self, ancestor: "Deployed") -> bool:
-        """A root usually deploys itself too."""
+        """Whether it is that ancestor again, as when a root deploys the folder that it is written in."""
         return self.label == ancestor.label and self.folder == ancestor.folder
 
+    @memoized
     def is_affected(self, changed: Changed) -> bool:
-        def work_out() -> bool:
-            return self.repository.is_concerned(changed) and self._is_affected(changed) and not self._is_superseded
-
-        return self._affected.get(changed, work_out)
+        return self.repository.is_concerned(changed) and self._is_affected(changed) and not self._is_superseded
 
     def children(self) -> Sequence[Source]:
         return () if self._is_superseded else self.deployed_sources
@@ -159,14 +158,9 @@ class Deployed(Source):
         return next((each for each in peers if each.name == self.name), None)
 
 
-def label_of(manifest: Manifest) -> str:
-    return "/".join(filter(None, [manifest.kind, manifest.namespace, manifest.name]))
-
-
-def _holding(config: Config, paths: Sequence[str]) -> Iterator[str]:
-    for cluster in config.clusters:
-        if any(glob_matches(join(pattern, "**"), path) for pattern in cluster.paths for path in paths):
-            yield cluster.name
+def is_under(patterns: Iterable[str], path: str) -> bool:
+    """Whether a path lies in one of a cluster's `paths`."""
+    return any(glob_matches(join(pattern, "**"), path) for pattern in patterns)
 
 
 def _named(config: Config, words: Iterable[str]) -> tuple[str, ...]:

@@ -7,70 +7,60 @@ from bot.git import Changed
 from bot.git.tree import is_within
 from bot.model.facts import Patch
 from bot.render.context import Context
-from bot.render.manifests.objects import Manifest, written_in
+from bot.render.manifests.objects import Manifest
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.deployed import Deployed, GraphPosition, label_of
+from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.repository import ClusterRepository
+from bot.sources.gitops.roots import deployers_by_file, find_roots
 from bot.sources.gitops.scan import ManifestScan, scan_manifests
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import limits
 from bot.support.errors import UserError
-from bot.support.memo import Memo, once
-
-_DATA = ("data", "stringData")
+from bot.support.memo import memoized, once
 
 Makers = Mapping[tuple[str, str], Callable[[GraphPosition, Manifest], Iterable[Deployed]]]  # by API group and kind
 
 
 class DeploymentGraph:
-    def __init__(
-        self,
-        context: Context,
-        found: ManifestScan,
-        makers: Makers,
-        find_roots: Callable[["DeploymentGraph"], list[Deployed]],
-    ) -> None:
-        self.context, self._makers, self._find_roots = context, makers, find_roots
-        self.repository = ClusterRepository(context, found, makers)
-        self._memo, self._made = Memo(), itertools.count()
+    def __init__(self, context: Context, scan: ManifestScan, makers: Makers) -> None:
+        self.context, self.repository = context, ClusterRepository(context, scan, makers)
+        self._makers, self._made = makers, itertools.count()
 
     @once
     def roots(self) -> list[Deployed]:
-        return self._find_roots(self)
+        return find_roots(self)
 
     def patched(self, patch: Patch) -> "DeploymentGraph":
         context = self.context.patched(patch)
-        return DeploymentGraph(context, scan_manifests(context.tree), self._makers, self._find_roots)
+        return DeploymentGraph(context, scan_manifests(context.tree), self._makers)
 
     def make(self, manifest: Manifest, position: GraphPosition) -> Iterable[Deployed]:
         if not self.repository.deploys(manifest):
             return ()
         if next(self._made) > limits.DEPLOYED_SOURCES:
             raise UserError(f"the repository deploys more than the limit of {limits.DEPLOYED_SOURCES} sources")
-        if position.parent and len(position.parent.lineage) >= limits.NESTED_SOURCES:
+        if len(position.ancestors) >= limits.NESTED_SOURCES:
             why = f"it is deployed through more than the limit of {limits.NESTED_SOURCES} other sources"
-            return [UnrenderableSource(position, label_of(manifest), manifest, why)]
+            return [UnrenderableSource(position, manifest.label, manifest, why)]
         return self._makers[manifest.group, manifest.kind](position, manifest)
 
+    @memoized
     def changed_words(self, changed: Changed) -> frozenset[str]:
         """The names and chart folders by which one source may refer to something that changed outside it."""
-
-        def work_out() -> frozenset[str]:
-            index, tree = ChartIndex.of(self.context), self.context.tree
-            loose = [file for file in changed if file in self._loose]
-            words = frozenset(
-                [chart for chart in self.repository.charts if index.is_affected(chart, changed)]
-                + [path for path in changed if path.endswith((".tgz", ".yaml", ".yml"))]
-                + [name for folder in self._folders for name in folder.changed_names(changed)]
-                + [each.name for file in loose for each in written_in(tree, file) if not self.repository.deploys(each)]
-            )
-            # A release that names a HelmChart mentions neither its chart nor its source.
-            return words | {
-                each.name for each in self.repository.written("HelmChart") if any(word in each.text for word in words)
-            }
-
-        return self._memo.get(("words", changed), work_out)
+        repository, index = self.repository, ChartIndex.of(self.context)
+        deployed = {file for each in self._folders for file in each.layout.files}
+        loose = repository.objects_in(changed.intersection(repository.scan.manifests) - deployed)
+        words = frozenset(
+            [chart for chart in repository.charts if index.is_affected(chart, changed)]
+            + [path for path in changed if path.endswith((".tgz", ".yaml", ".yml"))]
+            + [name for folder in self._folders for name in folder.changed_names(changed)]
+            + [each.name for each in loose if not repository.deploys(each)]
+        )
+        # A release that names a HelmChart mentions neither its chart nor its source.
+        return words | {
+            each.name for each in repository.written("HelmChart") if any(word in each.text for word in words)
+        }
 
     def deploys_otherwise(self, root: Deployed) -> bool:
         """Whether something that looked like a root turns out to be deployed by another, once that is built."""
@@ -80,9 +70,9 @@ class DeploymentGraph:
         return any(top is not root and not (top.manifest and top.manifest.file in own) for top in tops)
 
     def find(self, asker: Deployed, kind: str, namespace: str, name: str, *, early: bool = False) -> Manifest | None:
-        """The object as its cluster has it. None if that cannot be told.
+        """The object that a source refers to, as its cluster has it. None if that cannot be told.
 
-        `early` is for what a folder needs before it yields anything, so only the folders already in sight are asked.
+        With `early`, the asker is not built yet, so only the roots and its ancestors' children are searched.
         """
 
         def among(manifests: Iterable[Manifest]) -> list[Manifest]:
@@ -92,39 +82,29 @@ class DeploymentGraph:
 
         def tiers() -> Iterator[Iterable[Manifest]]:
             yield asker.built.manifests if isinstance(asker, Folder) else ()
-            yield from (each.manifests for each in asker.lineage[1:])
+            yield from (each.manifests() for each in asker.lineage[1:])
             in_sight = [*self.roots, *(each for above in asker.lineage[1:] for each in above.deployed_sources)]
             others = [each for each in (in_sight if early else self._folders) if isinstance(each, Folder)]
             others = [each for each in others if each.clusters == asker.clusters and each.defines(name)]
             for is_near in (True, False):
                 folders = [each for each in others if (each.position.scope == asker.position.scope) == is_near]
-                yield [found for each in folders for found in (each.built.manifests if early else each.manifests)]
+                yield [found for each in folders for found in (each.built.manifests if early else each.manifests())]
             written = self.repository.written(kind)
             yield [each for each in written if is_within(each.file, asker.position.scope)]
             yield written
 
         found = next(filter(None, map(among, tiers())), []) if name else []
-        contents = {repr([each.spec.get("url"), each.spec.get("ref"), *map(each.raw.get, _DATA)]) for each in found}
-        return found[0] if len(contents) == 1 else None
+        contents = [[*map(each.spec.get, ("url", "ref")), *map(each.raw.get, ("data", "stringData"))] for each in found]
+        return found[0] if found and all(each == contents[0] for each in contents) else None
 
     @once
     def _folders(self) -> list[Folder]:
         """Every deployed folder. Only those that deploy more are built to learn this."""
         found = list(self.roots)
         for source in found:
-            found += source.deployed_sources if source.nests else ()
+            found += source.deployed_sources if source.is_parent() else ()
         return [each for each in found if isinstance(each, Folder)]
 
     @once
     def _deployers(self) -> Mapping[str, list[Folder]]:
-        found: dict[str, list[Folder]] = {}
-        for folder in self._folders:
-            for file in folder.layout.files if folder.manifest else ():
-                found.setdefault(file, []).append(folder)
-        return found
-
-    @once
-    def _loose(self) -> frozenset[str]:
-        return frozenset(self.repository.scan.manifests) - {
-            file for each in self._folders for file in each.layout.files
-        }
+        return deployers_by_file(self._folders)

@@ -1,24 +1,28 @@
 """What the files of a cluster repository tell before anything is built."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from bot.downloads.references import is_remote, repository_name
 from bot.git import Changed
 from bot.render.context import Context
 from bot.render.manifests.files import content
-from bot.render.manifests.objects import Manifest, written_in
+from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import ManifestScan
-from bot.support.memo import Memo
+from bot.support.errors import FileError
+from bot.support.memo import memoized
+from bot.support.text import decode
 
 
 class ClusterRepository:
     def __init__(self, context: Context, found: ManifestScan, deploying_kinds: Collection[tuple[str, str]]) -> None:
         self.context, self.scan, self._deploying_kinds = context, found, deploying_kinds
+        # A remote that is a path on this machine says nothing of how a cluster names the repository.
+        self.urls = [each for each in context.options.repository_urls if is_remote(each) and "file://" not in each]
         self.declarations = frozenset(found.declarations)
         self.charts = frozenset(ChartIndex.of(context).directories)
-        self._memo = Memo()
 
     def deploys(self, manifest: Manifest) -> bool:
         return (manifest.group, manifest.kind) in self._deploying_kinds
@@ -33,33 +37,27 @@ class ClusterRepository:
         # Under another owner it may be a fork or a mirror, or just have a common name.
         return (owner, name) in known or ((not known or name in [each for _, each in known]) and self.has(path))
 
-    @property
-    def urls(self) -> list[str]:
-        """A remote that is a path on this machine says nothing of how a cluster names the repository."""
-        return [each for each in self.context.options.repository_urls if is_remote(each) and "file://" not in each]
-
     def has(self, path: str) -> bool:
-        tree = self.context.tree
-        return tree.exists(path) or bool(tree.under(path))
+        return self.context.tree.exists(path) or bool(self.context.tree.under(path))
 
+    @memoized
     def is_concerned(self, changed: Changed) -> bool:
         """Whether the changes are to any file that could be deployed. If not, nothing need be built."""
+        if any(
+            path.endswith((".yaml", ".yml", ".json", ".tgz")) or path in self.context.tree.links for path in changed
+        ):
+            return True
+        layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.scan.kustomizations)
+        return any(map(changed.touches, self.charts)) or any(not changed.isdisjoint(each.files) for each in layouts)
 
-        def work_out() -> bool:
-            if any(path.endswith((".yaml", ".yml", ".json", ".tgz")) or path in tree.links for path in changed):
-                return True
-            layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.scan.kustomizations)
-            return any(map(changed.touches, self.charts)) or any(not changed.isdisjoint(each.files) for each in layouts)
-
-        tree = self.context.tree
-        return self._memo.get(("concerned", changed), work_out)
-
+    @memoized
     def written(self, kind: str) -> Sequence[Manifest]:
-        """The objects of that kind as their files have them."""
+        """The objects of that kind as they are written, wherever that is."""
+        files = [file for file in self.scan.manifests if kind.encode() in content(self.context.tree, file)]
+        return [each for each in self.objects_in(files) if each.kind == kind]
 
-        def of_kind() -> list[Manifest]:
-            tree, word = self.context.tree, kind.encode()
-            files = [file for file in self.scan.manifests if word in content(tree, file)]
-            return [each for file in files for each in written_in(tree, file) if each.kind == kind]
-
-        return self._memo.get(kind, of_kind)
+    def objects_in(self, files: Iterable[str]) -> Iterator[Manifest]:
+        """The objects of those files as they are written. A file that cannot be read has none."""
+        for file in files:
+            with suppress(FileError):
+                yield from list(manifests_in(decode(content(self.context.tree, file), file), file, (file,)))

@@ -1,48 +1,35 @@
 """The sources that nothing else in the repository deploys. Nothing is built to find them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from bot.git.tree import glob_matches, is_within, join
-from bot.render.context import Context
-from bot.render.manifests.files import failure_of
-from bot.render.manifests.objects import Manifest, written_in
+from bot.git.tree import is_within, join
+from bot.render.manifests.files import failure_of, read_yaml
 from bot.render.overlay.layout import Layout
-from bot.sources.gitops.deployed import Deployed, GraphPosition
+from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition, is_under
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.graph import DeploymentGraph, Makers
-from bot.sources.gitops.scan import ManifestScan
 from bot.sources.gitops.unrenderable import UnrenderableSource
-from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
-from bot.support.text import decode
 
 
-def discover(context: Context, found: ManifestScan, makers: Makers) -> Sequence[Deployed]:
-    return DeploymentGraph(context, found, makers, _roots).roots
-
-
-def _roots(graph: DeploymentGraph) -> list[Deployed]:
+def find_roots(graph: Graph) -> list[Deployed]:
     context = graph.context
     layouts = [Layout.of(context, join(file, "..")) for file in graph.repository.scan.kustomizations]
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
     declared = list(_declared(graph, included))
     folders = [each for each in declared if isinstance(each, Folder)]
-    deployers: dict[str, list[Folder]] = {}
-    for folder in folders:
-        for file in folder.layout.files:
-            deployers.setdefault(file, []).append(folder)
+    deployers = deployers_by_file(folders)
     managed = [
         (each.folder, join(each.manifest.file, ".."))
         for each in folders
         if each.folder and each.manifest and "fluxcd" in each.manifest.group
     ]
-    listed = [join(pattern, "**") for cluster in context.config.clusters for pattern in cluster.paths]
+    listed = [pattern for cluster in context.config.clusters for pattern in cluster.paths]
 
     def is_dormant(file: str) -> bool:
-        """In a folder that Flux applies, what no kustomization lists is switched off, or a test's fixture."""
+        """Whether a file is in a folder that Flux applies. If nothing lists it, it is then switched off."""
         return any(is_within(file, folder) and declared_in != join(file, "..") for folder, declared_in in managed)
 
     def is_root(source: Deployed) -> bool:
@@ -58,7 +45,7 @@ def _roots(graph: DeploymentGraph) -> list[Deployed]:
         for plan in (each.top for each in layouts)
         if plan.data.get("kind") != "Component"
         and not (plan.file in included or plan.file in deployers)
-        and (not is_dormant(plan.file) or any(glob_matches(each, plan.folder) for each in listed))
+        and (not is_dormant(plan.file) or is_under(listed, plan.folder))
     ]
     roots = list(filter(is_root, declared))
     # The object that bootstraps a cluster often has a copy among those that it deploys.
@@ -68,40 +55,41 @@ def _roots(graph: DeploymentGraph) -> list[Deployed]:
     )
 
 
-def _declared(graph: DeploymentGraph, included: set[str]) -> Iterator[Deployed]:
+def deployers_by_file(folders: Iterable[Folder]) -> dict[str, list[Folder]]:
+    """For each file, the Flux and Argo CD objects that deploy it."""
+    found: dict[str, list[Folder]] = {}
+    for folder in folders:
+        for file in folder.layout.files if folder.manifest else ():
+            found.setdefault(file, []).append(folder)
+    return found
+
+
+def _declared(graph: Graph, included: set[str]) -> Iterator[Deployed]:
     """What each Flux or Argo CD object would deploy if it were applied as it is written."""
-    tree = graph.context.tree
-    for file in graph.repository.scan.declarations:
-        position = GraphPosition(graph, None, join(file, "..").removesuffix("flux-system").rstrip("/"))
-        for manifest in written_in(tree, file):
-            if not graph.repository.deploys(manifest) or (
-                file in included and not graph.repository.is_parent(manifest)
-            ):
-                continue
-            if manifest.raw:
-                yield from graph.make(manifest, position) if manifest.name and "{{" not in manifest.name else ()
-            elif "{{" not in manifest.text and "{%" not in manifest.text:
-                yield from _broken(graph, manifest, position)
+    repository, tree = graph.repository, graph.context.tree
+    for manifest in filter(repository.deploys, repository.objects_in(repository.scan.declarations)):
+        position = GraphPosition(graph, None, join(manifest.file, "..").removesuffix("flux-system").rstrip("/"))
+        if manifest.file in included and not repository.is_parent(manifest):
+            continue
+        if manifest.raw:
+            yield from graph.make(manifest, position) if manifest.name and "{{" not in manifest.name else ()
+        elif "{{" not in manifest.text and "{%" not in manifest.text:
+            try:
+                read_yaml(tree.read(manifest.file), manifest.file)
+            except FileError as error:
+                for source in graph.make(manifest, position):
+                    yield UnrenderableSource(position, source.label, manifest, failure_of(tree, error))
 
 
-def _broken(graph: DeploymentGraph, manifest: Manifest, position: GraphPosition) -> Iterator[Deployed]:
-    tree, file = graph.context.tree, manifest.file
-    try:
-        yamlio.compose_all(decode(tree.read(file), file), file)
-    except FileError as error:
-        for source in graph.make(manifest, position):
-            yield UnrenderableSource(position, source.label, manifest, failure_of(tree, error))
-
-
-def _named_apart(roots: list[Deployed], graph: DeploymentGraph) -> list[Deployed]:
-    """Two clusters run objects of the same names. Where that can be, a name says which root it is under."""
+def _named_apart(roots: list[Deployed], graph: Graph) -> list[Deployed]:
+    """The roots with unique names. Where two clusters may run the same objects, names end in the root's folder."""
     labels = Counter(each.label for each in roots)
     neighbours = Counter((each.label, each.position.scope) for each in roots)
     crowded = {scope for (_, scope), count in neighbours.items() if count > 1}
     for root in roots:
         if root.manifest and root.position.scope in crowded:  # a file for each cluster, in one folder
             root.place(root.position._replace(scope=root.manifest.file.rpartition(".")[0]))
-    parents = [each for each in roots if isinstance(each, Folder) and (each.nests or _has_releases(each, graph))]
+    parents = [each for each in roots if isinstance(each, Folder) and any(each.declarations())]
     scopes = {each.position.scope for each in parents}
     taken = set(graph.repository.charts)
     for root in roots:
@@ -111,8 +99,3 @@ def _named_apart(roots: list[Deployed], graph: DeploymentGraph) -> list[Deployed
             root.name = root.identity = f"{root.name} {f'#{len(taken)}' if root.manifest else '(Kustomize)'}"
         taken.add(root.name)
     return roots
-
-
-def _has_releases(folder: Folder, graph: DeploymentGraph) -> bool:
-    files = graph.repository.declarations.intersection(folder.layout.resources)
-    return any(graph.repository.deploys(each) for file in files for each in written_in(graph.context.tree, file))

@@ -1,4 +1,4 @@
-"""A first look for Kustomize, Flux and Argo CD, which a repository of charts alone hardly pays for."""
+"""A quick search for Kustomize, Flux and Argo CD files, which costs a repository of charts almost nothing."""
 
 import re
 from contextlib import suppress

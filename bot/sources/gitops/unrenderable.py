@@ -1,15 +1,14 @@
 """A source that cannot be rendered, and says why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bot.git import Changed
-from bot.model.facts import FileRole, RenderFailure, Variant
+from bot.model.facts import RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.support.cache import digest
 
 
 class UnrenderableSource(Deployed):
@@ -27,12 +26,11 @@ class UnrenderableSource(Deployed):
         super().__init__(position, label, manifest, None)
         self._why, self._watched = why, watched
 
-    @property
-    def manifests(self) -> Sequence[Manifest]:
-        return ()
+    def fingerprint(self, changed: Changed) -> object:
+        return self.manifest.text, [self.context.tree.files.get(each) for each in self._watched]
 
-    def digest(self, changed: Changed) -> str:
-        return digest(self.manifest.text, *(self.context.tree.files.get(each, "") for each in self._watched))
+    def _borrowed(self) -> Sequence[str]:
+        return self._watched
 
     def anchor(self, variant: Variant) -> Location:
         return Lines(self.context.tree, self.manifest).nearest(("metadata", "name"))
@@ -41,9 +39,3 @@ class UnrenderableSource(Deployed):
         if isinstance(self._why, RenderFailure):
             return Rendering(failure=self._why)
         return Rendering(skipped=(Skip(self.name, self._why),), partial=True)
-
-    def _files(self) -> Mapping[str, FileRole]:
-        return dict.fromkeys([*self.feeds, *self._watched], FileRole.OVERRIDE)
-
-    def _is_affected(self, changed: Changed) -> bool:
-        return not changed.isdisjoint(self._files())
