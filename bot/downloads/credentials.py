@@ -5,13 +5,11 @@ import json
 import os
 from pathlib import Path
 
-from bot.downloads.hosts import host_of
+from bot.downloads.hosts import DOCKER_HUB, host_of
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.shapes import as_map, as_text
 
 VARIABLE = "PLACEMENT_REGISTRY_CONFIG"
-
-_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io", "auth.docker.io")
 
 
 class Credentials:
@@ -27,7 +25,7 @@ class Credentials:
                 except DownloadFailed:
                     raise FileError(path, None, "each key of `auths` must be a host or an address") from None
                 schemes = ("https", "http") if key.startswith("http://") or host.is_loopback else ("https",)
-                names = _DOCKER_HUB if str(host) in _DOCKER_HUB else (str(host),)
+                names = DOCKER_HUB if str(host) in DOCKER_HUB else (str(host),)
                 if pair != ":" or as_map(entry).get("auth"):
                     self._by_origin |= {(scheme, name): f"Basic {secret}" for scheme in schemes for name in names}
 

@@ -11,6 +11,7 @@ from bot.support.errors import DownloadFailed
 from bot.support.words import code
 
 VARIABLE = "PLACEMENT_CHART_HOSTS"
+DOCKER_HUB = {"docker.io", "index.docker.io", "registry-1.docker.io", "auth.docker.io"}
 
 # Stricter than any URL parser, so that none of them can see another host in the same text.
 _URL = re.compile(r"(https?|oci)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?(?:[/?#][^\s\\]*)?", re.I | re.A)

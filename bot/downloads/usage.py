@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from bot.downloads.hosts import host_of
+from bot.downloads.hosts import DOCKER_HUB, host_of
 from bot.downloads.references import ChartRef, chart_in, is_remote, oci_chart, remote_base
 from bot.git import Tree
 from bot.support import values, yamlio
@@ -21,9 +21,7 @@ def used_hosts(tree: Tree) -> set[str]:
     for each in references(tree):
         with suppress(DownloadFailed):
             hosts.add(str(host_of(each if isinstance(each, str) else each.repository)))
-    return hosts | (
-        {"registry-1.docker.io", "auth.docker.io"} if hosts & {"docker.io", "registry-1.docker.io"} else set()
-    )
+    return hosts | DOCKER_HUB if hosts & DOCKER_HUB else hosts
 
 
 def references(tree: Tree) -> Iterator[ChartRef | str]:

@@ -14,10 +14,17 @@ def _discover_deployed(context: Context) -> Iterable[Source]:
     if not (scan.kustomizations or scan.declarations):
         return ()
 
-    from bot.sources import argo, flux
+    from bot.sources.argo import application, sets
+    from bot.sources.flux import kustomization, release
     from bot.sources.gitops.graph import DeploymentGraph
 
-    return DeploymentGraph(context, scan, {**flux.MAKERS, **argo.MAKERS}).roots
+    makers = {
+        ("kustomize.toolkit.fluxcd.io", "Kustomization"): kustomization.make,
+        ("helm.toolkit.fluxcd.io", "HelmRelease"): release.make,
+        ("argoproj.io", "Application"): application.make,
+        ("argoproj.io", "ApplicationSet"): sets.make,
+    }
+    return DeploymentGraph(context, scan, makers).roots
 
 
 def discover(context: Context) -> list[Source]:

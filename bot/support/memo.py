@@ -32,12 +32,23 @@ class Memo:
             return result
 
 
+def memo_of(owner: object) -> Memo:
+    """The memo that lives as long as that object."""
+    memo: Memo = vars(owner).get("_memoized") or vars(owner).setdefault("_memoized", Memo())
+    return memo
+
+
+def forget(owner: object) -> None:
+    """Drop all that is memoized for that object."""
+    vars(owner).pop("_memoized", None)
+
+
 def memoized(function: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
     """Keep a function's result for each set of arguments, for as long as the first argument lives."""
 
     def remembered(owner: S, /, *arguments: P.args, **options: P.kwargs) -> T:
-        memo: Memo = vars(owner).get("_memoized") or vars(owner).setdefault("_memoized", Memo())
-        return memo.get((function, *arguments, *options.items()), lambda: function(owner, *arguments, **options))
+        key = (function, *arguments, *options.items())
+        return memo_of(owner).get(key, lambda: function(owner, *arguments, **options))
 
     return remembered
 

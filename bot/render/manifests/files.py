@@ -41,3 +41,18 @@ def read_map(data: bytes, path: str) -> Mapping[str, Any]:
 
 def failure_of(tree: Tree, error: FileError) -> RenderFailure:
     return RenderFailure(str(error), Location(error.path, error.line or 1) if tree.exists(error.path) else None)
+
+
+def kustomization_in(tree: Tree, folder: str) -> str | None:
+    paths = (f"{folder}/{name}" if folder else name for name in KUSTOMIZATION_NAMES)
+    return next((path for path in paths if real_path(tree, path) in tree.files), None)
+
+
+def real_path(tree: Tree, path: str) -> str | None:
+    """`Tree.resolve` for a normalised path. It is quicker in a repository without links."""
+    return tree.resolve(path) if tree.links or path.startswith(("..", "/")) else path
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that hold a path, outermost first, without the root."""
+    return [path[:end] for end, letter in enumerate(path) if letter == "/"]

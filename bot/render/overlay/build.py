@@ -9,11 +9,10 @@ from bot.model.facts import RenderFailure
 from bot.model.review import Skip
 from bot.render import kustomize
 from bot.render.context import Context
-from bot.render.manifests.files import failure_of, read_yaml
+from bot.render.manifests.files import failure_of, kustomization_in, read_yaml
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.overlay.charts import inflate
-from bot.render.overlay.files import kustomization_in
 from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, ExternalResource
 from bot.support import limits

@@ -8,14 +8,14 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bot.downloads.references import is_remote, remote_base
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
-from bot.render.manifests.files import content, read_map, read_yaml, text_of
-from bot.render.overlay.files import kustomization_in, read_kustomization, real_path
+from bot.render.manifests.files import content, kustomization_in, read_map, read_yaml, real_path, text_of
 from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
@@ -67,7 +67,7 @@ class Plan:
         self.error: FileError | None = None
         self.data: dict[str, Any] = {}
         try:
-            read = read_kustomization(content(tree, self.file), self.file) if self.file else "{}"
+            read = _read_kustomization(content(tree, self.file), self.file) if self.file else "{}"
             self.data = {_SPELLING.get(key.casefold(), key): value for key, value in json.loads(read).items()}
         except FileError as error:
             self.error = error
@@ -208,3 +208,9 @@ class Plan:
         if not self.error:
             line = self.line_of(entry).line if self.file else None
             self.error = FileError(self.file or self.folder or ".", line, f"{code(entry)} {why}")
+
+
+@lru_cache(maxsize=1024)
+def _read_kustomization(data: bytes, path: str) -> str:
+    """The kustomization as JSON, from which each reader gets a copy of its own to rewrite."""
+    return json.dumps(read_map(data, path))

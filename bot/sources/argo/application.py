@@ -8,8 +8,8 @@ from bot.downloads.usage import argo_chart
 from bot.git.tree import join
 from bot.model.facts import ValuePath
 from bot.placement.constraints import UNKNOWN
+from bot.render.manifests.files import kustomization_in
 from bot.render.manifests.objects import Manifest
-from bot.render.overlay.files import kustomization_in
 from bot.sources.argo.chart import Chart
 from bot.sources.argo.directory import Directory, Overlay
 from bot.sources.gitops.deployed import Deployed, GraphPosition

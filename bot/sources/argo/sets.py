@@ -1,7 +1,7 @@
 """An ApplicationSet: the Applications that its list and git-directory generators give."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from bot.git.tree import glob_matches
 from bot.model.facts import RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
+from bot.render.manifests.files import folders_above
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
@@ -20,12 +21,16 @@ from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 
+def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
+    yield ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
+
+
 class ApplicationSet(Deployed):
     manifest: Manifest
 
-    def __init__(self, position: GraphPosition, manifest: Manifest) -> None:
-        super().__init__(position, f"ApplicationSet/{manifest.name}", manifest, None)
-        self._is_go = manifest.spec.get("goTemplate") is True
+    @property
+    def _is_go(self) -> bool:
+        return self.manifest.spec.get("goTemplate") is True
 
     def is_parent(self) -> bool:
         return True
@@ -71,14 +76,11 @@ class ApplicationSet(Deployed):
         entries = as_maps(options["directories"])
         patterns = [(as_text(each.get("path")).replace("**", "*"), each.get("exclude") is True) for each in entries]
         # Argo CD does not look into hidden folders.
-        visible = {path.rpartition("/")[0] for path in self.context.tree.files}
-        steps = [each.split("/") for each in visible]
-        folders = {"/".join(each[:depth]) for each in steps for depth in range(1, len(each) + 1)}
+        folders = {folder for path in self.context.tree.files for folder in folders_above(path)}
         found = [
             folder
             for folder in sorted(folders)
-            if folder
-            and "/." not in f"/{folder}"
+            if "/." not in f"/{folder}"
             and {excludes for pattern, excludes in patterns if glob_matches(pattern, folder)} == {False}
         ]
         if not self.repository.is_own(

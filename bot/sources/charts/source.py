@@ -20,7 +20,7 @@ from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
 from bot.support.errors import FileError
-from bot.support.memo import Memo, memoized
+from bot.support.memo import forget, memo_of, memoized
 from bot.support.shapes import as_maps
 
 _LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
@@ -42,7 +42,6 @@ class ChartFolder(Source):
         self._context, self._directory = context, directory
         self.name = directory or "."
         self.identity = ChartIndex.of(context).identity(directory)
-        self._memo = Memo()
 
     def is_affected(self, changed: Changed) -> bool:
         in_chart = ChartIndex.of(self._context).is_affected(self._directory, changed)
@@ -75,10 +74,10 @@ class ChartFolder(Source):
             return self._render(variant, overrides)
         # An empty values file, as chart-testing wants one, is the defaults again.
         files = tuple(file for file in variant.files if not self._context.tree.is_empty(file))
-        return self._memo.get((files, json.dumps(dict(variant.inline))), lambda: self._render(variant, {}))
+        return memo_of(self).get((files, json.dumps(dict(variant.inline))), lambda: self._render(variant, {}))
 
     def drop_caches(self) -> None:
-        self._memo = Memo()
+        forget(self)
 
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
         try:
@@ -110,11 +109,9 @@ class ChartFolder(Source):
                         return layer.locate(("dependencies", index, "version")) or Location(file, 1)
         return self.anchor(variant)
 
+    @memoized
     def _prepared(self) -> PreparedChart:
-        return self._memo.get(
-            PreparedChart,
-            lambda: PreparedChart(load_directory(self._context, self._directory), self.name, self._context.cache),
-        )
+        return PreparedChart(load_directory(self._context, self._directory), self.name, self._context.cache)
 
     def _layers(self, variant: Variant) -> list[Layer]:
         tree, tests = self._context.tree, join(self._directory, "ci")

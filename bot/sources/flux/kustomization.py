@@ -10,10 +10,9 @@ from bot.git.tree import join
 from bot.model.facts import RenderFailure
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import labels
-from bot.render.manifests.files import KUSTOMIZATION_NAMES, text_of
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, folders_above, kustomization_in, text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
-from bot.render.overlay.files import kustomization_in
 from bot.render.release.postrender import inline_patches
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
@@ -49,7 +48,7 @@ class Kustomization(Folder):
         if spec.get("ignoreMissingComponents"):
             components = [each for each in components if kustomization_in(tree, join(self.folder, each))]
         edits = {
-            "resources": [] if kustomization_in(tree, self.folder) else list(_scan(tree, self.folder)),
+            "resources": [] if kustomization_in(tree, self.folder) else list(dict.fromkeys(_scan(tree, self.folder))),
             "namespace": as_text(spec.get("targetNamespace")),
             "namePrefix": as_text(spec.get("namePrefix")),
             "nameSuffix": as_text(spec.get("nameSuffix")),
@@ -96,19 +95,15 @@ class Kustomization(Folder):
 
 
 def _scan(tree: Tree, folder: str) -> Iterator[str]:
-    """What Flux lists for a folder that has no kustomization: each manifest, and each folder that has one, whole."""
+    """What Flux lists for a folder without a kustomization: each manifest, and each subfolder that has one."""
     files = tree.under(folder)
     ends = [name.rpartition("/") for name in files]
     whole = {inner for inner, _, name in ends if name in KUSTOMIZATION_NAMES}
     charts = {join(inner, "templates") for inner, _, name in ends if name == "Chart.yaml"}
-    listed = set()
     for name, real in sorted(files.items()):
-        steps = name.split("/")
-        above = ["/".join(steps[:depth]) for depth in range(1, len(steps))]
-        if charts.intersection(above) or steps[0] == ".github":
+        if charts.intersection(above := folders_above(name)) or name.startswith(".github/"):
             continue
         if top := next((each for each in above if each in whole), None):
-            yield from [f"./{top}"] if top not in listed else ()
-            listed.add(top)
+            yield f"./{top}"
         elif real and name.endswith((".yaml", ".yml")) and _IS_OBJECT.search(text_of(tree, real)):
             yield f"./{name}"

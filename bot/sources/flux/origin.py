@@ -31,11 +31,10 @@ def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) 
         return Origin(path)
     source = next((each for each in _nearest_first(position, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
-    bootstrap = [
-        repository_name(as_text(each.spec.get("url"))) for each in repository.written(kind) if each.name == _BOOTSTRAP
-    ]
+    bootstrap = [as_text(each.spec.get("url")) for each in repository.written(kind) if each.name == _BOOTSTRAP]
     if url and (bootstrap or repository.urls):
-        is_own = repository_name(url) in bootstrap or (bool(repository.urls) and repository.is_own(url, path))
+        is_same = repository_name(url) in map(repository_name, bootstrap)
+        is_own = is_same or (bool(repository.urls) and repository.is_own(url, path))
     else:
         # Every repository has a root, so that path is no evidence.
         is_own = repository.has(path) and bool(path or not above)
