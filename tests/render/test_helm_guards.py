@@ -119,7 +119,7 @@ def test_a_renderer_inherits_nothing_of_the_environment(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("limit", "value", "template", "cause"),
     [
-        ("RENDER_SECONDS", 2, "{{ range until 60000 }}{{ range until 60000 }}{{ end }}{{ end }}", "limit of 2 seconds"),
+        ("RENDER_SECONDS", 0.5, "{{ range until 60000 }}{{ range until 60000 }}{{ end }}{{ end }}", "of 0.5 seconds"),
         ("RENDER_OUTPUT_BYTES", limits.MIB, 'kind: X\nbig: {{ repeat 2000000 "x" }}', "limit of 1 MiB"),
         ("RENDER_SECONDS", 60, '{{ $big := repeat 3000000000 "x" }}', "MiB of memory"),
     ],

@@ -327,7 +327,7 @@ class TestOnlyWhatAChangeCanAffect:
 def test_a_repository_of_charts_imports_none_of_this(repo):
     script = (
         "import sys; from bot.review import review; review(sys.argv[1], 'main', 'main');"
-        "print([name for name in sys.modules if 'flux' in name or 'remote' in name or 'aiohttp' in name])"
+        "print([name for name in sys.modules if 'flux' in name or 'downloader' in name or 'aiohttp' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, repo.path], text=True) == "[]\n"
 
