@@ -13,7 +13,7 @@ class ForgeError(Exception):
     """A call failed. The message never holds a token."""
 
 
-class Unavailable(ForgeError):
+class ForgeDown(ForgeError):
     """The forge is down or limits us: the same work may succeed later."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
@@ -140,7 +140,7 @@ class Forge(Protocol):
     async def set_status(self, commit: str, status: CommitStatus) -> None: ...
 
 
-class Host(Protocol):
+class ForgeClient(Protocol):
     """A forge, with the bot's credentials for it."""
 
     def open(self, repo: Repo) -> Forge: ...

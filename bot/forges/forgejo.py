@@ -71,18 +71,18 @@ class _Repository(RestForge):
     # Comments and reviews come whole unless a page is asked for, and then reviews have no link to the next.
     _whole_list: ClassVar[Query] = {}
 
-    def __init__(self, host: Forgejo, name: str) -> None:
-        super().__init__(host.api, host.url, name)
-        self._host = host
+    def __init__(self, client: Forgejo, name: str) -> None:
+        super().__init__(client.api, client.url, name)
+        self._client = client
 
     def file_url(self, repo: RepoDetails, commit: str, path: str, line: int) -> str:
         return f"{repo.web_url}/src/commit/{commit}/{quote(path)}#L{line}"
 
     async def token(self) -> str:
-        return self._host.token
+        return self._client.token
 
     async def is_self(self, login: str) -> bool:
-        return login in await self._host.logins()
+        return login in await self._client.logins()
 
     async def merged_pull(self, commit: str) -> int | None:
         pull = await self._api.find(f"{self._path}/commits/{commit}/pull")

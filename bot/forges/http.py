@@ -13,7 +13,7 @@ import aiohttp
 from gidgethub import sansio
 from yarl import URL
 
-from bot.forges.base import Refused, Unavailable
+from bot.forges.base import ForgeDown, Refused
 
 Authorization = Callable[[], Awaitable[str]]
 Query = Mapping[str, str | int]
@@ -48,7 +48,7 @@ class Throttle:
     async def wait(self) -> None:
         while (left := self.not_before - time.monotonic()) > 0:
             if left > _LONGEST_WAIT:
-                raise Unavailable(f"the forge asks to wait another {left:.0f} seconds", left)
+                raise ForgeDown(f"the forge asks to wait another {left:.0f} seconds", left)
             await asyncio.sleep(left)
 
     def hold(self, seconds: float) -> None:
@@ -124,14 +124,14 @@ class Api:
                 raise Refused(f"{call}: {cause}", response.status)
             if response.status >= 500 and not repeatable:
                 break
-        raise Unavailable(f"{call}: {cause}", max(0, self._throttle.not_before - time.monotonic()))
+        raise ForgeDown(f"{call}: {cause}", max(0, self._throttle.not_before - time.monotonic()))
 
 
 def _decoded(body: bytes, call: str) -> Any:
     try:
         return json.loads(body) if body else None
     except ValueError:
-        raise Unavailable(f"{call}: the answer is not JSON; is that the forge's address?") from None
+        raise ForgeDown(f"{call}: the answer is not JSON; is that the forge's address?") from None
 
 
 def _message(body: bytes) -> str:

@@ -9,7 +9,7 @@ import signal
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.forges.base import Forge, Unavailable
+from bot.forges.base import Forge, ForgeDown
 from bot.server.settings import without_secrets
 from bot.support import limits
 from bot.support.errors import UserError
@@ -102,4 +102,4 @@ def _failure(command: str, errors: str) -> Exception:
     if f"signal {signal.SIGXFSZ.value}" in errors or "File too large" in errors:
         return TooLarge()
     message = f"git {command} failed: {errors.strip().partition(chr(10))[0].removeprefix('fatal: ')}"
-    return Unavailable(message) if _PASSING.search(errors) and not _FINAL.search(errors) else FetchFailed(message)
+    return ForgeDown(message) if _PASSING.search(errors) and not _FINAL.search(errors) else FetchFailed(message)

@@ -5,7 +5,7 @@ import hashlib
 import logging
 import re
 
-from bot.forges.base import CommitStatus, PullRequest, State, Unavailable
+from bot.forges.base import CommitStatus, ForgeDown, PullRequest, State
 from bot.model.review import Review
 from bot.review import audit, review
 from bot.server import metrics, statuses
@@ -75,7 +75,7 @@ class Pull:
         return statuses.with_acknowledgements(self._review, acknowledgements)
 
     async def settle(self, *, fresh: bool = False) -> None:
-        """Review and publish. It ends in a status other than "reviewing", unless it raises Unavailable."""
+        """Review and publish. It ends in a status other than "reviewing", unless it raises ForgeDown."""
         forge, pull, inputs = self.space.forge, self.pull, self._inputs
         if self.held:
             status = await self._set(statuses.plain(State.HELD, "held"))
@@ -89,7 +89,7 @@ class Pull:
                 status = await publish_review(
                     forge, pull, result, (await self.checkout())[0].path, welcome=self._welcome
                 )
-            except Unavailable as outage:
+            except ForgeDown as outage:
                 if self.space.job.attempt == _PATIENCE:
                     await self._set(statuses.of_failure(outage))
                 raise

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from bot.forges.base import Unavailable
+from bot.forges.base import ForgeDown
 from bot.git.tree import glob_matches
 from bot.review import review
 from bot.server import metrics, statuses
@@ -29,7 +29,7 @@ async def review_push(space: Workspace) -> None:
         if result.failing and (number := await forge.merged_pull(job.after)):
             result = statuses.with_acknowledgements(result, await space.store.acknowledgements(job.repo, number))
         status = await publish_push(forge, repo, result)
-    except Unavailable:
+    except ForgeDown:
         raise
     except Exception as error:
         status = statuses.of_failure(error)

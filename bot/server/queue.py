@@ -11,7 +11,7 @@ from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
-from bot.forges.base import Refused, Repo, Unavailable
+from bot.forges.base import ForgeDown, Refused, Repo
 from bot.server import logs, metrics
 from bot.server.jobs import Job, id_prefix, restored
 from bot.server.settings import Settings
@@ -116,7 +116,7 @@ class Queue:
             try:
                 with metrics.JOB_SECONDS.labels(job.kind).time():
                     await self._until_stopped(job)
-            except Unavailable as outage:
+            except ForgeDown as outage:
                 if time.time() - job.received < limits.RETRY_HOURS * 3600:
                     backoff = min(2**job.attempt, _LONGEST_PAUSE) * random.uniform(1, 1.25)
                     result, pause = "retried", max(outage.retry_after, backoff)

@@ -14,7 +14,7 @@ from functools import partial
 import sqlalchemy as sa
 from aiohttp import web
 
-from bot.forges.base import Refused, Unavailable
+from bot.forges.base import ForgeDown, Refused
 from bot.forges.http import new_session
 from bot.server import logs, metrics, upkeep
 from bot.server.clones import Clones
@@ -61,29 +61,29 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         stack.push_async_callback(queue.stop)
         for chore in _start_chores(settings, replica, services, queue):
             stack.callback(chore.cancel)
-        app = application(settings.webhook_secret, services.hosts, queue, store)
+        app = application(settings.webhook_secret, services.clients, queue, store)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=3)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()
-        log.info("listening on %s port %d for %s", *runner.addresses[0][:2], " and ".join(services.hosts))
+        log.info("listening on %s port %d for %s", *runner.addresses[0][:2], " and ".join(services.clients))
         await stop.wait()
         log.info("stopping")
 
 
 async def _work(services: Services, job: Job) -> None:
-    if job.repo.forge not in services.hosts:
-        raise Unavailable(f"this replica has no credentials for {job.repo.forge}")
+    if job.repo.forge not in services.clients:
+        raise ForgeDown(f"this replica has no credentials for {job.repo.forge}")
     space = Workspace(services, job)
     try:
         async with space:
             await _WORK[job.kind](space)
     except sa.exc.OperationalError as error:
-        raise Unavailable(f"the database does not answer: {error.orig}") from error
+        raise ForgeDown(f"the database does not answer: {error.orig}") from error
     except Refused as refusal:
         # A token that has expired will be replaced, and the job should be there then.
         if refusal.status == 401:
-            raise Unavailable(str(refusal)) from refusal
+            raise ForgeDown(str(refusal)) from refusal
         raise
 
 
@@ -94,8 +94,8 @@ def _start_chores(settings: Settings, replica: str, services: Services, queue: Q
         upkeep.every(settings.takeover_seconds / 6, "watching the jobs", watch),
         upkeep.every(600, "tidying", partial(upkeep.tidy, services, queue)),
     ]
-    for name, host in services.hosts.items():
-        catch_up = partial(upkeep.catch_up, host, store, queue, interval)
+    for name, client in services.clients.items():
+        catch_up = partial(upkeep.catch_up, client, store, queue, interval)
         chores.append(upkeep.every(interval, f"catching up on {name}", catch_up))
     return [asyncio.create_task(each) for each in chores]
 

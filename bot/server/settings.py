@@ -11,7 +11,7 @@ import aiohttp
 from gidgethub.apps import get_jwt
 from jwt import PyJWTError
 
-from bot.forges.base import Host
+from bot.forges.base import ForgeClient
 from bot.forges.forgejo import Forgejo
 from bot.forges.github import API_URL
 from bot.forges.github_app import GitHubApp
@@ -66,8 +66,8 @@ class Settings:
         """What must not reach the log."""
         return [self.webhook_secret, self.forgejo.token if self.forgejo else ""]
 
-    def hosts(self, session: aiohttp.ClientSession) -> dict[str, Host]:
-        hosts: dict[str, Host] = {}
+    def hosts(self, session: aiohttp.ClientSession) -> dict[str, ForgeClient]:
+        hosts: dict[str, ForgeClient] = {}
         if self.forgejo:
             hosts["forgejo"] = Forgejo(session, self.forgejo.url, self.forgejo.token)
         if self.github:

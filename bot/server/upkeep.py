@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from bot.forges.base import ForgeError, Host, Unavailable
+from bot.forges.base import ForgeClient, ForgeDown, ForgeError
 from bot.server import metrics
 from bot.server.jobs import Job
 from bot.server.queue import Queue
@@ -26,16 +26,16 @@ async def every(seconds: float, name: str, chore: Callable[[], Awaitable[None]])
             pause = seconds
         except ForgeError as error:
             log.warning("%s failed: %s", name, error)
-            pause = max(pause, error.retry_after if isinstance(error, Unavailable) else 0)
+            pause = max(pause, error.retry_after if isinstance(error, ForgeDown) else 0)
         except Exception:
             log.exception("%s failed", name)
         await asyncio.sleep(pause)
 
 
-async def catch_up(host: Host, store: Store, queue: Queue, interval: int) -> None:
+async def catch_up(client: ForgeClient, store: Store, queue: Queue, interval: int) -> None:
     """Forges do not send a missed delivery again, so look for heads that were never dealt with."""
     missed = 0
-    async for repo, pull in host.open_pulls():
+    async for repo, pull in client.open_pulls():
         state = await store.pull(repo, pull.number)
         await store.note(repo, pull.number)
         is_due = state.pending or (state.head, state.base_branch) != (pull.head, pull.base_branch)

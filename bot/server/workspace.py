@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.config import NAME, Config, parse_config
-from bot.forges.base import Forge, Host, RepoDetails
+from bot.forges.base import Forge, ForgeClient, RepoDetails
 from bot.model.options import Options
 from bot.server.clones import Clone, Clones
 from bot.server.inventories import Grants
@@ -18,7 +18,7 @@ from bot.support.errors import ConfigError
 
 @dataclass(frozen=True)
 class Services:
-    hosts: dict[str, Host]
+    clients: dict[str, ForgeClient]
     store: Store
     clones: Clones
     grants: Grants
@@ -36,7 +36,7 @@ class Workspace(AsyncExitStack):
     def __init__(self, services: Services, job: Job) -> None:
         super().__init__()
         self._services, self.job, self.store = services, job, services.store
-        self.forge: Forge = services.hosts[job.repo.forge].open(job.repo)
+        self.forge: Forge = services.clients[job.repo.forge].open(job.repo)
         self._opened: tuple[Clone, Worker] | None = None
 
     async def warm_up(self) -> tuple[Clone, Worker]:

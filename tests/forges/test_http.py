@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 from aiohttp import web
 
-from bot.forges.base import Refused, Unavailable
+from bot.forges.base import ForgeDown, Refused
 from bot.forges.http import Api, new_session, with_token
 from tests.support.loopback import serving
 
@@ -37,7 +37,7 @@ def against(answers, action):
 def test_a_read_is_repeated_and_a_post_is_not(fault):
     assert against([fault, (200, {}, "fine")], lambda api: api.get("/a"))[0] == "fine"
     error, seen = against([fault, (201, {}, "fine")], lambda api: api.send("POST", "/a", {}))
-    assert isinstance(error, Unavailable)
+    assert isinstance(error, ForgeDown)
     assert len(seen) == 1
 
 
@@ -59,7 +59,7 @@ def test_a_long_wait_is_handed_back_and_stops_other_calls(kind):
     }[kind]
 
     async def twice(api):
-        with pytest.raises(Unavailable):
+        with pytest.raises(ForgeDown):
             await api.get("/a")
         await api.get("/b")
 

@@ -13,17 +13,17 @@ from bot.support.text import decode
 log = logging.getLogger(__name__)
 
 
-class Role(IntEnum):
+class AccessLevel(IntEnum):
     STRANGER = 0
     AUTHOR = 1
     MAINTAINER = 2
 
 
-async def role_of(job: Job, forge: Forge, pull: PullRequest) -> Role:
+async def access_level_of(job: Job, forge: Forge, pull: PullRequest) -> AccessLevel:
     login = job.login.lower()
     if await forge.can_write(job.login, job.may_push) or login in await _approvers(forge, pull.base_branch):
-        return Role.MAINTAINER
-    return Role.AUTHOR if login == pull.author.lower() else Role.STRANGER
+        return AccessLevel.MAINTAINER
+    return AccessLevel.AUTHOR if login == pull.author.lower() else AccessLevel.STRANGER
 
 
 async def _approvers(forge: Forge, branch: str) -> set[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.model.review import Status
 from bot.report.markdown import MARKER, explanation, render, summary, trial
 from bot.review import explain, try_values
-from bot.server.commands.access import Role
+from bot.server.commands.access import AccessLevel
 from bot.server.commands.overrides import values_of
 from bot.server.commands.parser import Command
 from bot.server.pulls import Pull
@@ -29,7 +29,7 @@ class Turn:
 
 class Action(NamedTuple):
     run: Callable[[Turn, Command], Awaitable[str]]
-    needs: Role
+    needs: AccessLevel
     renders: bool = True  # so it waits for /ok-to-test
 
 
@@ -106,19 +106,19 @@ async def _ok_to_test(turn: Turn, command: Command) -> str:
 
 
 ACTIONS = {
-    "help": Action(_help, Role.AUTHOR, renders=False),
-    "recheck": Action(_recheck, Role.AUTHOR),
-    "explain": Action(_explain, Role.AUTHOR),
-    "ack": Action(_ack, Role.MAINTAINER),
-    "unack": Action(_unack, Role.MAINTAINER),
-    "try": Action(_try, Role.MAINTAINER),
-    "audit": Action(_audit, Role.MAINTAINER),
-    "ok-to-test": Action(_ok_to_test, Role.MAINTAINER, renders=False),
+    "help": Action(_help, AccessLevel.AUTHOR, renders=False),
+    "recheck": Action(_recheck, AccessLevel.AUTHOR),
+    "explain": Action(_explain, AccessLevel.AUTHOR),
+    "ack": Action(_ack, AccessLevel.MAINTAINER),
+    "unack": Action(_unack, AccessLevel.MAINTAINER),
+    "try": Action(_try, AccessLevel.MAINTAINER),
+    "audit": Action(_audit, AccessLevel.MAINTAINER),
+    "ok-to-test": Action(_ok_to_test, AccessLevel.MAINTAINER, renders=False),
 }
 
 
 def action_for(command: Command) -> Action:
-    return ACTIONS.get(command.name, Action(_mistyped, Role.AUTHOR, renders=False))
+    return ACTIONS.get(command.name, Action(_mistyped, AccessLevel.AUTHOR, renders=False))
 
 
 async def _mistyped(turn: Turn, command: Command) -> str:

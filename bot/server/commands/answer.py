@@ -5,8 +5,8 @@ import contextlib
 import hashlib
 import logging
 
-from bot.forges.base import Refused, Unavailable
-from bot.server.commands.access import role_of
+from bot.forges.base import ForgeDown, Refused
+from bot.server.commands.access import access_level_of
 from bot.server.commands.actions import Turn, action_for, reply
 from bot.server.commands.parser import Command, parse
 from bot.server.pulls import open_pull
@@ -36,10 +36,10 @@ async def answer_comment(space: Workspace) -> None:
     said = "".join(each.body for each in await forge.own_comments(job.number))
     if answered in said:
         return
-    role = await role_of(job, forge, pull.pull)
-    allowed = [each for each in commands if role >= action_for(each).needs]
+    level = await access_level_of(job, forge, pull.pull)
+    allowed = [each for each in commands if level >= action_for(each).needs]
     too_many = bool(allowed) and earlier + len(commands) > limits.COMMANDS_PER_MINUTE
-    log.info("%s (%s) gives %s", job.login, role.name.lower(), ", ".join(each.name[:20] for each in commands[:20]))
+    log.info("%s (%s) gives %s", job.login, level.name.lower(), ", ".join(each.name[:20] for each in commands[:20]))
     with contextlib.suppress(Refused):  # the comment may be gone
         await forge.react(job.comment, "eyes" if allowed and not too_many else "confused")
 
@@ -65,7 +65,7 @@ async def _run(turn: Turn, command: Command) -> str:
         return reply("held")
     try:
         return await action.run(turn, command)
-    except Unavailable:
+    except ForgeDown:
         raise
     except Exception as error:
         return reply("failed", name=command.name, cause=cause_of(error))
