@@ -22,6 +22,6 @@ def run(arguments: Namespace) -> int:
         return finish(reviewed(arguments.base, arguments.head), arguments)
     if arguments.base or arguments.head:
         raise UserError("--post takes its revisions from the job's event; leave out --base and --head")
-    from bot.server.post import post_from_ci
+    from bot.publish.ci import post_from_ci
 
     return finish(post_from_ci(arguments.repo, reviewed), arguments)

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from bot.report.text import printable
-from bot.server.doctor import Health, examine
+from bot.server.doctor import examine
+from bot.support.health import Health
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     failed = False
-    for result in examine(arguments.repo):
-        print(f"{result.health:4}  {result.subject:10}  {printable(result.detail)}", flush=True)
-        failed |= result.health is Health.FAILED
+    for subject, health, detail in examine(arguments.repo):
+        print(f"{health:4}  {subject:10}  {printable(detail)}", flush=True)
+        failed |= health is Health.FAILED
     return int(failed)

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 
 from bot.server.settings import read_settings
-from bot.support.errors import UserError
+from bot.support.environment import checked_port
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,11 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not 0 <= arguments.port <= 65535:
-        raise UserError(f"--port is {arguments.port}; it must be between 0 and 65535")
-    settings = read_settings()
+    port, settings = checked_port(arguments.port), read_settings()
     # After the settings, so that a mistake in them is told at once.
     from bot.server.service import serve
 
-    asyncio.run(serve(settings, arguments.host, arguments.port))
+    asyncio.run(serve(settings, arguments.host, port))
     return 0

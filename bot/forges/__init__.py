@@ -1,1 +1,1 @@
-"""GitHub and Forgejo behind one small protocol, which `base` defines."""
+"""All that depends on the forge. Each forge is one folder, and one line in `registry`."""

@@ -1,20 +1,21 @@
-"""What the bot needs from a forge."""
+"""The calls that the bot makes to a forge, and the values that they take and return."""
 
 from collections.abc import AsyncIterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from bot.model.review import Location, Severity
+from bot.support.errors import UserError
 
 STATUS_NAME = "placement"
 
 
-class ForgeError(Exception):
-    """A call failed. The message never holds a token."""
+class ForgeError(UserError):
+    """A call to the forge failed. The message never holds a token."""
 
 
 class ForgeDown(ForgeError):
-    """The forge is down or limits us: the same work may succeed later."""
+    """The forge is down or rate-limits the bot. The job is tried again later."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -22,7 +23,7 @@ class ForgeDown(ForgeError):
 
 
 class Refused(ForgeError):
-    """The forge understood and said no."""
+    """The forge answered with a 4xx status. Trying again will not help."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -30,14 +31,14 @@ class Refused(ForgeError):
 
 
 class Repo(NamedTuple):
-    forge: str  # "github" or "forgejo"
+    forge: str  # its name in the registry
     id: int
     name: str  # owner/name
     installation: int | None = None  # of the GitHub App
 
     @property
     def key(self) -> str:
-        """It survives a rename, and does not pass to another repository that takes the name."""
+        """The repository's key in the database and on disk. A rename does not change it."""
         return f"{self.forge}-{self.id}"
 
 
@@ -141,7 +142,7 @@ class Forge(Protocol):
 
 
 class ForgeClient(Protocol):
-    """A forge, with the bot's credentials for it."""
+    """A connection to a forge with the bot's credentials."""
 
     def open(self, repo: Repo) -> Forge: ...
 

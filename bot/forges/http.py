@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import aiohttp
 from gidgethub import sansio
@@ -15,7 +15,9 @@ from yarl import URL
 
 from bot.forges.base import ForgeDown, Refused
 
-Authorization = Callable[[], Awaitable[str]]
+T = TypeVar("T")
+R = TypeVar("R")
+Token = str | Callable[[], Awaitable[str]]  # or a function that returns a fresh one
 Query = Mapping[str, str | int]
 
 _PAUSES = (0, 0.2, 0.6, 1.8)
@@ -32,16 +34,19 @@ def new_session(*traces: aiohttp.TraceConfig) -> aiohttp.ClientSession:
     )
 
 
-def with_token(token: str) -> Authorization:
-    async def authorization() -> str:
-        return f"token {token}"
+def run_with_session(work: Callable[[aiohttp.ClientSession, T], Awaitable[R]], argument: T) -> R:
+    """Run a command's calls to a forge, and return their result."""
 
-    return authorization
+    async def run() -> R:
+        async with new_session() as session:
+            return await work(session, argument)
+
+    return asyncio.run(run())
 
 
 @dataclass
 class Throttle:
-    """When the forge allows the next call. All who spend one budget share it."""
+    """The time at which the forge allows the next call. Calls under one rate limit share a throttle."""
 
     not_before: float = 0
 
@@ -56,15 +61,12 @@ class Throttle:
 
 
 class Api:
-    def __init__(
-        self,
-        session: aiohttp.ClientSession,
-        url: str,
-        authorization: Authorization | None = None,
-        throttle: Throttle | None = None,
-    ) -> None:
+    def __init__(self, session: aiohttp.ClientSession, url: str, token: Token = "", throttle: Throttle | None = None):
         self._session, self._url = session, url.rstrip("/")
-        self._authorization, self._throttle = authorization, throttle or Throttle()
+        self._token, self._throttle = token, throttle or Throttle()
+
+    async def token(self) -> str:
+        return self._token if isinstance(self._token, str) else await self._token()
 
     async def get(self, path: str, query: Query | None = None) -> Any:
         return (await self._request("GET", path, query, None, repeatable=True))[0]
@@ -79,7 +81,7 @@ class Api:
             return None
 
     async def send(self, method: str, path: str, data: Any = None, *, repeatable: bool = False) -> Any:
-        """A call whose answer was lost may have taken effect, so it is sent again only if `repeatable`."""
+        """The answer to a write. One whose answer was lost may have worked, so it is resent only if `repeatable`."""
         return (await self._request(method, path, None, data, repeatable=repeatable))[0]
 
     async def pages(self, path: str, query: Query | None = None, key: str | None = None) -> AsyncIterator[Any]:
@@ -100,8 +102,8 @@ class Api:
         for pause in _PAUSES:
             await asyncio.sleep(pause)
             await self._throttle.wait()
-            if self._authorization:
-                headers["authorization"] = await self._authorization()
+            if self._token:
+                headers["authorization"] = f"Bearer {await self.token()}"
             try:
                 async with self._session.request(
                     method, self._url + path, params=query, json=data, headers=headers

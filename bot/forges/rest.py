@@ -1,10 +1,11 @@
-"""The calls that Forgejo copied from GitHub."""
+"""The API calls that are the same on GitHub and Forgejo."""
 
 import base64
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
+from urllib.parse import quote
 
 from bot.forges.base import Comment, LineComment, PullRequest, Refused, RepoDetails
 from bot.forges.http import Api, Query
@@ -12,14 +13,31 @@ from bot.forges.http import Api, Query
 log = logging.getLogger(__name__)
 
 
+class Account:
+    """The account that the bot's comments appear under. `path` is where the API names it."""
+
+    def __init__(self, api: Api, path: str = "/user", if_refused: tuple[str, ...] = ()) -> None:
+        self._api, self._path, self._if_refused = api, path, if_refused
+        self._logins: tuple[str, ...] = ()
+
+    async def logins(self) -> tuple[str, ...]:
+        if not self._logins:
+            try:
+                found = await self._api.get(self._path)
+                self._logins = (found.get("login") or f"{found['slug']}[bot]",)
+            except Refused:  # as for a CI job's token, which belongs to no user
+                if not self._if_refused:
+                    raise
+                self._logins = self._if_refused
+        return self._logins
+
+
 class RestForge(ABC):
-    _whole_list: ClassVar[Query]
+    _whole_list: ClassVar[Query]  # the query for listing all comments or reviews
+    _files_page: str  # the part of a file's URL between the repository and the commit
 
-    def __init__(self, api: Api, web_url: str, name: str) -> None:
-        self._api, self._web_url, self._path = api, web_url, f"/repos/{name}"
-
-    @abstractmethod
-    async def is_self(self, login: str) -> bool: ...
+    def __init__(self, api: Api, web_url: str, name: str, account: Account) -> None:
+        self._api, self._web_url, self._path, self._account = api, web_url, f"/repos/{name}", account
 
     @abstractmethod
     def _placed(self, comment: LineComment) -> dict[str, Any]:
@@ -28,6 +46,15 @@ class RestForge(ABC):
     def clone_url(self, name: str) -> str:
         # Never an address from a payload: the token goes with it.
         return f"{self._web_url}/{name}.git"
+
+    def file_url(self, repo: RepoDetails, commit: str, path: str, line: int) -> str:
+        return f"{repo.web_url}/{self._files_page}/{commit}/{quote(path)}#L{line}"
+
+    async def token(self) -> str:
+        return await self._api.token()
+
+    async def is_self(self, login: str) -> bool:
+        return login in await self._account.logins()
 
     async def details(self) -> RepoDetails:
         return _details(await self._api.get(self._path))
@@ -69,7 +96,7 @@ class RestForge(ABC):
 
 
 async def open_pulls_of(api: Api, name: str, paging: Query) -> list[PullRequest]:
-    """A repository that refuses the listing has none, so that it does not hide those of the others."""
+    """A repository's open pull requests. A refusal counts as none, so that other repositories are still listed."""
     try:
         return [_pull(each) async for each in api.pages(f"/repos/{name}/pulls", {"state": "open", **paging})]
     except Refused as refusal:

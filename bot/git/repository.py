@@ -103,7 +103,7 @@ class Repository:
         return {path: entry[:7] + entry[7:].partition(" ")[2] for entry, _, path in rows if path and _is_safe(path)}
 
     def _derived(self, known: str, sha: str) -> dict[str, str]:
-        """From the difference to a listed commit, which costs less time and shares that listing's memory."""
+        """A commit's files, from its difference to a listed commit. That is faster and shares memory."""
         files = dict(self._listings[known])
         words = self.git("diff-tree", "-r", "-z", "--no-renames", known, sha, "--", ":/").split("\0")
         rows = [(entry.split(), path) for entry, path in zip(words[::2], words[1::2], strict=False)]
@@ -137,7 +137,7 @@ class Repository:
         return Tree(self.find("HEAD") or "", files, self._read_blobs, loose)
 
     def _read_blobs(self, ids: Sequence[str]) -> list[bytes | None]:
-        """None stands for a blob over the size limit."""
+        """The contents of those blobs, with None for one that is over the size limit."""
         with self._lock:
             if self._kept > _KEPT_BYTES:
                 self._blobs, self._kept = {}, 0

@@ -56,7 +56,7 @@ class Changed(frozenset[str]):
         return path in self or path in self._folders or (not path and bool(self))
 
     def through(self, references: Iterable[tuple[str, str]]) -> "Changed":
-        """With every (path, what it refers to) whose target changed, however indirectly."""
+        """These paths, and those that refer to one, however indirectly. A reference is a (path, target) pair."""
         changed, waiting = self, list(references)
         while reached := {path for path, target in waiting if path not in changed and changed.touches(target)}:
             changed = Changed(changed | reached)

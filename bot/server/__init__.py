@@ -1,1 +1,1 @@
-"""The bot as a service: webhook, jobs, publishing and slash commands."""
+"""The bot as a service: webhook, jobs and slash commands."""

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bot.model.review import Acknowledgement, Finding, Status
+from bot.model.review import Acknowledgement, Finding, Review, Status
 
 
 class Accepted(NamedTuple):
     by: Acknowledgement
     severity: int
     clusters: frozenset[str]
+
+
+def with_acknowledgements(review: Review, accepted: Mapping[str, Accepted]) -> Review:
+    return review._replace(findings=tuple(marked(each, accepted) for each in review.findings))
 
 
 def marked(finding: Finding, accepted: Mapping[str, Accepted]) -> Finding:

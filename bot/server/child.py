@@ -1,4 +1,4 @@
-"""The process in which reviews run. It answers pickled calls from its parent, and ends when that is gone."""
+"""The process in which reviews run. It answers the server's pickled calls, and ends with the server."""
 
 import os
 import pickle

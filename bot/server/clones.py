@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from bot.forges.base import Forge, Repo, RepoDetails
-from bot.server.checkout import FetchFailed, TooLarge, fetch, git
+from bot.publish.git import FetchFailed, TooLarge, fetch, git
 from bot.support import limits
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Clone:
     async def fetch(
         self, forge: Forge, repo: RepoDetails, base: str | None, head: str, fork: str | None = None
     ) -> str | None:
-        """With whole history and every blob: a partial clone would fetch those one by one during the review."""
+        """Fetch both sides in full, and return the base's commit. A partial clone would fetch file by file."""
         if repo.size > limits.REPOSITORY_BYTES:
             raise TooLarge
         was_kept = self.path.exists()
@@ -58,8 +58,9 @@ class Clones:
     async def open(self, repo: Repo) -> AsyncIterator[Clone]:
         directory = self._root / repo.key
         directory.mkdir(parents=True, exist_ok=True)
-        with _opened(directory) as descriptor:
-            while not _try_lock(descriptor):
+        with contextlib.ExitStack() as lock:
+            while not lock.enter_context(try_lock(directory)):
+                lock.close()
                 await asyncio.sleep(0.1)
             clone = Clone(directory)
             await asyncio.to_thread(shutil.rmtree, clone.scratch, ignore_errors=True)
@@ -68,14 +69,14 @@ class Clones:
             yield clone
 
     def evict(self) -> None:
-        """Empty the directories that are idle, and the least recently used beyond the limit on all."""
+        """Empty the directories that are idle, and the least recently used ones while the total is over the limit."""
         idle, total = time.time() - limits.CLONE_IDLE_DAYS * 86_400, 0
         for directory in sorted(self._root.iterdir(), key=lambda each: -each.stat().st_mtime):
             used = directory.stat().st_mtime
             total += _size(directory)
             if total > limits.DISK_BYTES or used < idle:
-                with _opened(directory) as descriptor:
-                    if _try_lock(descriptor):
+                with try_lock(directory) as is_locked:
+                    if is_locked:
                         # The directory itself stays, since it is the lock.
                         for part in directory.iterdir():
                             shutil.rmtree(part)
@@ -83,20 +84,17 @@ class Clones:
 
 
 @contextlib.contextmanager
-def _opened(directory: Path) -> Iterator[int]:
-    descriptor = os.open(directory, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
+def try_lock(path: Path) -> Iterator[bool]:
+    """Lock a file or directory until the block ends. Yields False if another holds the lock."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        return False
-    return True
+        yield False
+    else:
+        yield True
+    finally:
+        os.close(descriptor)
 
 
 def _size(directory: Path) -> int:

@@ -20,7 +20,7 @@ def read_grants(settings: Settings) -> Grants:
         documents = yamlio.compose_all(decode(index.read_bytes(), str(index)), str(index))
     except OSError as error:
         raise UserError(f"PLACEMENT_INVENTORIES: cannot read {index}: {error.strerror}") from None
-    forges = [name for name, account in (("forgejo", settings.forgejo), ("github", settings.github)) if account]
+    forges = list(settings.forges)
     grants: dict[tuple[str, str], dict[str, Path]] = {}
     for document in documents:
         for name, entry in Field(str(index), "the file", document, yamlio.line_of(document)).entries().items():
@@ -34,7 +34,7 @@ def read_grants(settings: Settings) -> Grants:
 
 
 def _repository(text: str, forges: list[str], field: Field) -> tuple[str, str]:
-    """With two forges a name alone would grant a stranger who registers it on the other."""
+    """The forge and the name. With two forges the text must say which: a stranger may hold that name on the other."""
     forge, _, name = text.rpartition(":")
     if not forge and len(forges) == 1:
         forge = forges[0]

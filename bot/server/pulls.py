@@ -1,15 +1,17 @@
-"""Review one pull request as it is now. Whatever asked for it, the head is read anew, so pushes collapse."""
+"""Review a pull request. Every job reads its head anew, so several quick pushes get one review."""
 
 import asyncio
 import hashlib
 import logging
 import re
 
-from bot.forges.base import CommitStatus, ForgeDown, PullRequest, State
+from bot.forges.base import ForgeDown, PullRequest, State
 from bot.model.review import Review
+from bot.publish import statuses
+from bot.publish.comments import despite_refusal, publish_failure, publish_review
 from bot.review import audit, review
-from bot.server import metrics, statuses
-from bot.server.publish import despite_refusal, publish_failure, publish_review
+from bot.server import metrics
+from bot.server.acknowledgements import with_acknowledgements
 from bot.server.store import PullState
 from bot.server.workspace import Checkout, Workspace, policy
 
@@ -44,11 +46,11 @@ class Pull:
         self.held = False
 
     async def _note(self, **fields: str) -> None:
-        await self.space.store.note(self.space.job.repo, self.pull.number, **fields)
+        await self.space.store.update_pull(self.space.job.repo, self.pull.number, **fields)
         self._state = self._state._replace(**fields)
 
     async def checkout(self) -> tuple[Checkout, str]:
-        """With the tip of the base branch."""
+        """The fetched pull request, and the tip of its base branch."""
         pull = self.pull
         if self._checkout is None:
             branch = f"refs/heads/{pull.base_branch}"
@@ -57,7 +59,7 @@ class Pull:
         return self._checkout, self._checkout.base
 
     async def audit(self, *, fresh: bool = False) -> Review:
-        """It fails nothing: most of what it finds was there before the pull request."""
+        """Every finding at head. It fails no check, since most of them were there before the pull request."""
         (worker, path, _, options), base = await self.checkout()
         options = options._replace(cache_dir=None) if fresh else options
         found = await worker.call(audit, path, self.pull.head, options, base)
@@ -72,18 +74,18 @@ class Pull:
             )
             self._review = await reviewing
         acknowledgements = await self.space.store.acknowledgements(self.space.job.repo, self.pull.number)
-        return statuses.with_acknowledgements(self._review, acknowledgements)
+        return with_acknowledgements(self._review, acknowledgements)
 
     async def settle(self, *, fresh: bool = False) -> None:
         """Review and publish. It ends in a status other than "reviewing", unless it raises ForgeDown."""
         forge, pull, inputs = self.space.forge, self.pull, self._inputs
         if self.held:
-            status = await self._set(statuses.plain(State.HELD, "held"))
+            status = await statuses.set_on(forge, pull, statuses.plain(State.HELD, "held"))
         else:
             await self.space.warm_up()
             if self._review is None and self._state.pending != pull.head:
                 await self._note(pending=pull.head, inputs="")
-                await self._set(statuses.plain(State.PENDING, "pending"))
+                await statuses.set_on(forge, pull, statuses.plain(State.PENDING, "pending"))
             try:
                 result = await self.review(fresh=fresh)
                 status = await publish_review(
@@ -91,7 +93,7 @@ class Pull:
                 )
             except ForgeDown as outage:
                 if self.space.job.attempt == _PATIENCE:
-                    await self._set(statuses.of_failure(outage))
+                    await statuses.set_on(forge, pull, statuses.of_failure(outage))
                 raise
             except Exception as error:
                 status, inputs = await publish_failure(forge, pull, error), ""
@@ -99,13 +101,9 @@ class Pull:
         metrics.REVIEWS.labels(status.state).inc()
         log.info("%s at %s: %s", status.state, pull.head[:12], status.line)
 
-    async def _set(self, status: CommitStatus) -> CommitStatus:
-        await self.space.forge.set_status(self.pull.head, status._replace(pull=self.pull.number))
-        return status
-
 
 async def open_pull(space: Workspace) -> Pull | None:
-    """None where the bot has nothing to say."""
+    """The job's pull request, or None if it is closed or the repository has not opted in."""
     job, forge, store = space.job, space.forge, space.store
     pull, state = await forge.pull(job.number), await store.pull(job.repo, job.number)
     if pull.repo.id != job.repo.id:
@@ -116,11 +114,11 @@ async def open_pull(space: Workspace) -> Pull | None:
     if state.pending and (config is None or state.pending != pull.head):
         with despite_refusal("the status of an earlier head"):  # a force-push may have taken the commit away
             await forge.set_status(state.pending, statuses.plain(State.NEUTRAL, "overtaken"))
-        await store.note(job.repo, job.number, pending="")
+        await store.update_pull(job.repo, job.number, pending="")
         state = state._replace(pending="")
     if config is None:
         if pull.open:
-            await store.note(job.repo, job.number, head=pull.head, base_branch=pull.base_branch, inputs="")
+            await store.update_pull(job.repo, job.number, head=pull.head, base_branch=pull.base_branch, inputs="")
         return None
     return Pull(space, pull, state, base, pull.from_fork and await asyncio.to_thread(_asks, base or b""))
 
@@ -132,6 +130,6 @@ async def review_pull(space: Workspace) -> None:
 
 
 def _asks(text: bytes) -> bool:
-    """A typo elsewhere in the file must not let forks through."""
+    """Whether the config says `forks: ask`, even if a typo elsewhere has broken it."""
     config = policy(text)
     return config.forks == "ask" if config else bool(re.search(rb"forks\W+ask", text))

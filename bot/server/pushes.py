@@ -5,10 +5,12 @@ import logging
 
 from bot.forges.base import ForgeDown
 from bot.git.tree import glob_matches
+from bot.publish import statuses
+from bot.publish.comments import publish_push
+from bot.publish.git import parent_of
 from bot.review import review
-from bot.server import metrics, statuses
-from bot.server.checkout import parent_of
-from bot.server.publish import publish_push
+from bot.server import metrics
+from bot.server.acknowledgements import with_acknowledgements
 from bot.server.workspace import Workspace, policy
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,7 @@ async def review_push(space: Workspace) -> None:
         result = await worker.call(review, path, base or await parent_of(path, job.after), job.after, options)
         # What was accepted in a pull request stays accepted in the push that merges it.
         if result.failing and (number := await forge.merged_pull(job.after)):
-            result = statuses.with_acknowledgements(result, await space.store.acknowledgements(job.repo, number))
+            result = with_acknowledgements(result, await space.store.acknowledgements(job.repo, number))
         status = await publish_push(forge, repo, result)
     except ForgeDown:
         raise

@@ -1,4 +1,4 @@
-"""Durable jobs, on DBOS. A repository runs one at a time, so its jobs keep their order and it holds one worker."""
+"""Durable jobs, on DBOS. Each repository's jobs run one at a time, in order, and so occupy one worker at most."""
 
 import asyncio
 import logging
@@ -12,8 +12,8 @@ from typing import Any
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
 from bot.forges.base import ForgeDown, Refused, Repo
+from bot.forges.jobs import Job, id_prefix, restored
 from bot.server import logs, metrics
-from bot.server.jobs import Job, id_prefix, restored
 from bot.server.settings import Settings
 from bot.support import limits
 
@@ -110,7 +110,7 @@ class Queue:
             DBOS.wake_queue(_QUEUE)
 
     async def _attempt(self, job: Job) -> float | None:
-        """The pause before the next attempt, if there is to be one. It is spent in the database, not in a worker."""
+        """Run a job once. Returns the seconds until its next attempt, or None if there is to be none."""
         result, pause = "done", None
         with logs.context(delivery=job.delivery, repository=job.repo.name, pull=job.number, job=job.kind):
             try:

@@ -1,11 +1,9 @@
-"""Put the parts together, serve until a signal comes, and stop cleanly."""
+"""Start the server's parts, serve until a signal comes, and stop cleanly."""
 
 import asyncio
 import contextlib
-import fcntl
 import logging
 import secrets
-import shutil
 import signal
 import socket
 from collections.abc import Iterator
@@ -16,12 +14,14 @@ from aiohttp import web
 
 from bot.forges.base import ForgeDown, Refused
 from bot.forges.http import new_session
+from bot.forges.jobs import Job
+from bot.forges.registry import FORGES
+from bot.git import Repository
 from bot.server import logs, metrics, upkeep
-from bot.server.clones import Clones
+from bot.server.clones import Clones, try_lock
 from bot.server.commands.answer import answer_comment
 from bot.server.database import open_database
 from bot.server.inventories import read_grants
-from bot.server.jobs import Job
 from bot.server.pulls import review_pull
 from bot.server.pushes import review_push
 from bot.server.queue import Queue
@@ -40,8 +40,7 @@ _WORK = {"pull": review_pull, "comment": answer_comment, "push": review_push}
 async def serve(settings: Settings, host: str, port: int) -> None:
     logs.configure(settings.log_level, settings.secrets)
     grants = read_grants(settings)
-    if not shutil.which("git"):
-        raise UserError("git is not on PATH; install it")
+    Repository(".").git("--version")  # fails with advice where there is no git
     tools.find("helm")
     process.bubblewrap()  # says once if there is none
     stop = asyncio.Event()
@@ -52,21 +51,22 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         store = Store(open_database(settings.database_url))
         replica = stack.enter_context(_identity(settings, store))
         if settings.has_replicas:
-            await store.beat(replica)
+            await store.heartbeat(replica)
         session = await stack.enter_async_context(new_session(metrics.forge_trace()))
         clones = Clones(settings.data_dir / "repositories")
-        services = Services(settings.hosts(session), store, clones, grants, settings.offline)
+        clients = {name: FORGES[name].client(session, each) for name, each in settings.forges.items()}
+        services = Services(clients, store, clones, grants, settings.offline)
         queue = Queue(settings, replica, partial(_work, services))
         await queue.start()
         stack.push_async_callback(queue.stop)
-        for chore in _start_chores(settings, replica, services, queue):
-            stack.callback(chore.cancel)
-        app = application(settings.webhook_secret, services.clients, queue, store)
+        for chore in upkeep.chores(settings, replica, services, queue):
+            stack.callback(asyncio.create_task(chore).cancel)
+        app = application(settings.webhook_secret, clients, queue, store)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=3)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()
-        log.info("listening on %s port %d for %s", *runner.addresses[0][:2], " and ".join(services.clients))
+        log.info("listening on %s port %d for %s", *runner.addresses[0][:2], " and ".join(clients))
         await stop.wait()
         log.info("stopping")
 
@@ -87,19 +87,6 @@ async def _work(services: Services, job: Job) -> None:
         raise
 
 
-def _start_chores(settings: Settings, replica: str, services: Services, queue: Queue) -> list[asyncio.Task[None]]:
-    store, interval = services.store, settings.catch_up_seconds
-    watch = partial(upkeep.watch_jobs, settings, replica, store, queue)
-    chores = [
-        upkeep.every(settings.takeover_seconds / 6, "watching the jobs", watch),
-        upkeep.every(600, "tidying", partial(upkeep.tidy, services, queue)),
-    ]
-    for name, client in services.clients.items():
-        catch_up = partial(upkeep.catch_up, client, store, queue, interval)
-        chores.append(upkeep.every(interval, f"catching up on {name}", catch_up))
-    return [asyncio.create_task(each) for each in chores]
-
-
 @contextlib.contextmanager
 def _identity(settings: Settings, store: Store) -> Iterator[str]:
     """The name under which this process takes jobs. Two processes with one name would each run them."""
@@ -111,11 +98,8 @@ def _identity(settings: Settings, store: Store) -> Iterator[str]:
             with contextlib.suppress(sa.exc.OperationalError):
                 store.leave(replica)
         return
-    with (settings.data_dir / "serve.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"another server uses {settings.data_dir}. For several replicas, set PLACEMENT_DATABASE_URL"
-            ) from None
+    (lock := settings.data_dir / "serve.lock").touch()
+    with try_lock(lock) as is_locked:
+        if not is_locked:
+            raise UserError(f"another server uses {lock.parent}. For several replicas, set PLACEMENT_DATABASE_URL")
         yield "local"

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from bot.forges.base import Repo
+from bot.forges.jobs import Job
 from bot.model.review import Acknowledgement
 from bot.server.acknowledgements import Accepted
-from bot.server.jobs import Job
 from bot.support import limits
 
 _CLOCK = "CAST(extract(epoch FROM now()) AS DOUBLE PRECISION)"  # the database's, since those of replicas differ
@@ -30,7 +30,7 @@ class Store:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    async def answers(self) -> bool:
+    async def is_ready(self) -> bool:
         try:
             return bool(await asyncio.wait_for(self._run("SELECT 1"), 3))
         except (sa.exc.SQLAlchemyError, TimeoutError):
@@ -41,7 +41,7 @@ class Store:
         rows = await self._run(query, repo=repo.key, number=number)
         return PullState(*rows[0]) if rows else PullState()
 
-    async def note(self, repo: Repo, number: int, **fields: str) -> None:
+    async def update_pull(self, repo: Repo, number: int, **fields: str) -> None:
         """Set those fields of the pull request's state, and count it as seen."""
         names = [*fields, "seen"]
         await self._run(
@@ -63,7 +63,7 @@ class Store:
         }
 
     async def was_acknowledged(self, job: Job, finding: str) -> bool:
-        """Before the job's comment, so that a retry of the job gets the same answer."""
+        """Whether the finding was acknowledged before the job's comment, so that a retry gets the same answer."""
         query = f"SELECT 1 FROM placement_acks WHERE {_PULL} AND finding = :finding AND "
         query += "(reason IS NOT NULL OR comment = :comment)"
         return bool(await self._run(query, repo=job.repo.key, number=job.number, finding=finding, comment=job.comment))
@@ -71,8 +71,8 @@ class Store:
     async def acknowledge(
         self, job: Job, finding: str, reason: str | None, severity: int = 0, clusters: Sequence[str] = ()
     ) -> None:
-        """None withdraws it. The latest comment wins, even if a retry makes an earlier one arrive last."""
-        await self.note(job.repo, job.number)
+        """Acknowledge a finding, or withdraw that if `reason` is None. The latest comment wins, also after retries."""
+        await self.update_pull(job.repo, job.number)
         await self._run(
             "INSERT INTO placement_acks (repo, number, finding, login, reason, comment, severity, clusters) "
             "VALUES (:repo, :number, :finding, :login, :reason, :comment, :severity, :clusters) "
@@ -89,7 +89,7 @@ class Store:
         )
 
     async def earlier_commands(self, job: Job, commands: int) -> int:
-        """Record the comment's commands; how many its author gave in the minute before it."""
+        """Record the comment's commands, and return how many its author gave in the minute before it."""
         fields = {"repo": job.repo.key, "comment": job.comment, "login": job.login, "received": job.received}
         await self._run(
             "INSERT INTO placement_commands (repo, comment, login, commands, received) "
@@ -113,19 +113,19 @@ class Store:
             "DELETE FROM placement_acks WHERE (repo, number) NOT IN (SELECT repo, number FROM placement_pulls)"
         )
 
-    async def beat(self, replica: str) -> None:
+    async def heartbeat(self, replica: str) -> None:
         await self._run(
             f"INSERT INTO placement_replicas (id, beat) VALUES (:id, {_CLOCK}) "
             f"ON CONFLICT (id) DO UPDATE SET beat = {_CLOCK}",
             id=replica,
         )
 
-    async def living(self, seconds: int) -> set[str]:
+    async def live_replicas(self, seconds: int) -> set[str]:
         await self._run(f"DELETE FROM placement_replicas WHERE beat < {_CLOCK} - :seconds", seconds=seconds)
         return {row[0] for row in await self._run("SELECT id FROM placement_replicas")}
 
     def leave(self, replica: str) -> None:
-        """It blocks, since it comes after the queue has taken the event loop's threads with it."""
+        """Remove a replica's heartbeat. This blocks, since the queue has ended the event loop's threads by then."""
         self._execute("DELETE FROM placement_replicas WHERE id = :id", {"id": replica})
 
     async def _run(self, statement: str, **values: Any) -> Sequence[Any]:

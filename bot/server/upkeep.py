@@ -1,13 +1,15 @@
-"""What runs at intervals: catching up, taking over from dead replicas, and keeping within bounds."""
+"""The server's periodic chores: catching up on missed events, taking over dead replicas' jobs, and tidying."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from functools import partial
+from typing import Any
 
 from bot.forges.base import ForgeClient, ForgeDown, ForgeError
+from bot.forges.jobs import Job
 from bot.server import metrics
-from bot.server.jobs import Job
 from bot.server.queue import Queue
 from bot.server.settings import Settings
 from bot.server.store import Store
@@ -18,7 +20,16 @@ log = logging.getLogger(__name__)
 _AFTER_FAILURE_SECONDS = 30
 
 
-async def every(seconds: float, name: str, chore: Callable[[], Awaitable[None]]) -> None:
+def chores(settings: Settings, replica: str, services: Services, queue: Queue) -> Iterator[Coroutine[Any, Any, None]]:
+    """Each chore, as a coroutine that repeats it for ever."""
+    store, interval = services.store, settings.catch_up_seconds
+    yield _every(settings.takeover_seconds / 6, "watching jobs", partial(_watch_jobs, settings, replica, store, queue))
+    yield _every(600, "tidying", partial(_tidy, services, queue))
+    for name, client in services.clients.items():
+        yield _every(interval, f"catching up on {name}", partial(_catch_up, client, store, queue, interval))
+
+
+async def _every(seconds: float, name: str, chore: Callable[[], Awaitable[None]]) -> None:
     while True:
         pause = min(seconds, _AFTER_FAILURE_SECONDS)
         try:
@@ -32,12 +43,12 @@ async def every(seconds: float, name: str, chore: Callable[[], Awaitable[None]])
         await asyncio.sleep(pause)
 
 
-async def catch_up(client: ForgeClient, store: Store, queue: Queue, interval: int) -> None:
-    """Forges do not send a missed delivery again, so look for heads that were never dealt with."""
+async def _catch_up(client: ForgeClient, store: Store, queue: Queue, interval: int) -> None:
+    """Queue the pull requests whose head has no review. Forges do not resend a missed delivery."""
     missed = 0
     async for repo, pull in client.open_pulls():
         state = await store.pull(repo, pull.number)
-        await store.note(repo, pull.number)
+        await store.update_pull(repo, pull.number)
         is_due = state.pending or (state.head, state.base_branch) != (pull.head, pull.base_branch)
         if is_due and not await queue.will_review(repo, pull.number):
             now = int(time.time())
@@ -48,21 +59,21 @@ async def catch_up(client: ForgeClient, store: Store, queue: Queue, interval: in
     log.log(logging.INFO if missed else logging.DEBUG, "caught up: %d pull requests queued", missed)
 
 
-async def watch_jobs(settings: Settings, replica: str, store: Store, queue: Queue) -> None:
+async def _watch_jobs(settings: Settings, replica: str, store: Store, queue: Queue) -> None:
     if settings.has_replicas:
-        await store.beat(replica)
-    # Jobs first: a replica beats before it takes one, so one that has just joined is not taken for dead.
+        await store.heartbeat(replica)
+    # Jobs first: a replica sends a heartbeat before it takes one, so one that has just joined is not taken for dead.
     jobs = await queue.unfinished()
     metrics.WAITING.set(len(jobs))
     if settings.has_replicas:
         busy = {owner for owner, has_started in jobs if owner and has_started}
-        if dead := sorted(busy - await store.living(settings.takeover_seconds) - {replica}):
+        if dead := sorted(busy - await store.live_replicas(settings.takeover_seconds) - {replica}):
             count = await queue.take_over(dead)
             metrics.TAKEOVERS.inc(count)
             log.warning("took over %d jobs from %s", count, ", ".join(dead))
 
 
-async def tidy(services: Services, queue: Queue) -> None:
+async def _tidy(services: Services, queue: Queue) -> None:
     await queue.forget_old_jobs()
     await services.store.forget_old_rows()
     await asyncio.to_thread(services.clones.evict)

@@ -1,6 +1,6 @@
 """Run reviews in a process of their own.
 
-It has none of the forge's credentials, cannot delay a webhook, can be stopped, and returns its memory when it ends.
+That process has no forge credentials, cannot delay a webhook, can be stopped, and frees its memory when it ends.
 """
 
 import asyncio
@@ -12,9 +12,9 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 
-from bot.server.checkout import end
-from bot.server.settings import without_secrets
+from bot.publish.git import kill_group
 from bot.support import limits
+from bot.support.environment import without_secrets
 from bot.support.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Worker:
                 calls.write(pickle.dumps((function, arguments)))
                 answer = await answers.readexactly(int.from_bytes(await answers.readexactly(8)))
         except TimeoutError:
-            await end(self._process)
+            await kill_group(self._process)
             raise UserError(f"it takes longer than the limit of {limits.REVIEW_SECONDS} seconds") from None
         except asyncio.IncompleteReadError:
             raise UserError(f"its process ended with {await self._process.wait()}, perhaps out of memory") from None
@@ -61,7 +61,7 @@ async def started(scratch: Path) -> AsyncIterator[Worker]:
     try:
         yield Worker(process)
     finally:
-        await end(process)
+        await kill_group(process)
         logging_it.cancel()
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from bot.config import NAME, Config, parse_config
 from bot.forges.base import Forge, ForgeClient, RepoDetails
+from bot.forges.jobs import Job
 from bot.model.options import Options
 from bot.server.clones import Clone, Clones
 from bot.server.inventories import Grants
-from bot.server.jobs import Job
 from bot.server.store import Store
 from bot.server.worker import Worker, started
 from bot.support.errors import ConfigError
@@ -40,7 +40,7 @@ class Workspace(AsyncExitStack):
         self._opened: tuple[Clone, Worker] | None = None
 
     async def warm_up(self) -> tuple[Clone, Worker]:
-        """The process takes a moment to start, so ask for it as soon as it is sure to be needed."""
+        """Lock the clone and start the review's process. That takes a moment, so call this early."""
         if self._opened is None:
             clone = await self.enter_async_context(self._services.clones.open(self.job.repo))
             self._opened = clone, await self.enter_async_context(started(clone.scratch))
@@ -58,12 +58,12 @@ class Workspace(AsyncExitStack):
         return Checkout(worker, clone.path, await clone.fetch(self.forge, repo, base, head, fork), options)
 
     async def config_text(self, ref: str) -> bytes | None:
-        """From the API, so that a repository which has not opted in is never cloned."""
+        """The config file, read through the API so that a repository which has not opted in is never cloned."""
         return await self.forge.read_file(NAME, ref)
 
 
 def policy(text: bytes) -> Config | None:
-    """None if it is broken. The review says why."""
+    """The parsed config, or None if it is broken. The review then says why."""
     try:
         return parse_config(text)
     except ConfigError:

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from bot.forges.base import ForgeDown, Refused
-from bot.forges.http import Api, new_session, with_token
+from bot.forges.http import Api, new_session
 from tests.support.loopback import serving
 
 DROP = "drop"
@@ -27,7 +27,7 @@ def against(answers, action):
 
     async def run(url):
         async with new_session() as session:
-            return (await asyncio.gather(action(Api(session, url, with_token("s3cret"))), return_exceptions=True))[0]
+            return (await asyncio.gather(action(Api(session, url, "s3cret")), return_exceptions=True))[0]
 
     with serving(handler) as url:
         return asyncio.run(run(url)), seen

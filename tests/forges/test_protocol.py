@@ -7,10 +7,11 @@ import subprocess
 import pytest
 
 from bot.forges.base import CommitStatus, LineComment, Refused, State
-from bot.forges.forgejo import TOKEN_SCOPES, Forgejo
-from bot.forges.github import github_with_token, web_url
-from bot.forges.github_app import GitHubApp
+from bot.forges.forgejo.client import TOKEN_SCOPES, Forgejo
+from bot.forges.github.app import GitHubApp
+from bot.forges.github.repository import github_with_token, web_url
 from bot.forges.http import new_session
+from bot.forges.kind import Credentials
 from tests.support.github import openapi
 from tests.support.projects import GiteaProject, GitHubProject
 
@@ -20,7 +21,7 @@ FILES = {"notes.txt": "one\n", "empty": ""}
 def as_app(github, action):
     async def run():
         async with new_session() as session:
-            return await action(GitHubApp(session, github.app_id, github.private_key, github.api_url))
+            return await action(GitHubApp(session, github.credentials))
 
     return asyncio.run(run())
 
@@ -38,7 +39,7 @@ def site(request):
 
     async def run(action):
         async with new_session() as session:
-            return await action(Forgejo(session, server.url, token))
+            return await action(Forgejo(session, Credentials(server.url, token)))
 
     return GiteaProject(server, FILES, bot), lambda action: asyncio.run(run(action))
 
@@ -156,6 +157,6 @@ def test_a_pull_request_pushed_without_a_fork_counts_as_from_one(gitea, tmp_path
 
     async def run():
         async with new_session() as session:
-            return await Forgejo(session, gitea.url, gitea.tokens["owner"]).open(project.repo).pull(1)
+            return await Forgejo(session, Credentials(gitea.url, gitea.tokens["owner"])).open(project.repo).pull(1)
 
     assert asyncio.run(run()).from_fork

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.forges.base import Repo
-from bot.forges.github_app import GitHubApp
+from bot.forges.github.app import GitHubApp
 from bot.forges.http import new_session
+from bot.forges.jobs import Job
+from bot.publish.git import TooLarge
 from bot.server import database, worker
-from bot.server.checkout import TooLarge
 from bot.server.clones import Clones
-from bot.server.jobs import Job
 from bot.server.queue import Queue
 from bot.server.settings import database_url, read_settings
 from bot.server.store import PullState, Store
@@ -50,7 +50,7 @@ def test_acknowledgements_stay_with_their_repository_keep_their_order_and_age_ou
         await store.acknowledge(comment(1), "aaaaaa", "why", 2, ("edge",))
         await store.acknowledge(comment(3), "bbbbbb", None)
         await store.acknowledge(comment(2), "bbbbbb", "delayed by a retry")
-        await store.note(ONE, 5, head="abc")
+        await store.update_pull(ONE, 5, head="abc")
         await store.forget_old_rows()
         assert await store.acknowledgements(ONE, 5) == {"aaaaaa": (("owner", "why"), 2, {"edge"})}
         assert await store.acknowledgements(OTHER, 5) == {}
@@ -133,7 +133,7 @@ def test_a_repository_that_is_larger_than_the_forge_says_is_stopped_and_not_kept
 
     async def run():
         async with new_session() as session, Clones(tmp_path).open(project.repo) as clone:
-            forge = GitHubApp(session, github.app_id, github.private_key, github.api_url).open(project.repo)
+            forge = GitHubApp(session, github.credentials).open(project.repo)
             with pytest.raises(TooLarge):
                 await clone.fetch(forge, await forge.details(), None, project.remote.commit("main"))
             assert not clone.path.exists()

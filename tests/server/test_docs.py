@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from bot.forges.forgejo import client
+from bot.forges.github import app
 from bot.report.markdown import render
 from bot.server import metrics, settings
 from bot.server.commands.actions import ACTIONS
@@ -30,10 +32,10 @@ def test_every_limit_is_stated_with_its_value():
 
 
 def test_every_variable_and_metric_is_listed():
-    for module, pattern in ((settings, r'"(PLACEMENT_\w+)"'), (metrics, r'"(placement_\w+)"')):
-        names = re.findall(pattern, Path(module.__file__).read_text())
-        assert names
-        assert [name for name in names if f"`{name}`" not in OPERATION] == []
+    sources = "".join(Path(each.__file__).read_text() for each in (settings, metrics, app, client))
+    names = set(re.findall(r'(?i)"(placement_\w+)"', sources))
+    assert {"PLACEMENT_WORKERS", "PLACEMENT_GITHUB_APP_ID", "PLACEMENT_FORGEJO_URL", "placement_jobs_total"} <= names
+    assert [name for name in names if f"`{name}`" not in OPERATION] == []
 
 
 def test_every_command_is_listed_with_who_may_give_it():

@@ -2,7 +2,7 @@ import pytest
 from aiohttp import web
 
 from bot.cli import main
-from bot.forges.forgejo import TOKEN_SCOPES
+from bot.forges.forgejo.client import TOKEN_SCOPES
 from tests.support.loopback import serving
 from tests.support.projects import GiteaProject
 

@@ -229,7 +229,7 @@ def test_an_interrupted_heads_status_is_closed_and_never_blocks_the_next(bot, gi
     number = project.propose({"README.md": "Words.\n"})
     earlier = "f" * 40 if is_gone else project.remote.commit("main")
     store = Store(open_database(f"sqlite:///{bot.directory}/data/placement.sqlite"))
-    asyncio.run(store.note(project.repo, number, pending=earlier))
+    asyncio.run(store.update_pull(project.repo, number, pending=earlier))
     start(bot, github)
     assert verdict(project, project.head(number)).state == "success"
     assert [each.state for each in project.statuses(earlier)] == ([] if is_gone else ["warning"])

@@ -41,13 +41,13 @@ def test_a_secret_comes_from_a_file_as_people_save_it(tmp_path):
     settings = read_settings(
         FORGEJO | {"PLACEMENT_FORGEJO_TOKEN": "", "PLACEMENT_FORGEJO_TOKEN_FILE": tmp_path / "token"}
     )
-    assert (settings.forgejo.token, settings.forgejo.url) == ("from-file", "https://forge.example")
+    assert (settings.forges["forgejo"].secret, settings.forges["forgejo"].url) == ("from-file", "https://forge.example")
     assert "from-file" not in repr(settings)
 
 
 def test_the_private_key_is_read_in_each_form_and_checked(github):
     def read(key):
-        return read_settings(for_github(github) | {"PLACEMENT_GITHUB_PRIVATE_KEY": key}).github.private_key.strip()
+        return read_settings(for_github(github) | {"PLACEMENT_GITHUB_PRIVATE_KEY": key}).forges["github"].secret.strip()
 
     pem = github.private_key
     assert read(pem) == read(pem.replace("\n", "\\n")) == read(base64.b64encode(pem.encode()).decode()) == pem.strip()

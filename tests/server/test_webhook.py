@@ -2,13 +2,18 @@ import json
 
 import pytest
 
-from bot.server.events import job_for
-from bot.server.jobs import restored
+from bot.forges.jobs import restored
+from bot.forges.registry import FORGES
 from bot.support import limits
 from tests.support.github.state import signed
 from tests.support.loopback import request
 
 REPOSITORY = {"id": 1, "full_name": "org/charts", "permissions": {"push": True}}
+
+
+def job_for(forge, event, delivery, payload):
+    body = json.dumps(payload).encode()
+    return FORGES[forge].webhook.job_for(signed(event, body, "secret", delivery), body)
 
 
 def commented(action="created", body="/placement help", pull=True, **user):

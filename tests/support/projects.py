@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.forges.base import Repo
-from bot.forges.forgejo import WEBHOOK_EVENTS
+from bot.forges.forgejo.client import WEBHOOK_EVENTS
 from tests.support.github.operations import new_comment
 from tests.support.github.state import INSTALLATION, SLUG, Pull
 from tests.support.loopback import eventually

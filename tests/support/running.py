@@ -11,7 +11,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot.forges.forgejo import TOKEN_SCOPES
+from bot.forges.forgejo.client import TOKEN_SCOPES
 from bot.support import tools
 from tests.support.github.state import signed
 from tests.support.loopback import eventually, free_port, request, stop, wait_until_served

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 from bot.forges.base import Forge, PullRequest
-from bot.server.jobs import Job
+from bot.forges.jobs import Job
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode
@@ -27,12 +27,12 @@ async def access_level_of(job: Job, forge: Forge, pull: PullRequest) -> AccessLe
 
 
 async def _approvers(forge: Forge, branch: str) -> set[str]:
-    """Those of the whole repository, in Kubernetes' format, with the groups of OWNERS_ALIASES."""
+    """The approvers of the whole repository in a Kubernetes OWNERS file, with OWNERS_ALIASES expanded."""
     owners = await _read(forge, "OWNERS", branch)
     names = _names(_get(owners, "approvers")) | _names(_get(owners, "filters", ".*", "approvers"))
     aliases = _get(await _read(forge, "OWNERS_ALIASES", branch), "aliases") if names else None
     groups = {name.lower(): _names(members) for name, members in aliases.items()} if isinstance(aliases, dict) else {}
-    # A group's name is no account's, whoever registers it.
+    # An account that has a group's name gets none of its rights.
     return {member for name in names for member in groups.get(name, {name})}
 
 

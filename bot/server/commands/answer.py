@@ -6,11 +6,11 @@ import hashlib
 import logging
 
 from bot.forges.base import ForgeDown, Refused
+from bot.publish.statuses import cause_of
 from bot.server.commands.access import access_level_of
 from bot.server.commands.actions import Turn, action_for, reply
 from bot.server.commands.parser import Command, parse
 from bot.server.pulls import open_pull
-from bot.server.statuses import cause_of
 from bot.server.workspace import Workspace
 from bot.support import limits
 

@@ -15,7 +15,7 @@ _PATH = re.compile(r"(?:(?:\\.|[^.\[\\])+(?:\[\d{1,2}\])*(?:\.(?!\Z)|\Z))+")
 
 
 def values_of(command: Command) -> dict[str, Any]:
-    """The words win over the block. Empty if there are neither."""
+    """The command's values, with the KEY=VALUE words laid over the block. Empty if it has neither."""
     documents = yamlio.load_all(command.block or "", "the block")
     if len(documents) > 1 or not all(isinstance(each, dict) for each in documents):
         raise UserError("the block must be one YAML map, as in a values file")
@@ -34,7 +34,7 @@ def values_of(command: Command) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
-    """As for Helm, and besides: quotes make text, and brackets may hold YAML."""
+    """A value as `helm --set` reads it. In addition, quotes make a string and brackets may hold YAML."""
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         return text[1:-1]
     if text.startswith(("{", "[")) and not re.fullmatch(r"{[^\s:{}]+}", text):

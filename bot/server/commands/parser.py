@@ -36,7 +36,7 @@ def parse(body: str) -> list[Command]:
 
 
 def _closed_fence(following: list[Token]) -> str | None:
-    """One that is not closed may have been cut off, and half of the values would mean something else."""
+    """The text of a code block, if it is closed. An open one may have been cut off."""
     for token in following:
         if token.type == "fence" and token.map and token.map[1] - token.map[0] == token.content.count("\n") + 2:
             return token.content if token.content.endswith("\n") else None

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from bot.forges.github_app import GitHubApp
+from bot.forges.github.app import GitHubApp
 from bot.forges.http import new_session
+from bot.forges.jobs import Job
 from bot.server.commands.access import AccessLevel, access_level_of
-from bot.server.jobs import Job
 from tests.support.projects import GitHubProject
 
 
@@ -28,7 +28,7 @@ def test_only_an_approver_of_the_whole_repository_is_a_maintainer(github, owners
 
     async def run():
         async with new_session() as session:
-            forge = GitHubApp(session, github.app_id, github.private_key, github.api_url).open(project.repo)
+            forge = GitHubApp(session, github.credentials).open(project.repo)
             return await access_level_of(
                 Job("comment", project.repo, "d", 0, login="reader"), forge, await forge.pull(number)
             )

@@ -14,6 +14,7 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from bot.forges.kind import Credentials
 from tests.support.github import openapi
 from tests.support.loopback import request
 
@@ -112,6 +113,10 @@ class GitHub:
     @property
     def api_url(self):
         return f"{self.url}/api/v3"
+
+    @property
+    def credentials(self):
+        return Credentials(self.api_url, self.private_key, self.app_id)
 
     def add_repository(self, name):
         repo = self.repositories[name] = Repository(name, self.root / f"{name}.git", f"{self.url}/{name}")

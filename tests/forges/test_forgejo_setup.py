@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from bot.cli import main
-from bot.forges.forgejo import TOKEN_SCOPES
+from bot.forges import envfile
+from bot.forges.forgejo.client import TOKEN_SCOPES
 from bot.server.settings import read_settings
-from bot.server.setup import envfile
 from tests.support.loopback import eventually, serving
 from tests.support.projects import GiteaProject
 
@@ -63,7 +63,7 @@ def test_settings_are_saved_for_their_owner_alone_and_never_printed(project, rec
     assert SAVED.read_bytes().startswith(b"# mine\nPLACEMENT_WORKERS=4\n")
     assert os.environ["PLACEMENT_FORGEJO_ADMIN_TOKEN"] not in SAVED.read_text()
     settings, printed = read_settings(envfile.read(SAVED)), capsys.readouterr().out
-    assert settings.webhook_secret not in printed and settings.forgejo.token not in printed
+    assert settings.webhook_secret not in printed and settings.forges["forgejo"].secret not in printed
 
 
 def test_a_second_run_keeps_the_secret_and_leaves_one_webhook(project, receiver, monkeypatch):

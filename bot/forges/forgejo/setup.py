@@ -1,17 +1,23 @@
-"""Check the bot account's token on Forgejo or Gitea, and add the webhook."""
+"""`setup` and `doctor` for Forgejo and Gitea: check the bot account's token, and add the webhook."""
 
 import os
+import re
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+from aiohttp import ClientSession
+
+from bot.forges import envfile
 from bot.forges.base import Refused
-from bot.forges.forgejo import TOKEN_SCOPES, WEBHOOK_EVENTS, Forgejo
-from bot.forges.http import Api, new_session
-from bot.server.settings import forgejo_account, variable
-from bot.server.setup import envfile
+from bot.forges.forgejo.client import PAGING, TOKEN_SCOPES, WEBHOOK_EVENTS, Forgejo, read_credentials
+from bot.forges.http import Api
+from bot.forges.kind import Credentials
+from bot.support.environment import variable
 from bot.support.errors import UserError
+from bot.support.health import Diagnosis, Health
 
 _SECRET = "PLACEMENT_WEBHOOK_SECRET"
 _ADMIN_TOKEN = "PLACEMENT_FORGEJO_ADMIN_TOKEN"
@@ -25,7 +31,7 @@ _PROBES = {
 
 
 async def check_token(forge: Forgejo) -> str:
-    """The account's name."""
+    """The login of the token's account. Raises UserError if the token is unknown or lacks a scope."""
     missing = []
     for scope in TOKEN_SCOPES:
         try:
@@ -38,32 +44,53 @@ async def check_token(forge: Forgejo) -> str:
     if missing:
         raise UserError(f"PLACEMENT_FORGEJO_TOKEN lacks {' and '.join(missing)}. {_new_token(forge)}")
     try:
-        return (await forge.logins())[0]
+        return (await forge.account.logins())[0]
     except Refused as refusal:
         raise UserError(f"PLACEMENT_FORGEJO_URL: no Forgejo or Gitea answers at {forge.url} ({refusal})") from None
 
 
-async def connect(targets: Sequence[str], webhook_url: str, env_file: Path, say: Callable[[str], None]) -> None:
-    """`targets` are repositories (`owner/name`) and organisations. Running it again replaces their webhooks."""
-    environment = _environment(env_file)
-    account = forgejo_account(environment)
+async def diagnose(session: ClientSession, account: Credentials) -> list[Diagnosis]:
+    forge = Forgejo(session, account)
+    login = await check_token(forge)
+    if not any([each["permissions"]["push"] async for each in forge.api.pages("/user/repos", PAGING)]):
+        return [(Health.WARNING, f"{login} can write to no repository. Add it to those that it should review")]
+    return [(Health.OK, f"{login} on {forge.url}, with the scopes that it needs")]
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "It reads PLACEMENT_FORGEJO_URL and PLACEMENT_FORGEJO_TOKEN. Adding a webhook takes an administrator: "
+        "unless the bot's account is one, set PLACEMENT_FORGEJO_ADMIN_TOKEN too. That token is not saved."
+    )
+    parser.add_argument("targets", nargs="+", type=_target, metavar="OWNER/REPO|ORG")
+
+
+async def set_up(session: ClientSession, flags: Namespace) -> None:
+    """Add the webhook to each repository or organisation. Running it again replaces the webhooks."""
+    environment, env_file = _environment(flags.env_file), flags.env_file
+    account = read_credentials(environment)
     if not account:
         raise UserError("set PLACEMENT_FORGEJO_URL, and PLACEMENT_FORGEJO_TOKEN to the token of the bot's account")
     secret = variable(_SECRET, environment) or secrets.token_hex(32)
-    async with new_session() as session:
-        bot = Forgejo(session, account.url, account.token)
-        login = await check_token(bot)
-        say(f"The token belongs to {login}, and has the scopes that it needs.")
-        for target in targets:
-            await _check_access(bot, login, target, say)
-        # Saved first: a webhook whose secret was lost would be of no use.
-        settings = {_SECRET: secret, "PLACEMENT_FORGEJO_URL": bot.url, "PLACEMENT_FORGEJO_TOKEN": account.token}
-        envfile.update(env_file, {name: value for name, value in settings.items() if f"{name}_FILE" not in environment})
-        admin = Forgejo(session, account.url, variable(_ADMIN_TOKEN, environment) or account.token)
-        for target in targets:
-            verb = await _set_webhook(admin.api, target, webhook_url, secret)
-            say(f"{verb} the webhook of {target}, for {' and '.join(WEBHOOK_EVENTS)} events.")
-    say(f"The bot's settings are in {env_file}. Commit a .placement.yaml, even an empty one, to opt a repository in.")
+    bot = Forgejo(session, account)
+    login = await check_token(bot)
+    print(f"The token belongs to {login}, and has the scopes that it needs.")
+    for target in flags.targets:
+        await _check_access(bot, login, target)
+    # Saved first: a webhook whose secret was lost would be of no use.
+    settings = {_SECRET: secret, "PLACEMENT_FORGEJO_URL": bot.url, "PLACEMENT_FORGEJO_TOKEN": account.secret}
+    envfile.update(env_file, {name: value for name, value in settings.items() if f"{name}_FILE" not in environment})
+    admin = Forgejo(session, account._replace(secret=variable(_ADMIN_TOKEN, environment) or account.secret))
+    for target in flags.targets:
+        verb = await _set_webhook(admin.api, target, flags.url, secret)
+        print(f"{verb} the webhook of {target}, for {' and '.join(WEBHOOK_EVENTS)} events.")
+    print(f"The bot's settings are in {env_file}. Commit a .placement.yaml, even an empty one, to opt a repository in.")
+
+
+def _target(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", text):
+        raise ArgumentTypeError(f"{text} is neither OWNER/REPO nor an organisation's name")
+    return text
 
 
 def _environment(env_file: Path) -> Mapping[str, str]:
@@ -76,9 +103,9 @@ def _new_token(forge: Forgejo) -> str:
     return f"As the bot's account, create one at {forge.url}/user/settings/applications with {', '.join(TOKEN_SCOPES)}"
 
 
-async def _check_access(bot: Forgejo, login: str, target: str, say: Callable[[str], None]) -> None:
+async def _check_access(bot: Forgejo, login: str, target: str) -> None:
     if "/" not in target:
-        say(f"{login} needs write access to each repository of {target} that it should review.")
+        print(f"{login} needs write access to each repository of {target} that it should review.")
         return
     repository = await bot.api.find(_path(target))
     if not repository:
@@ -91,7 +118,7 @@ async def _set_webhook(api: Api, target: str, url: str, secret: str) -> str:
     hooks = f"{_path(target)}/hooks"
     config = {"url": url, "content_type": "json", "secret": secret}
     try:
-        old = [hook async for hook in api.pages(hooks, {"limit": 50, "page": 1}) if hook["config"].get("url") == url]
+        old = [hook async for hook in api.pages(hooks, PAGING) if hook["config"].get("url") == url]
         await api.send("POST", hooks, {"type": "gitea", "active": True, "events": WEBHOOK_EVENTS, "config": config})
         # Editing a webhook cannot change its secret.
         for hook in old:

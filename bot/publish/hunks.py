@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from bot.server.checkout import git
+from bot.publish.git import git
 
 Hunks = dict[str, list[range]]
 
@@ -22,3 +22,7 @@ async def hunks_of(clone: Path, base: str, head: str, paths: Collection[str]) ->
             spans = re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*) @@", patch)
             hunks[names[-1]] = [range(int(start), int(start) + int(size or 1)) for start, size in spans]
     return hunks
+
+
+def is_shown(hunks: Hunks, path: str, first: int, last: int) -> bool:
+    return any(first in hunk and last in hunk for hunk in hunks.get(path, ()))

@@ -1,14 +1,15 @@
 """One repository on GitHub or Enterprise Server."""
 
-from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, ClassVar
-from urllib.parse import quote
 
 import aiohttp
 
-from bot.forges.base import STATUS_NAME, Annotation, CommitStatus, Forge, LineComment, Refused, RepoDetails, State
-from bot.forges.http import Api, Query, with_token
-from bot.forges.rest import RestForge
+from bot.forges.actions import actions_job
+from bot.forges.base import STATUS_NAME, Annotation, CommitStatus, Forge, LineComment, State
+from bot.forges.http import Api, Query
+from bot.forges.kind import CiJob
+from bot.forges.rest import Account, RestForge
 from bot.model.review import Severity
 
 API_URL = "https://api.github.com"
@@ -18,51 +19,29 @@ _ANNOTATIONS = 50  # what one request takes; the summary holds every finding
 _LEVELS = {Severity.NOTE: "notice", Severity.WARNING: "warning", Severity.ERROR: "failure"}
 _CONCLUSIONS = {State.HELD: "action_required", State.ERROR: "failure"}
 
-Lookup = Callable[[], Awaitable[str]]
-
 
 def web_url(api_url: str) -> str:
-    """Enterprise Server has its API under /api/v3; github.com and ghe.com have theirs on the host `api`."""
+    """The website's URL. Enterprise Server has its API under /api/v3; github.com and ghe.com on the host `api`."""
     url = api_url.rstrip("/")
     return url.removesuffix("/api/v3") if url.endswith("/api/v3") else url.replace("://api.", "://", 1)
 
 
+def ci_job(session: aiohttp.ClientSession) -> CiJob:
+    advice = ". On GitHub the job needs the permissions contents: read, pull-requests: write and checks: write"
+    return actions_job(partial(github_with_token, session), advice)
+
+
 def github_with_token(session: aiohttp.ClientSession, api_url: str, token: str, name: str) -> Forge:
     """The repository as an Actions job sees it."""
-    api = Api(session, api_url, with_token(token))
-    known: list[str] = []
-
-    async def same_token() -> str:
-        return token
-
-    async def login() -> str:
-        if not known:
-            try:
-                known.append((await api.get("/user"))["login"])
-            except Refused:  # a job's token is an installation's, which is no user
-                known.append("github-actions[bot]")
-        return known[0]
-
-    return GitHubRepository(api, web_url(api_url), name, same_token, login)
+    api = Api(session, api_url, token)
+    return GitHubRepository(api, web_url(api_url), name, Account(api, if_refused=("github-actions[bot]",)))
 
 
 class GitHubRepository(RestForge):
     comment_limit = 65_000
     suggestions = True
+    _files_page = "blob"
     _whole_list: ClassVar[Query] = PAGING
-
-    def __init__(self, api: Api, web: str, name: str, token: Lookup, login: Lookup) -> None:
-        super().__init__(api, web, name)
-        self._token, self._login = token, login
-
-    def file_url(self, repo: RepoDetails, commit: str, path: str, line: int) -> str:
-        return f"{repo.web_url}/blob/{commit}/{quote(path)}#L{line}"
-
-    async def token(self) -> str:
-        return await self._token()
-
-    async def is_self(self, login: str) -> bool:
-        return login == await self._login()
 
     async def merged_pull(self, commit: str) -> int | None:
         pulls = await self._api.get(f"{self._path}/commits/{commit}/pulls")
@@ -94,7 +73,7 @@ class GitHubRepository(RestForge):
             await self._api.send("POST", f"{self._path}/check-runs", {"name": STATUS_NAME, "head_sha": commit} | fields)
 
     async def _is_own(self, run: Any) -> bool:
-        """An Actions job called "placement" has a run of that name and App too, but with an id that is no number."""
+        """Whether the bot made the run. That of an Actions job called "placement" has an id that is no number."""
         is_ours = (run["external_id"] or "0").isdecimal()
         return is_ours and await self.is_self(f"{(run['app'] or {}).get('slug')}[bot]")
 

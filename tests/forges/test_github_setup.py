@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 from bot.cli import main
+from bot.forges import envfile
 from bot.server.settings import read_settings
-from bot.server.setup import envfile
 from tests.support.browser import form_at, github_setup, submit
 from tests.support.loopback import request
 
@@ -28,8 +28,8 @@ def test_the_app_is_created_from_the_manifest_and_its_credentials_are_saved(gith
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
     settings = read_settings(envfile.read(saved))
     assert settings.webhook_secret == github.webhook_secret
-    assert (settings.github.app_id, settings.github.api_url) == (github.app_id, github.api_url)
-    assert settings.github.private_key.strip() == github.private_key.strip()
+    assert (settings.forges["github"].account, settings.forges["github"].url) == (github.app_id, github.api_url)
+    assert settings.forges["github"].secret.strip() == github.private_key.strip()
     # A shell reads the same values as those that take each line literally.
     sourced = subprocess.check_output(["sh", "-c", "set -a; . ./placement.env; env"], cwd=tmp_path, text=True)
     assert set(saved.read_text().splitlines()) <= set(sourced.splitlines())

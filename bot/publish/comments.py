@@ -1,4 +1,4 @@
-"""Put a result on the forge. Doing so twice leaves what doing it once does."""
+"""Post a review's summary, inline comments and status. Posting the same review again changes nothing."""
 
 import asyncio
 import contextlib
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from bot.forges.base import CommitStatus, Forge, LineComment, PullRequest, Refused, RepoDetails
 from bot.model.review import Review
+from bot.publish import statuses
+from bot.publish.hunks import hunks_of, is_shown
 from bot.report.markdown import MARKER, InlineComment, inline_comments, render
-from bot.server import statuses
-from bot.server.hunks import Hunks, hunks_of
 from bot.support import limits
 from bot.support.errors import ConfigError
 
@@ -30,7 +30,7 @@ async def publish_review(
             url = await _put_summary(forge, pull, body, create=welcome or not review.is_quiet)
         with despite_refusal("the inline comments"):
             await _add_inline(forge, pull, review, clone)
-    return await _conclude(forge, pull, statuses.of_review(review, body, url))
+    return await statuses.set_on(forge, pull, statuses.of_review(review, body, url))
 
 
 async def publish_failure(forge: Forge, pull: PullRequest, error: Exception) -> CommitStatus:
@@ -40,22 +40,16 @@ async def publish_failure(forge: Forge, pull: PullRequest, error: Exception) -> 
         if await _is_current(forge, pull):
             body = f"{MARKER}\n{status.details}"
             status = status._replace(url=await _put_summary(forge, pull, body, create=isinstance(error, ConfigError)))
-    return await _conclude(forge, pull, status)
+    return await statuses.set_on(forge, pull, status)
 
 
 async def publish_push(forge: Forge, repo: RepoDetails, review: Review) -> CommitStatus:
-    """A push has no conversation, so its status links to the causing line."""
+    """Set a pushed commit's status. With no conversation to link to, it links to the causing line."""
     body = await asyncio.to_thread(statuses.write_summary, forge, repo, review, commands=False)
     status = statuses.of_review(review, body, None)
     if status.annotations:
         status = status._replace(url=forge.file_url(repo, review.head, *status.annotations[0].location))
     await forge.set_status(review.head, status)
-    return status
-
-
-async def _conclude(forge: Forge, pull: PullRequest, status: CommitStatus) -> CommitStatus:
-    # A status belongs to its commit, so that of an old head overwrites nothing.
-    await forge.set_status(pull.head, status._replace(pull=pull.number))
     return status
 
 
@@ -89,7 +83,9 @@ async def _add_inline(forge: Forge, pull: PullRequest, review: Review, clone: Pa
     if not untold:
         return
     hunks = await hunks_of(clone, review.base, review.head, {ways[0].path for ways in untold})
-    comments = [each for ways in untold if (each := _first_inside(ways, hunks))][: limits.INLINE_COMMENTS]
+    # GitHub refuses a whole review for one line outside the diff, and Forgejo hides such a comment.
+    inside = ([each for each in ways if is_shown(hunks, each.path, each.first, each.last)] for ways in untold)
+    comments = [ways[0] for ways in inside if ways][: limits.INLINE_COMMENTS]
     if comments:
         marker = f"<!-- placement-inline {' '.join(word for each in comments for word in each.ids)} -->"
         body = f"{marker}\n{render('server/inline.md.j2', count=len(comments))}"
@@ -98,23 +94,15 @@ async def _add_inline(forge: Forge, pull: PullRequest, review: Review, clone: Pa
 
 
 def _untold(review: Review, told: set[str], suggestions: bool) -> list[tuple[InlineComment, InlineComment]]:
-    """Each comment that has news, as it is best shown and as one line with no suggestion."""
+    """Each inline comment that was not posted yet, in two forms: the preferred one, and one without a suggestion."""
     plain = inline_comments(review, suggestions=False)
     best = inline_comments(review, suggestions=True) if suggestions else plain
     return [ways for ways in zip(best, plain, strict=True) if not told.issuperset(ways[0].ids)]
 
 
-def _first_inside(ways: tuple[InlineComment, ...], hunks: Hunks) -> InlineComment | None:
-    """GitHub refuses a whole review for one line outside the diff, and Forgejo hides such a comment."""
-    for each in ways:
-        if any(each.first in hunk and each.last in hunk for hunk in hunks.get(each.path, ())):
-            return each
-    return None
-
-
 @contextlib.contextmanager
 def despite_refusal(what: str) -> Iterator[None]:
-    """What the forge refuses, as in a locked conversation, must not cost the status."""
+    """Log a refusal, as in a locked conversation, and go on, so that the status is still set."""
     try:
         yield
     except Refused as refusal:

@@ -18,7 +18,7 @@ def read(path: Path) -> dict[str, str]:
 
 
 def update(path: Path, settings: Mapping[str, str]) -> None:
-    """Set these and keep every other line. Only its owner can read the file, from its first byte on."""
+    """Write these settings and keep every other line. The file is never readable by anyone but its owner."""
     lines = [line for name, _, line in _lines(path) if name not in settings]
     lines += [f"{name}={value}" for name, value in settings.items()]
     target = path.resolve()

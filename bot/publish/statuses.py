@@ -1,14 +1,13 @@
-"""Each way a review can end, as a commit status."""
+"""The commit status for each way in which a review can end."""
 
 import logging
 import re
 from functools import partial
 
-from bot.forges.base import Annotation, CommitStatus, Forge, ForgeError, RepoDetails, State
+from bot.forges.base import Annotation, CommitStatus, Forge, PullRequest, RepoDetails, State
 from bot.model.review import Outcome, Review
 from bot.report.markdown import render, status_line, summary
 from bot.report.text import clipped, printable
-from bot.server.acknowledgements import Accepted, marked
 from bot.support.dirs import data_dir
 from bot.support.errors import ConfigError, UserError
 
@@ -18,9 +17,9 @@ _STATES = {Outcome.PASSED: State.SUCCESS, Outcome.UNCHECKED: State.NEUTRAL, Outc
 _LENGTH = 140
 
 
-def with_acknowledgements(review: Review, accepted: dict[str, Accepted]) -> Review:
-    findings = (marked(each, accepted) for each in review.findings)
-    return review._replace(findings=tuple(findings))
+async def set_on(forge: Forge, pull: PullRequest, status: CommitStatus) -> CommitStatus:
+    await forge.set_status(pull.head, status._replace(pull=pull.number))
+    return status
 
 
 def write_summary(forge: Forge, repo: RepoDetails, review: Review, **flags: bool) -> str:
@@ -52,8 +51,8 @@ def plain(state: State, kind: str) -> CommitStatus:
 
 
 def cause_of(error: Exception) -> str:
-    """What may be said in public: no traceback, and no path of the server. The log gets both."""
-    if isinstance(error, UserError | ForgeError):
+    """The error's text for a comment or status, without a traceback or the server's paths. The log gets both."""
+    if isinstance(error, UserError):
         log.warning("could not run: %s", error)
         return re.sub(rf"{re.escape(str(data_dir()))}[^\s:]*", "…", str(error))
     log.error("could not run", exc_info=error)

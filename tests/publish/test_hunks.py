@@ -1,6 +1,6 @@
 import asyncio
 
-from bot.server.hunks import hunks_of
+from bot.publish.hunks import hunks_of
 from tests.support.projects import GitHubProject
 
 LINES = [f"line {number}\n" for number in range(1, 41)]

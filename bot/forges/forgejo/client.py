@@ -1,88 +1,69 @@
 """Forgejo and Gitea, with an account's token."""
 
 import logging
-from collections.abc import AsyncIterator, Sequence
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, ClassVar
-from urllib.parse import quote
 
 import aiohttp
 
-from bot.forges.base import (
-    STATUS_NAME,
-    CommitStatus,
-    Forge,
-    ForgeError,
-    LineComment,
-    PullRequest,
-    Refused,
-    Repo,
-    RepoDetails,
-    State,
-)
-from bot.forges.http import Api, Query, with_token
-from bot.forges.rest import RestForge, open_pulls_of
+from bot.forges.actions import actions_job
+from bot.forges.base import STATUS_NAME, CommitStatus, Forge, ForgeError, LineComment, PullRequest, Repo, State
+from bot.forges.http import Api, Query
+from bot.forges.kind import CiJob, Credentials
+from bot.forges.rest import Account, RestForge, open_pulls_of
+from bot.support.environment import checked_url, variable_pair
 
 log = logging.getLogger(__name__)
 
 # `pull_request` stands for every pull request event. `issue_comment` would not bring comments on pull requests.
 WEBHOOK_EVENTS = ("pull_request", "push")
+VARIABLES = ("PLACEMENT_FORGEJO_URL", "PLACEMENT_FORGEJO_TOKEN")
 TOKEN_SCOPES = ("write:repository", "write:issue", "read:user")
 
 _ACTIONS_ACCOUNTS = ("forgejo-actions", "gitea-actions")
-_PAGING: Query = {"limit": 50, "page": 1}
+PAGING: Query = {"limit": 50, "page": 1}
 _STATES = {State.HELD: "pending", State.NEUTRAL: "warning"}
 
 
+def read_credentials(environment: Mapping[str, str]) -> Credentials | None:
+    url, token = variable_pair(*VARIABLES, environment)
+    return Credentials(checked_url(VARIABLES[0], url), token) if url else None
+
+
+def ci_job(session: aiohttp.ClientSession) -> CiJob | None:
+    def connect(url: str, token: str, name: str) -> Forge:
+        return Forgejo(session, Credentials(url, token), in_actions=True).open(Repo("forgejo", 0, name))
+
+    return actions_job(connect) if os.environ.get("GITHUB_API_URL", "").rstrip("/").endswith("/api/v1") else None
+
+
 class Forgejo:
-    """An instance. `in_actions`: the token may be a job's own, which belongs to no account."""
+    """A Forgejo or Gitea instance. With `in_actions` the token may be a job's own, which belongs to no account."""
 
-    def __init__(self, session: aiohttp.ClientSession, url: str, token: str, *, in_actions: bool = False) -> None:
-        self.url, self.token = url.rstrip("/").removesuffix("/api/v1"), token
-        self.api = Api(session, f"{self.url}/api/v1", with_token(token))
-        self._in_actions = in_actions
-        self._logins: tuple[str, ...] = ()
-
-    async def logins(self) -> tuple[str, ...]:
-        """The names under which this token's comments appear."""
-        if not self._logins:
-            try:
-                self._logins = ((await self.api.get("/user"))["login"],)
-            except Refused:
-                if not self._in_actions:
-                    raise
-                self._logins = _ACTIONS_ACCOUNTS
-        return self._logins
+    def __init__(self, session: aiohttp.ClientSession, account: Credentials, *, in_actions: bool = False) -> None:
+        self.url = account.url.rstrip("/").removesuffix("/api/v1")
+        self.api = Api(session, f"{self.url}/api/v1", account.secret)
+        self.account = Account(self.api, if_refused=_ACTIONS_ACCOUNTS if in_actions else ())
 
     def open(self, repo: Repo) -> Forge:
-        return _Repository(self, repo.name)
+        return _Repository(self.api, self.url, repo.name, self.account)
 
     async def open_pulls(self) -> AsyncIterator[tuple[Repo, PullRequest]]:
-        async for listed in self.api.pages("/user/repos", _PAGING):
+        async for listed in self.api.pages("/user/repos", PAGING):
             if listed["open_pr_counter"] and listed["permissions"]["push"] and not listed["archived"]:
                 repo = Repo("forgejo", listed["id"], listed["full_name"])
-                for pull in await open_pulls_of(self.api, repo.name, _PAGING):
+                for pull in await open_pulls_of(self.api, repo.name, PAGING):
                     yield repo, pull
 
 
 class _Repository(RestForge):
     comment_limit = 65_000  # Forgejo has none; a longer comment helps nobody
     suggestions = False
+    _files_page = "src/commit"
     # Comments and reviews come whole unless a page is asked for, and then reviews have no link to the next.
     _whole_list: ClassVar[Query] = {}
-
-    def __init__(self, client: Forgejo, name: str) -> None:
-        super().__init__(client.api, client.url, name)
-        self._client = client
-
-    def file_url(self, repo: RepoDetails, commit: str, path: str, line: int) -> str:
-        return f"{repo.web_url}/src/commit/{commit}/{quote(path)}#L{line}"
-
-    async def token(self) -> str:
-        return self._client.token
-
-    async def is_self(self, login: str) -> bool:
-        return login in await self._client.logins()
 
     async def merged_pull(self, commit: str) -> int | None:
         pull = await self._api.find(f"{self._path}/commits/{commit}/pull")
@@ -108,9 +89,9 @@ class _Repository(RestForge):
 
     @asynccontextmanager
     async def _unless_missing(self, commit: str) -> AsyncIterator[None]:
-        """A fork's push to a closed pull request does not reach this repository, even once that is reopened.
+        """Ignore a failure that comes from the repository lacking the commit.
 
-        Whatever refers to the commit is then answered with 500, and trying again does not help.
+        A fork's push to a closed pull request never arrives, even on reopening, and calls about it then get a 500.
         """
         try:
             yield

@@ -1,4 +1,4 @@
-"""Bring commits into a repository with real git. The token travels in git's environment alone."""
+"""Run git against a forge. The token is passed only in git's environment, and is never written to disk."""
 
 import asyncio
 import base64
@@ -10,16 +10,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bot.forges.base import Forge, ForgeDown
-from bot.server.settings import without_secrets
 from bot.support import limits
+from bot.support.environment import without_secrets
 from bot.support.errors import UserError
 
 _FINAL = re.compile(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) (?:30\d|40[0134])")
-_PASSING = re.compile(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
+_OUTAGE = re.compile(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
 
 
 class FetchFailed(UserError):
-    """Trying again will not help."""
+    """A git command failed in a way that a retry will not mend."""
 
 
 class TooLarge(UserError):
@@ -46,7 +46,7 @@ async def fetch(
 
 
 async def parent_of(repo: Path, commit: str) -> str:
-    """What the push that creates a branch is compared with. A first commit has only itself."""
+    """The commit's first parent, or the commit itself if it has none. A new branch is compared with it."""
     return (await git(repo, "rev-list", "--first-parent", "--max-count=2", commit)).split()[-1]
 
 
@@ -71,13 +71,13 @@ async def git(repo: Path, *arguments: str, config: Mapping[str, list[str]] | Non
     except TimeoutError:
         raise UserError(f"git {arguments[0]} takes longer than the limit of {limits.FETCH_SECONDS} seconds") from None
     finally:
-        await end(process)
+        await kill_group(process)
     if process.returncode:
         raise _failure(arguments[0], errors.decode(errors="replace").replace(str(repo), "."))
     return output.decode(errors="replace")
 
 
-async def end(process: asyncio.subprocess.Process) -> None:
+async def kill_group(process: asyncio.subprocess.Process) -> None:
     """Stop a process that leads its own session, and its children."""
     if process.returncode is None:
         with contextlib.suppress(ProcessLookupError):
@@ -102,4 +102,4 @@ def _failure(command: str, errors: str) -> Exception:
     if f"signal {signal.SIGXFSZ.value}" in errors or "File too large" in errors:
         return TooLarge()
     message = f"git {command} failed: {errors.strip().partition(chr(10))[0].removeprefix('fatal: ')}"
-    return ForgeDown(message) if _PASSING.search(errors) and not _FINAL.search(errors) else FetchFailed(message)
+    return ForgeDown(message) if _OUTAGE.search(errors) and not _FINAL.search(errors) else FetchFailed(message)

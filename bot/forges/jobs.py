@@ -1,8 +1,12 @@
-"""What the queue stores. Jobs outlive releases, so a field is only ever added, with a default."""
+"""The work that a forge's event asks for. Queued jobs outlive releases, so only add fields, with defaults."""
 
 from typing import Any, Literal, NamedTuple
 
 from bot.forges.base import Repo
+
+
+class MalformedEvent(Exception):
+    """A delivery lacks what its event must have."""
 
 
 class Job(NamedTuple):
@@ -25,7 +29,7 @@ class Job(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Equal for a redelivery. Forgejo gives one a new delivery id, so the event names it where it can."""
+        """The job's id, which a redelivery shares. Forgejo gives that a new delivery id, so it is a last resort."""
         event = {
             "pull": f"{self.number}:{self.delivery}",
             "comment": str(self.comment),
@@ -38,11 +42,11 @@ class Job(NamedTuple):
 
 
 def id_prefix(repo: Repo, number: int) -> str:
-    """That of every job that reviews the pull request."""
+    """The start of the id of every job that reviews the pull request."""
     return f"{repo.key}:pull:{number}:"
 
 
 def restored(fields: dict[str, Any]) -> Job:
-    """Fields that a later release added are left out: its jobs reach this one during an upgrade."""
+    """A job from its stored form, without fields that a later release added: during an upgrade, both run."""
     repo = Repo(**{name: value for name, value in fields["repo"].items() if name in Repo._fields})
     return Job(**{name: value for name, value in fields.items() if name in Job._fields})._replace(repo=repo)

@@ -1,1 +1,0 @@
-"""Connect the bot to a forge."""
