@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,16 @@ def release(tmp_path_factory):
     listing = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard", ":!tests"], cwd=ROOT, text=True)
     files = {name: (ROOT / name).read_bytes() for name in listing.split("\0") if (ROOT / name).is_file()}
     return Repo(tmp_path_factory.mktemp("release"), files).path
+
+
+@pytest.fixture(scope="session")
+def without_dependencies():
+    """Variables with which pip installs the bot alone, and the bot finds its dependencies in the tests' environment.
+
+    One test installs them for real, from the wheel.
+    """
+    flags = {"PIP_NO_DEPS": "1", "PIP_IGNORE_INSTALLED": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # pip reads 0 as "skip"
+    return flags | {"PYTHONPATH": sysconfig.get_path("purelib")}
 
 
 @pytest.fixture

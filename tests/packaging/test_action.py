@@ -33,7 +33,7 @@ def run_action(release, directory, variables, token, inputs):
     return done
 
 
-def test_the_action_posts_the_review_and_fails_the_job(release, gitea, tmp_path, private_default):
+def test_the_action_posts_the_review_and_fails_the_job(release, gitea, tmp_path, private_default, without_dependencies):
     project = GiteaProject(gitea, START, bot="writer")
     number = project.propose(private_default | {"venv.py": "raise SystemExit('code of the pull request ran')"})
     checkout, event = tmp_path / "check out", tmp_path / "event.json"
@@ -49,7 +49,7 @@ def test_the_action_posts_the_review_and_fails_the_job(release, gitea, tmp_path,
     }
     inputs = {"python": sys.executable, "fail-on": "warning"}
 
-    done = run_action(release, checkout, variables, gitea.tokens["writer"], inputs)
+    done = run_action(release, checkout, variables | without_dependencies, gitea.tokens["writer"], inputs)
 
     assert done.returncode == 1 and "home-only" in done.stdout, done.stderr
     (comment,) = project.posted(number)

@@ -12,10 +12,10 @@ import pytest
 from tests.support.browser import form_at, github_setup
 
 
-def install(directory, release, requirement):
+def install(directory, release, requirement, variables):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", directory], check=True)
     pip = [sys.executable, "-m", "pip", "--python", directory / "bin" / "python", "install", "--quiet", "--no-compile"]
-    subprocess.run([*pip, "-c", release / "constraints.txt", requirement], check=True)
+    subprocess.run([*pip, "-c", release / "constraints.txt", requirement], check=True, env=os.environ | variables)
     return directory / "bin" / "placement-bot"
 
 
@@ -28,17 +28,22 @@ def from_wheel(release, tmp_path_factory):
         for name in line.split():
             assert name in allowed
             (shutil.copytree if (release / name).is_dir() else shutil.copy)(release / name, context / name)
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."], cwd=context, check=True)
-    return install(tmp_path_factory.mktemp("venv"), release, next(context.glob("*.whl")))
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "."],
+        cwd=context,
+        check=True,
+    )
+    return install(tmp_path_factory.mktemp("venv"), release, next(context.glob("*.whl")), {})
 
 
 @pytest.fixture(scope="module")
-def from_git(release, tmp_path_factory):
-    return install(tmp_path_factory.mktemp("venv"), release, f"git+{release.as_uri()}")
+def from_git(release, tmp_path_factory, without_dependencies):
+    return install(tmp_path_factory.mktemp("venv"), release, f"git+{release.as_uri()}", without_dependencies)
 
 
 @pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
-def test_check_runs_with_no_helm_on_path(installed, request, repo, bare_machine, private_default):
+def test_check_runs_with_no_helm_on_path(installed, request, repo, bare_machine, private_default, without_dependencies):
+    bare_machine |= without_dependencies if installed == "from_git" else {}
     repo.write(private_default)
     command = [request.getfixturevalue(installed), "check", "--format", "markdown"]
     done = subprocess.run(command, cwd=repo.path, env=bare_machine, capture_output=True, text=True)
@@ -52,12 +57,14 @@ def test_setup_github_finds_the_manifest_in_a_wheel(from_wheel, github, tmp_path
         assert github.manifest.items() <= json.loads(form_at(url)[1]).items()
 
 
-def test_the_pre_commit_hook_stops_a_commit_with_an_error(release, repo, tmp_path, private_default):
+def test_the_pre_commit_hook_stops_a_commit_with_an_error(
+    release, repo, tmp_path, private_default, without_dependencies
+):
     revision = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=release, text=True).strip()
     hooks = {"repos": [{"repo": str(release), "rev": revision, "hooks": [{"id": "placement"}]}]}
     repo.commit({".pre-commit-config.yaml": json.dumps(hooks), ".placement.yaml": "fail_on: warning\n"})
     env = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "hooks"), "PIP_CONSTRAINT": str(release / "constraints.txt")}
-    env["PIP_COMPILE"] = "0"
+    env |= without_dependencies
 
     def run(files):
         repo.write(files)

@@ -8,6 +8,14 @@ from tests.support.postgres import postgres_up
 from tests.support.projects import ROLES
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cached_bytecode():
+    """The tests start the bot hundreds of times. Without this, some machines compile it anew each time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def gitea():
     with gitea_up(users=ROLES) as server:

@@ -29,7 +29,12 @@ def verdict(project, commit):
         statuses = project.statuses(commit)
         return statuses and statuses[-1].line != "Reviewing placement" and statuses[-1]
 
-    return eventually(concluded, pause=0.1)
+    return eventually(concluded)
+
+
+def _unique(message):
+    """Two branches with the same change in the same second would end in one commit, and share its status."""
+    return f"{message}\n\nChange-Id: {secrets.token_hex(4)}"
 
 
 class GiteaProject:
@@ -70,7 +75,8 @@ class GiteaProject:
             content = base64.b64encode((text or "").encode()).decode()
             changes.append({"operation": operation, "path": path, "content": content, "sha": known.get(path, "")})
         where = {"branch": start, "new_branch": branch} if start else {"branch": branch}
-        made = self.gitea.api(user, "POST", f"/repos/{repo}/contents", {"files": changes, "message": message, **where})
+        fields = {"files": changes, "message": _unique(message), **where}
+        made = self.gitea.api(user, "POST", f"/repos/{repo}/contents", fields)
         self._files[branch] = known | {each["path"]: each["sha"] for each in made["files"] if each}
         return made["commit"]["sha"]
 
@@ -162,7 +168,7 @@ class GitHubProject:
             (self._work / path).parent.mkdir(parents=True, exist_ok=True)
             (self._work / path).unlink() if text is None else (self._work / path).write_text(text)
         self._git("add", "--all")
-        self._git("commit", "--quiet", "--allow-empty", "--message", message)
+        self._git("commit", "--quiet", "--allow-empty", "--message", _unique(message))
         self._git("push", "--quiet", self.remote.path, f"HEAD:{ref}")
         after = self.remote.commit(ref)
         if ref.startswith("refs/heads/") and before.strip("0"):

@@ -74,7 +74,7 @@ def bot_up(settings, start=True):
             yield bot
         finally:
             if bot.process:
-                bot.stop()
+                bot.kill()  # a clean stop takes seconds, and has tests of its own
 
 
 def for_gitea(gitea, account):

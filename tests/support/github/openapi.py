@@ -21,6 +21,7 @@ _ROUTES = [
     for path, methods in SPEC["paths"].items()
     for method, operation in methods.items()
 ]
+_known = {}
 
 
 class Violation(Exception):
@@ -56,9 +57,12 @@ def webhook(name, fields):
 
 
 def _completed(fields, schema):
-    value = _filled(fields, schema)
-    _validate(value, schema)
-    return value
+    key = id(schema), json.dumps(fields)  # the same reply is given again and again
+    if key not in _known:
+        value = _filled(fields, schema)
+        _validate(value, schema)
+        _known[key] = value
+    return _known[key]
 
 
 def _validate(value, schema):

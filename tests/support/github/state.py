@@ -20,6 +20,7 @@ from tests.support.loopback import request
 
 INSTALLATION = 7
 SLUG = "placement-bot"
+_KEY = rsa.generate_private_key(public_exponent=65537, key_size=2048)
 _ids = itertools.count(1000)
 
 
@@ -97,7 +98,7 @@ class GitHub:
     def __init__(self, root):
         self.root, self.url = root, ""
         self.app_id = "42"
-        self.key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+        self.key = _KEY
         self.private_key = self.key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
         ).decode()
