@@ -25,9 +25,9 @@ def measure() -> float:
 def _seconds(workloads, size):
     """All that a review asks of a cluster, indexing its nodes included."""
     cluster = Cluster("runner", tuple(map(_node, range(size))))
-    facts = Facts(Variant("runner", bound=True), workloads, workloads, (cluster,), (cluster,))
+    facts = Facts(Variant("bench", bound=True), workloads, workloads, (cluster,), (cluster,))
     start = time.process_time()
-    said = [fault.detail for name in RULES for fault in all_rules()[name].check(facts)]
+    said = [fault.reason or fault.detail for name in RULES for fault in all_rules()[name].check(facts)]
     said += [verdict.count + verdict.why for verdict in (match_nodes(each, cluster) for each in workloads)]
     return time.process_time() - start
 

@@ -1,5 +1,8 @@
-"""Write docs/rules.md from the rules and their examples."""
+"""Write docs/rules.md from the rules and their examples, and the list of rules in the config's schema."""
 
+import json
+import re
+import textwrap
 from pathlib import Path
 
 import yaml
@@ -8,6 +11,7 @@ from bot.rules import all_rules
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "rules.md"
+SCHEMA = ROOT / "bot" / "config" / "placement.schema.json"
 EXAMPLES = yaml.safe_load((ROOT / "scripts" / "rule_examples.yaml").read_text())
 
 _INTRODUCTION = """\
@@ -30,6 +34,17 @@ def page():
     return "\n".join([_INTRODUCTION, f"| rule | severity | remedy |\n|---|---|---|\n{rows}", *map(_section, rules)])
 
 
+def schema():
+    names = textwrap.fill(
+        json.dumps(list(all_rules()))[1:-1],
+        120,
+        initial_indent=" " * 8,
+        subsequent_indent=" " * 8,
+        break_on_hyphens=False,
+    )
+    return re.sub(r'("rule": \{\s*"enum": \[\n)[^\]]*', rf"\1{names}\n      ", SCHEMA.read_text())
+
+
 def _section(rule):
     example = EXAMPLES[rule.name]
     parts = [f"## {rule.name}\n", example["about"], f"Severity: {rule.severity}. {rule.remedy}\n"]
@@ -44,3 +59,4 @@ def _section(rule):
 
 if __name__ == "__main__":
     PAGE.write_text(page())
+    SCHEMA.write_text(schema())

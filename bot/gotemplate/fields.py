@@ -6,11 +6,10 @@ from typing import Any
 
 from bot.model.facts import ValuePath
 from bot.placement.labels import CONTROL_PLANE, OS
-from bot.placement.parsing import PREFERRED, REQUIRED
+from bot.placement.parsing import AFFINITIES, PREFERRED, REQUIRED
 from bot.support import yamlio
 from bot.support.words import nearest
 
-AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
 LISTS = ("tolerations", "topologySpreadConstraints")
 _NAMES = ("nodeSelector", "affinity", *LISTS, "runtimeClassName")
 # Such as `extraTolerations` and `linuxNodeSelector`. Of affinities only a few: `sessionAffinity` is no placement.

@@ -45,15 +45,15 @@ def pod_kinds(text: str) -> int:
     return sum(not _NO_PODS.search(kind) for kind in _KIND.findall(text))
 
 
-def read(templating: Templating, everything: bool) -> TemplateAnalysis:
+def analyse(templating: Templating, everything: bool) -> TemplateAnalysis:
     """Unless `everything` is asked for, templates that plainly have no part in placement are passed over."""
     # Base and head mostly have the same templates, and ask at the same time.
     with _lock:
-        return _read(templating.templates, tuple(templating.switches.items()), everything)
+        return _analyse(templating.templates, tuple(templating.switches.items()), everything)
 
 
 @lru_cache(maxsize=4)
-def _read(
+def _analyse(
     templates: tuple[Template, ...], switches: tuple[tuple[ValuePath, ValuePath], ...], everything: bool
 ) -> TemplateAnalysis:
     walker = _Walker(templates, dict(switches))

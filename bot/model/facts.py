@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
-from bot.model.review import Location, Values
+from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import Requirement
 from bot.placement.nodes import Cluster
 from bot.placement.workloads import Workload
 
 ValuePath = tuple[str | int, ...]
 Patch = Mapping[str, bytes]  # repository path → its new content
+FactsKey = tuple[str, str, str]  # tells the Facts of one source and side apart: variant, switch and first workload
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,44 @@ class FileRole(StrEnum):
     OVERRIDE = "override"  # any other values, patch or manifest
 
 
+class Experiment(StrEnum):
+    """A kind of evidence. Only those that an active rule needs are gathered."""
+
+    CAUSES = "causes"  # the origins of site-specific constraints, also of workloads behind switches
+    VALUES = "values"  # what becomes of each placement value once it is set
+    OVERRIDES = "overrides"  # the defaults that survive an override
+
+
 class Origin(NamedTuple):
-    """Where a site-specific requirement comes from, and the way out of it."""
+    """Where a site-specific requirement comes from, and what removes it."""
 
     role: FileRole
     location: Location | None
     in_repository: bool = True  # False: inside a packaged or downloaded chart
     values_path: str = ""
-    clears: Values | None = None  # an override that was seen to free the workload and keep it
+    clears: Values | None = None  # an override that was seen to remove it and keep the workload
     clears_safely: Values | None = None  # the same with an affinity that keeps it off control-plane nodes
-    constant: bool = False  # every value that could reach it was tried, and none frees the workload
-    patch: Patch | None = None  # proposed, to make a constant a value
+    constant: bool = False  # every value that could reach it was tried, and none removes it
+    patches: tuple[Patch, ...] = ()  # proposals that make a constant a value
+
+
+class Symptom(Enum):
+    """What goes wrong with a placement value. A comment says what the fault's `names` are."""
+
+    UNREAD = auto()  # the values of that field that the templates do read
+    ONLY_TESTED = auto()  # the same
+    MISSPELT = auto()  # the value that was meant
+    NEEDS_OTHER_VALUE = auto()  # that value
+    BREAKS_RENDER = auto()  # Helm's error
+    INVALID = auto()  # the API server's objection, as a clause
+    OVERWRITTEN = auto()
+    AS_TEXT = auto()  # the field
+    PARTLY_INDENTED = auto()
+    BESIDE_KEY = auto()  # the field
+    WRONG_SHAPE = auto()  # the field
+    WRONG_PATH = auto()  # where it lands, and where it should
+    DROPPED_IN_VARIANT = auto()  # a variant in which it arrives, and one in which it does not
+    MISSES_WORKLOAD = auto()
 
 
 class ValueFault(NamedTuple):
@@ -56,14 +85,14 @@ class ValueFault(NamedTuple):
 
     path: str
     field: str
-    detail: str  # a clause that follows the value's name
+    symptom: Symptom
+    names: tuple[str, ...]
     location: Location | None
     workload: Workload | None = None
-    minor: bool = False  # it works, and only misses this workload
-    advice: str = ""
+    seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
     shown_by_output: bool = False  # a real variant's output has the fault already
-    patch: Patch | None = None
+    patches: tuple[Patch, ...] = ()
 
 
 class KeptDefault(NamedTuple):
@@ -75,39 +104,57 @@ class KeptDefault(NamedTuple):
     location: Location | None
     workload: Workload
     in_parent: bool = False  # the override is a parent chart's default for its subchart
-    patch: Patch | None = None
+    patches: tuple[Patch, ...] = ()
 
 
 class RenderFailure(NamedTuple):
+    """Why a variant does not render."""
+
     message: str
     location: Location | None = None
     exact: bool = True  # False: the line is one of the output, so the cause is only near it
     certain: bool = True  # False: it may be down to a dependency that could not be had
 
 
-@dataclass(frozen=True)
-class Evidence:
-    origins: Mapping[tuple[str, Requirement], Origin] = field(default_factory=dict)  # by workload key
+class Evidence(NamedTuple):
+    """What the experiments showed about one variant."""
+
+    origins: Mapping[tuple[str, Requirement], Origin] = MappingProxyType({})  # by workload key
     value_faults: tuple[ValueFault, ...] = ()
     kept_defaults: tuple[KeptDefault, ...] = ()
 
 
 @dataclass(frozen=True)
 class Facts:
+    """All that a rule sees: one variant of one source at one revision."""
+
     variant: Variant
     workloads: tuple[Workload, ...] = ()
-    # The workloads to judge against `clusters`: with RuntimeClasses of the source applied, without what a ci/ file set.
+    # As they are matched against `clusters`: with the source's RuntimeClasses applied, without what a ci/ file set.
     effective_workloads: tuple[Workload, ...] = ()
-    clusters: tuple[Cluster, ...] = ()  # those that this variant is judged against
+    clusters: tuple[Cluster, ...] = ()  # those that this variant is matched against
     listed: tuple[Cluster, ...] = ()  # all that have an inventory
     evidence: Evidence = field(default_factory=Evidence)
     portable_labels: tuple[str, ...] = ()
-    muted: frozenset[str] = frozenset()  # the rules that are turned off
+    source: str = ""
     switch: str = ""  # the values that were flipped to bring these workloads out, if any
     failure: RenderFailure | None = None
     failure_alone: RenderFailure | None = None  # also where it renders on top of another values file
+    skipped: tuple[Skip, ...] = ()  # what is missing from the render
+    partial: bool = False  # the render stands in for output that could not be had
     before: Facts | None = None  # at head: the same variant at base, or for a new variant base's defaults
+
+    @property
+    def key(self) -> FactsKey:
+        return self.variant.name, self.switch, self.workloads[0].key if self.switch else ""
+
+    @property
+    def same_variant_before(self) -> Facts | None:
+        return self.before if self.before and self.before.variant.name == self.variant.name else None
 
     @cached_property
     def effective_by_key(self) -> Mapping[str, Workload]:
         return {workload.key: workload for workload in self.effective_workloads}
+
+    def has_workload(self, workload: Workload) -> bool:
+        return any(each.key == workload.key for each in self.workloads)

@@ -46,7 +46,7 @@ class Hunk(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """A way out. `values` and `patch` were rendered before they got here."""
+    """What resolves a finding. `values` and `patch` were rendered and seen to work."""
 
     values: Values | None = None
     patch: str | None = None  # a unified diff for `git apply`
@@ -71,7 +71,17 @@ class Acknowledgement(NamedTuple):
     reason: str
 
 
+class ClusterSentence(NamedTuple):
+    """A sentence of a finding's message that is about one cluster."""
+
+    cluster: str
+    text: str
+    in_table: bool  # the cluster's row in `fits` says the same
+
+
 class Finding(NamedTuple):
+    """One fault of one source, and whether the change brings, keeps or resolves it."""
+
     id: str
     rule: str
     severity: Severity
@@ -86,6 +96,9 @@ class Finding(NamedTuple):
     fits: tuple[ClusterFit, ...] = ()
     cause: str = ""  # findings with one cause are told as one item
     acknowledged: Acknowledgement | None = None
+    summary: str = ""  # the message without its `sentences`
+    sentences: tuple[ClusterSentence, ...] = ()
+    remedy: str = ""  # the rule's general advice
 
     @property
     def counts(self) -> bool:
@@ -94,6 +107,8 @@ class Finding(NamedTuple):
 
 
 class Change(NamedTuple):
+    """A placement field of a workload whose meaning differs between base and head."""
+
     source: str
     workload: str
     field: str
@@ -105,12 +120,16 @@ class Change(NamedTuple):
 
 
 class Skip(NamedTuple):
+    """Something that was not checked."""
+
     source: str
     reason: str
     unchecked: bool = True  # False: nothing that the change touches went unreviewed because of it
 
 
 class Review(NamedTuple):
+    """The result of a check or an audit."""
+
     base: str | None  # the merge base; None in an audit
     head: str
     findings: tuple[Finding, ...] = ()

@@ -28,6 +28,10 @@ class Context:
     def patched(self, patch: Patch | None) -> "Context":
         return replace(self, tree=self.tree.patched(patch)) if patch else self
 
+    def uncached(self) -> "Context":
+        """The same side, for which everything is rendered anew."""
+        return replace(self, cache=Cache(None))
+
     @property
     def downloads(self) -> "Downloads":
         from bot.downloads.downloader import Downloads

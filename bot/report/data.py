@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from bot.model.review import Change, Finding, Review
+from bot.model.review import Change, ClusterFit, Finding, Review
 
 
 def as_json(review: Review) -> str:
@@ -14,7 +14,7 @@ def as_json(review: Review) -> str:
         "outcome": review.outcome,
         "findings": [_finding_data(finding) for finding in review.findings],
         "changes": [_change_data(change) for change in review.changes],
-        "skipped": [skip._asdict() for skip in review.skipped],
+        "skipped": [_fields(skip, "source", "reason", "unchecked") for skip in review.skipped],
         "notices": review.notices,
         "sources": review.sources,
     }
@@ -33,14 +33,24 @@ def _finding_data(finding: Finding) -> dict[str, Any]:
         "subject": finding.subject,
         "clusters": sorted(finding.clusters),
         "message": finding.message,
-        "location": finding.location and finding.location._asdict(),
+        "location": finding.location and _fields(finding.location, "path", "line"),
         # Advice stands apart, since only what was rendered counts as a fix.
         "fix": {"values": fix.values, "patch": fix.patch} if fix and (fix.values or fix.patch) else None,
         "advice": (fix and fix.advice) or None,
-        "fits": [fit._asdict() for fit in finding.fits],
-        "acknowledged": finding.acknowledged and finding.acknowledged._asdict(),
+        "fits": _fits(finding.fits),
+        "acknowledged": finding.acknowledged and _fields(finding.acknowledged, "user", "reason"),
     }
 
 
 def _change_data(change: Change) -> dict[str, Any]:
-    return change._asdict() | {"fits": [fit._asdict() for fit in change.fits]}
+    return _fields(change, "source", "workload", "field", "before", "after", "effect", "variants") | {
+        "fits": _fits(change.fits)
+    }
+
+
+def _fits(fits: tuple[ClusterFit, ...]) -> list[dict[str, Any]]:
+    return [_fields(fit, "cluster", "before", "after", "stranded", "why") for fit in fits]
+
+
+def _fields(value: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in names}

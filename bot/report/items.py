@@ -1,15 +1,17 @@
 """Findings that share a line or a cause, gathered so that they are told once."""
 
-import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from bot.model.review import ClusterFit, Finding, Fix, Review, Status
+from bot.report.rules import rule_of
 
 _MESSAGES = 3
 
 
 class Item(NamedTuple):
+    """Findings that are shown together."""
+
     findings: tuple[Finding, ...]  # the gravest first
 
     @property
@@ -19,10 +21,10 @@ class Item(NamedTuple):
     @property
     def told(self) -> list[Finding]:
         """The findings whose messages speak for all."""
-        constants = {each.subject for each in self.findings if each.rule == "hardcoded"}
+        covered = {(name, each.subject) for each in self.findings for name in rule_of(each).speaks_for}
         first: dict[tuple[str, str], Finding] = {}
         for each in self.findings:
-            if not (each.rule == "home-only" and each.subject in constants):
+            if (each.rule, each.subject) not in covered:
                 first.setdefault((each.rule, each.subject), each)
         return list(first.values())[:_MESSAGES]
 
@@ -41,7 +43,7 @@ class Item(NamedTuple):
 
     @property
     def ids(self) -> dict[str, list[str]]:
-        """By rule."""
+        """The findings' ids, by rule."""
         by_rule: dict[str, list[str]] = {}
         for each in self.findings:
             by_rule.setdefault(each.rule, []).append(each.id)
@@ -55,19 +57,21 @@ class Item(NamedTuple):
 
     @property
     def beside_table(self) -> list[str]:
-        """The told messages, without the later sentences that name a cluster and only what its row says."""
-        rows = [(f"`{fit.cluster}`", fit.why) for fit in self.fits if fit.stranded and fit.why]
-
-        def is_repeated(sentence: str) -> bool:
-            names = re.findall("`[^`]*`", sentence)
-            return any(row in names and all(name == row or name in why for name in names) for row, why in rows)
-
-        messages = (re.split(r"(?<=\.) (?=[A-Z])", each.message) for each in self.told)
-        return [" ".join([first, *(each for each in rest if not is_repeated(each))]) for first, *rest in messages]
+        """The told messages, without the sentences that the table repeats."""
+        rows = {fit.cluster for fit in self.fits if fit.stranded and fit.why}
+        return [
+            " ".join(
+                [
+                    each.summary or each.message,
+                    *(text for at, text, in_table in each.sentences if not (in_table and at in rows)),
+                ]
+            )
+            for each in self.told
+        ]
 
     @property
     def fix(self) -> Fix:
-        """The ways out that the findings on the lead's workload offer between them."""
+        """The patch, override and advice that the findings on the lead's workload offer between them."""
         fixes = [each.fix for each in self._of_lead if each.fix]
         patched = next((fix for fix in fixes if fix.patch), Fix())
         return patched._replace(
@@ -81,8 +85,8 @@ class Item(NamedTuple):
 
 
 def gathered(findings: Iterable[Finding]) -> list[Item]:
-    """The gravest item first. Sharing is transitive: a line can join two causes."""
-    ordered = sorted(findings, key=lambda each: (-each.severity, each.rule != "hardcoded"))
+    """The findings as items, the gravest first. Sharing is transitive: a line can join two causes."""
+    ordered = sorted(findings, key=lambda each: (-each.severity, not rule_of(each).speaks_for))
     parents = list(range(len(ordered)))
 
     def root(index: int) -> int:
@@ -107,19 +111,21 @@ class Sorted(NamedTuple):
     new: list[Item]
     acknowledged: list[Item]
     resolved: list[Item]
-    remaining: list[Item]  # a constant became a value, and its default is still site-specific
+    remaining: list[Item]  # existing, and until now spoken for by a finding that is resolved
     existing: list[Item]
 
 
 def sort(review: Review) -> Sorted:
     resolved = review.with_status(Status.RESOLVED)
-    freed = {(each.source, each.workload, each.subject) for each in resolved if each.rule == "hardcoded"}
+    uncovered = {
+        (name, each.source, each.workload, each.subject) for each in resolved for name in rule_of(each).speaks_for
+    }
     remaining: list[Finding] = []
     existing: list[Finding] = []
     for each in review.with_status(Status.EXISTING):
         if not each.acknowledged:
-            was_constant = each.rule == "home-only" and (each.source, each.workload, each.subject) in freed
-            (remaining if was_constant else existing).append(each)
+            is_left = (each.rule, each.source, each.workload, each.subject) in uncovered
+            (remaining if is_left else existing).append(each)
     return Sorted(
         new=gathered(each for each in review.findings if each.counts),
         acknowledged=gathered(e for e in review.findings if e.acknowledged and e.status is not Status.RESOLVED),

@@ -1,6 +1,12 @@
 """What a report says about a rule itself."""
 
 import os
+from typing import TYPE_CHECKING
+
+from bot.model.review import Finding
+
+if TYPE_CHECKING:
+    from bot.rules.base import Rule
 
 
 def docs_url(rule: str) -> str | None:
@@ -9,7 +15,7 @@ def docs_url(rule: str) -> str | None:
     return f"{base}/rules.md#{rule}" if base else None
 
 
-def remedy(rule: str) -> str:
-    from bot.rules import all_rules  # not at the top: a review with nothing to advise on needs no rules
+def rule_of(finding: Finding) -> "Rule":
+    from bot.rules import all_rules  # not at the top: a review without findings needs no rules
 
-    return known.remedy if (known := all_rules().get(rule)) else ""
+    return all_rules()[finding.rule]

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.model.review import Finding, Hunk, Location, Review, Status
-from bot.report.rules import docs_url, remedy
+from bot.report.rules import docs_url
 
 
 def as_sarif(review: Review) -> str:
@@ -16,7 +16,7 @@ def as_sarif(review: Review) -> str:
         {"level": "warning" if skip.unchecked else "note", "message": _message(f"{skip.source}: {skip.reason}")}
         for skip in review.skipped
     ] + [{"level": "note", "message": _message(notice)} for notice in review.notices]
-    rules = [_rule(name) for name in sorted({each.rule for each in findings})]
+    rules = [_rule(*each) for each in sorted({each.rule: each.remedy for each in findings}.items())]
     run = {
         "tool": {"driver": {"name": "placement-bot", "version": version("placement-bot"), "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
@@ -26,10 +26,10 @@ def as_sarif(review: Review) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(name: str) -> dict[str, Any]:
+def _rule(name: str, remedy: str) -> dict[str, Any]:
     rule: dict[str, Any] = {"id": name, "shortDescription": {"text": name}}
-    if text := remedy(name):
-        rule["help"] = {"text": text}
+    if remedy:
+        rule["help"] = {"text": remedy}
     if url := docs_url(name):
         rule["helpUri"] = url
     return rule

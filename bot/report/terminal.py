@@ -9,7 +9,6 @@ from typing import TextIO
 from bot.model.review import Change, ClusterFit, Outcome, Review, Severity
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
 from bot.report.items import Item, sort
-from bot.report.rules import remedy
 from bot.report.text import clipped, listed, printable
 from bot.report.verdict import headline, tally
 
@@ -61,7 +60,7 @@ def _lines(review: Review) -> Iterator[Line]:
     for item in items.new:
         # A rule's general remedy is given once, where there is nothing better.
         rule, fix = item.lead.rule, item.fix
-        general = "" if fix.advice or fix.patch or fix.values or rule in advised else remedy(rule)
+        general = "" if fix.advice or fix.patch or fix.values or rule in advised else item.lead.remedy
         advised.update([rule] if general else [])
         yield from _item(item, str(item.lead.severity), _SEVERITY[item.lead.severity], general)
     for item in items.remaining:

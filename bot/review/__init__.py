@@ -44,11 +44,11 @@ def try_values(
     repo: Repo, head: str | None, values: Values, options: Options = _DEFAULTS, base: str | None = None
 ) -> Review:
     """What those values would change at `head`, in the sources that the change from `base` affects."""
-    from bot.review.trial import try_values
+    from bot.review.run import review_with_values
+    from bot.review.scope import Scope
 
-    return try_values(
-        Revisions.of_change(repo, base, head, options) if base else Revisions.of_one(repo, head, options), values
-    )
+    revisions = Revisions.of_change(repo, base, head, options) if base else Revisions.of_one(repo, head, options)
+    return review_with_values(Scope(revisions), values)
 
 
 def explain(

@@ -5,45 +5,46 @@ from functools import partial
 
 from bot.experiments.causes.locating import locate
 from bot.experiments.causes.origins import shown_path, value_path
-from bot.experiments.observe import View
+from bot.experiments.runner import VariantRunner
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
-from bot.model.facts import FileRole
+from bot.model.facts import Facts, FileRole
 from bot.placement.constraints import Placement
 from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.workloads import Workload
-from bot.review.comparison import Comparison
+from bot.review.examine import Comparison
+from bot.review.findings import findings_of
 from bot.review.revisions import Revisions
-from bot.review.run import compare
+from bot.review.run import examine_each
 from bot.review.scope import Scope
 
 
 def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
-    """It looks in the sources that the change affects, and only then in the others."""
+    """The explanations of that workload or finding id: from the sources that the change affects, else from the rest."""
     scope = Scope(revisions)
     affected = scope.pairs()
-    found = [each for some in compare(scope, affected, partial(_explained, target)) for each in some]
+    found = [each for some in examine_each(scope, affected, partial(_explained, target)) for each in some]
     if not found:
         seen = {pair.lineage for pair in affected}
         others = [pair for pair in scope.pairs(everything=True) if pair.lineage not in seen]
-        found = [each for some in compare(scope, others, partial(_explained, target)) for each in some]
+        found = [each for some in examine_each(scope, others, partial(_explained, target)) for each in some]
     return tuple(found)
 
 
 def _explained(target: str, comparison: Comparison) -> list[Explanation]:
-    findings = [finding for finding, _ in comparison.findings()]
+    findings = findings_of(comparison, with_patches=False)
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
-    groups: dict[tuple[str, Placement], list[tuple[Workload, View]]] = {}
-    for view in comparison.after:
-        for each in view.facts.workloads:
+    groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}
+    for facts in comparison.head.variants:
+        for each in facts.workloads:
             if names & {str(each).lower(), each.name.lower(), each.name.lower().removeprefix("release-name-")}:
-                groups.setdefault((each.key, each.placement), []).append((each, view))
+                groups.setdefault((each.key, each.placement), []).append((each, facts))
     explanations = [
         Explanation(
             source=source,
             workload=str(group[0][0]),
-            variants=tuple(view.facts.switch or view.facts.variant.name for _, view in group),
-            constraints=tuple(_constraints(*group[0])),
+            variants=tuple(facts.switch or facts.variant.name for _, facts in group),
+            constraints=tuple(_constraints(group[0][0], comparison.head.runner(group[0][1]))),
             clusters=tuple({each.name: each for member in group for each in _clusters(*member)}.values()),
             findings=tuple(each for each in findings if each.workload == str(group[0][0])),
         )
@@ -56,10 +57,10 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
     return explanations or alone
 
 
-def _constraints(workload: Workload, view: View) -> Iterator[ExplainedConstraint]:
+def _constraints(workload: Workload, runner: VariantRunner) -> Iterator[ExplainedConstraint]:
     for field, text, word in _described(workload.placement):
-        match = locate(view.runner, workload, field, word)
-        path = value_path(view.runner, match.location, word) if match and match.role is not FileRole.TEMPLATE else ()
+        match = locate(runner, workload, field, word)
+        path = value_path(runner, match.location, word) if match and match.role is not FileRole.TEMPLATE else ()
         yield ExplainedConstraint(field, text, match.location if match else None, shown_path(path))
 
 
@@ -97,10 +98,9 @@ def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:
         yield "runtimeClassName", placement.runtime_class, placement.runtime_class
 
 
-def _clusters(workload: Workload, view: View) -> Iterator[ExplainedCluster]:
-    facts = view.facts
-    judged = facts.effective_by_key.get(workload.key, workload)
+def _clusters(workload: Workload, facts: Facts) -> Iterator[ExplainedCluster]:
+    effective = facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.listed if facts.switch else facts.clusters:
-        verdict = match_nodes(judged, cluster)
-        nodes = () if cluster.private else tuple(node_verdicts(judged, cluster))
+        verdict = match_nodes(effective, cluster)
+        nodes = () if cluster.private else tuple(node_verdicts(effective, cluster))
         yield ExplainedCluster(cluster.name, verdict.count, verdict.why, nodes)

@@ -14,8 +14,9 @@ from bot.placement.nodes import Cluster
 from bot.placement.replicas import room_for_replicas
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
-from bot.review.judging import raised_in, raised_on
+from bot.review.findings import finding_of, is_reported
 from bot.review.node_counts import node_counts
+from bot.review.run_rules import check_clusters, check_variants
 from bot.rules.base import Clue
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -41,8 +42,8 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     found = [(workload, each) for each in objects for workload in workloads_of(each.raw)]
     workloads = distinct(workload for workload, _ in found)
     written = {workload.key: each for workload, (_, each) in zip(workloads, found, strict=True)}
-    judged = with_runtime_classes(workloads, (each.raw for each in objects))
-    facts = Facts(Variant("manifests", bound=True, cluster=cluster.name), workloads, judged, (cluster,), (cluster,))
+    effective = with_runtime_classes(workloads, (each.raw for each in objects))
+    facts = Facts(Variant("manifests", bound=True, cluster=cluster.name), workloads, effective, (cluster,), (cluster,))
     review = Review(
         None,
         "",
@@ -50,7 +51,7 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
-    verdicts = (match_nodes(workload, cluster) for workload in judged)
+    verdicts = (match_nodes(workload, cluster) for workload in effective)
     return review, [Fit(verdict, room_for_replicas(verdict).replicas) for verdict in verdicts]
 
 
@@ -63,15 +64,12 @@ def _objects(text: str, path: str) -> Iterator[_Object]:
 
 def _findings(facts: Facts, written: Mapping[str, _Object]) -> Iterator[Finding]:
     policy = Config()
-    for raised in (*raised_in([facts]).values(), *raised_on(facts.clusters, policy).values()):
-        fault = raised.worst[0]
-        workload, where = fault.workload, fault.where
+    for merged in (*check_variants([facts], policy).values(), *check_clusters(facts.clusters, policy).values()):
+        workload, where, identity = merged.lead.fault.workload, merged.lead.fault.where, merged.key.workload
         location = _locate(workload, where, written[workload.key]) if workload else where
-        if isinstance(location, Location) and (
-            finding := raised.finding(location.path, raised.key[1], Status.NEW, policy)
-        ):
-            fits = node_counts(workload, facts, (), ()) if workload and raised.clusters else ()
-            yield finding._replace(location=location, fits=fits)
+        if isinstance(location, Location) and is_reported(merged, location.path, identity, policy):
+            fits = node_counts(workload, facts, (), ()) if workload and merged.clusters else ()
+            yield finding_of(merged, Status.NEW, location.path, identity, policy, location, fits)
 
 
 def _locate(workload: Workload, clue: Clue | Location | None, within: _Object) -> Location:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.experiments.observe import View
 from bot.model.facts import Facts
 from bot.model.review import ClusterFit
 from bot.placement.matching import Verdict, match_nodes
@@ -10,37 +9,28 @@ from bot.placement.workloads import Workload
 
 
 def node_counts(
-    workload: Workload, facts: Facts, before: Sequence[View], after: Sequence[View]
+    workload: Workload, facts: Facts, base: Sequence[Facts], head: Sequence[Facts]
 ) -> tuple[ClusterFit, ...]:
-    """A row for each cluster that gets the workload: from this facts where it is judged there, else from another."""
+    """A row for each cluster that gets the workload: from this variant if it is matched there, else from another."""
     rows = []
     for cluster in facts.listed:
         if facts.variant.bound and cluster.name != facts.variant.cluster:
             continue
-        new = (
-            match_nodes(workload, cluster)
-            if facts.switch
-            else _verdict(workload, cluster.name, [facts, *(view.facts for view in after)])
-        )
-        old = _verdict(workload, cluster.name, [*filter(None, [facts.before]), *(view.facts for view in before)])
         if facts.switch:
-            earlier = (each for view in before for each in view.facts.workloads if each.key == workload.key)
+            earlier = (each for variant in base for each in variant.workloads if each.key == workload.key)
             old = next((match_nodes(each, cluster) for each in earlier), None)
+            new: Verdict | None = match_nodes(workload, cluster)
+        else:
+            old = _verdict(workload, cluster.name, [*filter(None, [facts.before]), *base])
+            new = _verdict(workload, cluster.name, [facts, *head])
         if new:
-            rows.append(
-                ClusterFit(
-                    cluster.name,
-                    old.count if old else None,
-                    new.count,
-                    not new.feasible,
-                    "" if new.feasible else new.why,
-                )
-            )
+            why = "" if new.feasible else new.why
+            rows.append(ClusterFit(cluster.name, old.count if old else None, new.count, not new.feasible, why))
     return tuple(rows)
 
 
-def _verdict(workload: Workload, name: str, scenes: Sequence[Facts]) -> Verdict | None:
-    for facts in scenes:
+def _verdict(workload: Workload, name: str, variants: Sequence[Facts]) -> Verdict | None:
+    for facts in variants:
         for cluster in facts.clusters:
             if cluster.name == name and (twin := facts.effective_by_key.get(workload.key)):
                 return match_nodes(twin, cluster)

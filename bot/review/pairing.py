@@ -1,6 +1,6 @@
 """Match each source at head with itself at base, and choose the pairs to review."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from bot.support import parallel
 
 
 class Pair(NamedTuple):
+    """A source at base and at head. One of them is None where the change adds or removes it."""
+
     before: Source | None
     after: Source | None
     lineage: tuple[str, ...]  # the names of its parents and then its own
@@ -71,12 +73,11 @@ def _paired(before: Source | None, after: Source | None, parents: tuple[str, ...
     name = after.name if after else before.name if before else ""
     if not (before and after):
         return Pair(before, after, (*parents, name), True)
-    tests: tuple[Callable[[], bool], ...] = (
-        lambda: after.is_affected(changed),
-        lambda: before.is_affected(changed),
-        lambda: NAME in changed and before.variants() != after.variants(),
+    reached = (
+        after.is_affected(changed)
+        or before.is_affected(changed)
+        or (NAME in changed and before.variants() != after.variants())
     )
-    reached = any(test() for test in tests)
     same = reached and (inputs := after.fingerprint(changed)) is not None and inputs == before.fingerprint(changed)
     return Pair(before, after, (*parents, name), reached and not same)
 

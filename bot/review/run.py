@@ -1,16 +1,19 @@
-"""Compare the chosen sources, and put the results together."""
+"""Examine the chosen sources, and put their findings, changes and gaps together as one Review."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from bot.model.review import Change, Finding, Location, Review, Skip, Status
-from bot.review import judging
-from bot.review.changes import changes_of, skips_of
-from bot.review.comparison import Comparison
-from bot.review.fixes import with_fixes
+from bot.model.review import Change, Finding, Location, Review, Skip, Status, Values
+from bot.review.changes import changes_of
+from bot.review.compare import compare
+from bot.review.examine import Comparison, examine_pair
+from bot.review.findings import finding_of, findings_of, is_reported
+from bot.review.gaps import gaps_of
 from bot.review.pairing import Pair
+from bot.review.run_rules import check_clusters
 from bot.review.scope import Scope
 from bot.support import parallel
 
@@ -19,12 +22,12 @@ T = TypeVar("T")
 _NO_SOURCE = "No Helm chart, Kustomize overlay, Flux release or Argo CD application was found, so nothing was checked."
 
 
-def compare(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T]) -> list[T]:
-    """Each pair is rendered, used and let go, so that memory does not grow with their number."""
+def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T]) -> list[T]:
+    """The result of `use` for each pair. Its renders are then dropped, so that memory stays flat."""
     progress, lock, done = scope.revisions.options.progress, threading.Lock(), []
 
     def one(pair: Pair) -> T:
-        result = use(Comparison(pair, scope.sides, scope.revisions.policy))
+        result = use(examine_pair(pair, scope.sides, scope.revisions.policy))
         for source in filter(None, (pair.before, pair.after)):
             source.drop_caches()
         with lock:
@@ -37,8 +40,9 @@ def compare(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T])
 
 
 def review_of(scope: Scope, pairs: Sequence[Pair] | None = None) -> Review:
+    """The review of those sources; by default, of those that the change reaches."""
     pairs = scope.pairs() if pairs is None else pairs
-    results = compare(scope, pairs, partial(_conclusions, scope))
+    results = examine_each(scope, pairs, partial(_conclusions, scope))
     findings = [*_cluster_findings(scope), *(each for found, _, _ in results for each in found)]
     empty = scope.revisions.empty_review()
     return empty._replace(
@@ -50,19 +54,27 @@ def review_of(scope: Scope, pairs: Sequence[Pair] | None = None) -> Review:
     )
 
 
+def review_with_values(scope: Scope, values: Values) -> Review:
+    """The review of head with those values against head without them."""
+    pairs = [pair for pair in scope.pairs() or scope.pairs(everything=True) if pair.after]
+    scope.sides = replace(scope.sides, base=scope.sides.head, head=replace(scope.sides.head, values=values))
+    review = review_of(scope, [pair._replace(before=pair.after, touched=True) for pair in pairs])
+    return review._replace(base=scope.revisions.head.sha)
+
+
 def _conclusions(scope: Scope, comparison: Comparison) -> tuple[list[Finding], list[Change], list[Skip]]:
-    findings = with_fixes(comparison, comparison.findings())
-    return findings, changes_of(comparison), list(skips_of(comparison, scope.revisions.changed))
+    return findings_of(comparison), changes_of(comparison), list(gaps_of(comparison.head, scope.revisions.changed))
 
 
 def _cluster_findings(scope: Scope) -> Iterator[Finding]:
     policy, sides = scope.revisions.policy, scope.sides
-    before, after = (judging.raised_on(side.clusters if side else (), policy) for side in (sides.base, sides.head))
-    for raised, status in judging.compared(before, after):
-        where = raised.worst[0].where
+    before, after = (check_clusters(side.clusters if side else (), policy) for side in (sides.base, sides.head))
+    for merged, status in compare(before, after):
+        where = merged.lead.fault.where
         location = where if isinstance(where, Location) else None
-        if finding := raised.finding(location.path if location else policy.path, "", status, policy):
-            yield finding._replace(location=location)
+        source = location.path if location else policy.path
+        if is_reported(merged, source, "", policy):
+            yield finding_of(merged, status, source, "", policy, location)
 
 
 def _gravest_first(finding: Finding) -> tuple[Any, ...]:
@@ -70,7 +82,7 @@ def _gravest_first(finding: Finding) -> tuple[Any, ...]:
 
 
 def _distinct(skips: Iterable[Skip]) -> tuple[Skip, ...]:
-    """What is a gap in one variant is a gap."""
+    """Each skip once. It counts as unchecked if it does so in any variant."""
     found: dict[tuple[str, str], bool] = {}
     for source, reason, unchecked in skips:
         found[source, reason] = unchecked or found.get((source, reason), False)

@@ -1,7 +1,7 @@
 """Each side of a review with its config and its clusters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
@@ -9,7 +9,7 @@ from bot.git import Tree
 from bot.git.tree import glob_matches, join
 from bot.model.facts import Patch
 from bot.model.options import Options
-from bot.model.review import Skip
+from bot.model.review import Skip, Values
 from bot.placement.nodes import Cluster
 from bot.render.context import Context
 from bot.review.revisions import Revisions
@@ -20,8 +20,11 @@ from bot.support.words import code
 
 @dataclass(frozen=True)
 class Side:
+    """Base or head."""
+
     context: Context
     clusters: tuple[Cluster, ...]
+    values: Values = field(default_factory=dict)  # laid over every variant, for `/placement try`
 
     def patched(self, patch: Patch) -> "Side":
         return replace(self, context=self.context.patched(patch))
@@ -29,6 +32,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Sides:
+    """Both sides, and what there is to say about their configs and inventories. An audit has no base."""
+
     base: Side | None
     head: Side
     notices: tuple[str, ...]

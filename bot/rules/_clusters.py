@@ -20,7 +20,7 @@ def verdicts(facts: Facts) -> Iterator[tuple[Workload, Verdict]]:
 
 
 def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | None:
-    """The same workload at base, against that cluster as it was there."""
+    """The verdict on the same workload at base, against that cluster as it was there."""
     if facts.before is None:
         return None
     earlier = facts.before.effective_by_key.get(workload.key)
@@ -29,12 +29,12 @@ def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | 
 
 
 def is_unrendered(workload: Workload) -> bool:
-    """It is only what a release's values declare. The chart may add tolerations, or make it a DaemonSet."""
+    """Whether it is only what a release's values declare. The chart may add tolerations, or make it a DaemonSet."""
     return workload.kind in RELEASE_KINDS
 
 
 def clue(need: Need, verdict: Verdict) -> Clue:
-    """The value where the cluster has the key, else the key."""
+    """The text to find the requirement's line by: its value where the cluster has the key, else its key."""
     requirement = need.requirement
     value = requirement.values[0] if requirement.values else ""
     if requirement.on_field:

@@ -1,61 +1,110 @@
-"""What a rule is, and what it yields."""
+"""What a rule declares, and the faults that it yields."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from enum import Enum
+from typing import Any, NamedTuple, TypeVar
 
-from bot.model.facts import Patch
+from bot.model.facts import Experiment, Patch
 from bot.model.review import Location, Severity, Values
 from bot.placement.workloads import Workload
+from bot.support.words import code, listed
+
+
+class Blank(Enum):
+    """A part of a message that is known only once a fault is merged with its twins on other clusters."""
+
+    CLUSTERS = "clusters"
+
+
+CLUSTERS = Blank.CLUSTERS
+Message = str | tuple[str | Blank, ...]  # plain text, with `code` in backticks
 
 
 @dataclass(frozen=True)
 class Clue:
-    """Text that stands on the causing line. Experiments turn it into a location."""
+    """Text that stands on the causing line. The review searches for it."""
 
-    field: str  # the placement field of the workload that holds it, or "selector"
+    field: str  # the field of the workload that holds it, such as "nodeSelector" or "selector"
     text: str  # a label key, a value or a field name, as it is written in YAML
     near: str = ""  # other text of the same constraint: the value for a key, the key for a value
 
 
 @dataclass(frozen=True)
 class Fault:
+    """One thing that a rule found wrong, in one variant and on at most one cluster."""
+
     workload: Workload | None
     subject: str  # part of the finding's id: a label key, values path or pool
-    message: str  # `code` in backticks. `{source}` and `{clusters}`, where it bites, are filled in
+    message: Message
     where: Clue | Location | None = None
-    cluster: str | None = None  # where it bites. Faults that differ only in this are one finding
+    cluster: str | None = None  # faults that differ only in this are one finding
     detail: str = ""  # a sentence about this cluster alone; those of all clusters follow the message
+    reason: str = ""  # the same, for why the cluster has no node. The table of node counts says that too
     severity: Severity | None = None  # instead of the rule's
-    cause: str = ""  # faults with one cause are told as one item; by default, those on one line
+    cause: str = ""  # faults with one cause are shown as one item; by default, those on one line
     values: Values | None = None  # an override that was seen to work
-    patch: Patch | None = None  # proposed; it is offered only once it was rendered and seen to work
+    patches: tuple[Patch, ...] = ()  # proposals, the best first. The review offers the first that renders as promised
     advice: str = ""
-    silent: bool = False  # another rule says it already; it is kept only so that it does not pass for resolved
+    silent: bool = False  # another finding says it already; it is kept only so that it does not pass for resolved
+
+    def text(self, clusters: Iterable[str] = ()) -> str:
+        """The message, for a fault that affects those clusters."""
+        parts = (self.message,) if isinstance(self.message, str) else self.message
+        return "".join(part if isinstance(part, str) else listed(map(code, clusters)) for part in parts)
 
 
-Check = TypeVar("Check", bound=Callable[[Any], Iterable[Fault]])
+class Headline(NamedTuple):
+    """The first line of a review, such as "2 workloads" + "will fail to upgrade"."""
+
+    urgency: int  # from 0 to 100. Among the findings of the highest severity, the most urgent rule gives the line
+    noun: str  # what is counted: "workload", "source" (which is named instead), or a word for the rule's subject
+    effect: str
+
+
+class Resolution(NamedTuple):
+    """A rule's own words for a finding that is gone."""
+
+    headline: str
+    phrase: str  # stands between the subject and the workloads
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A check, and all that the review and the report need to know of it."""
+
     name: str
     severity: Severity
     remedy: str
     check: Callable[[Any], Iterable[Fault]]
-    on_clusters: bool = False  # it is given each Cluster instead of each Facts
+    headline: Headline | None = None
+    resolution: Resolution | None = None
+    needs: Experiment | None = None  # the experiment whose evidence it reads
+    outranks: tuple[str, ...] = ()  # rules that are dropped for a workload and cluster on which this one has a fault
+    speaks_for: tuple[str, ...] = ()  # rules whose message is not shown beside this one's on the same subject
+    strands: bool = False  # its fault leaves a workload without a node, which the headline then says first
+    on_clusters: bool = False  # it is given each Cluster instead of the Facts of each variant
     on_switches: bool = False  # it also sees the workloads that only a flipped switch brings out
+    on_failures: bool = False  # it reports a failed render, which is then not listed as not checked
     by_line: bool = False  # one more workload under a line that base already had is not new
     by_subject: bool = False  # it is about a value, so the workload is no part of its id
-    keeps_output: bool = False  # its patch must leave the output as it is
+    keeps_output: str = ""  # what its patch does, where the patch must leave the manifests as they are
 
 
 RULES: dict[str, Rule] = {}
+Check = TypeVar("Check", bound=Callable[[Any], Iterable[Fault]])
 
 
-def rule(name: str, severity: Severity, *, remedy: str, **traits: bool) -> Callable[[Check], Check]:
+def rule(name: str, severity: Severity, *, remedy: str, **traits: Any) -> Callable[[Check], Check]:
+    """Register the decorated function as a rule. `traits` are the optional fields of `Rule`."""
+
     def register(check: Check) -> Check:
         RULES[name] = Rule(name, severity, remedy, check, **traits)
         return check
 
     return register
+
+
+def named(workload: Workload) -> str:
+    """The workload for a message, with the part of its object where that holds several pod specs."""
+    return f"{code(workload)} at {code(workload.part)}" if workload.part else code(workload)

@@ -11,8 +11,7 @@ from bot.placement.labels import CONTROL_PLANE
 from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
 from bot.rules._clusters import clue, is_unrendered, on, verdict_before, verdicts
-from bot.rules.base import Clue, Fault, rule
-from bot.support.words import code
+from bot.rules.base import CLUSTERS, Clue, Fault, Headline, named, rule
 
 _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane")
 
@@ -21,6 +20,7 @@ _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes
     "control-plane-exposure",
     Severity.WARNING,
     remedy=f"Select worker nodes, or require that `{CONTROL_PLANE}` does not exist.",
+    headline=Headline(40, "workload", "may land on reserved nodes"),
 )
 def control_plane_exposure(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in verdicts(facts):
@@ -28,13 +28,13 @@ def control_plane_exposure(facts: Facts) -> Iterator[Fault]:
             continue
         before = verdict_before(facts, workload, verdict)
         if workload.privileged and before and not _on_control_plane(before) and (nodes := _on_control_plane(verdict)):
-            message = f"{code(workload)} is privileged, and may now land on the control plane of {{clusters}}."
+            message = (f"{named(workload)} is privileged, and may now land on the control plane of ", CLUSTERS, ".")
             cause = ""
         elif (nodes := _kept_off(verdict, verdict.cluster)) and not (workload.is_daemon or _asks_for_them(verdict)):
             # Values that never kept a release off may be for a DaemonSet, or for a chart with its own selector.
             if is_unrendered(workload) and (not before or _kept_off(before, verdict.cluster)):
                 continue
-            message = f"{code(workload)} may land on nodes of {{clusters}} that `keep_off` reserves."
+            message = (f"{named(workload)} may land on nodes of ", CLUSTERS, " that `keep_off` reserves.")
             cause = f"{verdict.cluster.name}: keep_off"
         else:
             continue

@@ -6,11 +6,16 @@ from bot.model.facts import Facts
 from bot.model.review import Severity
 from bot.placement.constraints import Placement, Term
 from bot.placement.labels import DEPRECATED
-from bot.rules.base import Clue, Fault, rule
+from bot.rules.base import Clue, Fault, Headline, named, rule
 from bot.support.words import code
 
 
-@rule("deprecated-label", Severity.WARNING, remedy="Use the label that replaced it.")
+@rule(
+    "deprecated-label",
+    Severity.WARNING,
+    remedy="Use the label that replaced it.",
+    headline=Headline(10, "deprecated label", "in use"),
+)
 def deprecated_label(facts: Facts) -> Iterator[Fault]:
     for workload in facts.workloads:
         # A hard use comes last, so that it speaks for the key.
@@ -19,7 +24,7 @@ def deprecated_label(facts: Facts) -> Iterator[Fault]:
             yield Fault(
                 workload,
                 key,
-                f"{code(workload)} {'needs' if hard else 'prefers'} the deprecated label {code(key)}, "
+                f"{named(workload)} {'needs' if hard else 'prefers'} the deprecated label {code(key)}, "
                 f"which a newer cluster may not set. Use {code(DEPRECATED[key])}.",
                 Clue(field, key),
                 severity=None if hard else Severity.NOTE,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from bot.model.facts import Facts, KeptDefault
+from bot.model.facts import Experiment, Facts, KeptDefault
 from bot.model.review import Severity
 from bot.placement.labels import is_unwanted
-from bot.rules.base import Fault, rule
+from bot.rules.base import Fault, Headline, rule
 from bot.support.words import code, listed
 
 _PARENT_NULL = (
@@ -19,6 +19,8 @@ _PARENT_NULL = (
     Severity.WARNING,
     remedy="Set the default's keys, or the whole map, to null.",
     by_subject=True,
+    headline=Headline(25, "override", "will not clear the default"),
+    needs=Experiment.OVERRIDES,
 )
 def empty_override(facts: Facts) -> Iterator[Fault]:
     for default in facts.evidence.kept_defaults:
@@ -33,7 +35,7 @@ def empty_override(facts: Facts) -> Iterator[Fault]:
                 f"{default.path} {file}".strip(),
                 message + (_PARENT_NULL if default.in_parent else ""),
                 default.location,
-                patch=default.patch,
+                patches=default.patches,
             )
 
 

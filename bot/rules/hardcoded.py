@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from bot.model.facts import Facts
+from bot.model.facts import Experiment, Facts
 from bot.model.review import Severity
 from bot.placement.labels import site_specific
 from bot.rules._advice import advice, wanted
-from bot.rules.base import Fault, rule
+from bot.rules.base import Fault, Headline, Resolution, named, rule
 from bot.support.words import code
 
 
@@ -16,7 +16,12 @@ from bot.support.words import code
     remedy="Make it a value with the same default, so that another cluster can replace or clear it.",
     on_switches=True,
     by_line=True,
-    keeps_output=True,
+    keeps_output="Make it a value.",
+    headline=Headline(70, "workload", "can run only on one site's nodes"),
+    resolution=Resolution("hardcoding resolved", "is no longer hardcoded in"),
+    needs=Experiment.CAUSES,
+    speaks_for=("home-only",),
+    strands=True,
 )
 def hardcoded(facts: Facts) -> Iterator[Fault]:
     when = f" with {code(facts.switch)}" if facts.switch else ""
@@ -27,9 +32,9 @@ def hardcoded(facts: Facts) -> Iterator[Fault]:
                 yield Fault(
                     workload,
                     "nodeName" if requirement.on_field else requirement.key,
-                    f"{code(workload)}{when} requires {wanted(field, requirement)}. "
+                    f"{named(workload)}{when} requires {wanted(field, requirement)}. "
                     "It is a constant in a template, so no value can remove it.",
                     origin.location,
-                    patch=origin.patch,
+                    patches=origin.patches,
                     advice=advice(facts, workload),
                 )

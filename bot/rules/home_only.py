@@ -1,9 +1,9 @@
-"""The chart itself imposes a constraint that only one estate can meet."""
+"""The chart itself imposes a constraint that only one site can meet."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.model.facts import Facts, FileRole, Origin
+from bot.model.facts import Experiment, Facts, FileRole, Origin
 from bot.model.review import Severity
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
@@ -11,7 +11,7 @@ from bot.placement.matching import match_nodes
 from bot.placement.nearest import nearest_label
 from bot.placement.workloads import Workload
 from bot.rules._advice import advice, guards_control_plane, wanted
-from bot.rules.base import Fault, rule
+from bot.rules.base import Fault, Headline, named, rule
 from bot.support.words import code
 
 
@@ -21,11 +21,15 @@ from bot.support.words import code
     remedy="Leave the default empty, and set the selector in the values file of the cluster that has the label.",
     on_switches=True,
     by_line=True,
+    headline=Headline(70, "workload", "can run only on one site's nodes"),
+    needs=Experiment.CAUSES,
+    outranks=("unschedulable",),
+    strands=True,
 )
 def home_only(facts: Facts) -> Iterator[Fault]:
     for workload in facts.workloads:
         fields = {each: field for field, each in site_specific(workload.placement, facts.portable_labels)}
-        for requirement in imposed(facts, workload):
+        for requirement in _imposed(facts, workload):
             origin = facts.evidence.origins[workload.key, requirement]
             fault = Fault(
                 workload,
@@ -38,9 +42,9 @@ def home_only(facts: Facts) -> Iterator[Fault]:
             yield from _on_clusters(facts, fault, workload, requirement) or [fault]
 
 
-def imposed(facts: Facts, workload: Workload) -> list[Requirement]:
+def _imposed(facts: Facts, workload: Workload) -> list[Requirement]:
     """The site-specific requirements that this rule reports."""
-    if facts.variant.bound or "home-only" in facts.muted:
+    if facts.variant.bound:
         return []
     origins = facts.evidence.origins
     found = [
@@ -64,7 +68,7 @@ def _message(facts: Facts, workload: Workload, needed: str, requirement: Require
     place = f" ({code(origin.values_path)})" if origin.values_path and origin.role is FileRole.DEFAULTS else ""
     effect = "it gets no pod" if workload.is_daemon else "its pods stay Pending"
     why = "Other clusters lack that label" if is_own_key(requirement) else "That names one cluster's nodes"
-    text = f"{code(workload)}{when} requires {needed}{default}{place}. {why}, so elsewhere {effect}."
+    text = f"{named(workload)}{when} requires {needed}{default}{place}. {why}, so elsewhere {effect}."
     if is_own_key(requirement) and (known := nearest_well_known(requirement.key)):
         text += f" The nearest well-known label is {code(known)}."
     return text
@@ -73,13 +77,13 @@ def _message(facts: Facts, workload: Workload, needed: str, requirement: Require
 def _on_clusters(facts: Facts, fault: Fault, workload: Workload, requirement: Requirement) -> list[Fault]:
     """It is an error on each cluster that this variant is installed on and that is left without a node."""
     faults = []
-    judged = facts.effective_by_key.get(workload.key, workload)
+    effective = facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.clusters:
-        verdict = match_nodes(judged, cluster)
+        verdict = match_nodes(effective, cluster)
         if not verdict.feasible and verdict.lacks_label(requirement):
             nearest = "" if cluster.private else nearest_label(requirement, verdict.index)
-            detail = f"No node of {code(cluster.name)} has it" + (
+            reason = f"No node of {code(cluster.name)} has it" + (
                 f"; the nearest is {code(nearest)}." if nearest else "."
             )
-            faults.append(replace(fault, cluster=cluster.name, detail=detail, severity=Severity.ERROR))
+            faults.append(replace(fault, cluster=cluster.name, reason=reason, severity=Severity.ERROR))
     return faults

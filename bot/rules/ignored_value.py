@@ -2,29 +2,63 @@
 
 from collections.abc import Iterator
 
-from bot.model.facts import Facts
+from bot.model.facts import Experiment, Facts, Symptom, ValueFault
 from bot.model.review import Severity
-from bot.rules.base import Fault, rule
-from bot.support.words import code
+from bot.rules.base import Fault, Headline, rule
+from bot.support.words import code, listed
+
+_SYMPTOMS = {
+    Symptom.UNREAD: "is read by no template of {source}{hint}",
+    Symptom.ONLY_TESTED: "is tested but never printed{hint}",
+    Symptom.MISSPELT: "is read by no template; it looks like a slip for {0}",
+    Symptom.NEEDS_OTHER_VALUE: "is printed only when {0} is set too",
+    Symptom.BREAKS_RENDER: "breaks the render once it is set: {0}",
+    Symptom.INVALID: "makes {workload} invalid once it is set: {problem}",
+    Symptom.OVERWRITTEN: "is overwritten in {workload}, where a key stands twice and the later one wins",
+    Symptom.AS_TEXT: "lands in {workload} as text, where {0} must be a {shape}",
+    Symptom.PARTLY_INDENTED: "lands in {workload} only in part: all but its first line is indented too little",
+    Symptom.BESIDE_KEY: "is indented too little, so in {workload} its entries land beside the key {0}",
+    Symptom.WRONG_SHAPE: "lands in {workload} in a shape that {0} does not take",
+    Symptom.WRONG_PATH: "lands in {workload} at {0}, not at {1}",
+    Symptom.DROPPED_IN_VARIANT: "reaches {workload} with {0} but not with {1}",
+    Symptom.MISSES_WORKLOAD: "does not reach {workload}, and no other value does",
+}
+_ADVICE = {Symptom.DROPPED_IN_VARIANT: "Print it in every mode, or fail the render where it cannot apply."}
 
 
 @rule(
     "ignored-value",
     Severity.WARNING,
     remedy="Print the value with toYaml at the pod spec's indent, correct its path, or remove it.",
+    headline=Headline(20, "placement value", "will not work as expected"),
+    needs=Experiment.VALUES,
     by_subject=True,
 )
 def ignored_value(facts: Facts) -> Iterator[Fault]:
     for fault in facts.evidence.value_faults:
-        # Each workload that a value misses, and each file that sets one in vain, is a matter of its own.
-        scope = fault.workload.key if fault.minor and fault.workload else fault.set_in
+        is_minor = fault.symptom is Symptom.MISSES_WORKLOAD
+        # Each workload that a value misses, and each file that sets one in vain, is a finding of its own.
+        scope = fault.workload.key if is_minor and fault.workload else fault.set_in
         yield Fault(
             fault.workload,
             f"{fault.path} {scope}".strip(),
-            f"The value {code(fault.path)} {fault.detail}.",
+            _message(fault, facts.source),
             fault.location,
-            severity=Severity.NOTE if fault.minor else None,
-            patch=fault.patch,
-            advice=fault.advice,
+            severity=Severity.NOTE if is_minor else None,
+            patches=fault.patches,
+            advice=_ADVICE.get(fault.symptom, ""),
             silent=fault.shown_by_output,
         )
+
+
+def _message(fault: ValueFault, source: str) -> str:
+    names = list(map(code, fault.names))
+    symptom = _SYMPTOMS[fault.symptom].format(
+        *names,
+        source=code(source),
+        workload=code(fault.workload),
+        hint=f"; the templates read {listed(names, 3)}" if names else "",
+        problem="".join(fault.names),
+        shape="list" if fault.field in ("tolerations", "topologySpreadConstraints") else "map",
+    )
+    return f"The value {code(fault.path)} {symptom}{''.join(f', with {code(each)}' for each in fault.seen_with)}."

@@ -6,11 +6,15 @@ from bot.model.facts import Facts
 from bot.model.review import Severity
 from bot.placement.stranding import DOWN, suspects
 from bot.rules._clusters import clue, is_unrendered, on, verdicts
-from bot.rules.base import Fault, rule
-from bot.support.words import code
+from bot.rules.base import CLUSTERS, Fault, Headline, named, rule
 
 
-@rule("ineligible-nodes", Severity.WARNING, remedy="Uncordon or repair a matching node, or let another node match.")
+@rule(
+    "ineligible-nodes",
+    Severity.WARNING,
+    remedy="Uncordon or repair a matching node, or let another node match.",
+    headline=Headline(60, "workload", "will hang at the next rollout"),
+)
 def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in verdicts(facts):
         if not verdict.feasible and (down := verdict.despite(*DOWN)):
@@ -18,8 +22,11 @@ def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
             yield Fault(
                 workload,
                 "nodes",
-                f"{code(workload)} matches only cordoned or not-ready nodes on {{clusters}}. "
-                f"A pod that runs there can stay, but a new one gets no node{unless}.",
+                (
+                    f"{named(workload)} matches only cordoned or not-ready nodes on ",
+                    CLUSTERS,
+                    f". A pod that runs there can stay, but a new one gets no node{unless}.",
+                ),
                 where=next((clue(need, verdict) for need in suspects(verdict)), None),
                 cluster=verdict.cluster.name,
                 detail=f"{on(verdict)} it matches {verdict.names(down)}.",

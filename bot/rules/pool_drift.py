@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.model.review import Location, Severity
 from bot.placement.constraints import Requirement
 from bot.placement.nodes import Cluster, Node, Pool
-from bot.rules.base import Fault, rule
+from bot.rules.base import CLUSTERS, Fault, Headline, Message, rule
 from bot.support.words import code, counted, listed
 
 
@@ -14,21 +14,26 @@ from bot.support.words import code, counted, listed
     Severity.WARNING,
     remedy="Apply the declaration to the nodes, or replace them; then take a new snapshot.",
     on_clusters=True,
+    headline=Headline(30, "node pool", "drifted from the declaration"),
 )
 def pool_drift(cluster: Cluster) -> Iterator[Fault]:
     for number, (pool, members) in enumerate(cluster.pools, 1):
         drifted = {node.name: lacks for node in members if (lacks := _lacks(node, pool, cluster.knows_taints))}
         if not drifted:
             continue
+        message: Message
         name, share = pool.node.name, f"{len(drifted)} of {counted(len(members), 'node')}"
         missing = listed((each for lacks in drifted.values() for each in lacks), 6)
         if cluster.private:
-            name, message = f"pool-{number}", f"A pool's labels or taints are missing from {share} on {{clusters}}."
+            name, message = (
+                f"pool-{number}",
+                (f"A pool's labels or taints are missing from {share} on ", CLUSTERS, "."),
+            )
         elif pool.node.is_pool:
             nodes = listed(map(code, drifted))
-            message = f"The pool {code(name)} declares {missing}, missing from {share} on {{clusters}}: {nodes}."
+            message = (f"The pool {code(name)} declares {missing}, missing from {share} on ", CLUSTERS, f": {nodes}.")
         else:
-            message = f"The node {code(name)} on {{clusters}} is declared with {missing}, which it lacks."
+            message = (f"The node {code(name)} on ", CLUSTERS, f" is declared with {missing}, which it lacks.")
         yield Fault(None, name, message, Location(pool.path, pool.line) if pool.path else None, cluster.name)
 
 

@@ -5,18 +5,24 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.rules.base import Fault, rule
+from bot.rules.base import Fault, Headline, rule
 from bot.support.words import code
 
 
-@rule("render-failed", Severity.ERROR, remedy="Fix the template or the values, so that it can be installed again.")
+@rule(
+    "render-failed",
+    Severity.ERROR,
+    remedy="Fix the template or the values, so that it can be installed again.",
+    headline=Headline(100, "source", "not render"),
+    on_failures=True,
+)
 def render_failed(facts: Facts) -> Iterator[Fault]:
-    before = facts.before if facts.before and facts.before.variant.name == facts.variant.name else None
+    before = facts.same_variant_before
     rendered = before is not None and not before.failure
     # Rendering on top of another file is no way out for one that stood alone.
     failure = facts.failure_alone if before and not before.failure_alone else facts.failure
     if failure and failure.certain and (rendered or facts.variant.expected):
         verb = "no longer renders" if rendered else "does not render"
-        message = f"{{source}} {verb} with {code(facts.variant.name)}: {code(failure.message, 600)}"
+        message = f"{code(facts.source)} {verb} with {code(facts.variant.name)}: {code(failure.message, 600)}"
         # The same error on another line is the same fault.
         yield Fault(None, re.sub(r"\d+", "", failure.message)[:200], message, failure.location)

@@ -10,14 +10,17 @@ from bot.placement.matching import Verdict
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.workloads import Workload
 from bot.rules._clusters import on, verdict_before, verdicts
-from bot.rules.base import Clue, Fault, rule
+from bot.rules.base import CLUSTERS, Clue, Fault, Headline, named, rule
 from bot.support.words import code
 
 _LIMITS = {"affinity": "anti-affinity on", "topologySpreadConstraints": "spread over", "ports": "host port"}
 
 
 @rule(
-    "replicas-dont-fit", Severity.WARNING, remedy="Make the constraint a preference, run fewer replicas or add nodes."
+    "replicas-dont-fit",
+    Severity.WARNING,
+    remedy="Make the constraint a preference, run fewer replicas or add nodes.",
+    headline=Headline(50, "workload", "will have a pod Pending"),
 )
 def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in verdicts(facts):
@@ -41,7 +44,7 @@ def _fault(workload: Workload, verdict: Verdict, need: Need, detail: str) -> Fau
     return Fault(
         workload,
         requirement.key,
-        f"The {_LIMITS[field]} {code(requirement)} leaves a pod of {code(workload)} Pending on {{clusters}}.",
+        (f"The {_LIMITS[field]} {code(requirement)} leaves a pod of {named(workload)} Pending on ", CLUSTERS, "."),
         where=Clue(field, requirement.key, "hostPort" if field == "ports" else "topologyKey"),
         cluster=verdict.cluster.name,
         detail=f"{on(verdict)}, {detail}.",

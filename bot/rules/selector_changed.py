@@ -6,7 +6,7 @@ from bot.model.facts import Facts
 from bot.model.review import Severity
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Workload
-from bot.rules.base import Clue, Fault, rule
+from bot.rules.base import Clue, Fault, Headline, named, rule
 from bot.support.words import code, listed
 
 
@@ -14,11 +14,12 @@ from bot.support.words import code, listed
     "selector-changed",
     Severity.ERROR,
     remedy="Keep the selector as it was, or give the controller a new name so that it is replaced.",
+    headline=Headline(80, "workload", "will fail to upgrade"),
 )
 def selector_changed(facts: Facts) -> Iterator[Fault]:
-    if facts.before is None or facts.before.variant.name != facts.variant.name:
+    if (before := facts.same_variant_before) is None:
         return
-    installed = {_identity(each): each.pod_selector for each in facts.before.workloads if _is_installable(each)}
+    installed = {_identity(each): each.pod_selector for each in before.workloads if _is_installable(each)}
     for workload in filter(_is_installable, facts.workloads):
         old, new = installed.get(_identity(workload)) or (), workload.pod_selector or ()
         gained, lost = [each for each in new if each not in old], [each for each in old if each not in new]
@@ -27,7 +28,7 @@ def selector_changed(facts: Facts) -> Iterator[Fault]:
             yield Fault(
                 workload,
                 "selector",
-                f"The pod selector of {code(workload)} {' and '.join(moves)}. "
+                f"The pod selector of {named(workload)} {' and '.join(moves)}. "
                 "It is immutable, so upgrading an existing installation fails.",
                 Clue("selector", gained[0].key, "".join(gained[0].values[:1]))
                 if gained

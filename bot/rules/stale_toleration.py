@@ -7,7 +7,7 @@ from bot.model.facts import Facts
 from bot.model.review import Severity
 from bot.placement.index import index_of
 from bot.placement.labels import is_private_key
-from bot.rules.base import Clue, Fault, rule
+from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code
 
 # Charts tolerate these wherever they run, or the taint is on a node only for moments.
@@ -30,7 +30,7 @@ def stale_toleration(facts: Facts) -> Iterator[Fault]:
                     yield Fault(
                         workload,
                         each.key,
-                        f"{code(workload)} tolerates {code(name)}, a taint that no node of {{clusters}} has.",
+                        (f"{named(workload)} tolerates {code(name)}, a taint that no node of ", CLUSTERS, " has."),
                         Clue("tolerations", each.key, each.value),
                         cluster.name,
                         cause=f"{cluster.name}: no taint {name}",

@@ -10,26 +10,29 @@ from bot.placement.matching import Verdict
 from bot.placement.stranding import DOWN, is_rejected, only_taints, suspects
 from bot.placement.workloads import Workload
 from bot.rules._clusters import clue, is_unrendered, on, verdict_before, verdicts
-from bot.rules.base import Clue, Fault, rule
-from bot.rules.home_only import imposed
+from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, listed
 
 
-@rule("unschedulable", Severity.ERROR, remedy="Select labels that the cluster's nodes have, and tolerate their taints.")
+@rule(
+    "unschedulable",
+    Severity.ERROR,
+    remedy="Select labels that the cluster's nodes have, and tolerate their taints.",
+    strands=True,
+)
 def unschedulable(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in verdicts(facts):
         if verdict.despite(*DOWN) or is_rejected(verdict):
             continue
-        if not any(map(verdict.lacks_label, imposed(facts, workload))):
-            before = verdict_before(facts, workload, verdict)
-            edited = _edited_toleration(workload, before) if only_taints(verdict) else None
-            for need in _to_blame(verdict, before):
-                fault = _fault(workload, verdict, need)
-                yield replace(fault, where=edited) if edited else fault
+        before = verdict_before(facts, workload, verdict)
+        edited = _edited_toleration(workload, before) if only_taints(verdict) else None
+        for need in _to_blame(verdict, before):
+            fault = _fault(workload, verdict, need)
+            yield replace(fault, where=edited) if edited else fault
 
 
 def _edited_toleration(workload: Workload, before: Verdict | None) -> Clue | None:
-    """Where it had a node with the same selector, a toleration that it did not have then is the slip."""
+    """The toleration that the change added or altered, if the workload had a node with the same selector."""
     if (
         before is None
         or not before.feasible
@@ -41,7 +44,7 @@ def _edited_toleration(workload: Workload, before: Verdict | None) -> Clue | Non
 
 
 def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need | None]:
-    """What the change added. What stranded it at base stays too, or that would pass for resolved."""
+    """The requirement that the change added, and the one that left it without a node at base if it still does."""
     found = suspects(verdict)
     added = [need for need in found if before and need not in before.needs]
     old_key = (
@@ -53,7 +56,7 @@ def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need | None]:
 
 
 def _labels(verdict: Verdict, need: Need) -> str:
-    """Where each label is on some node, the fault is that no node has them all."""
+    """The requirement for a message, with the others if each is on some node and no node has them all."""
     alone = verdict.missing or only_taints(verdict) or len(verdict.workload.placement.required or ()) > 1
     others = "" if alone else listed(code(each.requirement) for each in suspects(verdict) if each != need)
     return code(need.requirement) + (f" together with {others}" if others else "")
@@ -64,19 +67,18 @@ def _fault(workload: Workload, verdict: Verdict, need: Need | None) -> Fault:
     labels = _labels(verdict, need) if need else ""
     wants = f" requires {labels}, and" if labels else ""
     effect = "gets no pod" if workload.is_daemon else "has no node" if workload.is_volume else "stays Pending"
-    detail = f"{on(verdict)} it fits {verdict.count}: {verdict.why}."
     unsure = tainted and is_unrendered(workload) and not workload.placement.tolerations
     if unsure:
         effect = "has no untainted node"
-        detail += " Its chart was not rendered, and may have tolerations of its own."
     field = "tolerations" if tainted else "affinity"
     return Fault(
         workload,
         need.requirement.key if need else field,
-        f"{code(workload)}{wants} {effect} on {{clusters}}.",
+        (f"{named(workload)}{wants} {effect} on ", CLUSTERS, "."),
         where=clue(need, verdict) if need else Clue(field, field),
         cluster=verdict.cluster.name,
-        detail=detail,
+        reason=f"{on(verdict)} it fits {verdict.count}: {verdict.why}.",
+        detail="Its chart was not rendered, and may have tolerations of its own." if unsure else "",
         severity=Severity.WARNING if workload.is_daemon or unsure else None,
         cause=f"{verdict.cluster.name}: {'taints' if tainted else labels or workload.key}",
     )

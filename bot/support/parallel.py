@@ -3,12 +3,18 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """The results of two functions that run at the same time."""
+    results: list[Any] = each(lambda function: function(), (first, second))
+    return results[0], results[1]
 
 
 def each(function: Callable[[T], R], items: Iterable[T], workers: int = CORES + 1) -> list[R]:

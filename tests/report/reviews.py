@@ -14,6 +14,7 @@ from bot.model.review import (
     Skip,
     Status,
 )
+from bot.rules import all_rules
 
 BASE, HEAD = "1" * 40, "2" * 40
 POOL = "node.webgrip.io/pool"
@@ -46,10 +47,12 @@ HOME_ONLY = Finding(
     clusters=("staging",),
     location=Location(HELPERS, 41),
     fits=FITS,
+    remedy=all_rules()["home-only"].remedy,
 )
 HARDCODED = HOME_ONLY._replace(
     id="a1b2c3",
     rule="hardcoded",
+    remedy=all_rules()["hardcoded"].remedy,
     message=f"`ScaledJob/worker` requires `{POOL}=worker`. It is a constant, so no value can change it.",
     fix=Fix(
         patch=PATCH,
@@ -61,6 +64,7 @@ CHANGE = Change("charts/worker", "ScaledJob/worker", "nodeSelector", {}, {POOL: 
 DEPRECATED = Finding(
     id="0f0f0f",
     rule="deprecated-label",
+    remedy=all_rules()["deprecated-label"].remedy,
     severity=Severity.WARNING,
     status=Status.EXISTING,
     source="charts/web",
@@ -81,6 +85,7 @@ def stranded(number, **fields):
         HOME_ONLY._replace(
             id=f"{index:06x}",
             rule="unschedulable",
+            remedy=all_rules()["unschedulable"].remedy,
             source=f"apps/app{index}",
             workload=f"Deployment/app{index}",
             message=f"No node of `staging` accepts `Deployment/app{index}`.",

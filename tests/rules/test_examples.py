@@ -2,7 +2,7 @@ import pytest
 
 from bot.model.review import Status
 from bot.rules import all_rules
-from scripts.rules_doc import EXAMPLES, PAGE, page
+from scripts.rules_doc import EXAMPLES, PAGE, SCHEMA, page, schema
 from tests.support.repos import START, Repo, rules_of
 
 
@@ -10,7 +10,8 @@ def test_every_rule_has_its_examples():
     assert sorted(EXAMPLES) == list(all_rules())
 
 
-def test_the_page_is_current():
+def test_the_page_and_the_schema_are_current():
+    assert SCHEMA.read_text() == schema(), "run `make docs`"
     assert PAGE.read_text() == page(), "run `make docs`"
 
 

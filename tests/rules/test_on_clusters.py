@@ -38,7 +38,7 @@ def test_labels_that_no_node_has_together_are_blamed_on_the_new_one():
     before = facts(selecting(f"{{{ROLE}: 'true'}}"), HOME)
     (fault,) = faults("unschedulable", facts(selecting(f"{{{ROLE}: 'true', pool: worker}}"), HOME, before=before))
     assert fault.subject == "pool"
-    assert f"requires `pool=worker` together with `{ROLE}=true`" in fault.message
+    assert f"requires `pool=worker` together with `{ROLE}=true`" in fault.text(["home"])
 
 
 def test_a_second_missing_label_does_not_resolve_the_first():
@@ -131,8 +131,8 @@ def drifted(**traits):
 def test_drift_names_what_is_missing_and_the_line_that_declares_it():
     (fault,) = faults("pool-drift", drifted())
     assert (
-        fault.message
-        == "The pool `gpus` declares the label `vendor=acme`, missing from 1 of 1 node on {clusters}: `gpu-1`."
+        fault.text(["home"])
+        == "The pool `gpus` declares the label `vendor=acme`, missing from 1 of 1 node on `home`: `gpu-1`."
     )
     assert fault.where == Location("inventory.yaml", 2)
 
@@ -146,6 +146,6 @@ def test_no_rule_shows_a_name_label_or_taint_of_a_private_cluster():
         *faults("ineligible-nodes", facts(selecting("{pool: old}"), private)),
         *faults("control-plane-exposure", facts(workload(), private)),
     ]
-    said = " ".join(f"{each.subject} {each.message} {each.detail} {each.cause}" for each in found)
+    said = " ".join(f"{each.subject} {each.text()} {each.reason} {each.detail} {each.cause}" for each in found)
     assert len(found) == 4
     assert [word for word in ("cp-1", "old-1", "gpu", "worker", "dedicated", "acme") if word in said] == []

@@ -35,7 +35,7 @@ def test_a_deprecated_label_counts_where_it_is_needed(spec, severities):
 
 def test_a_changed_selector_names_what_it_gains():
     (fault,) = faults("selector-changed", facts(NARROWER, before=facts(workload())))
-    assert "gains `!a`" in fault.message
+    assert "gains `!a`" in fault.text()
 
 
 @pytest.mark.parametrize(

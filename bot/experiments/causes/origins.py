@@ -21,8 +21,24 @@ from bot.support import values
 
 _TRIALS = 48
 
+Origins = dict[tuple[str, Requirement], Origin]  # by workload key
 
-def origins_of(runner: VariantRunner, workload: Workload, portable: tuple[str, ...]) -> dict[Requirement, Origin]:
+
+def trace_origins(
+    runner: VariantRunner, workloads: Sequence[Workload], portable: tuple[str, ...], known: Origins
+) -> Origins:
+    """The origin of each site-specific requirement. `known` gathers those of the chart itself, to trace them once."""
+    found: Origins = {}
+    for workload in workloads:
+        keys = [(workload.key, requirement) for _, requirement in site_specific(workload.placement, portable)]
+        if any(key not in known for key in keys):
+            found |= {(workload.key, each): origin for each, origin in _origins_of(runner, workload, portable).items()}
+        found |= {key: known[key] for key in keys if key in known}
+    known |= {key: origin for key, origin in found.items() if origin.role in (FileRole.TEMPLATE, FileRole.DEFAULTS)}
+    return found
+
+
+def _origins_of(runner: VariantRunner, workload: Workload, portable: tuple[str, ...]) -> dict[Requirement, Origin]:
     found: dict[Requirement, Origin] = {}
     ways_out: Settings = {}
     for field, requirement in site_specific(workload.placement, portable):
@@ -109,7 +125,7 @@ class _Tracer:
         )
         if origin.constant and location:
             propose = partial(constant_to_value, self.runner, self.workload, location)
-            origin = origin._replace(patch=self.runner.memo.get(location, propose))
+            origin = origin._replace(patches=self.runner.memo.get(location, propose))
         return origin, settings
 
     def _is_given(self, match: TextMatch | None) -> bool:

@@ -1,5 +1,6 @@
 """Propose a patch that turns a constant in a template into a value with the same default."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -35,26 +36,28 @@ class _Rewrite(NamedTuple):
     lines: list[str]  # with VALUE in place of the value's expression
 
 
-def constant_to_value(runner: VariantRunner, workload: Workload, location: Location) -> Patch | None:
+def constant_to_value(runner: VariantRunner, workload: Workload, location: Location) -> tuple[Patch, ...]:
+    """A patch for each values path that could hold the constant at that line, the most natural first."""
     places = [
         each.place
         for each in runner.analysis.spans
         if each.place.template.file == location.path and each.first <= location.line <= each.last
     ]
     place = next((each for each in places if each.top.name == workload.template), next(iter(places), None))
-    try:
+    root = place and _root_expression(place)
+    patches = []
+    with contextlib.suppress(FileError):
         document = Document(runner.tree.read(location.path))
-        rewrite = next(_rewrites(document.lines, location.line - 1), None)
-        root = place and _root_expression(place)
+        lines, rewrite = document.lines, next(_rewrites(document.lines, location.line - 1), None)
         if place is None or rewrite is None or root is None:
-            return None
-        path = _free_path(runner, place, workload, rewrite.name)
-        patch = _declared(runner, place, path, rewrite.default)
-    except FileError:
-        return None
-    expression = ".".join([f"{root}.Values", *map(str, path)])
-    document.lines[rewrite.first : rewrite.end] = [line.replace("VALUE", expression) for line in rewrite.lines]
-    return patch and {location.path: document.to_bytes(), **patch}
+            return ()
+        for path in _free_paths(runner, place, workload, rewrite.name):
+            if declared := _declared(runner, place, path, rewrite.default):
+                expression = ".".join([f"{root}.Values", *map(str, path)])
+                body = [line.replace("VALUE", expression) for line in rewrite.lines]
+                document.lines = [*lines[: rewrite.first], *body, *lines[rewrite.end :]]
+                patches.append({location.path: document.to_bytes(), **declared})
+    return tuple(patches)
 
 
 def _rewrites(lines: list[str], at: int) -> Iterator[_Rewrite]:
@@ -144,8 +147,8 @@ def _root_expression(place: Place) -> str | None:
     return next(iter(direct + nested), None)
 
 
-def _free_path(runner: VariantRunner, place: Place, workload: Workload, name: str) -> ValuePath:
-    """Beside the values that the workload's template reads, under a name that nothing reads yet."""
+def _free_paths(runner: VariantRunner, place: Place, workload: Workload, name: str) -> Iterator[ValuePath]:
+    """Values paths that nothing reads yet. Those beside the values of the workload's own template come first."""
     scope, uses = place.top.scope, runner.full_analysis.uses
     own = {use.path[len(scope) :] for use in uses if use.place.top == place.top and use.path[: len(scope)] == scope}
     switched = Counter(path[:-1] for path in own if path[1:] and str(path[-1]) in ("enabled", "create", "replicas"))
@@ -157,7 +160,7 @@ def _free_path(runner: VariantRunner, place: Place, workload: Workload, name: st
         if str(path[-1]).lower() in (*words, camel.lower()) or _guards(place, (*scope, *path))
     ]
     choices = [*((*each, name) for each in components), (name,), (camel, name), (camel + name[0].upper() + name[1:],)]
-    for path in choices:
+    for path in dict.fromkeys(choices):
         full = (*scope, *path)
         parent = values.get(runner.values, full[:-1])
         is_taken = values.get(runner.values, full) or any(use.path[: len(full)] == full for use in uses)
@@ -166,8 +169,7 @@ def _free_path(runner: VariantRunner, place: Place, workload: Workload, name: st
             and (parent is None or isinstance(parent, dict))
             and all(re.fullmatch(r"[A-Za-z_]\w*", str(step)) for step in path)
         ):
-            return path
-    return choices[-1]
+            yield path
 
 
 def _guards(place: Place, component: ValuePath) -> bool:

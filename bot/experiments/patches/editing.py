@@ -39,11 +39,12 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def renamed_key(tree: Tree, location: Location | None, old: str, new: str) -> Patch | None:
+def renamed_key(tree: Tree, location: Location | None, old: str, new: str) -> tuple[Patch, ...]:
+    """A patch that renames the key on that line, if it stands there."""
     return _substituted(tree, location, rf"(?<![\w.-]){re.escape(old)}(?=[\"']?\s*:)", new)
 
 
-def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]) -> Patch | None:
+def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]) -> tuple[Patch, ...]:
     """Set the `inner` keys of the map at that line to null; without any, the whole of an empty one."""
     start = rf"""({re.escape(key)}["']?\s*:\s*)"""
     if not inner:
@@ -53,12 +54,12 @@ def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]
         return flow
     document = _editable(tree, location)
     if location is None or document is None:
-        return None
+        return ()
     first = next(
         (line for line in document.lines[location.line :] if line.strip() and not line.lstrip().startswith("#")), ""
     )
     document.lines[location.line : location.line] = [" " * indent_of(first) + entry for entry in entries]
-    return {location.path: document.to_bytes()}
+    return ({location.path: document.to_bytes()},)
 
 
 def _editable(tree: Tree, location: Location | None) -> Document | None:
@@ -68,12 +69,12 @@ def _editable(tree: Tree, location: Location | None) -> Document | None:
         return None
 
 
-def _substituted(tree: Tree, location: Location | None, pattern: str, replacement: str) -> Patch | None:
+def _substituted(tree: Tree, location: Location | None, pattern: str, replacement: str) -> tuple[Patch, ...]:
     document = _editable(tree, location)
     if location is None or document is None or location.line > len(document.lines):
-        return None
+        return ()
     document.lines[location.line - 1], count = re.subn(pattern, replacement, document.lines[location.line - 1], count=1)
-    return {location.path: document.to_bytes()} if count else None
+    return ({location.path: document.to_bytes()},) if count else ()
 
 
 def with_value(data: bytes, name: str, path: ValuePath, value: Any, comment: str) -> bytes | None:

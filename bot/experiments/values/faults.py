@@ -1,26 +1,28 @@
 """Turn the probes of all variants into faults of values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from bot.experiments.patches.editing import renamed_key
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import printing_uses, probe_signature
 from bot.experiments.values.probes import MARK, Catalogue, Probe
-from bot.experiments.values.probing import ProbeFailure, Results, probe_all, probe_switched
+from bot.experiments.values.probing import Results, probe_all, probe_switched
+from bot.experiments.values.results import ProbeFailure
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
 from bot.gotemplate.symbols import ANY, overlaps
-from bot.model.facts import FileRole, ValueFault
+from bot.model.facts import FileRole, Symptom, ValueFault
 from bot.model.review import Location
 from bot.placement.constraints import Placement
+from bot.placement.parsing import AFFINITIES
 from bot.placement.printing import field_value
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents
 from bot.support import parallel, values
-from bot.support.words import code, listed
 
 
 def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunner, ValueFault]]:
@@ -52,12 +54,8 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
         )
     for probe in homes:
         if seen_in := [runner for runner in plans if probe in results[runner].failures]:
-            yield (
-                seen_in[0],
-                _failed(
-                    seen_in[0], probe, results[seen_in[0]].failures[probe], runners, seen_in[0] is not homes[probe]
-                ),
-            )
+            first = seen_in[0]
+            yield first, _failed(first, probe, results[first].failures[probe], runners, first is not homes[probe])
         else:
             yield from _missed(probe, results)
 
@@ -66,10 +64,16 @@ def _is_silent(probe: Probe, results: Results) -> bool:
     return probe in results.arrivals and not results.arrivals[probe].seen
 
 
-def _fault(probe: Probe, detail: str, location: Location | None, workload: Workload | None = None) -> ValueFault:
+def _fault(probe: Probe, symptom: Symptom, names: Iterable[str] = (), **fields: Any) -> ValueFault:
+    """A fault at the line that sets the value, or else at the template line in `location`."""
     at = probe.layer.locate(probe.path)
     set_in = at.path.rpartition("/")[2] if at and probe.layer.role is not FileRole.DEFAULTS else ""
-    return ValueFault(probe.name, probe.field, detail, location or at, workload, set_in=set_in)
+    fields = (
+        fields | {"location": fields["location"] or at}
+        if "location" in fields
+        else fields | {"location": at, "set_in": set_in}
+    )
+    return ValueFault(probe.name, probe.field, symptom, tuple(names), **fields)
 
 
 def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
@@ -87,16 +91,13 @@ def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
     sibling = (*probe.path[:-1], probe.field)
     if probe.misspelt and sibling in read:
-        fault = _fault(probe, f"is read by no template; it looks like a slip for {code(values.dotted(sibling))}", None)
+        fault = _fault(probe, Symptom.MISSPELT, [values.dotted(sibling)])
         is_free = probe.field not in values.get(probe.layer.data, probe.path[:-1], {})
-        patch = renamed_key(runner.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else None
-        yield fault._replace(patch=patch)
+        patches = renamed_key(runner.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else ()
+        yield fault._replace(patches=patches)
     elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
-        hint = f"; the templates read {listed((code(values.dotted(each)) for each in read), 3)}" if read else ""
-        yield _fault(
-            probe, ("is tested but never printed" if tested else "is read by no template of {source}") + hint, None
-        )
+        yield _fault(probe, Symptom.ONLY_TESTED if tested else Symptom.UNREAD, map(values.dotted, read))
 
 
 def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
@@ -120,8 +121,8 @@ def _chained(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
             and probe.mark not in rendering.text
             and probe.mark in runner.render(ways[0] | own).text
         ):
-            detail = f"is printed only when {code(values.dotted(needs[0][0]))} is set too"
-            yield _fault(probe, detail, Location(file, uses[0].line))._replace(set_in="")
+            other = values.dotted(needs[0][0])
+            yield _fault(probe, Symptom.NEEDS_OTHER_VALUE, [other], location=Location(file, uses[0].line))
 
 
 def _failed(
@@ -130,15 +131,22 @@ def _failed(
     uses = [use for use in printing_uses(runner, probe) if use.place.template.file]
     use = next((each for each in uses if each.place.top.name == failure.template), next(iter(uses), None))
     location = failure.location or (Location(use.place.template.file or "", use.line) if use else None)
-    detail = re.sub(rf"{MARK}\w+", "example", failure.detail) + (
-        f", with {code(runner.variant.name)}" if name_variant else ""
-    )
+    names = (re.sub(rf"{MARK}\w+", "example", each) for each in failure.names)
+    seen_with = (*failure.seen_with, runner.variant.name) if name_variant else failure.seen_with
     rejected = any(
         failure.workload and each.key == failure.workload.key and each.problems and values.get(other.values, probe.path)
         for other in runners
         for each in other.baseline.workloads
     )
-    return _fault(probe, detail, location, failure.workload)._replace(shown_by_output=rejected, set_in="")
+    return _fault(
+        probe,
+        failure.symptom,
+        names,
+        location=location,
+        workload=failure.workload,
+        seen_with=seen_with,
+        shown_by_output=rejected,
+    )
 
 
 def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tuple[VariantRunner, ValueFault]]:
@@ -154,16 +162,8 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
         for name, (home, workload) in reached.items():
             if name not in served and not told and _is_dropped(runner, probe, workload, here.get(name)):
                 told.add(name)
-                detail = (
-                    f"reaches {code(workload)} with {code(home.variant.name)} but not with {code(runner.variant.name)}"
-                )
-                fault = _fault(probe, detail, _reader(runner, probe, workload), workload)
-                yield (
-                    runner,
-                    fault._replace(
-                        set_in="", advice="Print it in every mode, or fail the render where it cannot apply."
-                    ),
-                )
+                variants, at = (home.variant.name, runner.variant.name), _reader(runner, probe, workload)
+                yield runner, _fault(probe, Symptom.DROPPED_IN_VARIANT, variants, location=at, workload=workload)
         if len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and result.reached:
             for name, workload in here.items():
                 if (
@@ -173,8 +173,7 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
                     and _has_no_value(runner, probe, workload)
                 ):
                     told.add(name)
-                    fault = _fault(probe, f"does not reach {code(workload)}, and no other value does", None, workload)
-                    yield runner, fault._replace(minor=True)
+                    yield runner, _fault(probe, Symptom.MISSES_WORKLOAD, workload=workload)
 
 
 def _by_name(runner: VariantRunner) -> dict[str, Workload]:
@@ -190,11 +189,8 @@ def _is_dropped(runner: VariantRunner, probe: Probe, workload: Workload, twin: W
         texts = (text for text, template in documents(runner.baseline.text) if template == workload.template)
         return not workload.native and any(map(named.search, texts))
     field = spec_field(probe.field)
-    unset = not any(field_value(twin.placement, each) for each in _PARTS.get(field, (field,)))
+    unset = not any(field_value(twin.placement, each) for each in (AFFINITIES if field == "affinity" else (field,)))
     return twin.template == workload.template and unset and not _is_fed(runner, probe, twin)
-
-
-_PARTS = {"affinity": ("nodeAffinity", "podAffinity", "podAntiAffinity")}
 
 
 def _is_fed(runner: VariantRunner, probe: Probe, workload: Workload) -> bool:

@@ -54,10 +54,10 @@ def _kept(
                 location=location,
                 workload=workload,
                 in_parent=layer.role is FileRole.DEFAULTS,
-                patch=with_nulls(
+                patches=with_nulls(
                     runner.tree, location, str(path[-1]), [each.key for each in kept if value and is_unwanted(each)]
                 )
                 if how in ("empty", "merged")
-                else None,
+                else (),
             )
             return

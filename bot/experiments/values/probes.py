@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bot.gotemplate.fields import AFFINITIES, LISTS, field_of, marked_text, marked_value, misspelt_field
+from bot.gotemplate.fields import LISTS, field_of, marked_text, marked_value, misspelt_field
 from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Layer, Templating
 from bot.model.review import Location
+from bot.placement.parsing import AFFINITIES
 from bot.support import values
 
 MARK = "zzprobe"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
@@ -10,16 +10,13 @@ from bot.experiments.modes import Mode, grouped, with_required_values
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import modes_of, printing_uses
 from bot.experiments.values.probes import Probe
-from bot.experiments.values.results import ProbedOutput, ProbeResult
+from bot.experiments.values.results import ProbedOutput, ProbeFailure, ProbeResult
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import spec_field
 from bot.gotemplate.symbols import paths
-from bot.model.facts import RenderFailure
-from bot.model.review import Location
-from bot.placement.workloads import Workload
+from bot.model.facts import RenderFailure, Symptom
 from bot.support import parallel, yamlio
-from bot.support.words import code
 
 # Errors that no shape of the value would avoid. A schema's or a `fail`'s refusal proves nothing.
 _CHART_ERROR = re.compile(
@@ -28,18 +25,10 @@ _CHART_ERROR = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ProbeFailure:
-    """A value that was seen to go wrong when set alone."""
-
-    detail: str
-    workload: Workload | None
-    template: str
-    location: Location | None = None
-
-
 @dataclass
 class Results:
+    """For each probe, where it arrived or how it failed when it was set alone."""
+
     arrivals: dict[Probe, ProbeResult] = field(default_factory=dict)
     failures: dict[Probe, ProbeFailure] = field(default_factory=dict)
 
@@ -58,7 +47,7 @@ class Results:
 
 
 def probe_all(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
-    """A probe is in neither of the results if the chart refused it for reasons that prove nothing."""
+    """The results of the probes. One that the chart refused for reasons that prove nothing has none."""
     together = {each.path: each.setting() for each in probes}
     # A fallback that has a branch of its own is never printed while the value before it is set.
     fallbacks = [each for each in probes if len(probes) > 1 and _is_shadowed(runner, each, together)]
@@ -99,17 +88,17 @@ def _merged(results: Sequence[Results]) -> Results:
     return total
 
 
-def _batch(runner: VariantRunner, probes: list[Probe], arrivals: ProbedOutput | None = None) -> Results:
-    if len(probes) == 1 and arrivals is None:
+def _batch(runner: VariantRunner, probes: list[Probe], output: ProbedOutput | None = None) -> Results:
+    if len(probes) == 1 and output is None:
         return _alone(runner, probes[0])
-    if arrivals is None:
+    if output is None:
         rendering = runner.render({each.path: each.setting() for each in probes})
         if rendering.failure:
             half = len(probes) // 2
             return _merged(parallel.each(lambda part: _batch(runner, part), (probes[:half], probes[half:])))
-        arrivals = ProbedOutput(runner, rendering)
-    results = Results({probe: arrivals.of(probe) for probe in probes})
-    # One probe can push another misplaced, so a fault counts only when it shows alone.
+        output = ProbedOutput(runner, rendering)
+    results = Results({probe: output.of(probe) for probe in probes})
+    # One probe can push another out of place, so a fault counts only when it shows alone.
     suspects = [probe for probe in probes if results.arrivals[probe].misplaced]
     for probe in suspects:
         del results.arrivals[probe]
@@ -129,7 +118,7 @@ def _is_live(runner: VariantRunner, probe: Probe) -> bool:
 
 
 def _alone(runner: VariantRunner, probe: Probe) -> Results:
-    """A value is at fault only if no shape that it may be meant to have works."""
+    """The result of one probe by itself. It fails only if no shape that it may be meant to have works."""
     failures: list[ProbeFailure | None] = []
     for shape in [*_shapes(runner, probe), *probe.parts()]:
         rendering = runner.render({probe.path: shape})
@@ -147,10 +136,10 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
         result = ProbedOutput(runner, rendering).of(probe)
         if not result.misplaced and (result.reached or not any(failures)):
             return Results({probe: result})
-        failures += [ProbeFailure(fate, workload, workload.template) for workload, fate in result.misplaced[:1]]
+        failures += result.misplaced[:1]
     failure = failures[0] if failures else None
     if failure and runner.switches:
-        failure = replace(failure, detail=f"{failure.detail}, with {code(conditions.describe(_needed(runner, probe)))}")
+        failure = failure._replace(seen_with=(conditions.describe(_needed(runner, probe)),))
     return Results(failures={probe: failure} if failure else {})
 
 
@@ -182,6 +171,4 @@ def _breakage(failure: RenderFailure) -> ProbeFailure | None:
     exact = failure.location if failure.exact else None
     cause = re.sub(r"^YAML parse error on .*?: yaml: (line \d+: )?", "invalid YAML: ", failure.message)
     cause = re.sub(r"^\S+ (?=at <)", "", cause)
-    return ProbeFailure(
-        f"breaks the render once it is set: {code(cause)}", None, template[0] if template else "", exact
-    )
+    return ProbeFailure(Symptom.BREAKS_RENDER, (cause,), None, template[0] if template else "", exact)

@@ -4,32 +4,48 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import MARK, Probe
-from bot.gotemplate.fields import AFFINITIES, LISTS, spec_field
+from bot.gotemplate.fields import spec_field
+from bot.model.facts import Symptom
 from bot.model.rendering import Rendering
-from bot.placement.parsing import FIELDS
+from bot.model.review import Location
+from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents
 from bot.support import values
 from bot.support.shapes import as_map, as_text
-from bot.support.words import code
 
 _MARKS = re.compile(rf"({MARK}\d+x)([ab])")
 
 
+class ProbeFailure(NamedTuple):
+    """What went wrong with a value that was set."""
+
+    symptom: Symptom
+    names: tuple[str, ...] = ()
+    workload: Workload | None = None
+    template: str = ""
+    location: Location | None = None
+    seen_with: tuple[str, ...] = ()
+
+
 @dataclass
 class ProbeResult:
+    """Where one probe arrived in a render."""
+
     reached: list[Workload] = field(default_factory=list)
-    misplaced: list[tuple[Workload, str]] = field(default_factory=list)  # with a clause on what became of it
+    misplaced: list[ProbeFailure] = field(default_factory=list)
     seen: bool = False  # anywhere in the output, such as in a config file that an operator reads
 
 
 class ProbedOutput:
+    """A render with probes set, indexed by the marks that each workload holds."""
+
     def __init__(self, runner: VariantRunner, rendering: Rendering) -> None:
-        self._bench = runner
+        self._runner = runner
         self._seen = {mark for mark, _ in _MARKS.findall(rendering.text)}
         self._holders: dict[str, list[tuple[Workload, Mapping[str, Any], set[str], set[str]]]] = defaultdict(list)
         by_object: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
@@ -60,31 +76,33 @@ class ProbedOutput:
         for workload, raw, placed, written in self._holders[probe.mark]:
             lost = sorted(each for each in written - placed if each.startswith(probe.mark))
             arrived = any(each.startswith(probe.mark) for each in placed)
-            fate = next((found for mark in lost for found in _fates(probe, mark, workload, raw, arrived)), None)
-            if fate := fate or (self._spoilt(probe, workload) if arrived else None):
-                result.misplaced.append((workload, fate))
+            failure = next((found for mark in lost for found in _failures(probe, mark, workload, raw, arrived)), None)
+            if failure := failure or (self._invalid(probe, workload) if arrived else None):
+                result.misplaced.append(failure._replace(workload=workload, template=workload.template))
             elif arrived:
                 result.reached.append(workload)
         return result
 
-    def _spoilt(self, probe: Probe, workload: Workload) -> str | None:
-        """The value arrives, and the template makes the field invalid around it."""
+    def _invalid(self, probe: Probe, workload: Workload) -> ProbeFailure | None:
+        """The failure of a value that arrives, where the template makes the field invalid around it."""
         problems = [each for each in workload.problems if each.field == spec_field(probe.field)]
         if problems:
             known = {
                 each.subject
-                for twin in self._bench.baseline.workloads
+                for twin in self._runner.baseline.workloads
                 if twin.key == workload.key
                 for each in twin.problems
             }
             problems = [each for each in problems if each.subject not in known]
-        return f"makes {code(workload)} invalid once it is set: {problems[0].detail}" if problems else None
+        return ProbeFailure(Symptom.INVALID, (problems[0].detail,)) if problems else None
 
 
-def _fates(probe: Probe, mark: str, workload: Workload, raw: Mapping[str, Any], arrived: bool) -> Iterator[str]:
+def _failures(
+    probe: Probe, mark: str, workload: Workload, raw: Mapping[str, Any], arrived: bool
+) -> Iterator[ProbeFailure]:
     """What is wrong with where a mark went that is not in the workload's placement. Nothing, if it may be meant."""
     name = spec_field(probe.field)
-    wanted, within = (*workload.path, name), f"lands in {code(workload)}"
+    wanted = (*workload.path, name)
     found = [
         (path, value)
         for path, value in values.walk(raw)
@@ -92,7 +110,7 @@ def _fates(probe: Probe, mark: str, workload: Workload, raw: Mapping[str, Any], 
     ]
     # A chart may set one kind of affinity itself and take the others from the value.
     if not found and not (arrived and name == "affinity") and (workload.native or not arrived):
-        yield f"is overwritten in {code(workload)}, where a key stands twice and the later one wins"
+        yield ProbeFailure(Symptom.OVERWRITTEN)
     for path, value in found:
         is_text = mark not in (path[-1], value)
         # A custom resource may take a value anywhere, but a pod template in it is a pod template.
@@ -100,16 +118,16 @@ def _fates(probe: Probe, mark: str, workload: Workload, raw: Mapping[str, Any], 
             workload.path[-2:] == ("template", "spec") and path[: len(workload.path) - 1] == workload.path[:-1]
         )
         if is_text and path[: len(wanted)] == wanted and len(path) <= len(wanted) + 1:
-            yield f"{within} as text, where {code(name)} must be a {'list' if name in LISTS else 'map'}"
+            yield ProbeFailure(Symptom.AS_TEXT, (name,))
         elif not is_text and (workload.native or in_template or (arrived and path[:-1] == workload.path)):
             end = next((index + 1 for index, step in enumerate(path) if step in FIELDS), len(path) - 1)
             if arrived:
-                yield f"{within} only in part: all but its first line is indented too little"
+                yield ProbeFailure(Symptom.PARTLY_INDENTED)
             elif path[: len(workload.path)] == workload.path and str(path[len(workload.path)]).startswith(
                 (MARK, *AFFINITIES)
             ):
-                yield f"is indented too little, so in {code(workload)} its entries land beside the key {code(name)}"
+                yield ProbeFailure(Symptom.BESIDE_KEY, (name,))
             elif path[:end] == wanted:
-                yield f"{within} in a shape that {code(name)} does not take"
+                yield ProbeFailure(Symptom.WRONG_SHAPE, (name,))
             else:
-                yield f"{within} at {code(values.dotted(path[:end]))}, not at {code(values.dotted(wanted))}"
+                yield ProbeFailure(Symptom.WRONG_PATH, (values.dotted(path[:end]), values.dotted(wanted)))

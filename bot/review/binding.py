@@ -1,0 +1,36 @@
+"""Give each variant the clusters that it is matched against, and its counterpart at base."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.model.facts import Facts
+from bot.placement.nodes import Cluster
+
+
+def bind(variants: Sequence[Facts], clusters: tuple[Cluster, ...], base: Sequence[Facts] = ()) -> list[Facts]:
+    """A cluster is matched with its bound variants if the source has any, else with the unbound ones."""
+    claimed = {facts.variant.cluster for facts in variants if facts.variant.bound}
+    at_base = {facts.variant.name: facts for facts in base if not facts.switch}
+
+    def clusters_of(facts: Facts) -> tuple[Cluster, ...]:
+        if facts.variant.bound:
+            return tuple(each for each in clusters if each.name == facts.variant.cluster)
+        return () if facts.switch else tuple(each for each in clusters if each.name not in claimed)
+
+    return [
+        replace(each, clusters=clusters_of(each), listed=clusters, before=_twin(each, at_base)) for each in variants
+    ]
+
+
+def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:
+    """The same variant at base. A new values file is compared with base's render without it."""
+    if facts.switch:
+        return None
+    working = [each for each in base.values() if not each.failure]
+    beneath = (each for each in working if _file_names(each) == _file_names(facts)[:-1])
+    unbound = (each for each in working if not each.variant.bound)
+    return base.get(facts.variant.name) or next(beneath, None) or next(unbound, None)
+
+
+def _file_names(facts: Facts) -> list[str]:
+    return [file.rpartition("/")[2] for file in facts.variant.files]

@@ -1,0 +1,85 @@
+"""Decide which faults are new, existing or resolved. Nothing here renders."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from bot.model.facts import Facts
+from bot.model.review import Status
+from bot.placement.diff import pair_up
+from bot.review.run_rules import Faults, MergedFault, Sighting
+
+SameLine = Callable[[MergedFault, MergedFault], bool]  # whether a fault at base and one at head have one causing line
+
+
+def compare(before: Faults, after: Faults) -> Iterator[tuple[MergedFault, Status]]:
+    """Each fault with its status. One is also new when its severity rises or it reaches another cluster."""
+    for key, new in after.items():
+        old = before.get(key)
+        if old and (spread := next((each for each in new.sightings if _reaches_further(each, old, new)), None)):
+            yield new._replace(sightings=(spread, *(each for each in new.sightings if each is not spread))), Status.NEW
+        else:
+            yield new, Status.EXISTING if old and new.severity <= old.severity else Status.NEW
+    yield from ((old, Status.RESOLVED) for key, old in before.items() if key not in after)
+
+
+def compare_source(
+    before: Faults, after: Faults, head: Sequence[Facts], same_line: SameLine
+) -> Iterator[tuple[MergedFault, Status]]:
+    """`compare` for a source, whose workloads can be renamed, added, dropped or out of sight at head."""
+    before = _under_head_keys(before, head)
+    for fault, status in compare(before, after):
+        if status is Status.NEW and fault.key not in before and _joins_old_line(fault, before, same_line):
+            yield fault, Status.EXISTING
+        elif status is not Status.RESOLVED or _is_resolved(fault, after, head, same_line):
+            yield fault, status
+
+
+def _reaches_further(sighting: Sighting, old: MergedFault, new: MergedFault) -> bool:
+    """Whether the sighting is on a cluster, or in the values for one, that the fault at base did not reach."""
+    fault, facts = sighting
+    if fault.cluster or fault.silent or facts is None or old.rule.by_subject:
+        return not fault.silent and fault.cluster not in (None, *old.clusters)
+    was, now = ({each.variant.cluster if each.variant.bound else "" for each in side.variants} for side in (old, new))
+    # Where it left one values file as it came to another, the file was only renamed.
+    return "" not in was and was < now and facts.variant.cluster not in was
+
+
+def _under_head_keys(before: Faults, head: Sequence[Facts]) -> Faults:
+    """Base's faults, under the keys that their workloads have at head."""
+    renamed: dict[str, str] = {}
+    for facts in head if before else ():
+        if twin := facts.same_variant_before:
+            for old, new in pair_up(twin.workloads, facts.workloads):
+                if old and new:
+                    renamed.setdefault(old.key, new.key)
+    return {key._replace(workload=renamed.get(key.workload, key.workload)): each for key, each in before.items()}
+
+
+def _joins_old_line(new: MergedFault, before: Faults, same_line: SameLine) -> bool:
+    """Whether it is only one more workload under a line that base already had."""
+    fault, facts = new.lead
+    # A workload that base had, and that this line did not bind, is newly affected.
+    if fault.workload and facts and facts.before and facts.before.has_workload(fault.workload):
+        return False
+    return any(
+        same_line(old, new) and new.severity <= old.severity and set(new.clusters) <= set(old.clusters)
+        for old in _same_subject(new, before)
+    )
+
+
+def _is_resolved(old: MergedFault, after: Faults, head: Sequence[Facts], same_line: SameLine) -> bool:
+    """False where head could not be seen as fully as base was, or where the line stays and only a workload went."""
+    at_head = {facts.variant.name: facts for facts in head if not facts.switch}
+    for was in old.variants:
+        if now := at_head.get(was.variant.name):
+            lost_its_cluster = old.clusters and now.variant.bound and not now.clusters
+            if now.failure or lost_its_cluster or now.partial > was.partial or len(now.skipped) > len(was.skipped):
+                return False
+    workload = old.lead.fault.workload
+    remains = workload is not None and any(facts.has_workload(workload) for facts in head)
+    return remains or not any(same_line(old, new) for new in _same_subject(old, after))
+
+
+def _same_subject(fault: MergedFault, others: Faults) -> list[MergedFault]:
+    """The faults of other workloads that may stand on the same line."""
+    wanted = (fault.key.rule, fault.key.subject)
+    return [each for key, each in others.items() if (key.rule, key.subject) == wanted] if fault.rule.by_line else []

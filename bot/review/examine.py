@@ -1,0 +1,60 @@
+"""Observe one source at base and at head, and run the rules on both."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from bot.config import Config
+from bot.experiments.observe import Observation, observe
+from bot.experiments.runner import VariantRunner
+from bot.model.facts import Experiment, Facts
+from bot.review.binding import bind
+from bot.review.pairing import Pair
+from bot.review.run_rules import Faults, active_rules, check_variants
+from bot.review.sides import Side, Sides
+from bot.sources.base import Source
+from bot.support import parallel
+
+
+class Examined(NamedTuple):
+    """One source on one side: the facts of each variant, their faults, and the runners that can render more."""
+
+    variants: list[Facts]
+    faults: Faults
+    observation: Observation
+
+    def runner(self, facts: Facts) -> VariantRunner:
+        return self.observation.runners[facts.key]
+
+
+class Comparison(NamedTuple):
+    """One source on both sides. A side that lacks the source has no variants."""
+
+    pair: Pair
+    sides: Sides
+    policy: Config
+    base: Examined
+    head: Examined
+
+
+def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
+    """Where only the clusters changed, head's renders stand for base's too."""
+    experiments = {rule.needs for rule in active_rules(policy) if rule.needs}
+    is_same = pair.before and pair.after and not pair.touched and pair.before.variants() == pair.after.variants()
+    jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if is_same else 2]
+    observed = parallel.each(lambda job: observe_on(*job, pair.source.name, policy, experiments), jobs)
+    base = examine(observed[-1] if sides.base else Observation(), sides.base or sides.head, policy)
+    return Comparison(pair, sides, policy, base, examine(observed[0], sides.head, policy, base.variants))
+
+
+def observe_on(
+    source: Source | None, side: Side | None, name: str, policy: Config, experiments: Collection[Experiment]
+) -> Observation:
+    """The observation of a source on that side, which is empty where the side or the source does not exist."""
+    if source is None or side is None:
+        return Observation()
+    return observe(source, side.context.tree, name, policy.portable_labels, experiments, side.values)
+
+
+def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:
+    variants = bind(observation.variants, side.clusters, base)
+    return Examined(variants, check_variants(variants, policy), observation)

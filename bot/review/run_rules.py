@@ -1,0 +1,96 @@
+"""Run the rules on one side, and merge the same fault in several variants and on several clusters into one."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bot.config import Config
+from bot.model.facts import Facts
+from bot.model.review import Severity
+from bot.placement.nodes import Cluster
+from bot.rules import all_rules
+from bot.rules.base import Fault, Rule
+
+
+class FaultKey(NamedTuple):
+    """What makes two faults the same. With the source, it gives a finding's id."""
+
+    rule: str
+    workload: str
+    subject: str
+
+
+class Sighting(NamedTuple):
+    """A fault, and the variant in which it was found. A rule on clusters has no variant."""
+
+    fault: Fault
+    facts: Facts | None
+
+
+class MergedFault(NamedTuple):
+    """All sightings of one fault on one side."""
+
+    rule: Rule
+    key: FaultKey
+    sightings: tuple[Sighting, ...]
+
+    @property
+    def reported(self) -> list[Sighting]:
+        """The sightings that are not silent, or all of them if each is."""
+        return [each for each in self.sightings if not each.fault.silent] or list(self.sightings)
+
+    @property
+    def lead(self) -> Sighting:
+        """The first sighting of the highest severity. The finding takes its words and its line from it."""
+        return max(self.reported, key=lambda each: each.fault.severity or self.rule.severity)
+
+    @property
+    def severity(self) -> Severity:
+        return max(each.fault.severity or self.rule.severity for each in self.sightings)
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(sorted({each.fault.cluster for each in self.reported if each.fault.cluster}))
+
+    @property
+    def variants(self) -> list[Facts]:
+        return [each.facts for each in self.sightings if each.facts]
+
+
+Faults = dict[FaultKey, MergedFault]
+
+
+def active_rules(policy: Config) -> list[Rule]:
+    """The rules that the config does not turn off."""
+    return [rule for rule in all_rules().values() if policy.rules.get(rule.name, rule.severity) is not None]
+
+
+def check_variants(variants: Iterable[Facts], policy: Config) -> Faults:
+    """The faults of one source on one side."""
+    rules = [rule for rule in active_rules(policy) if not rule.on_clusters]
+    return _merged(found for facts in variants for found in _check(facts, rules))
+
+
+def check_clusters(clusters: Iterable[Cluster], policy: Config) -> Faults:
+    """The faults of the inventories themselves."""
+    rules = [rule for rule in active_rules(policy) if rule.on_clusters]
+    return _merged((rule, Sighting(fault, None)) for each in clusters for rule in rules for fault in rule.check(each))
+
+
+def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
+    found = [(rule, fault) for rule in rules if rule.on_switches or not facts.switch for fault in rule.check(facts)]
+    outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
+    for rule, fault in found:
+        if (rule.name, _workload_key(fault), fault.cluster) not in outranked:
+            yield rule, Sighting(fault, facts)
+
+
+def _workload_key(fault: Fault) -> str:
+    return fault.workload.key if fault.workload else ""
+
+
+def _merged(found: Iterable[tuple[Rule, Sighting]]) -> Faults:
+    groups: dict[FaultKey, list[Sighting]] = {}
+    for rule, each in found:
+        key = FaultKey(rule.name, "" if rule.by_subject else _workload_key(each.fault), each.fault.subject)
+        groups.setdefault(key, []).append(each)
+    return {key: MergedFault(all_rules()[key.rule], key, tuple(group)) for key, group in groups.items()}
