@@ -25,13 +25,13 @@ class Mode(NamedTuple):
 
 
 def mode_for(runner: VariantRunner, guards: tuple[Guard, ...], fixed: Settings | None = None) -> Mode | None:
-    """None where the guards hold as the values are, or cannot be made to."""
+    """The mode in which the guards hold. None if they hold already, or cannot be made to."""
     settings = conditions.satisfying(guards, runner.values, fixed)
     return Mode(settings, frozenset(tested_paths(guards))) if settings else None
 
 
 def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple[K, Mode]]]]:
-    """Modes share a render unless one flips what another depends on."""
+    """The modes in groups that can share a render, since none flips a value that another depends on."""
     groups: list[tuple[Mode, list[tuple[K, Mode]]]] = []
     for key, mode in wanted:
         for index, (total, members) in enumerate(groups):
@@ -47,7 +47,7 @@ def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple
 
 
 def with_required_values(runner: VariantRunner) -> VariantRunner:
-    """A component that is switched on often refuses to render until more is set."""
+    """The runner with the values that `required` and `fail` ask for, as far as they can be worked out."""
     for _ in range(_DEMANDS):
         failure = runner.baseline.failure
         if not failure:

@@ -47,7 +47,7 @@ def hidden_workloads(
 
 
 def _filled(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
-    """An entry that a loop reads no field of is text."""
+    """The value for a switch, with a list's entry as text if the loop reads no field of it."""
     if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in runner.analysis.uses):
         return value
     return ["example"] if value == [conditions.ENTRY] else value
@@ -67,7 +67,7 @@ def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple
 
 
 def _may_hide_workload(template: Template, shown: int) -> bool:
-    """A quick look, which spares most small charts the reading."""
+    """Whether the template may hold a workload that was not rendered. This spares small charts the analysis."""
     if "/templates/" not in template.name or "/tests/" in template.name:
         return False
     # A template without a kind of its own may get it from a helper.

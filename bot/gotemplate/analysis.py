@@ -1,6 +1,6 @@
 """What following a chart's templates shows: where each value may be read, and under which conditions.
 
-Reading only chooses the experiments, and rules out that a silent probe was merely switched off. Renders decide.
+The analysis only chooses the experiments, and rules out that a silent probe was merely switched off. Renders decide.
 """
 
 from collections import ChainMap
@@ -75,7 +75,7 @@ class TemplateAnalysis:
         return [use for use in near if overlaps(use.path, path)]
 
     def spans_of(self, top: str) -> list[TextSpan]:
-        """Those that the template of that name reaches."""
+        """The text spans that the template of that name reaches."""
         return self._spans_by_top.get(top, [])
 
     def uses_of(self, top: str) -> list[Use]:

@@ -33,7 +33,7 @@ def satisfying(guards: Iterable[Guard], current: Values, fixed: Settings | None 
 
 
 def defeating(guard: Guard, current: Values) -> list[Settings]:
-    """Ways to make a guard fail."""
+    """Settings that each make the guard fail."""
     return [way for way in islice(_Solver(current, {}).ways(guard.condition, not guard.holds), _WAYS) if way]
 
 
@@ -68,7 +68,7 @@ class _Solver:
         return _UNDECIDED
 
     def ways(self, symbol: Symbol, wanted: bool) -> Iterator[Settings]:
-        """The empty settings come first where it is so already, or where we cannot tell."""
+        """Settings that each make the expression true, or false. They are empty if it is so already or cannot be told."""
         value = self.evaluate(symbol)
         if value is not _UNDECIDED and bool(value) == wanted:
             yield {}

@@ -29,7 +29,7 @@ def field_of(path: ValuePath) -> str | None:
 
 @lru_cache(maxsize=4096)
 def misspelt_field(name: str) -> str | None:
-    """The placement field that `name` is a slip for."""
+    """The placement field of which `name` is a misspelling, if any."""
     close = [each for each in _NAMES if each[0] == name[:1].lower() and abs(len(each) - len(name)) <= 2]
     return nearest(name.replace("_", "").replace("-", ""), close, 0.85) if close else None
 

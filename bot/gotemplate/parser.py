@@ -92,7 +92,7 @@ def _scan(text: str) -> Iterator[Text | Action]:
 
 @lru_cache(maxsize=8192)
 def pipeline(source: str) -> tuple[tuple[str, ...], bool, Commands]:
-    """The variables that it assigns, whether it declares them, and its commands."""
+    """The variables that an action assigns, whether it declares them, and its commands."""
     tokens = _TOKEN.findall(source)
     for index, token in enumerate(tokens[:4]):
         if token in (":=", "="):

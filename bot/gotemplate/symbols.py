@@ -107,5 +107,5 @@ def paths(symbol: Symbol, *, content: bool = False) -> list[ValuePath]:
 
 
 def overlaps(pattern: ValuePath, path: ValuePath) -> bool:
-    """Whether one lies within the other."""
+    """Whether one of the two values paths lies within the other."""
     return all(step in (ANY, other) for step, other in zip(pattern, path, strict=False))

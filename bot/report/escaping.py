@@ -25,7 +25,7 @@ _OPENS_BLOCK = re.compile(r"\d+[.)]|:")
 
 
 def prose(text: object) -> Markup:
-    """One line. What stands in backticks stays code."""
+    """The text as one line of Markdown. What stands in backticks stays code."""
     line = " ".join(printable(clipped(str(text), _PROSE_LENGTH)).split())
     pieces: list[tuple[bool, str]] = []  # whether it is code, and its text
     for index, part in enumerate(re.split(r"`([^`]+)`", line)):
@@ -57,12 +57,12 @@ def fence(lines: Iterable[str] | str, language: str = "", most: int = 60) -> Mar
 
 
 def link(label: Markup, url: str | None) -> Markup:
-    """`url` is ours, though a part of it may be a path from the pull request."""
+    """A Markdown link, or only its label without a URL. A part of the URL may be a path from the pull request."""
     return Markup(f"[{label}]({quote(url, safe=':/#%?=&', errors='replace')})") if url else label
 
 
 def in_tables(markdown: str) -> str:
-    """A table is cut into cells before its code spans are seen, so there a pipe needs a backslash."""
+    """The Markdown with each pipe in a table's code spans escaped, since cells are cut before spans are seen."""
 
     def escape_row(row: re.Match[str]) -> str:
         return re.sub("`[^`]*`", lambda span: span[0].replace("|", r"\|"), row[0])
@@ -79,5 +79,5 @@ def _span(text: str) -> str:
 
 
 def _without_markers(text: str) -> str:
-    """Markers are looked for in the raw body, where code is no shelter."""
+    """The text with each HTML comment broken up, since markers are looked for in the raw body."""
     return text.replace("<!--", f"<!{_ZERO_WIDTH}--")

@@ -51,7 +51,7 @@ class Item(NamedTuple):
 
     @property
     def fits(self) -> tuple[ClusterFit, ...]:
-        """The table of the lead's workload, unless it has no news."""
+        """The node counts of the lead's workload, if a count changed or is zero."""
         fits = next((each.fits for each in self._of_lead if each.fits), ())
         return fits if any(fit.stranded or fit.before not in (None, fit.after) for fit in fits) else ()
 

@@ -56,7 +56,7 @@ def explanation(explanations: Sequence[Explanation], limit: int | None) -> str:
 
 
 def inline_comments(review: Review, *, suggestions: bool) -> list[InlineComment]:
-    """One for each line that causes a new finding."""
+    """A comment for each line that causes a new finding."""
     by_line: dict[Location, list[Finding]] = {}
     for finding in review.findings:
         if finding.counts and finding.location:

@@ -42,6 +42,6 @@ def _environment() -> Environment:
 
 
 def _tidy(markdown: str) -> str:
-    """Templates may be free with blank lines. Those in a code block stay."""
+    """The Markdown without runs of blank lines, but for those in a code block."""
     blocks_or_blanks = r"(?ms)(^(`{3,})\w*\n.*?^\2$)|\n{3,}"
     return re.sub(blocks_or_blanks, lambda found: found[1] or "\n\n", markdown).strip() + "\n"

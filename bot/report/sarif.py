@@ -63,5 +63,5 @@ def _artifact_changes(hunks: tuple[Hunk, ...]) -> list[dict[str, Any]]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, `[a](b)` is a link."""
+    """A SARIF message in which `[a](b)` is not a link."""
     return {"text": text.replace("](", "] (")}

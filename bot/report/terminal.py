@@ -46,7 +46,7 @@ def progress(stream: TextIO, delay: float = 1.0) -> Callable[[int, int, str], No
 
 
 def _inert(line: str) -> str:
-    """Neither a terminal nor a CI runner, which obeys `::name::` and `##[name]` in a log, finds a command in it."""
+    """The line, changed so that neither a terminal nor a CI runner (`::name::`, `##[name]`) finds a command in it."""
     return re.sub(r"^( *:)(?=:)|(##)(?=\[)", r"\1\2 ", printable(line).rstrip())
 
 

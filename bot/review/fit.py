@@ -35,7 +35,7 @@ class _Object(NamedTuple):
 
 
 def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fit]]:
-    """`manifests` holds the text of each file by its name. They are meant for this cluster, so its labels are fine."""
+    """The findings and verdicts for manifests, given as the text of each file by its name, on that cluster."""
     objects = [each for path, text in manifests.items() for each in _objects(text, path)]
     if not objects:
         raise FileError(", ".join(manifests), None, "no Kubernetes object; the command that wrote it may have failed")
@@ -73,7 +73,7 @@ def _findings(facts: Facts, written: Mapping[str, _Object]) -> Iterator[Finding]
 
 
 def _locate(workload: Workload, clue: Clue | Location | None, within: _Object) -> Location:
-    """The clue's text under a field of that name, else anywhere in the object, else the object's first line."""
+    """The line of the clue's text under a field of that name, else anywhere in the object, else the object's first."""
     matches = [
         (clue.field not in path, path[: len(workload.path)] != workload.path, yamlio.line_of(start))
         for path, start, value in yamlio.walk(within.node)

@@ -83,7 +83,7 @@ def _paired(before: Source | None, after: Source | None, parents: tuple[str, ...
 
 
 def _rejoined(pairs: list[Pair]) -> list[Pair]:
-    """A source that moved from one parent to another is the same source, and so is one that only got a new name."""
+    """The pairs, with a source that was renamed or moved to another parent joined to its old self."""
     gone = {pair.before.identity: pair for pair in pairs if pair.before and not pair.after}
     kept = {pair.after.identity for pair in pairs if pair.after}
     contents = cache(_contents)
@@ -104,7 +104,7 @@ def _rejoined(pairs: list[Pair]) -> list[Pair]:
 
 
 def _contents(source: Source) -> set[tuple[str, str, Placement]]:
-    """Its workloads and their placement, which a new folder or a new name for the source leaves as they are."""
+    """A source's workloads and their placement, which stay the same when it is moved or renamed."""
     workloads = (each for variant in source.variants()[:1] for each in source.render(variant).workloads)
     return {
         (each.template.rpartition("/")[2], each.key.replace(source.identity, ""), each.placement) for each in workloads

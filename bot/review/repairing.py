@@ -23,7 +23,7 @@ class Repair(NamedTuple):
 
 
 def repair(repo: Path, ids: Collection[str], options: Options) -> Repair:
-    """Patches that share a file take turns: each is made and verified anew on top of the one before."""
+    """All verified patches as one. Where two share a file, the second is made and verified on top of the first."""
     start = Revisions.of_one(repo, None, options)
     if start.repository.work_tree is None:
         raise UserError(f"{repo}: a bare repository has no working tree to fix")

@@ -31,7 +31,7 @@ class Scope:
 
 
 def start_rendering(pairs: Sequence[Pair]) -> None:
-    """Set Helm to work on a small review's sources, which keep their renders, while this thread goes on importing."""
+    """Start the first render of a small review's sources in the background, while this thread goes on importing."""
 
     def render(source: Source) -> None:
         with contextlib.suppress(UserError):  # the review meets it again, and reports it

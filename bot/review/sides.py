@@ -104,7 +104,7 @@ def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | N
 
 
 def _with_dropped_clusters(head: Config, base: Config, tree: Tree) -> Config:
-    """What head drops from the clusters is still reviewed while its files remain."""
+    """Head's config, with what it drops from base's clusters put back while those files remain."""
     entries = {entry.name: entry for entry in head.clusters}
     used = {pattern for entry in head.clusters for pattern in entry.nodes + entry.pools}
     for old in base.clusters:
@@ -126,7 +126,7 @@ def _with_dropped_clusters(head: Config, base: Config, tree: Tree) -> Config:
 
 
 def _missing_charts(revisions: Revisions) -> Iterator[str]:
-    """A path that names no chart would pass for a clean one. It is an error, unless this change removes the chart."""
+    """A notice for each listed chart that this change removes. Any other path without a chart raises ConfigError."""
     config = revisions.head_config
     for entry in config.charts or ():
         pattern = join(entry.path, "Chart.yaml")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @cache
 def rule_names() -> tuple[str, ...]:
-    """From the file names alone, so that checking a config imports no rule."""
+    """The names of all rules. They come from the file names, so that checking a config imports no rule."""
     files = (name for name in os.listdir(__path__[0]) if name.endswith(".py") and name[0] != "_" and name != "base.py")
     return tuple(sorted(name.removesuffix(".py").replace("_", "-") for name in files))
 

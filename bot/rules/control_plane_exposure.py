@@ -52,7 +52,7 @@ def _on_control_plane(verdict: Verdict) -> Nodes:
 
 
 def _reserved(verdict: Verdict, cluster: Cluster) -> Nodes:
-    """An empty value stands for any, since distributions differ on a role's value."""
+    """The nodes that `keep_off` names. An empty value stands for any, since distributions differ on a role's value."""
     nodes = verdict.index.all if cluster.keep_off else 0
     for key, value in cluster.keep_off.items():
         nodes &= verdict.index.known_to_meet(Requirement(key, "In", (value,)) if value else Requirement(key, "Exists"))
@@ -64,7 +64,7 @@ def _kept_off(verdict: Verdict, cluster: Cluster) -> Nodes:
 
 
 def _asks_for_them(verdict: Verdict) -> bool:
-    """It selects nothing else, or it names such a node or their label. A toleration only permits them."""
+    """Whether the workload selects only reserved nodes, or names one or their label. A toleration is no request."""
     placement, index = verdict.workload.placement, verdict.index
     reserved, chosen = _reserved(verdict, verdict.cluster), selected(placement, index)
     named = [need.requirement for need in label_needs(placement)] + [e for _, term in placement.preferred for e in term]
@@ -77,7 +77,7 @@ def _asks_for_them(verdict: Verdict) -> bool:
 
 
 def _change(verdict: Verdict, before: Verdict | None) -> Clue | None:
-    """What let it in: a new toleration, a new condition, or the field that lost one."""
+    """The clue to what let the workload in: a new toleration, a new condition, or the field that lost one."""
     if before is None:
         return None
     for toleration in verdict.workload.placement.tolerations:

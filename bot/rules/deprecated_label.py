@@ -43,7 +43,7 @@ def _uses(placement: Placement) -> Iterator[tuple[str, str, bool]]:
 
 
 def _without_fallback(terms: Iterable[Term]) -> list[str]:
-    """A chart that serves old and new clusters has a term for each label."""
+    """The keys that the terms need, but for those whose replacement has a term of its own."""
     keys = [[each.key for each in term if each.needs_label] for term in terms]
     return [
         key

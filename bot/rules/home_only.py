@@ -75,7 +75,7 @@ def _message(facts: Facts, workload: Workload, needed: str, requirement: Require
 
 
 def _on_clusters(facts: Facts, fault: Fault, workload: Workload, requirement: Requirement) -> list[Fault]:
-    """It is an error on each cluster that this variant is installed on and that is left without a node."""
+    """The fault as an error, once for each of the variant's clusters on which the workload has no node."""
     faults = []
     effective = facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.clusters:

@@ -15,13 +15,13 @@ def path_of(key: str) -> KeyPath:
 
 
 def value_of(text: str, as_text: bool = False) -> Any:
-    """`{a,b}` is a list."""
+    """The value that `--set` makes of that text. `{a,b}` is a list."""
     items = re.fullmatch(r"\{(.*)\}", text)
     return [_typed(each, as_text) for each in items[1].split(",")] if items else _typed(text, as_text)
 
 
 def assigned(data: Any, path: KeyPath, value: Any) -> Any:
-    """Unlike a values file, `--set` edits one item of a list, and extends the list to reach it."""
+    """A copy of `data` with the value set. Unlike a values file, `--set` edits one item of a list."""
     if not path:
         return value
     step, inner = path[0], assigned(values.get(data, path[:1]), path[1:], value)

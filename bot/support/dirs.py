@@ -10,7 +10,7 @@ def user_cache() -> Path:
 
 
 def data_dir() -> Path:
-    """The database and the caches."""
+    """The folder of the database and the caches."""
     return Path(os.environ.get("PLACEMENT_DATA_DIR") or user_cache()).absolute()
 
 

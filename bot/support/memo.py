@@ -18,7 +18,7 @@ class Memo:
         self._refusals: dict[Hashable, str] = {}
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        """What is unavailable stays so."""
+        """The result of `work`, which runs once for each key. A failed download is remembered too."""
         with self._locks.setdefault(key, threading.RLock()):
             if key in self._refusals:
                 raise DownloadFailed(self._refusals[key])

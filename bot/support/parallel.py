@@ -18,7 +18,7 @@ def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
 
 
 def each(function: Callable[[T], R], items: Iterable[T], workers: int = CORES + 1) -> list[R]:
-    """`map`, in order. The first exception stops new work, and is raised once the work under way has ended."""
+    """The results of `function` in order. The first exception stops new work, and is raised when the rest has ended."""
     waiting = list(enumerate(items))[::-1]
     results: dict[int, R] = {}
     errors: list[BaseException] = []

@@ -14,7 +14,7 @@ PINNED = {"helm": ("kubernetes-helm", "4.2.0"), "kustomize": ("kustomize", "5.8.
 
 
 def find(program: str) -> Path:
-    """`PLACEMENT_<PROGRAM>`, else the one on PATH, else the pinned build."""
+    """The path of a program: `PLACEMENT_<PROGRAM>`, else the one on PATH, else the pinned build."""
     variable = f"PLACEMENT_{program.upper()}"
     chosen = os.environ.get(variable)
     if found := shutil.which(chosen or program):
@@ -25,7 +25,7 @@ def find(program: str) -> Path:
 
 
 def fingerprint(program: Path) -> str:
-    """Tells one build from another for a cache key, without the cost of running it."""
+    """A cache key that tells one build of a program from another, without the cost of running it."""
     status = program.stat()
     return f"{program.resolve()}:{status.st_size}:{status.st_mtime_ns}"
 

@@ -38,7 +38,7 @@ def mapped(data: Any, change: Callable[[Any], Any], keys: bool = False) -> Any:
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Maps merge, and anything else replaces. A null is kept, so the result can be an override too."""
+    """The layers merged as Helm does: maps merge, and anything else replaces. A null is kept."""
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():

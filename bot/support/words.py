@@ -28,7 +28,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(items: Iterable[str], most: int = 4) -> str:
-    """Such as "a, b and c", or "a, b and 3 more"."""
+    """The items in a sentence: "a, b and c", or "a, b and 3 more"."""
     words = list(dict.fromkeys(items))
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]

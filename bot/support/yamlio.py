@@ -23,7 +23,7 @@ _SCALARS = (
 
 
 class _Loader(yaml.CSafeLoader):
-    """Go's scalars: `y` is a boolean and `1e3` a number, while dates, `1:30` and `=` are text."""
+    """A loader with Go's scalars: `y` is a boolean and `1e3` a number, while dates, `1:30` and `=` are text."""
 
     yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
 
@@ -143,7 +143,7 @@ def _number(text: str, kind: str) -> int | float | str:
 
 
 def _check_depth(text: str, path: str) -> None:
-    """The C composer recurses without a limit, so a deep document is refused before it gets there."""
+    """Refuse a document that is nested too deeply. The C composer would recurse without a limit."""
     # Each level needs a bracket, or a column of its own.
     brackets = text.count("[") + text.count("{")
     if brackets < limits.YAML_DEPTH // 2 and not re.search(rf"(?m)^[-?: ]{{{limits.YAML_DEPTH // 4}}}", text):

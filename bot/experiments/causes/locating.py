@@ -68,7 +68,7 @@ def overriding_line(runner: VariantRunner, workload: Workload, field: str) -> Lo
 
 
 def workload_line(runner: VariantRunner, workload: Workload) -> Location:
-    """Where the workload itself is written, or else what brings it in."""
+    """The line where the workload is written, or else the line that brings it in."""
     templates = runner.templating.templates if runner.templating else ()
     own = next((each.file for each in templates if each.name == workload.template), None)
     named = {each.location.path for each in _matches(runner, workload.name)}
@@ -107,7 +107,7 @@ def _confirmed(
 
 
 def _within_reach(runner: VariantRunner, workload: Workload, word: str, matches: list[TextMatch]) -> list[TextMatch]:
-    """Without those in placement values that the workload's template does not print, which may spare a render."""
+    """The matches, without those in placement values that the workload's template does not print."""
     printed = [use.path for use in runner.analysis.uses_of(workload.template) if use.printed]
     if not printed or not runner.analysis.complete:
         return matches

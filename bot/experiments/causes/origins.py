@@ -89,7 +89,7 @@ def value_path(runner: VariantRunner, location: Location | None, word: str) -> V
 
 
 def shown_path(path: ValuePath) -> str:
-    """A path into a placement value is named by that value."""
+    """The dotted path, cut off after the placement value that it leads into."""
     end = next((end for end in range(1, len(path) + 1) if field_of(path[:end])), len(path))
     return values.dotted(path[:end])
 
@@ -133,7 +133,7 @@ class _Tracer:
         return match is None and self.word in repr(self.runner.variant.inline)
 
     def _removals(self, path: ValuePath) -> Iterator[Settings]:
-        """Remove the entry or what holds it, the smallest that leaves a valid rest first."""
+        """Settings that remove the entry or what holds it. The smallest that leaves a valid rest comes first."""
         top = next((end for end in range(1, len(path) + 1) if field_of(path[:end])), len(path))
 
         def leaves_valid_rest(end: int) -> bool:
@@ -147,7 +147,7 @@ class _Tracer:
             yield {path: ""}
 
     def _replacements(self, path: ValuePath) -> Iterator[Settings]:
-        """Where the key is one value and its value another, both can name a label that every node has."""
+        """Settings that name a label which every node has, for a chart that takes key and value as two values."""
         if (
             self.by_key
             and values.get(self.runner.values, path) == self.word
@@ -158,7 +158,7 @@ class _Tracer:
                     yield {path: OS, other: "linux"}
 
     def _overrides(self, match: TextMatch | None, origin: ValuePath) -> Iterator[Settings]:
-        """Every value that the template's conditions, the line itself, or that field of the workload depend on."""
+        """Settings for each value that the line, its conditions or that field of the workload depend on."""
         current, spans = self.runner.values, self._spans(match)
         printers = self.runner.analysis.printing(origin) if origin else []
         for place in [each.place for each in spans] + [use.place for use in printers]:

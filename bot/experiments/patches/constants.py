@@ -134,7 +134,7 @@ def _to_yaml(lines: list[str], column: int) -> str:
 
 
 def _root_expression(place: Place) -> str | None:
-    """How the template can reach the context that has `.Values` at that place."""
+    """The expression by which the template reaches the context that has `.Values` at that place."""
     named = {"": place.dot, **place.variables}
     direct = [name for name, symbol in named.items() if isinstance(symbol, Root)]
     nested = [

@@ -45,7 +45,7 @@ def renamed_key(tree: Tree, location: Location | None, old: str, new: str) -> tu
 
 
 def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]) -> tuple[Patch, ...]:
-    """Set the `inner` keys of the map at that line to null; without any, the whole of an empty one."""
+    """A patch that sets the `inner` keys of the map at that line to null; without any, the whole of an empty map."""
     start = rf"""({re.escape(key)}["']?\s*:\s*)"""
     if not inner:
         return _substituted(tree, location, start + r"\{\s*\}", r"\1null")

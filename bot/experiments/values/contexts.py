@@ -20,14 +20,14 @@ def printing_uses(runner: VariantRunner, probe: Probe) -> list[Use]:
 
 
 def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
-    """Those that bring out another place where the value is printed, or text that would attach to it."""
+    """The modes that bring out another place where the value is printed, or text that would follow it."""
     fixed = {probe.path: probe.setting()}
     modes = (mode_for(runner, guards, fixed) for guards in _contexts(runner, probe, exact=True))
     return list({repr(mode.settings): mode for mode in modes if mode}.values())[:_MODES]
 
 
 def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
-    """Variants for which this is equal print their placement values alike, so probing one does for all."""
+    """A key that is equal for variants which print their placement values alike, so that one is probed for all."""
     analysis = runner.analysis
     relevant: set[ValuePath] = set()
     for probe in probes:

@@ -26,7 +26,7 @@ from bot.support import parallel, values
 
 
 def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunner, ValueFault]]:
-    """`runners` are the variants that render. Each fault comes with the one in which it was seen."""
+    """The faults of the placement values of those variants, each with the variant in which it was seen."""
     catalogue = Catalogue(with_defaults=runners[0].source.owns_defaults())
     plans = {runner: catalogue.of(runner.templating) for runner in runners if runner.templating}
     kinds = {runner: probe_signature(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
@@ -77,7 +77,7 @@ def _fault(probe: Probe, symptom: Symptom, names: Iterable[str] = (), **fields: 
 
 
 def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
-    """A probe that arrived nowhere is a fault only if no template can print it under any condition."""
+    """The fault of a probe that arrived nowhere, if no template can print it under any condition."""
     if printing_uses(runner, probe) or _is_anchored(runner, probe):
         return
     analysis = runner.full_analysis
@@ -101,7 +101,7 @@ def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
 
 
 def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
-    """Under a YAML anchor, a value is there to be copied to where it is read."""
+    """Whether the value stands under a YAML anchor, to be copied to where it is read."""
     places = filter(None, (probe.layer.locate(probe.path[: end + 1]) for end in range(len(probe.path))))
     return any(
         re.search(rb"[:-] +&\w", b"".join(runner.tree.read(path).splitlines()[line - 1 : line]))
@@ -110,7 +110,7 @@ def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
 
 
 def _chained(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
-    """A value that is printed under a test of another placement value works only when both are set."""
+    """The fault of a value that is printed only under a test of another placement value."""
     uses, own = printing_uses(runner, probe), {probe.path: probe.setting()}
     ways = [conditions.satisfying(use.place.guards, runner.values, own) or {} for use in uses]
     needs = [[path for path in way if field_of(path) and not overlaps(path, probe.path)] for way in ways]
@@ -150,7 +150,7 @@ def _failed(
 
 
 def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tuple[VariantRunner, ValueFault]]:
-    """The workloads that a working value does not reach, and that no other value serves."""
+    """A fault for each workload that a working value does not reach, and that no other value serves."""
     landed = {runner: each.arrivals[probe] for runner, each in results.items() if probe in each.arrivals}
     reached = {
         str(workload): (runner, workload) for runner, result in reversed(landed.items()) for workload in result.reached

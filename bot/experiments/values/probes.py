@@ -28,7 +28,7 @@ class Probe:
         return values.dotted(self.path)
 
     def shapes(self) -> list[Any]:
-        """What to set it to: the type that it is declared with, or where that says nothing, both a chart may mean."""
+        """The values to try: of the declared type, or both data and YAML text where the declaration allows either."""
         value = marked_value(self.field, self.mark)
         if isinstance(value, str):
             return [value]
@@ -54,7 +54,7 @@ class Probe:
 
 
 class Catalogue:
-    """Gives a value the same probe in every variant of a source."""
+    """The probes of one source. A value has the same probe in every variant."""
 
     def __init__(self, with_defaults: bool) -> None:
         self._with_defaults = with_defaults
@@ -80,7 +80,7 @@ class Catalogue:
 
 
 def _is_settable(templating: Templating, path: ValuePath) -> bool:
-    """False where a later layer has replaced the list or map that held it."""
+    """Whether the map that holds the value still exists after all layers are merged."""
     return isinstance(values.get(templating.values, path[:-1]), dict)
 
 

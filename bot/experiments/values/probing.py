@@ -144,7 +144,7 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
 
 
 def _shapes(runner: VariantRunner, probe: Probe) -> list[Any]:
-    """A default of `{}` may be text all the same, where the comment above it says so."""
+    """The probe's shapes, and YAML text too where the comment above its default mentions that."""
     shapes, at = probe.shapes(), probe.layer.locate(probe.path)
     if at and len(shapes) == 1 and not isinstance(shapes[0], str):
         above = reversed(runner.tree.read(at.path).splitlines()[: at.line - 1])
@@ -157,7 +157,7 @@ def _shapes(runner: VariantRunner, probe: Probe) -> list[Any]:
 
 
 def _needed(runner: VariantRunner, probe: Probe) -> Settings:
-    """Of the switches that are flipped, those that this value's readers depend on."""
+    """The flipped switches that the readers of this value depend on."""
     tested = {
         path for use in printing_uses(runner, probe) for guard in use.place.guards for path in paths(guard.condition)
     }

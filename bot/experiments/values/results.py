@@ -100,7 +100,7 @@ class ProbedOutput:
 def _failures(
     probe: Probe, mark: str, workload: Workload, raw: Mapping[str, Any], arrived: bool
 ) -> Iterator[ProbeFailure]:
-    """What is wrong with where a mark went that is not in the workload's placement. Nothing, if it may be meant."""
+    """What is wrong with a mark that is in the object but not in its placement. Nothing, if that may be meant."""
     name = spec_field(probe.field)
     wanted = (*workload.path, name)
     found = [
