@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.experiments.runner import VariantRunner
-from bot.gotemplate.fields import field_of
+from bot.gotemplate.fields import placement_value
 from bot.model.facts import FileRole
 from bot.model.rendering import Templating
 from bot.placement.constraints import Requirement
@@ -32,7 +32,7 @@ class _TestSettings:
             for path, value in values.walk(dict(layer.data)):
                 is_test, is_placement = (
                     layer.role is FileRole.TEST,
-                    any(field_of(path[:end]) for end in range(len(path))),
+                    placement_value(path[:-1]),
                 )
                 in_force[path] = is_test and bool(value)
                 words = [path[-1], value] if is_placement else [value] if is_test else []

@@ -68,7 +68,7 @@ class _Solver:
         return _UNDECIDED
 
     def ways(self, symbol: Symbol, wanted: bool) -> Iterator[Settings]:
-        """Settings that each make the expression true, or false. They are empty if it is so already or cannot be told."""
+        """Settings that each make the expression true, or false. They are empty if it is so already, or unknown."""
         value = self.evaluate(symbol)
         if value is not _UNDECIDED and bool(value) == wanted:
             yield {}

@@ -27,6 +27,11 @@ def field_of(path: ValuePath) -> str | None:
     return found and (word := found[1] or found[2])[0].lower() + word[1:]
 
 
+def placement_value(path: ValuePath) -> ValuePath:
+    """The start of the path, up to the first placement value that it leads into. Empty if there is none."""
+    return next((path[:end] for end in range(1, len(path) + 1) if field_of(path[:end])), ())
+
+
 @lru_cache(maxsize=4096)
 def misspelt_field(name: str) -> str | None:
     """The placement field of which `name` is a misspelling, if any."""

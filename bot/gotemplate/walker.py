@@ -46,7 +46,7 @@ def pod_kinds(text: str) -> int:
 
 
 def analyse(templating: Templating, everything: bool) -> TemplateAnalysis:
-    """The analysis of a chart's templates: of all with `everything`, else of those that may have a part in placement."""
+    """The analysis of a chart's templates: of all with `everything`, else of those with a part in placement."""
     # Base and head mostly have the same templates, and ask at the same time.
     with _lock:
         return _analyse(templating.templates, tuple(templating.switches.items()), everything)

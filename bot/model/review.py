@@ -79,6 +79,30 @@ class ClusterSentence(NamedTuple):
     in_table: bool  # the cluster's row in `fits` says the same
 
 
+class Headline(NamedTuple):
+    """The first line of a review, such as "2 workloads" + "will fail to upgrade"."""
+
+    urgency: int  # from 0 to 100. Among the findings of the highest severity, the most urgent rule gives the line
+    noun: str  # what is counted: "workload", "source" (which is named instead), or a word for the rule's subject
+    effect: str
+
+
+class Resolution(NamedTuple):
+    """A rule's own words for a finding that is gone."""
+
+    headline: str
+    phrase: str  # stands between the subject and the workloads
+
+
+class Wording(NamedTuple):
+    """How a report words and orders the findings of one rule."""
+
+    headline: Headline | None = None
+    resolution: Resolution | None = None
+    speaks_for: tuple[str, ...] = ()  # rules whose message is not shown beside this one's on the same subject
+    strands: bool = False  # its fault can leave a workload without a node, which the headline then says first
+
+
 class Finding(NamedTuple):
     """One fault of one source, and whether the change brings, keeps or resolves it."""
 
@@ -99,6 +123,7 @@ class Finding(NamedTuple):
     summary: str = ""  # the message without its `sentences`
     sentences: tuple[ClusterSentence, ...] = ()
     remedy: str = ""  # the rule's general advice
+    wording: Wording = Wording()
 
     @property
     def counts(self) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from bot.model.review import ClusterFit, Finding, Fix, Review, Status
-from bot.report.rules import rule_of
 
 _MESSAGES = 3
 
@@ -21,7 +20,7 @@ class Item(NamedTuple):
     @property
     def told(self) -> list[Finding]:
         """The findings whose messages speak for all."""
-        covered = {(name, each.subject) for each in self.findings for name in rule_of(each).speaks_for}
+        covered = {(name, each.subject) for each in self.findings for name in each.wording.speaks_for}
         first: dict[tuple[str, str], Finding] = {}
         for each in self.findings:
             if (each.rule, each.subject) not in covered:
@@ -86,7 +85,7 @@ class Item(NamedTuple):
 
 def gathered(findings: Iterable[Finding]) -> list[Item]:
     """The findings as items, the gravest first. Sharing is transitive: a line can join two causes."""
-    ordered = sorted(findings, key=lambda each: (-each.severity, not rule_of(each).speaks_for))
+    ordered = sorted(findings, key=lambda each: (-each.severity, not each.wording.speaks_for))
     parents = list(range(len(ordered)))
 
     def root(index: int) -> int:
@@ -118,7 +117,7 @@ class Sorted(NamedTuple):
 def sort(review: Review) -> Sorted:
     resolved = review.with_status(Status.RESOLVED)
     uncovered = {
-        (name, each.source, each.workload, each.subject) for each in resolved for name in rule_of(each).speaks_for
+        (name, each.source, each.workload, each.subject) for each in resolved for name in each.wording.speaks_for
     }
     remaining: list[Finding] = []
     existing: list[Finding] = []

@@ -27,7 +27,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(link=escaping.link, docs_url=rules.docs_url, rule_of=rules.rule_of)
+    environment.globals.update(link=escaping.link, docs_url=rules.docs_url)
     environment.filters.update(
         code=escaping.code,
         fence=escaping.fence,

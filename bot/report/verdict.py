@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.model.review import Change, Finding, Review, Status
-from bot.report.rules import rule_of
 from bot.report.text import clipped, listed, printable
 from bot.support.words import counted
 
@@ -47,7 +46,7 @@ def status_line(review: Review) -> str:
     line = headline(review)
     new = [each for each in review.findings if each.counts]
     if new:
-        worst = max(new, key=lambda each: (each.severity, bool(rule_of(each).speaks_for)))
+        worst = max(new, key=lambda each: (each.severity, bool(each.wording.speaks_for)))
         if review.unchecked:
             line += " (not fully checked)"
         place = f" at {worst.location.path.rpartition('/')[2]}:{worst.location.line}" if worst.location else ""
@@ -59,9 +58,9 @@ def status_line(review: Review) -> str:
 
 def _resolution(resolved: list[Finding]) -> str:
     """A rule's own words, where it speaks for all that is resolved. Else their number."""
-    for rule in (rule_of(each) for each in resolved):
-        if rule.resolution and all(each.rule in (rule.name, *rule.speaks_for) for each in resolved):
-            return rule.resolution.headline
+    for first in resolved:
+        if first.wording.resolution and all(each.rule in (first.rule, *first.wording.speaks_for) for each in resolved):
+            return first.wording.resolution.headline
     return f"{counted(len(resolved), 'finding')} resolved"
 
 
@@ -71,7 +70,7 @@ def _effect(findings: list[Finding]) -> str:
         (each, fit.cluster)
         for each in findings
         for fit in each.fits
-        if fit.stranded and fit.cluster in each.clusters and rule_of(each).strands
+        if fit.stranded and fit.cluster in each.clusters and each.wording.strands
     ]
     if stranded:
         # These two make no pod that could be Pending.
@@ -79,9 +78,9 @@ def _effect(findings: list[Finding]) -> str:
         workloads = counted(_workloads(each for each, _ in stranded), "workload")
         clusters = listed(sorted(cluster for _, cluster in stranded))
         return f"{workloads} will {'find no node' if podless else 'stay Pending'} on {clusters}"
-    if (top := max(filter(None, (rule_of(each).headline for each in findings)), default=None)) is None:
+    if (top := max(filter(None, (each.wording.headline for each in findings)), default=None)) is None:
         return ""
-    same = [each for each in findings if rule_of(each).headline == top]
+    same = [each for each in findings if each.wording.headline == top]
     if top.noun == "source":
         sources = sorted({each.source for each in same})
         return f"{listed(sources, 1)} {'does' if len(sources) == 1 else 'do'} {top.effect}"

@@ -77,6 +77,7 @@ def finding_of(
         summary=summary,
         sentences=sentences,
         remedy=merged.rule.remedy,
+        wording=merged.rule.wording,
     )
 
 

@@ -27,14 +27,17 @@ class Verifier:
         action = merged.rule.keeps_output
         for patch in merged.lead.fault.patches:
             resolved = self._tried.get(frozenset(patch.items()), partial(self._resolved_by, patch, bool(action)))
+            if resolved is None:
+                continue
             if merged.key in resolved:
                 shown = "the manifests stay the same" if action else "the finding is gone"
                 summary = f"{action} Rendered with this patch, {shown}.".strip()
                 return as_fix(self._comparison.sides.head.context.tree, patch)._replace(summary=summary)
+            break
         return Fix()
 
-    def _resolved_by(self, patch: Patch, keeps_output: bool) -> set[FaultKey]:
-        """The faults that the patch removes; none if it breaks anything."""
+    def _resolved_by(self, patch: Patch, keeps_output: bool) -> set[FaultKey] | None:
+        """The faults that the patch removes; none if it breaks anything. None if it changes what it must keep."""
         pair, sides, policy, base, head = self._comparison
         side, experiments = sides.head.patched(patch), {rule.needs for rule in active_rules(policy) if rule.needs}
         observation = observe_on(find(side.context, pair.lineage), side, pair.source.name, policy, experiments)
@@ -42,8 +45,10 @@ class Verifier:
         compared = compare(head.faults, patched.faults)
         if any(status is Status.NEW and each.severity > Severity.NOTE for each, status in compared):
             return set()
-        if not self._still_renders(patched) or (keeps_output and not self._keeps_output(patch, patched)):
+        if not self._still_renders(patched):
             return set()
+        if keeps_output and not self._keeps_output(patch, patched):
+            return None
         return head.faults.keys() - patched.faults.keys()
 
     def _still_renders(self, patched: Examined) -> bool:

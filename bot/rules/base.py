@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from bot.model.facts import Experiment, Patch
-from bot.model.review import Location, Severity, Values
+from bot.model.review import Location, Severity, Values, Wording
 from bot.placement.workloads import Workload
 from bot.support.words import code, listed
 
@@ -54,21 +54,6 @@ class Fault:
         return "".join(part if isinstance(part, str) else listed(map(code, clusters)) for part in parts)
 
 
-class Headline(NamedTuple):
-    """The first line of a review, such as "2 workloads" + "will fail to upgrade"."""
-
-    urgency: int  # from 0 to 100. Among the findings of the highest severity, the most urgent rule gives the line
-    noun: str  # what is counted: "workload", "source" (which is named instead), or a word for the rule's subject
-    effect: str
-
-
-class Resolution(NamedTuple):
-    """A rule's own words for a finding that is gone."""
-
-    headline: str
-    phrase: str  # stands between the subject and the workloads
-
-
 @dataclass(frozen=True)
 class Rule:
     """A check, and all that the review and the report need to know of it."""
@@ -77,12 +62,9 @@ class Rule:
     severity: Severity
     remedy: str
     check: Callable[[Any], Iterable[Fault]]
-    headline: Headline | None = None
-    resolution: Resolution | None = None
+    wording: Wording
     needs: Experiment | None = None  # the experiment whose evidence it reads
     outranks: tuple[str, ...] = ()  # rules that are dropped for a workload and cluster on which this one has a fault
-    speaks_for: tuple[str, ...] = ()  # rules whose message is not shown beside this one's on the same subject
-    strands: bool = False  # its fault leaves a workload without a node, which the headline then says first
     on_clusters: bool = False  # it is given each Cluster instead of the Facts of each variant
     on_switches: bool = False  # it also sees the workloads that only a flipped switch brings out
     on_failures: bool = False  # it reports a failed render, which is then not listed as not checked
@@ -96,10 +78,11 @@ Check = TypeVar("Check", bound=Callable[[Any], Iterable[Fault]])
 
 
 def rule(name: str, severity: Severity, *, remedy: str, **traits: Any) -> Callable[[Check], Check]:
-    """Register the decorated function as a rule. `traits` are the optional fields of `Rule`."""
+    """Register the decorated function as a rule. `traits` are the optional fields of `Rule` and `Wording`."""
+    wording = Wording(**{key: traits.pop(key) for key in Wording._fields if key in traits})
 
     def register(check: Check) -> Check:
-        RULES[name] = Rule(name, severity, remedy, check, **traits)
+        RULES[name] = Rule(name, severity, remedy, check, wording, **traits)
         return check
 
     return register

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.constraints import HOSTNAME, Requirement
 from bot.placement.filters import label_needs, selected
 from bot.placement.index import Nodes
@@ -11,7 +11,7 @@ from bot.placement.labels import CONTROL_PLANE
 from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
 from bot.rules._clusters import clue, is_unrendered, on, verdict_before, verdicts
-from bot.rules.base import CLUSTERS, Clue, Fault, Headline, named, rule
+from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 
 _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane")
 

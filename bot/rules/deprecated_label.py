@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.constraints import Placement, Term
 from bot.placement.labels import DEPRECATED
-from bot.rules.base import Clue, Fault, Headline, named, rule
+from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, KeptDefault
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.labels import is_unwanted
-from bot.rules.base import Fault, Headline, rule
+from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
 
 _PARENT_NULL = (

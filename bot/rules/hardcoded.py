@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Resolution, Severity
 from bot.placement.labels import site_specific
 from bot.rules._advice import advice, wanted
-from bot.rules.base import Fault, Headline, Resolution, named, rule
+from bot.rules.base import Fault, named, rule
 from bot.support.words import code
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.model.facts import Experiment, Facts, FileRole, Origin
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
 from bot.placement.matching import match_nodes
 from bot.placement.nearest import nearest_label
 from bot.placement.workloads import Workload
 from bot.rules._advice import advice, guards_control_plane, wanted
-from bot.rules.base import Fault, Headline, named, rule
+from bot.rules.base import Fault, named, rule
 from bot.support.words import code
 
 

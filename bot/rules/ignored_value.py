@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
-from bot.model.review import Severity
-from bot.rules.base import Fault, Headline, rule
+from bot.model.review import Headline, Severity
+from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
 
 _SYMPTOMS = {

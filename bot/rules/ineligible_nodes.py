@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.stranding import DOWN, suspects
 from bot.rules._clusters import clue, is_unrendered, on, verdicts
-from bot.rules.base import CLUSTERS, Fault, Headline, named, rule
+from bot.rules.base import CLUSTERS, Fault, named, rule
 
 
 @rule(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from bot.model.review import Location, Severity
+from bot.model.review import Headline, Location, Severity
 from bot.placement.constraints import Requirement
 from bot.placement.nodes import Cluster, Node, Pool
-from bot.rules.base import CLUSTERS, Fault, Headline, Message, rule
+from bot.rules.base import CLUSTERS, Fault, Message, rule
 from bot.support.words import code, counted, listed
 
 

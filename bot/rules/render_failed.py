@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
-from bot.rules.base import Fault, Headline, rule
+from bot.model.review import Headline, Severity
+from bot.rules.base import Fault, rule
 from bot.support.words import code
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.filters import Need, Reason, topology_needs
 from bot.placement.matching import Verdict
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.workloads import Workload
 from bot.rules._clusters import on, verdict_before, verdicts
-from bot.rules.base import CLUSTERS, Clue, Fault, Headline, named, rule
+from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code
 
 _LIMITS = {"affinity": "anti-affinity on", "topologySpreadConstraints": "spread over", "ports": "host port"}

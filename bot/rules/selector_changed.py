@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
+from bot.model.review import Headline, Severity
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Workload
-from bot.rules.base import Clue, Fault, Headline, named, rule
+from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code, listed
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.model.review import Severity
-from bot.rules.base import Clue, Fault, Headline, named, rule
+from bot.model.review import Headline, Severity
+from bot.rules.base import Clue, Fault, named, rule
 
 
 @rule(

@@ -16,6 +16,12 @@ from bot.model.review import (
 )
 from bot.rules import all_rules
 
+
+def words_of(name):
+    """The fields that a finding takes from its rule."""
+    return {"remedy": all_rules()[name].remedy, "wording": all_rules()[name].wording}
+
+
 BASE, HEAD = "1" * 40, "2" * 40
 POOL = "node.webgrip.io/pool"
 HELPERS = "charts/worker/templates/_helpers.tpl"
@@ -47,12 +53,12 @@ HOME_ONLY = Finding(
     clusters=("staging",),
     location=Location(HELPERS, 41),
     fits=FITS,
-    remedy=all_rules()["home-only"].remedy,
+    **words_of("home-only"),
 )
 HARDCODED = HOME_ONLY._replace(
     id="a1b2c3",
     rule="hardcoded",
-    remedy=all_rules()["hardcoded"].remedy,
+    **words_of("hardcoded"),
     message=f"`ScaledJob/worker` requires `{POOL}=worker`. It is a constant, so no value can change it.",
     fix=Fix(
         patch=PATCH,
@@ -64,7 +70,7 @@ CHANGE = Change("charts/worker", "ScaledJob/worker", "nodeSelector", {}, {POOL: 
 DEPRECATED = Finding(
     id="0f0f0f",
     rule="deprecated-label",
-    remedy=all_rules()["deprecated-label"].remedy,
+    **words_of("deprecated-label"),
     severity=Severity.WARNING,
     status=Status.EXISTING,
     source="charts/web",
@@ -85,7 +91,7 @@ def stranded(number, **fields):
         HOME_ONLY._replace(
             id=f"{index:06x}",
             rule="unschedulable",
-            remedy=all_rules()["unschedulable"].remedy,
+            **words_of("unschedulable"),
             source=f"apps/app{index}",
             workload=f"Deployment/app{index}",
             message=f"No node of `staging` accepts `Deployment/app{index}`.",

@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,6 @@ class Text(SingleFileSnapshotExtension):
 )
 def test_snapshot(name, format, snapshot, monkeypatch):
     monkeypatch.delenv("PLACEMENT_DOCS_URL", raising=False)
-    monkeypatch.setattr("bot.rules.all_rules", dict)
     assert formatted(REVIEWS[name], format, io.StringIO()) == snapshot(extension_class=Text)
 
 
@@ -55,12 +55,12 @@ def test_advice_alone_is_no_fix():
 
 def test_json_and_text_load_no_template_engine_and_no_rules():
     script = (
-        "import sys, bot.report; from tests.report.reviews import INCIDENT\n"
+        "import pickle, sys, bot.report; INCIDENT = pickle.load(sys.stdin.buffer)\n"
         "for name in 'json', 'text': bot.report.formatted(INCIDENT, name, sys.stdout)\n"
         "print(sorted({'jinja2', 'markupsafe', 'bot.rules', 'importlib.metadata'} & set(sys.modules)))"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
-    assert done.stdout == "[]\n"
+    done = subprocess.run([sys.executable, "-c", script], input=pickle.dumps(INCIDENT), capture_output=True)
+    assert done.stdout == b"[]\n"
 
 
 AWKWARD = review(

@@ -2,10 +2,9 @@ import re
 
 import pytest
 
-from bot.model.review import Fix, Hunk, Location, Severity, Status
+from bot.model.review import ClusterSentence, Fix, Hunk, Location, Severity, Status, Wording
 from bot.report.diffs import changed_lines
 from bot.report.markdown import MARKER, explanation, inline_comments, status_line, summary, trial
-from bot.report.rules import remedy
 from tests.report.reviews import (
     CHANGE,
     DEPRECATED,
@@ -20,6 +19,7 @@ from tests.report.reviews import (
     review,
     saying,
     stranded,
+    words_of,
 )
 
 
@@ -48,7 +48,11 @@ def test_findings_on_one_line_are_told_once_with_each_rule_and_id():
 
 def test_a_sentence_that_the_table_repeats_is_left_to_the_table():
     message = "It is stuck on `staging`. On `staging` the nearest is `code14.nl/pool=worker`. On `staging` it had `a`."
-    each = review(HOME_ONLY._replace(message=message))
+    sentences = (
+        ClusterSentence("staging", "On `staging` the nearest is `code14.nl/pool=worker`.", in_table=True),
+        ClusterSentence("staging", "On `staging` it had `a`.", in_table=False),
+    )
+    each = review(HOME_ONLY._replace(message=message, summary="It is stuck on `staging`.", sentences=sentences))
     assert "It is stuck on `staging`. On `staging` it had `a`.\n" in unfolded(each)
     assert message in inline_comments(each, suggestions=False)[0].body
 
@@ -74,7 +78,7 @@ def test_fifty_stranded_workloads_fit_on_one_screen_and_keep_their_ids():
 
 
 def test_a_rule_s_remedy_is_given_once():
-    assert summary(review(*stranded(5)), limit=None).count(remedy("unschedulable")) == 1
+    assert summary(review(*stranded(5)), limit=None).count(words_of("unschedulable")["remedy"]) == 1
 
 
 def test_an_acknowledged_finding_stays_visible_with_who_and_why():
@@ -163,7 +167,7 @@ def test_a_patch_is_shown_as_its_changed_lines():
     ("each", "line"),
     [
         (review(), "Placement unchanged"),
-        (review(HARDCODED._replace(rule="some-later-rule")), "1 new finding: some-later-rule"),
+        (review(HARDCODED._replace(rule="some-later-rule", wording=Wording())), "1 new finding: some-later-rule"),
         (review(base=None), "No findings in 1 source"),
         (review(changes=(CHANGE,)), "Placement changes for 1 workload, no new findings"),
         (INCIDENT, "1 workload will stay Pending on staging: hardcoded node.webgrip.io/pool at _helpers.tpl:41"),
@@ -172,7 +176,10 @@ def test_a_patch_is_shown_as_its_changed_lines():
             review(HOME_ONLY._replace(fits=(), severity=Severity.WARNING)),
             "1 workload can run only on one site's nodes: ",
         ),
-        (review(HARDCODED._replace(rule="render-failed", fits=(), fix=Fix())), "charts/worker does not render: "),
+        (
+            review(HARDCODED._replace(rule="render-failed", **words_of("render-failed"), fits=(), fix=Fix())),
+            "charts/worker does not render: ",
+        ),
         (
             review(DEPRECATED._replace(status=Status.NEW)),
             "1 deprecated label in use: deprecated-label",

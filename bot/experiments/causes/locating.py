@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner, counterpart
-from bot.gotemplate.fields import field_of, marked_value
+from bot.gotemplate.fields import field_of, marked_value, placement_value
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import FileRole, ValuePath
 from bot.model.rendering import Rendering
@@ -120,7 +120,7 @@ def _within_reach(runner: VariantRunner, workload: Workload, word: str, matches:
         last = max((line for line, _ in above), default=0)
         paths = [path for line, path in above if line == last]
         return bool(paths) and all(
-            any(field_of(path[: end + 1]) for end in range(len(path)))
+            placement_value(path)
             and runner.analysis.unresolved.isdisjoint([ANY, *path])
             and not any(overlaps(each, path) for each in printed)
             for path in paths

@@ -10,7 +10,7 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.fields import field_of, off_control_plane, portable_value, spec_field
+from bot.gotemplate.fields import field_of, off_control_plane, placement_value, portable_value, spec_field
 from bot.gotemplate.symbols import ANY
 from bot.model.facts import FileRole, Origin, ValuePath
 from bot.model.review import Location
@@ -80,7 +80,7 @@ def value_path(runner: VariantRunner, location: Location | None, word: str) -> V
     ranked: list[tuple[int, bool, ValuePath]] = [(0, False, ())]
     for path, at in entries_with(runner, word):
         # Through a YAML anchor, one line can stand at several paths.
-        is_placement = any(field_of(path[:end]) for end in range(len(path) + 1))
+        is_placement = bool(placement_value(path))
         if location is None and at is None and is_placement:
             ranked.append((1, True, path))
         elif location and at and at.path == location.path and at.line <= location.line:
@@ -90,8 +90,7 @@ def value_path(runner: VariantRunner, location: Location | None, word: str) -> V
 
 def shown_path(path: ValuePath) -> str:
     """The dotted path, cut off after the placement value that it leads into."""
-    end = next((end for end in range(1, len(path) + 1) if field_of(path[:end])), len(path))
-    return values.dotted(path[:end])
+    return values.dotted(placement_value(path) or path)
 
 
 class _Tracer:
@@ -134,7 +133,7 @@ class _Tracer:
 
     def _removals(self, path: ValuePath) -> Iterator[Settings]:
         """Settings that remove the entry or what holds it. The smallest that leaves a valid rest comes first."""
-        top = next((end for end in range(1, len(path) + 1) if field_of(path[:end])), len(path))
+        top = len(placement_value(path) or path)
 
         def leaves_valid_rest(end: int) -> bool:
             parent = values.get(self.runner.values, path[: end - 1])
