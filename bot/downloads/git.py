@@ -60,7 +60,7 @@ def _fetch(client: Client, ref: GitRef, directory: str) -> None:
         addresses = ",".join(f"[{each}]" if ":" in each else each for each in client.addresses(host))
         if ":" not in host.name:
             settings["http.curloptResolve"] = f"{host.name}:{host.port}:{addresses}"
-    if authorization := client.credentials.header(ref.url):
+    if authorization := client.authorization(ref.url):
         settings["http.extraHeader"] = f"Authorization: {authorization}"
     environment = {
         "PATH": os.environ.get("PATH", os.defpath),

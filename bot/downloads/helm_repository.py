@@ -7,7 +7,8 @@ from typing import Any
 
 from bot.downloads.hosts import host_of
 from bot.downloads.http import Client, resolved
-from bot.downloads.references import ChartRef
+from bot.downloads.oci import Registry
+from bot.downloads.references import ChartRef, oci_chart
 from bot.downloads.versions import newest
 from bot.support import yamlio
 from bot.support.errors import DownloadFailed, FileError
@@ -17,7 +18,7 @@ from bot.support.words import code
 
 
 def read_index(client: Client, repository: str) -> bytes:
-    return client.get(f"{repository}/index.yaml").content("`index.yaml`")
+    return client.get(_address(repository, "index.yaml")).content("`index.yaml`")
 
 
 def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
@@ -30,11 +31,22 @@ def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
     links = entry.get("urls")
     if not (isinstance(links, list) and links):
         raise DownloadFailed(f"{host} lists no {code(chart)}")
-    archive = client.get(resolved(f"{chart.repository}/", as_text(links[0]))).content(code(chart))
+    link = as_text(links[0])
+    if link.startswith("oci://"):
+        name, tag = re.split(r":(?=[^/]*$)|$", link, maxsplit=1)
+        return Registry(client, oci_chart(name, tag or as_text(entry.get("version")))).download()
+    archive = client.get(_address(chart.repository, link)).content(code(chart))
     expected = as_text(entry.get("digest")).removeprefix("sha256:")
     if expected and hashlib.sha256(archive).hexdigest() != expected:
         raise DownloadFailed(f"the archive from {host} does not have the digest that its index lists")
     return archive
+
+
+def _address(repository: str, link: str) -> str:
+    """The address of a link in an index. As in Helm, a relative one keeps the query of the repository's address."""
+    base, mark, query = repository.partition("?")
+    address = resolved(f"{base.rstrip('/')}/", link)
+    return address if "://" in link or not mark else f"{address.partition('?')[0]}?{query}"
 
 
 def _entries(index: bytes, name: str) -> list[Mapping[str, Any]]:

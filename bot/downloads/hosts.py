@@ -12,6 +12,16 @@ from bot.support.words import code
 
 VARIABLE = "PLACEMENT_CHART_HOSTS"
 DOCKER_HUB = {"docker.io", "index.docker.io", "registry-1.docker.io", "auth.docker.io"}
+# The public registries and GitHub, with the hosts that they hand a download on to. Any repository may use them.
+WELL_KNOWN = (
+    *("ghcr.io", "pkg-containers.githubusercontent.com"),
+    *("github.com", "objects.githubusercontent.com", "release-assets.githubusercontent.com"),
+    *sorted(DOCKER_HUB),
+    *("production.cloudflare.docker.com", "production.cloudfront.docker.com"),
+    "docker-images-prod.6aa30f8b08e16409b46e0173d6de2f56.r2.cloudflarestorage.com",
+    *("quay.io", "cdn.quay.io", "cdn0[1-9].quay.io", "quayio-production-s3.s3.amazonaws.com"),
+    "repo.broadcom.com",  # charts.bitnami.com redirects there
+)
 
 # Stricter than any URL parser, so that none of them can see another host in the same text.
 _URL = re.compile(r"(https?|oci)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?(?:[/?#][^\s\\]*)?", re.I | re.A)
@@ -63,8 +73,12 @@ class HostRule:
         self._used, self._listed = used, listed_hosts()
 
     def check_name(self, host: Address) -> None:
-        if self.restricted and not self.is_listed(host) and str(host) not in self._used():
+        if not (self.is_trusted(host) or any(fnmatchcase(str(host), each) for each in WELL_KNOWN)):
             raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since the base branch does not use that host")
+
+    def is_trusted(self, host: Address) -> bool:
+        """Whether the operator or the base branch names the host. Only then is it sent the operator's credentials."""
+        return not self.restricted or self.is_listed(host) or str(host) in self._used()
 
     def check_addresses(self, host: Address, addresses: Iterable[str]) -> None:
         if self.restricted and not all(map(is_public, addresses)) and not self.is_listed(host, by_name=True):

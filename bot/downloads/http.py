@@ -44,7 +44,7 @@ class Client:
     def get(self, url: str, accept: str = "*/*", token: str = "", anonymous: bool = False) -> Reply:
         """The reply after all redirects. Neither the token nor any credentials follow one to another host."""
         origin = (url.partition(":")[0], host_of(url))
-        secret = f"Bearer {token}" if token else None if anonymous else self.credentials.header(url)
+        secret = f"Bearer {token}" if token else None if anonymous else self.authorization(url)
         for _ in range(_REDIRECTS):
             authorization = secret if (url.partition(":")[0], host_of(url)) == origin else None
             reply = self._send(url, {"Accept": accept} | ({"Authorization": authorization} if authorization else {}))
@@ -52,6 +52,10 @@ class Client:
                 return reply
             url = resolved(url, reply.headers.get("Location", ""))
         raise DownloadFailed(f"{code(origin[1])} redirects more than {_REDIRECTS} times")
+
+    def authorization(self, url: str) -> str | None:
+        """The operator's credentials for an address, unless only a pull request names its host."""
+        return self.credentials.header(url) if self.rule.is_trusted(host_of(url)) else None
 
     def addresses(self, host: Address) -> list[str]:
         """Where a connection to that host may go."""

@@ -48,6 +48,8 @@ class Registry:
         if is_exact(wanted):
             return wanted.replace("+", "_")
         tags = {tag.replace("_", "+"): tag for tag in self._tags() if self._passes_filter(tag)}
+        # Only a strict version takes part in a range, so that a build number such as `4815162` does not win.
+        tags = {version: tag for version, tag in tags.items() if is_exact(version) or tag == wanted}
         if found := newest(tags, wanted.replace("_", "+")):
             return tags[found]
         raise DownloadFailed(f"{code(self._host)} lists no {code(self._chart)}")

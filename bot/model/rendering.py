@@ -11,14 +11,25 @@ from bot.placement.workloads import Workload
 from bot.support import values
 
 
+class UnmatchedPatch(NamedTuple):
+    """A Kustomize patch or post-renderer that sets placement, and whose target matches no object."""
+
+    target: Mapping[str, Any]
+    field: str
+    location: Location | None = None
+
+
 @dataclass(frozen=True)
 class Rendering:
+    """The output of a source. Beside a failure, it holds what could be rendered in spite of it."""
+
     workloads: tuple[Workload, ...] = ()
     objects: tuple[tuple[Mapping[str, Any], str], ...] = ()  # those that can hold placement, each with its template
     text: str = ""  # all of the output
     failure: RenderFailure | None = None
     skipped: tuple[Skip, ...] = ()  # what is missing from it
     partial: bool = False  # it stands in for output that could not be had, so it is no evidence that a fault is gone
+    unmatched_patches: tuple[UnmatchedPatch, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from bot.render.context import Context
 from bot.sources.base import Source
+from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.source import discover as discover_charts
 from bot.sources.gitops.scan import scan_manifests
 
@@ -11,11 +12,14 @@ from bot.sources.gitops.scan import scan_manifests
 def _discover_deployed(context: Context) -> Iterable[Source]:
     """The Kustomize, Flux and Argo CD sources, which deploy each other. A chart repository never imports them."""
     scan = scan_manifests(context.tree)
-    if not (scan.kustomizations or scan.declarations):
+    # Bare manifests count under a cluster's `paths`, and anywhere in a repository that has nothing else.
+    may_be_bare = any(each.paths for each in context.config.clusters) or not ChartIndex.of(context).directories
+    if not (scan.kustomizations or scan.declarations or may_be_bare):
         return ()
 
+    from bot.sources import k3s
     from bot.sources.argo import application, sets
-    from bot.sources.flux import kustomization, release
+    from bot.sources.flux import kustomization, release, resource_set
     from bot.sources.gitops.graph import DeploymentGraph
 
     makers = {
@@ -23,6 +27,9 @@ def _discover_deployed(context: Context) -> Iterable[Source]:
         ("helm.toolkit.fluxcd.io", "HelmRelease"): release.make,
         ("argoproj.io", "Application"): application.make,
         ("argoproj.io", "ApplicationSet"): sets.make,
+        ("fluxcd.controlplane.io", "ResourceSet"): resource_set.make,
+        ("helm.cattle.io", "HelmChart"): k3s.make,
+        ("helm.cattle.io", "HelmChartConfig"): k3s.make,
     }
     return DeploymentGraph(context, scan, makers).roots
 

@@ -16,10 +16,14 @@ KUBERNETES = "1.34.0"
 
 
 class Target(NamedTuple):
-    """The name and namespace that a chart is installed under."""
+    """How a chart is installed."""
 
     release: str = "release-name"
     namespace: str = "default"
+    kubernetes: str = ""  # the version to render for; ours if empty
+    api_versions: tuple[str, ...] = ()
+    hooks: bool = True
+    tests: bool = False
 
 
 def template(staged: Staged, target: Target, values: Sequence[bytes | Values], cache: Cache) -> Output:
@@ -29,8 +33,9 @@ def template(staged: Staged, target: Target, values: Sequence[bytes | Values], c
         for each in values
         if each
     ]
+    constraint = as_text(staged.chart.metadata.get("kubeVersion"))
     try:
-        for version in _kubernetes_versions(as_text(staged.chart.metadata.get("kubeVersion"))):
+        for version in [target.kubernetes] if target.kubernetes else _kubernetes_versions(constraint):
             output = _cached(staged, target, files, version, cache)
             if not (output.code and "chart requires kubeVersion" in output.stderr):
                 break
@@ -55,11 +60,14 @@ def _cached(staged: Staged, target: Target, files: list[bytes], version: str, ca
     helm = tools.find("helm")
     names = [f"values-{digest(data)[:32]}.yaml" for data in files]
     arguments = [
-        *("template", "--skip-tests", f"--kube-version={version}", f"--namespace={target.namespace}"),
-        *(f"--api-versions={api}" for api in staged.api_versions),
+        *("template", f"--kube-version={version}", f"--namespace={target.namespace}"),
+        *([] if target.tests else ["--skip-tests"]),
+        *([] if target.hooks else ["--no-hooks"]),
+        *(f"--api-versions={api}" for api in (*staged.api_versions, *target.api_versions)),
         *(f"--values={name}" for name in names),
         *("--", target.release, "./chart"),
     ]
+    arguments = [each.replace("\0", "?") for each in arguments]  # no argument can hold one
     key = digest(tools.fingerprint(helm), staged.digest, *arguments)
     if stored := cache.get(key):
         return Output(*json.loads(stored))

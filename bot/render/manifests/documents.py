@@ -1,5 +1,6 @@
 """Splits a renderer's output into objects and workloads. Only documents that can hold placement are parsed."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -13,6 +14,7 @@ from bot.support import yamlio
 from bot.support.errors import FileError
 
 _SEPARATOR = re.compile(r"\n---[ \t\r]*(?=\n)")
+_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")(?:(\s*):)?')
 _SOURCE = re.compile(r"\s*# Source: (.*?)\r?\n")
 _KIND = re.compile(r"""\nkind: *["']?(\w+)""")
 _NO_PODS = ("ConfigMap", "Secret", "CustomResourceDefinition", "Service", "Role", "ClusterRole", "PrometheusRule")
@@ -60,3 +62,25 @@ def read_output(text: str) -> Rendering:
 def _parse(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
     found = list(objects_in(yamlio.load_all(document, template or "the renderer")))
     return found, [workload for raw in found for workload in workloads_of(raw, template)]
+
+
+def as_yaml(text: str) -> str:
+    """JSON, one document or several in a row, as YAML with the same lines. Any other text is returned as it is."""
+    if text.lstrip()[:1] not in ("{", "["):
+        return text
+    rest, parts = text, []
+    try:
+        while rest.strip():
+            end = json.JSONDecoder().raw_decode(rest, len(rest) - len(rest.lstrip()))[1]
+            parts.append(_JSON_STRING.sub(_yaml_string, rest[:end]).replace("\t", " "))
+            rest = rest[end:]
+    except (ValueError, RecursionError):
+        return text
+    return parts[0] + "".join(re.sub(r"\n?(?=[ ]*[{\[])", "\n--- ", each, count=1) for each in parts[1:])
+
+
+def _yaml_string(found: re.Match[str]) -> str:
+    """YAML has no surrogate pairs, takes no raw control character, and wants a key's colon on the key's line."""
+    escaped = json.loads(found[1]).encode("unicode_escape").decode("ascii").replace('"', '\\"')
+    quoted = '"' + re.sub(r"(?<!\\)\\ud[89a-f]..", "?", escaped) + '"'
+    return f"{quoted}: {found[2]}" if found[2] is not None else quoted

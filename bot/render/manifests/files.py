@@ -1,6 +1,6 @@
 """Reads the files of the repository, and says where one is broken."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bot.git import Tree
@@ -56,3 +56,9 @@ def real_path(tree: Tree, path: str) -> str | None:
 def folders_above(path: str) -> list[str]:
     """The folders that hold a path, outermost first, without the root."""
     return [path[:end] for end, letter in enumerate(path) if letter == "/"]
+
+
+def line_with(tree: Tree, files: Iterable[str], text: str) -> Location | None:
+    """The first line of those files that holds the text."""
+    lines = ((file, *each) for file in files for each in enumerate(text_of(tree, file).split("\n"), 1))
+    return next((Location(file, number) for file, number, line in lines if text in line), None)

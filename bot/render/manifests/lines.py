@@ -1,7 +1,7 @@
 """Where a field of a built object is written: in its own file, or in a patch that may sit inside another file."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,6 +10,7 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.facts import ValuePath
 from bot.model.review import Location
+from bot.placement.parsing import labels
 from bot.render.manifests.files import text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.patches import matches, pointer
@@ -52,7 +53,7 @@ class Lines:
 
     def locate(self, path: ValuePath) -> Location | None:
         if generator := self._manifest.generator:
-            return Lines(self._tree, generator).locate(("spec", "template", *path))
+            return Lines(self._tree, generator).locate((*self._manifest.template_path, *path))
         for piece in reversed(self._pieces):
             for prefix, node in reversed(list(_settings(piece.node))):
                 if tuple(map(str, path[: len(prefix)])) == prefix and (found := piece.find(node, path[len(prefix) :])):
@@ -120,6 +121,21 @@ def _with_patches(
             elif isinstance(body, yaml.ScalarNode):
                 for inner in piece.inside(body):
                     yield from _with_patches(inner, as_map(data, "target"), targets)
+
+
+def locate_target(tree: Tree, files: Iterable[str], target: Mapping[str, Any]) -> Location | None:
+    """The line of a patch's `target` in the last of the files that has it, also inside another patch."""
+
+    def search(piece: _Piece) -> Iterator[Location]:
+        for path, start, node in yamlio.walk(piece.node):
+            if path[-1] == "target" and labels(yamlio.construct(node)) == labels(target):
+                yield piece.location(start)
+            elif isinstance(node, yaml.ScalarNode) and "target" in node.value:
+                yield from (found for inner in piece.inside(node) for found in search(inner))
+
+    texts = ((file, text) for file in files if "target" in (text := text_of(tree, file)))
+    found = [at for file, text in texts for node in _composed(text) for at in search(_Piece(node, file))]
+    return found[-1] if found else None
 
 
 def _settings(node: yaml.Node) -> Iterator[tuple[tuple[str, ...], yaml.Node]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from bot.model.facts import ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import objects_in
 from bot.render.manifests.documents import documents
@@ -27,7 +28,8 @@ class Manifest:
     file: str  # where it is written; empty if that is not in the repository
     inputs: tuple[str, ...]  # the files that bear on it; the last one wins
     data_files: Mapping[str, str] = field(default_factory=dict)  # of a generated ConfigMap: key → file
-    generator: "Manifest | None" = None  # the ApplicationSet whose template it is
+    generator: "Manifest | None" = None  # the ApplicationSet or ResourceSet that it is generated from
+    template_path: ValuePath = ()  # where its template is in the generator
 
     @property
     def raw(self) -> Mapping[str, Any]:

@@ -1,14 +1,20 @@
 """The objects that a folder yields."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from bot.git import Tree
 from bot.model.facts import RenderFailure
-from bot.model.rendering import Rendering
+from bot.model.rendering import Rendering, UnmatchedPatch
 from bot.model.review import Skip
 from bot.placement.extraction import distinct
 from bot.placement.workloads import Workload
-from bot.render.manifests.documents import joined, read_output
-from bot.render.manifests.objects import Manifest
+from bot.render.manifests.documents import as_yaml, joined, read_output
+from bot.render.manifests.files import failure_of
+from bot.render.manifests.objects import Manifest, manifests_in
+from bot.support import yamlio
+from bot.support.errors import FileError
+from bot.support.text import decode
 
 
 @dataclass(frozen=True)
@@ -17,7 +23,8 @@ class Output:
     declared: tuple[Workload, ...] = ()  # these stand in for those of charts that are out of reach
     skipped: tuple[Skip, ...] = ()
     partial: bool = False
-    failure: RenderFailure | None = None
+    failure: RenderFailure | None = None  # the manifests are then those that could be had in spite of it
+    unmatched_patches: tuple[UnmatchedPatch, ...] = ()
 
     def __add__(self, other: "Output") -> "Output":
         return Output(
@@ -26,11 +33,31 @@ class Output:
             self.skipped + other.skipped,
             self.partial or other.partial,
             self.failure or other.failure,
+            self.unmatched_patches + other.unmatched_patches,
         )
 
     def rendering(self) -> Rendering:
-        if self.failure:
-            return Rendering(failure=self.failure)
         read = read_output(joined((each.text, each.file) for each in self.manifests))
-        workloads = distinct([*read.workloads, *self.declared]) if self.declared else read.workloads
-        return replace(read, workloads=workloads, skipped=self.skipped, partial=self.partial)
+        return replace(
+            read,
+            workloads=distinct([*read.workloads, *self.declared]) if self.declared else read.workloads,
+            failure=self.failure or read.failure,
+            skipped=self.skipped,
+            partial=self.partial,
+            unmatched_patches=self.unmatched_patches,
+        )
+
+
+def read_plain(tree: Tree, files: Iterable[str]) -> Output:
+    """The objects of plain manifest files. The first file that is not YAML is the failure."""
+    manifests, failure = list[Manifest](), None
+    for file in files:
+        try:
+            text = decode(tree.read(file), file)
+            if "kind" in text:
+                text = as_yaml(text)
+                yamlio.compose_all(text, file)
+                manifests += manifests_in(text, file, (file,))
+        except FileError as error:
+            failure = failure or failure_of(tree, error)
+    return Output(tuple(manifests), failure=failure)

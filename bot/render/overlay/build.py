@@ -1,23 +1,29 @@
 """Builds a Kustomize folder into objects, each with the files that bear on it."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.downloads.references import remote_base
+from bot.git import Tree
 from bot.git.tree import join
 from bot.model.facts import RenderFailure
 from bot.model.review import Skip
 from bot.render import kustomize
 from bot.render.context import Context
-from bot.render.manifests.files import failure_of, kustomization_in, read_yaml
+from bot.render.manifests.files import failure_of, kustomization_in, read_yaml, text_of
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
+from bot.render.manifests.patches import placement_field
 from bot.render.overlay.charts import inflate
 from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, ExternalResource
 from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.words import code
+
+_STRUCTURE = ("apiVersion", "kind", "resources", "components", "namespace", "namePrefix", "nameSuffix")
 
 
 def build(context: Context, layout: Layout, source: str) -> Output:
@@ -44,14 +50,16 @@ def build(context: Context, layout: Layout, source: str) -> Output:
             gaps += Output(skipped=tuple(notes))
         if layout.error:
             raise layout.error
-        return gaps + Output(tuple(_objects(context, layout)))
+        built = _objects(context, layout)
+        return gaps + (replace(built, unmatched_patches=()) if gaps.skipped else built)
     except FileError as error:
-        return Output(failure=failure_of(tree, error))
+        failure = failure_of(tree, error)
     except kustomize.BuildError as error:
         if gaps.partial:
-            return gaps  # a patch may well be for an object that is missing
+            return gaps + _salvaged(context, layout)  # a patch may well be for an object that is missing
         where = layout.top.line_of("") if layout.top.file else None
-        return Output(failure=RenderFailure(f"Kustomize cannot build it: {error}", where))
+        failure = RenderFailure(f"Kustomize cannot build it: {error}", where)
+    return gaps + _salvaged(context, layout) + Output(failure=failure)
 
 
 def _supply(context: Context, external: ExternalResource, source: str) -> tuple[dict[str, bytes], Output]:
@@ -72,25 +80,57 @@ def _supply(context: Context, external: ExternalResource, source: str) -> tuple[
         return {}, Output(skipped=(Skip(source, f"the base {code(name)} was not built: {error}"),), partial=True)
 
 
-def _objects(context: Context, layout: Layout) -> Iterator[Manifest]:
+def _salvaged(context: Context, layout: Layout) -> Output:
+    """The objects of a folder that does not build, as far as they can be told. What it deployed earlier still runs.
+
+    Resources that are missing or broken are left out. If that does not help, so are the patches and generators,
+    unless one of them bears on placement.
+    """
+    tree, plans = context.tree, layout.plans.values()
+    broken = {file for file in layout.resources if not _is_yaml(tree, file)}
+    edits = [*(text_of(tree, file) for plan in plans for file in plan.modifiers), json.dumps(layout.edits)]
+    is_plain = not any(placement_field(text) or "postBuild" in text for text in edits)
+    for fields in [None, _STRUCTURE] if is_plain else [None]:
+        with suppress(FileError, kustomize.BuildError):
+            return Output(_objects(context, layout, broken, fields).manifests)
+    return Output()
+
+
+def _is_yaml(tree: Tree, file: str) -> bool:
+    try:
+        read_yaml(tree.read(file), file)
+    except FileError:
+        return False
+    return True
+
+
+def _objects(
+    context: Context, layout: Layout, without: Collection[str] = (), fields: Collection[str] | None = None
+) -> Output:
+    """Run Kustomize, `without` some files, and with only those `fields` of each kustomization if any are given."""
     tree, plans = context.tree, layout.plans.values()
     copied = {path: real for plan in plans for path, real in plan.copied.items()}
     files = dict(zip(copied, tree.read_many(list(copied.values())), strict=True))
+    files |= {path: b"" for path, real in copied.items() if real in without}
     files |= {path: data for plan in plans for path, data in plan.written.items()}
+    kustomizations = {
+        plan.folder: {key: value for key, value in plan.data.items() if not fields or key in fields} for plan in plans
+    }
     try:
-        output = kustomize.build(context, files, {plan.folder: plan.data for plan in plans}, layout.top.folder)
+        built = kustomize.build(context, files, kustomizations, layout.top.folder)
     except kustomize.BuildError:
         for file in layout.files:  # our own reader names the line
             if file.endswith((".yaml", ".yml")) and not any(file in each.values() for _, each, _ in layout.generated):
                 read_yaml(tree.read(file), file)
         raise
-    origins = copied | {join(plan.folder, "kustomization.yaml"): plan.file for plan in plans}
-    for document, origin in output:
+    origins, manifests = copied | {join(plan.folder, "kustomization.yaml"): plan.file for plan in plans}, []
+    for document, origin in built.documents:
         file = origins.get(origin, "")
         inputs = (file, *layout.inputs[file]) if file in layout.inputs else tuple(layout.files)
         inputs = tuple(each for each in inputs if not each.startswith(SUPPLIED))
-        for manifest in manifests_in(document, file if file in inputs else "", inputs):
-            yield _with_data_files(manifest, layout) if manifest.kind in ("ConfigMap", "Secret") else manifest
+        for each in manifests_in(document, file if file in inputs else "", inputs):
+            manifests.append(_with_data_files(each, layout) if each.kind in ("ConfigMap", "Secret") else each)
+    return Output(tuple(manifests), unmatched_patches=built.unmatched_patches)
 
 
 def _with_data_files(manifest: Manifest, layout: Layout) -> Manifest:

@@ -13,7 +13,7 @@ from bot.render.manifests.output import Output
 from bot.render.overlay.plan import Plan, values_files
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec, values_file
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_text
+from bot.support.shapes import as_map, as_text, as_texts
 
 
 def chart_folder(plan: Plan, entry: Mapping[str, Any]) -> str:
@@ -34,12 +34,18 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
     )
     release_spec = ReleaseSpec(
         chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
-        target=Target(release or "release-name", namespace or "default"),
+        target=Target(
+            release or "release-name",
+            namespace or "default",
+            as_text(entry.get("kubeVersion")),
+            tuple(as_texts(entry.get("apiVersions"))),
+            hooks=not entry.get("skipHooks"),
+        ),
         values=tuple(layers),
         unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
     )
     rendering = ReleaseRenderer(context, release_spec, source, "HelmChart", release or name).render()
     if rendering.failure:
         raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
-    declared = rendering.workloads if rendering.partial else ()
+    declared = tuple(each for each in rendering.workloads if each.kind == "HelmChart")
     return rendering.text, Output(declared=declared, skipped=rendering.skipped, partial=rendering.partial)

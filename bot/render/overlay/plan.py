@@ -15,7 +15,8 @@ from bot.downloads.references import is_remote, remote_base
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
-from bot.render.manifests.files import content, kustomization_in, read_map, read_yaml, real_path, text_of
+from bot.placement.constraints import UNKNOWN
+from bot.render.manifests.files import content, kustomization_in, line_with, read_map, read_yaml, real_path
 from bot.support import values, yamlio
 from bot.support.cache import digest
 from bot.support.errors import FileError
@@ -76,8 +77,7 @@ class Plan:
         self._rewrite()
 
     def line_of(self, entry: str) -> Location:
-        lines = text_of(self._tree, self.file).splitlines()
-        return Location(self.file, next((number for number, line in enumerate(lines, 1) if entry in line), 1))
+        return line_with(self._tree, [self.file], entry) or Location(self.file, 1)
 
     def _rewrite(self) -> None:
         data = self.data
@@ -107,18 +107,25 @@ class Plan:
         return entries if isinstance(entries, list) else []
 
     def _include(self, entry: str, folders: list[str]) -> str | None:
-        if is_remote(entry) and not self._tree.exists(join(self.folder, entry)):
-            place, base = f"{SUPPLIED}/{digest(entry)[:16]}", remote_base(entry)
-            path = join(place, base.path) if base else f"{place}.yaml"
-            if not (self._tree.exists(path) or kustomization_in(self._tree, path)):
-                self.external.append(ExternalResource(entry, place if base else path, self))
-                return None
-            entry = self._relative(path)
+        if self._is_address(entry) and not (entry := self._supplied(entry)):
+            return None
         real = real_path(self._tree, join(self.folder, entry))
         if real is not None and real not in self._tree.files and kustomization_in(self._tree, real):
             folders.append(real)
             return self._relative(real)
         return self._file(entry, self.resources)
+
+    def _is_address(self, entry: str) -> bool:
+        return is_remote(entry) and not self._tree.exists(join(self.folder, entry))
+
+    def _supplied(self, address: str) -> str:
+        """The relative path of what was downloaded from an address. Empty, and listed in `external`, if nothing was."""
+        place, base = f"{SUPPLIED}/{digest(address)[:16]}", remote_base(address)
+        path = join(place, base.path) if base else f"{place}.yaml"
+        if self._tree.exists(path) or kustomization_in(self._tree, path):
+            return self._relative(path)
+        self.external.append(ExternalResource(address, place if base else path, self))
+        return ""
 
     def _chart(self, entry: Mapping[str, Any]) -> str | None:
         for name in values_files(entry):
@@ -172,9 +179,15 @@ class Plan:
                 self._refuse("<<", "is quoted, and might still be taken for a merge")
             if field not in _FILE_FIELDS or not isinstance(value, str) or not value:
                 continue
-            key, equals, entry = value.rpartition("=") if field.endswith("files") else ("", "", value)
+            has_key = field.endswith("files") and re.match(r"[\w.-]*=", value)
+            key, equals, entry = value.partition("=") if has_key else ("", "", value)
             files: list[str] = []
-            values.get(data, path[:-1])[path[-1]] = key + equals + (self._file(entry, files) or "./missing")
+            if field.endswith("files") and path[0] in _GENERATORS and self._is_address(entry):
+                # Such a file is a dashboard as a rule. It is not fetched, and its content is unknown.
+                staged = f"{key or entry.partition('?')[0].rpartition('/')[2]}={self._write(UNKNOWN.encode())}"
+            else:
+                staged = key + equals + (self._file(entry, files) or "./missing")
+            values.get(data, path[:-1])[path[-1]] = staged
             if path[0] in _GENERATORS:
                 name = as_text(as_map(values.get(data, path[:2])).get("name"))
                 self.generated.setdefault(name, {}).update({key or entry.rpartition("/")[2]: each for each in files})
@@ -182,6 +195,8 @@ class Plan:
                 self.modifiers += files
 
     def _file(self, entry: str, role: list[str]) -> str | None:
+        if self._is_address(entry) and not (entry := self._supplied(entry)):
+            return None
         path = join(self.folder, entry)
         real = real_path(self._tree, path)
         if real is None:

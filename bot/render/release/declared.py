@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.model.facts import ValuePath
+from bot.model.rendering import Rendering, Templating
 from bot.model.review import Values
 from bot.placement.constraints import UNKNOWN, Placement
 from bot.placement.extraction import distinct, pod_specs, workload_at
@@ -23,6 +24,7 @@ Spec = dict[str, Any]
 
 _POD = ("spec", "template", "spec")
 _FOR_ALL = ((), ("global",), ("defaultPodOptions",))
+_POD_SECTIONS = ("pod", "podSpec", "defaultPodOptions")  # where a lone `nodeName` is a pod's
 _OTHER_KINDS = re.compile(r"(?i)daemon_?set|cron_?job|job")
 
 
@@ -71,8 +73,27 @@ def declared_workloads(
     return distinct(each for each in found if each.placement != Placement() or each.unknown)
 
 
+def with_missing_dependencies(
+    rendering: Rendering, templating: Templating, overrides: Values, kind: str, name: str
+) -> Rendering:
+    """The rendering with the placement that a wrapper chart's values declare for dependencies out of reach."""
+    if rendering.failure or not templating.missing:
+        return rendering
+    given = values.merge(templating.values, overrides)
+    switched_off = {scope for scope, switch in templating.switches.items() if values.get(given, switch) is False}
+    inner = (values.nest(scope, values.get(given, scope)) for scope in templating.missing if scope not in switched_off)
+    declared = declared_workloads(kind, name, values.merge(*inner), ())
+    return replace(rendering, workloads=distinct([*rendering.workloads, *declared]))
+
+
 def _places(given: Values) -> Iterator[tuple[ValuePath, Spec]]:
-    for path, spec in pod_specs(dict(given), ()):
+    named = (
+        (path[:-1], values.get(given, path[:-1]))
+        for path, node in values.walk(dict(given))
+        if path[-1] == "nodeName" and node
+    )
+    pinned = {path: spec for path, spec in named if path in _FOR_ALL or path[-1] in _POD_SECTIONS}
+    for path, spec in (pinned | dict(pod_specs(dict(given), ()))).items():
         above = [as_map(values.get(given, path[:depth])) for depth in range(len(path) + 1)]
         # A whole object among the values may be a policy, whose selector places nothing.
         if not any(each.get("enabled") is False or ("apiVersion" in each and each is not above[0]) for each in above):

@@ -1,6 +1,7 @@
 """A chart from anywhere, with the values and patches that a cluster installs it with."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,21 +13,23 @@ from bot.model.facts import FileRole
 from bot.model.rendering import Layer, Rendering, Templating, merged
 from bot.model.review import Skip, Values
 from bot.placement.constraints import UNKNOWN
-from bot.placement.extraction import distinct
 from bot.render.context import Context
 from bot.render.helm.chart import Chart, load_archive, load_directory, load_files
 from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
+from bot.render.manifests.documents import read_output
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.objects import masked
-from bot.render.release.declared import declared_workloads
+from bot.render.release.declared import declared_workloads, with_missing_dependencies
 from bot.render.release.postrender import post_render
 from bot.support import values
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import once
 from bot.support.text import decode
 from bot.support.words import code, listed
+
+_TEST_HOOK = re.compile(r"""(?m)^( {1,8}["']?helm\.sh/hook["']?: *["']?)test[\w-]*""")
 
 
 class InChart(NamedTuple):
@@ -53,10 +56,16 @@ class ReleaseSpec(NamedTuple):
     chart: ChartLocation | FileError  # an error is what kept the release itself from being read
     target: Target = Target()
     values: tuple[Layer | InChart, ...] = ()  # the last one wins
-    post_renderers: tuple[tuple[Mapping[str, Any], ...], ...] = ()  # each a list of Kustomize patches
+    post_renderers: tuple[Mapping[str, Any], ...] = ()  # each the fields of a kustomization
     patches_hooks: bool = True
     own_defaults: bool = True  # False: the chart's values.yaml is not used
+    checks_schema: bool = True
     unknown: tuple[str, ...] = ()  # where more values come from, which cannot be read
+
+    def fingerprint(self) -> object:
+        """The release as plain data, to compare it with itself on the other side."""
+        given = [(each.data, each.swallowed) if isinstance(each, Layer) else each for each in self.values]
+        return self._replace(values=()), given
 
 
 def values_file(tree: Tree, path: str) -> Layer:
@@ -102,27 +111,28 @@ class ReleaseRenderer:
         return rendering
 
     def _rendered(self, overrides: Values) -> Rendering:
-        target = Target(*(each.replace("\0", "?") for each in self._release.target))  # no argument can hold one
+        release = self._release
         try:
             layers = self._layers()
-            rendering = self._prepared.render(layers, [values.merge(merged(layers), overrides)], target)
+            rendering = self._prepared.render(layers, [values.merge(merged(layers), overrides)], release.target)
         except DownloadFailed as error:
             return self._declared(overrides, str(error))
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
-        for patches in self._release.post_renderers:
+        if release.target.tests and not rendering.failure:
+            # A test pod is no workload by itself. Here it runs like any other hook.
+            rendering = replace(
+                read_output(_TEST_HOOK.sub(r"\1post-install", rendering.text)), skipped=rendering.skipped
+            )
+        for kustomization in release.post_renderers:
             if not rendering.failure:
-                rendering = post_render(self._context, rendering, patches, self._release.patches_hooks)
-        if not rendering.failure and (missing := (templating := self._prepared.templating(layers)).missing):
-            # A wrapper chart's values still say where the pods of its dependency go.
-            given = values.merge(templating.values, overrides)
-            inner = values.merge(*(values.nest(scope, values.get(given, scope)) for scope in missing))
-            declared = declared_workloads(self._kind, self._name, inner, ())
-            rendering = replace(rendering, workloads=distinct([*rendering.workloads, *declared]))
+                rendering = post_render(self._context, rendering, kustomization, release.patches_hooks)
+        templating = self._prepared.templating(layers)
+        rendering = with_missing_dependencies(rendering, templating, overrides, self._kind, self._name)
         return replace(rendering, skipped=rendering.skipped + self._unknown())
 
     def _declared(self, overrides: Values, why: str) -> Rendering:
-        patches = [patch for each in self._release.post_renderers for patch in each]
+        patches = [patch for each in self._release.post_renderers for patch in each.get("patches", ())]
         return Rendering(
             declared_workloads(self._kind, self._name, values.merge(merged(self._release.values), overrides), patches),
             skipped=(Skip(self._source, f"the chart {code(self._release.chart)} was not rendered: {why}"),),
@@ -149,6 +159,7 @@ class ReleaseRenderer:
         chart = self._chart
         if not self._release.own_defaults:
             chart = replace(chart, files={path: file for path, file in chart.files.items() if path != "values.yaml"})
+        chart = chart if self._release.checks_schema else _without_schemas(chart)
         return PreparedChart(chart, self._source, self._context.cache)
 
     @once
@@ -166,3 +177,9 @@ class ReleaseRenderer:
             return load_files(context, {path: inside[path] for path in inside if not is_within(path, "..")}, str(chart))
         is_packed = chart.endswith(".tgz")
         return load_archive(context, context.tree.read(chart), chart) if is_packed else load_directory(context, chart)
+
+
+def _without_schemas(chart: Chart) -> Chart:
+    files = {path: file for path, file in chart.files.items() if path != "values.schema.json"}
+    inner = (each._replace(chart=each.chart and _without_schemas(each.chart)) for each in chart.dependencies)
+    return replace(chart, files=files, dependencies=tuple(inner))

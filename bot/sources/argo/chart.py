@@ -8,7 +8,7 @@ from bot.model.rendering import Layer, merged
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
-from bot.render.manifests.files import content
+from bot.render.manifests.files import content, text_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.renderer import ChartLocation, InChart, ReleaseSpec, values_file
@@ -51,33 +51,48 @@ class Chart(Release):
             where = lines.locate((*self._at, "helm", "parameters", index, "value"))
             name, is_text = as_text(each.get("name")), each.get("forceString") is True
             layers.append(set_layer(merged(layers), name, value, is_text, where))
+        read = []
+        for each in as_maps(helm.get("fileParameters")):
+            path = join(self._chart, as_text(each.get("path"))) if isinstance(self._chart, str) else ""
+            read += [path] if tree.exists(path) else []
+            value = text_of(tree, path) if tree.exists(path) else UNKNOWN
+            layers.append(set_layer(merged(layers), as_text(each.get("name")), value, True, None))
+        name, apis = as_text(helm.get("releaseName")) or self.manifest.name, as_texts(helm.get("apiVersions"))
         release = ReleaseSpec(
             chart=self._chart,
-            target=Target(as_text(helm.get("releaseName")) or self.manifest.name, self._namespace),
+            target=Target(name, self._namespace, as_text(helm.get("kubeVersion")), tuple(apis)),
             values=tuple(layers),
+            checks_schema=not helm.get("skipSchemaValidation"),
             unknown=tuple(each for each in files if isinstance(each, str)),
         )
         version = (*self._at, "path" if isinstance(self._chart, str) else "targetRevision")
         borrowed = tuple(each.file for each in layers if isinstance(each, Layer) and each.file)
-        return ResolvedRelease(release, (self.manifest, version), borrowed)
+        return ResolvedRelease(release, (self.manifest, version), (*borrowed, *read))
 
     def _values_files(self) -> Iterator[Layer | InChart | str]:
         """Each of `valueFiles` as a layer, or as its name where it cannot be read."""
         tree, optional = self.context.tree, self._helm.get("ignoreMissingValueFiles") is True
-        references = {f"${as_text(each.get('ref'))}": each for each in as_maps(self.manifest.spec.get("sources"))}
-        for name in as_texts(self._helm.get("valueFiles")):
-            first, _, rest = name.partition("/")
-            if first in references:
-                path, url = join("", rest), as_text(references[first].get("repoURL"))
-                if not self.repository.is_own(url, path if "*" not in path and not optional else ""):
-                    yield name
-                    continue
+        listed = [(name, self._path_of(name, optional)) for name in as_texts(self._helm.get("valueFiles"))]
+        taken = {path for _, path in listed}  # a glob leaves out the files that are named, or that it has met
+        for name, path in listed:
+            if path is not None:
+                found = tree.glob(path)
+                files = [each for each in found if each == path or each not in taken] if found or optional else [path]
+                taken.update(files)
+                yield from (values_file(tree, each) for each in files)
             elif "://" in name or "$" in name:
                 yield name.partition("?")[0].rpartition("@")[2]
-                continue
-            elif isinstance(self._chart, str):
-                path = join(self._chart, name) if first else join("", rest)
             else:
                 yield InChart(name, optional)
-                continue
-            yield from (values_file(tree, each) for each in tree.glob(path) or ([] if optional else [path]))
+
+    def _path_of(self, name: str, optional: bool) -> str | None:
+        """The path or glob that an entry of `valueFiles` has in this repository. None if it is elsewhere."""
+        first, _, rest = name.partition("/")
+        for source in as_maps(self.manifest.spec.get("sources")):
+            if first == f"${as_text(source.get('ref'))}":
+                path, url = join("", rest), as_text(source.get("repoURL"))
+                is_own = self.repository.is_own(url, path if "*" not in path and not optional else "")
+                return path if is_own else None
+        if "://" in name or "$" in name or not isinstance(self._chart, str):
+            return None
+        return join(self._chart, name) if first else join("", rest)

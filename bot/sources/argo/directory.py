@@ -1,23 +1,22 @@
 """A folder that an Application deploys: with Kustomize, or as plain manifests."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+from bot.git.tree import join
 from bot.model.review import Skip
-from bot.render.manifests.files import KUSTOMIZATION_NAMES, failure_of
-from bot.render.manifests.objects import Manifest, manifests_in
-from bot.render.manifests.output import Output
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, text_of
+from bot.render.manifests.objects import Manifest
+from bot.render.manifests.output import Output, read_plain
 from bot.sources.gitops.deployed import GraphPosition
 from bot.sources.gitops.folder import Folder
-from bot.support import yamlio
-from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps, as_text
-from bot.support.text import decode
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
-_EDITS = ("namePrefix", "nameSuffix", "namespace", "patches", "components")
+_MOST_CHOICES = 1000
+_EDITS = ("namePrefix", "nameSuffix", "namespace", "patches", "components", "commonAnnotations")
 
 
 class Overlay(Folder):
@@ -36,8 +35,14 @@ class Overlay(Folder):
             edits["replicas"] = [
                 {"name": each.get("name"), "count": int(as_text(each["count"])[:9])} for each in replicas
             ]
+        if given.get("ignoreMissingComponents"):
+            tree, named = self.context.tree, as_texts(given.get("components"))
+            edits["components"] = [each for each in named if kustomization_in(tree, join(self.folder, each))]
         if pairs := as_map(given, "commonLabels"):
-            edits["labels"] = [{"pairs": pairs, "includeSelectors": not given.get("labelWithoutSelector")}]
+            selectors, templates = not given.get("labelWithoutSelector"), bool(given.get("labelIncludeTemplates"))
+            edits["labels"] = [{"pairs": pairs, "includeSelectors": selectors, "includeTemplates": templates}]
+        if images := as_texts(given.get("images")):
+            edits["images"] = list(map(_image, images))
         return edits
 
 
@@ -60,22 +65,28 @@ class Directory(Overlay):
         ]
 
     def _build(self) -> Output:
-        tree, manifests = self.context.tree, list[Manifest]()
-        try:
-            for file in dict.fromkeys(self.layout.resources):
-                source = decode(tree.read(file), file)
-                if "kind" in source and "+argocd:skip-file-rendering" not in source:
-                    yamlio.compose_all(source, file)
-                    manifests += manifests_in(source, file, (file,))
-        except FileError as error:
-            return Output(failure=failure_of(tree, error))
-        jsonnet = [name for name in self._names() if name.endswith(".jsonnet")]
-        skipped = tuple(Skip(self.name, f"{code(name)} is Jsonnet, which was not run") for name in jsonnet)
-        return Output(tuple(manifests), skipped=skipped)
+        tree = self.context.tree
+        files = [each for each in self.layout.resources if "+argocd:skip-file-rendering" not in text_of(tree, each)]
+        skipped = tuple(Skip(self.name, f"{code(file)} is Jsonnet, which was not run") for file in self._unbuilt())
+        return read_plain(tree, dict.fromkeys(files)) + Output(skipped=skipped)
+
+    def _unbuilt(self) -> Sequence[str]:
+        return [join(self.folder, name) for name in self._names() if name.endswith(".jsonnet")]
+
+
+def _image(override: str) -> dict[str, str]:
+    """An entry of Kustomize's `images`, from `name=new:tag` or `name:tag`."""
+    old, _, new = override.rpartition("=")
+    new, _, pinned = new.partition("@")
+    name, tag = re.split(r":(?=[^/]*$)|$", new, maxsplit=1)
+    entry = {"name": old or name, "newName": name, "newTag": tag, "digest": pinned}
+    return {key: value for key, value in entry.items() if value}
 
 
 def _matches(pattern: str, name: str) -> bool:
-    """Whether a name matches a glob of Argo CD's, in which `*` crosses folders and `{a,b}` offers a choice."""
-    choice = re.fullmatch(r"(.*?)\{([^{}]*)\}(.*)", pattern)
-    patterns = [choice[1] + each.strip() + choice[3] for each in choice[2].split(",")] if choice else [pattern]
+    """Whether a name matches a glob of Argo CD's, in which `*` crosses folders and each `{a,b}` offers a choice."""
+    patterns = [pattern]
+    for each in patterns:
+        if (choice := re.search(r"\{([^{}]*)\}", each)) and len(patterns) < _MOST_CHOICES:
+            patterns += [each[: choice.start()] + one.strip() + each[choice.end() :] for one in choice[1].split(",")]
     return any(fnmatchcase(name, each) for each in patterns)

@@ -1,36 +1,41 @@
-"""An ApplicationSet: the Applications that its list and git-directory generators give."""
+"""An ApplicationSet: the Applications that its generators and its template give."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.git.tree import glob_matches
-from bot.model.facts import RenderFailure, Variant
+from bot.model.facts import Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip, Values
-from bot.render.manifests.files import folders_above
+from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
-from bot.sources.argo.templates import TemplateError, fill
+from bot.sources.argo.generators import Generators, NotExpanded, Row, kind_of
+from bot.sources.argo.templates import fill, parsed
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.support import limits, values, yamlio
+from bot.sources.gitops.fields import unknown_fields
+from bot.sources.gitops.templates import TemplateError
+from bot.support import values, yamlio
+from bot.support.errors import FileError
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
+_KNOWN_FIELDS = {
+    "spec": """generators template templatePatch goTemplate goTemplateOptions applyNestedSelectors syncPolicy strategy
+        preservedFields ignoreApplicationDifferences"""
+}
+
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    yield ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
+    source = ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
+    source.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
+    yield source
 
 
 class ApplicationSet(Deployed):
     manifest: Manifest
-
-    @property
-    def _is_go(self) -> bool:
-        return self.manifest.spec.get("goTemplate") is True
 
     def is_parent(self) -> bool:
         return True
@@ -44,67 +49,40 @@ class ApplicationSet(Deployed):
     def _render(self, overrides: Values | None) -> Rendering:
         return replace(self._output, manifests=()).rendering()
 
+    def _borrowed(self) -> Sequence[str]:
+        failure = self._output.failure
+        return [failure.location.path] if failure and failure.location else []
+
     @once
     def _output(self) -> Output:
-        output, spec = Output(), self.manifest.spec
-        for generator in as_maps(spec.get("generators")):
-            kind = next((key for key in generator if key != "selector"), "")
-            options = as_map(generator, kind)
-            parameters = None if "selector" in generator else self._parameters(kind, options)
-            if parameters is None or len(parameters) > limits.GENERATED_APPLICATIONS:
-                name = f"{kind} files" if options.get("files") else kind
-                skip = Skip(self.name, f"its {code(name)} generator was not expanded")
-                output += Output(skipped=(skip,), partial=True)
-                continue
-            template = values.merge(as_map(spec, "template"), _without_blanks(as_map(options, "template")))
+        output, generators = Output(), Generators(self.repository, self.manifest)
+        for generator in as_maps(self.manifest.spec.get("generators")):
             try:
-                filled = fill(self.context, template, as_text(spec.get("templatePatch")), parameters, self._is_go)
+                output += Output(tuple(self._applications(generator, generators.rows(generator), generators.is_go)))
+            except NotExpanded as error:
+                skip = Skip(self.name, f"its {code(error)} generator was not expanded")
+                output += Output(skipped=(skip,), partial=True)
             except TemplateError as error:
-                return Output(failure=RenderFailure(f"its template cannot be filled: {error}"))
-            output += Output(tuple(map(self._application, filled)))
+                output += error.as_output(self.name)
+            except FileError as error:
+                output += Output(failure=failure_of(self.context.tree, error))
         return output
 
-    def _application(self, filled: Mapping[str, Any]) -> Manifest:
-        raw = {**filled, "apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
-        return replace(self.manifest, text=yamlio.dump(raw), kind="Application", generator=self.manifest)
-
-    def _parameters(self, kind: str, options: Mapping[str, Any]) -> list[Mapping[str, Any]] | None:
-        if kind == "list" and not options.get("elementsYaml"):
-            return as_maps(options.get("elements"))
-        if kind != "git" or not options.get("directories"):
-            return None
-        entries = as_maps(options["directories"])
-        patterns = [(as_text(each.get("path")).replace("**", "*"), each.get("exclude") is True) for each in entries]
-        # Argo CD does not look into hidden folders.
-        folders = {folder for path in self.context.tree.files for folder in folders_above(path)}
-        found = [
-            folder
-            for folder in sorted(folders)
-            if "/." not in f"/{folder}"
-            and {excludes for pattern, excludes in patterns if glob_matches(pattern, folder)} == {False}
-        ]
-        if not self.repository.is_own(
-            as_text(options.get("repoURL")), found[0] if found else patterns[0][0] if patterns else ""
-        ):
-            return None
-        return [self._of_folder(folder, options) for folder in found]
-
-    def _of_folder(self, folder: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        steps = folder.split("/")
-        names = {
-            "basename": steps[-1],
-            "basenameNormalized": re.sub(r"[^-a-z0-9.]", "-", steps[-1].lower()).strip("-."),
-        }
-        own: dict[str, Any] = (
-            {"path": {"path": folder, "segments": steps, **names}}
-            if self._is_go
-            else {"path": folder}
-            | {f"path.{key}": value for key, value in names.items()}
-            | {f"path[{index}]": step for index, step in enumerate(steps)}
-        )
-        if prefix := as_text(options.get("pathParamPrefix")):
-            own = {prefix: own}
-        return own | {"values": as_map(options, "values")}
+    def _applications(self, generator: Mapping[str, Any], rows: Sequence[Row], is_go: bool) -> Iterator[Manifest]:
+        spec = self.manifest.spec
+        own = _without_blanks(as_map(generator, kind_of(generator), "template"))
+        template = [values.merge(as_map(spec, "template"), own), as_text(spec.get("templatePatch"))]
+        filled = fill(self.context, template, [each.parameters for each in rows], is_go)
+        for row, (application, patch) in zip(rows, filled, strict=True):
+            raw = values.merge(application, *map(as_map, parsed(patch, "templatePatch")))
+            yield replace(
+                self.manifest,
+                text=yamlio.dump({**raw, "apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}),
+                kind="Application",
+                inputs=(*self.inputs, *row.files),
+                generator=self.manifest,
+                template_path=("spec", "template"),
+            )
 
 
 def _without_blanks(template: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from bot.downloads.references import repository_name
 from bot.git.tree import is_within, join
 from bot.render.manifests.objects import Manifest
 from bot.sources.gitops.deployed import GraphPosition
+from bot.sources.gitops.repository import ClusterRepository
 from bot.support.shapes import as_map, as_maps, as_text
 
 _BOOTSTRAP = "flux-system"
@@ -26,8 +27,10 @@ def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) 
     repository, kind, name = position.graph.repository, as_text(reference.get("kind")), as_text(reference.get("name"))
     if kind == "ExternalArtifact":
         return _copied_from(position, name, path)
+    # The root of an artifact is whichever folder was pushed, and is usually Flux's own manifests.
+    is_artifact_root = kind in ("OCIRepository", "Bucket") and not path
     above = [each.manifest.spec for each in position.ancestors if each.manifest]
-    if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)):
+    if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)) and not is_artifact_root:
         return Origin(path)
     source = next((each for each in _nearest_first(position, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
@@ -35,10 +38,19 @@ def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) 
     if url and (bootstrap or repository.urls):
         is_same = repository_name(url) in map(repository_name, bootstrap)
         is_own = is_same or (bool(repository.urls) and repository.is_own(url, path))
+    elif path:
+        is_own = repository.has(path)
     else:
-        # Every repository has a root, so that path is no evidence.
-        is_own = repository.has(path) and bool(path or not above)
+        # Every repository has a root, so it is ours only if no other source is taken for this repository.
+        specs = [each.spec for each in repository.written("Kustomization")]
+        names = {as_text(as_map(each, "sourceRef").get("name")) for each in specs if _has_path(repository, each)}
+        is_own = not (is_artifact_root or above) and (name in names or not names)
     return Origin(path if is_own else None, source)
+
+
+def _has_path(repository: ClusterRepository, spec: Mapping[str, Any]) -> bool:
+    path = path_in_source(spec.get("path"))
+    return bool(path) and repository.has(path)
 
 
 def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:

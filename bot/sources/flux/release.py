@@ -15,23 +15,40 @@ from bot.render.helm.template import Target
 from bot.render.layers import set_layer
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
-from bot.render.release.postrender import inline_patches
+from bot.render.release.postrender import kustomization_of
 from bot.render.release.renderer import ChartLocation, InChart, Missing, ReleaseSpec, values_file
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.secrets import unknown_placement
 from bot.sources.gitops.deployed import Deployed, GraphPosition
+from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.release import Release, ResolvedRelease
+from bot.support import values
+from bot.support.assignments import path_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
+_ACTION_FIELDS = """disableHooks disableSchemaValidation timeout strategy remediation disableTakeOwnership disableWait
+    disableWaitForJobs disableOpenAPIValidation crds serverSideApply """
+_KNOWN_FIELDS = {
+    "spec": """chart chartRef releaseName targetNamespace values valuesFrom postRenderers postRenderStrategy
+        commonMetadata install upgrade test kubeConfig interval timeout suspend storageNamespace dependsOn maxHistory
+        serviceAccountName persistentClient driftDetection rollback uninstall waitStrategy healthCheckExprs""",
+    "spec.chart.spec": """chart version sourceRef valuesFile valuesFiles ignoreMissingValuesFiles interval
+        reconcileStrategy verify""",
+    "spec.install": _ACTION_FIELDS + "replace skipCRDs createNamespace",
+    # `preserveValues` is left out: it keeps values that only the cluster knows.
+    "spec.upgrade": _ACTION_FIELDS + "force cleanupOnFail chartNameChangeStrategy",
+}
 _NAME_LENGTH = 53
 _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     if not manifest.raw or manifest.spec.get("chart") or manifest.spec.get("chartRef"):
-        yield HelmRelease(position, manifest.label, manifest, None)
+        release = HelmRelease(position, manifest.label, manifest, None)
+        release.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
+        yield release
 
 
 class HelmRelease(Release):
@@ -44,15 +61,21 @@ class HelmRelease(Release):
         layers, unknown = self._values(used)
         namespace = as_text(spec.get("targetNamespace"))
         name = as_text(spec.get("releaseName")) or "-".join(filter(None, [namespace, self.manifest.name]))
+        actions = [as_map(spec, "install"), as_map(spec, "upgrade")]
+        post_renderers = [*(as_map(each, "kustomize") for each in as_maps(spec.get("postRenderers"))), spec]
         release = ReleaseSpec(
             chart=chart,
-            target=Target(name[:_NAME_LENGTH].rstrip("-."), namespace or self.manifest.namespace or "default"),
-            values=(*files, *layers),
-            post_renderers=tuple(
-                tuple(inline_patches(as_map(each, "kustomize"))) for each in as_maps(spec.get("postRenderers"))
+            target=Target(
+                name[:_NAME_LENGTH].rstrip("-."),
+                namespace or self.manifest.namespace or "default",
+                hooks=not all(each.get("disableHooks") for each in actions),
+                tests=as_map(spec, "test").get("enable") is True,
             ),
+            values=(*files, *layers),
+            post_renderers=tuple(filter(None, map(kustomization_of, post_renderers))),
             patches_hooks=spec.get("postRenderStrategy") != "nohooks",
             own_defaults=own_defaults,
+            checks_schema=not any(each.get("disableSchemaValidation") for each in actions),
             unknown=tuple(unknown),
         )
         borrowed = [each.file for each in files if isinstance(each, Layer) and each.file]
@@ -94,21 +117,25 @@ class HelmRelease(Release):
         return GitRef(url, path, as_text(ref.get(_first(ref, _REVISIONS))) or "master")
 
     def _values_files(self, chart: object, spec: Mapping[str, Any]) -> tuple[list[Layer | InChart], bool]:
-        """The `valuesFiles`, which replace the chart's values.yaml, and whether that file is still used."""
-        names = [path_in_source(each) for each in as_texts(spec.get("valuesFiles"))]
+        """The `valuesFiles`, which replace the chart's values.yaml, and whether that file still comes first."""
+        names = [path_in_source(each) for each in as_texts(spec.get("valuesFile")) + as_texts(spec.get("valuesFiles"))]
         folder = chart if isinstance(chart, str) else chart.path if isinstance(chart, GitRef) else ""
         defaults, optional, tree = join(folder, "values.yaml"), spec.get("ignoreMissingValuesFiles"), self.context.tree
-        others = [each for each in names if each != defaults]
+        others = names[1:] if names[:1] == [defaults] else names
         files: list[Layer | InChart] = (
             [values_file(tree, each) for each in others if tree.exists(each) or not optional]
             if isinstance(chart, str)
             else [InChart(each.removeprefix(folder).lstrip("/"), bool(optional)) for each in others]
         )
-        return files, not names or defaults in names
+        return files, not names or names[0] == defaults
 
     def _values(self, used: list[Manifest]) -> tuple[list[Layer], list[str]]:
-        """The layers of `valuesFrom` and `values`, and the names of the references that cannot be read."""
-        layers, unknown, single = list[Layer](), [], []
+        """The layers of `valuesFrom` and `values`, and the names of the references that cannot be read.
+
+        Flux merges the references in order and `values` last. Before each `targetPath` it merges `values` too, without
+        copying them, so a path into a map or list that no earlier layer has is written into `values` themselves.
+        """
+        layers, unknown, own = list[Layer](), [], self._inline(self.manifest, ("spec", "values"))
         for reference in as_maps(self.manifest.spec.get("valuesFrom")):
             kind, key = as_text(reference.get("kind")), as_text(reference.get("valuesKey")) or "values.yaml"
             found = self._find(reference, self.manifest, used)
@@ -118,17 +145,18 @@ class HelmRelease(Release):
                 raise FileError(*where, f"{code(found.label)} has no key {code(key)}")
             if data is not None and (target := as_text(reference.get("targetPath"))):
                 line = Lines(self.context.tree, found).locate(("data", key)) if found else None
-                single.append((target, as_text(data), line))
+                quoted = not reference.get("literal") and re.fullmatch(r"""(["'])(.*)\1""", as_text(data))
+                path, is_text = path_of(target), bool(quoted or reference.get("literal"))
+                is_shared = path[1:] and (values.get(merged(layers), path[:-1]) is None or int in map(type, path))
+                layers += own
+                layers.append(set_layer(merged(layers), target, quoted[2] if quoted else as_text(data), is_text, line))
+                own = [*own, layers[-1]] if is_shared and values.get(merged(own), path[:-1]) is not None else own
             elif data == UNKNOWN:
                 unknown.append(f"{kind}/{as_text(reference.get('name'))}")
                 layers += [Layer(FileRole.OVERRIDE, unknown_placement(found, key), lambda path: None)] if found else []
             elif found and data is not None:
                 layers += self._from_config_map(found, key)
-        layers += self._inline(self.manifest, ("spec", "values"))
-        for target, value, line in single:
-            quoted = re.fullmatch(r"""(["'])(.*)\1""", value)
-            layers.append(set_layer(merged(layers), target, quoted[2] if quoted else value, bool(quoted), line))
-        return layers, unknown
+        return layers + own, unknown
 
     def _from_config_map(self, config_map: Manifest, key: str) -> list[Layer]:
         layers = self._inline(config_map, ("data", key))

@@ -25,6 +25,12 @@ class TooLarge(Exception):
 class Variables(NamedTuple):
     known: Mapping[str, str]
     is_open: bool  # some come from an object that cannot be read, so any other name may be set
+    always: bool = False  # defaults are filled in even where no variable is set
+
+    def unset_in(self, text: str) -> list[str]:
+        """The variables in the text that are known to have neither a value nor a default."""
+        tokens = _TOKEN.finditer(text) if (self.known or self.always) and not self.is_open else ()
+        return [each[2] for each in tokens if each[2] and each[2] not in self.known and not _DEFAULT.match(each[3])]
 
     def substitute(self, text: str) -> str:
         """The text with its variables filled in. Raises TooLarge."""
@@ -37,7 +43,7 @@ class Variables(NamedTuple):
                 raise TooLarge
             return value
 
-        return _TOKEN.sub(expand, text) if self.known or self.is_open else text
+        return _TOKEN.sub(expand, text) if self.known or self.is_open or self.always else text
 
     def _expand(self, token: re.Match[str]) -> str:
         if token[0] == "$$":

@@ -2,16 +2,18 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from bot.config import Config
 from bot.git import Changed
 from bot.git.tree import glob_matches, join
 from bot.model.facts import FileRole, Patch, RenderFailure, Variant
-from bot.model.rendering import Rendering
-from bot.model.review import Values
+from bot.model.rendering import Rendering, UnmatchedPatch
+from bot.model.review import Skip, Values
 from bot.render.context import Context
+from bot.render.manifests.lines import locate_target
 from bot.render.manifests.objects import Manifest
 from bot.sources.base import Source
 from bot.sources.gitops.repository import ClusterRepository
@@ -60,6 +62,8 @@ class Deployed(Source):
         self.repository = position.graph.repository
         self.inputs = manifest.inputs if manifest else ()
         self.lineage: list[Deployed] = [self, *position.ancestors]
+        self.overridden_by: Sequence[Deployed] = ()  # sources whose objects replace its own of the same name
+        self.gaps: Sequence[str] = ()  # sentences on what its declaration asks for that was not applied
         self.place(position)
 
     def place(self, position: GraphPosition) -> None:
@@ -83,6 +87,13 @@ class Deployed(Source):
         """The files that it reads besides its own, such as those of a ConfigMap that it refers to."""
         return ()
 
+    def _fingerprint(self, changed: Changed) -> object:
+        return None
+
+    def _own_files(self) -> Collection[str]:
+        """The files that are written for it alone, as opposed to patches that many sources share."""
+        return [self.manifest.file] if self.manifest else []
+
     def _files(self) -> Mapping[str, FileRole]:
         return dict.fromkeys([*self._borrowed(), *self.inputs], FileRole.OVERRIDE)
 
@@ -95,7 +106,7 @@ class Deployed(Source):
     def clusters(self) -> tuple[str | None, ...]:
         config = self.context.config
         paths = [path for path in (self.manifest.file if self.manifest else None, self.folder) if path is not None]
-        holding = tuple(each.name for each in config.clusters if any(is_under(each.paths, path) for path in paths))
+        holding = clusters_holding(config, paths)
         spec = self.manifest.spec if self.manifest else {}
         destination = as_text(as_map(spec, "destination").get("name") or as_map(spec, "destination").get("server"))
         # With a kubeconfig of its own, it deploys to some other cluster than its parent's.
@@ -106,8 +117,8 @@ class Deployed(Source):
         return (
             tuple(each for each in holding if each in inherited)
             or holding
-            or _named(config, [destination, *re.split(r"[/:.]+", destination.partition(_IN_CLUSTER)[0])])
-            or _named(config, steps if is_root else ())
+            or cluster_named(config, [destination, *re.split(r"[/:.]+", destination.partition(_IN_CLUSTER)[0])])
+            or cluster_named(config, steps if is_root else ())
             or inherited
             or (config.home,)
         )
@@ -129,7 +140,13 @@ class Deployed(Source):
 
     @memoized
     def is_affected(self, changed: Changed) -> bool:
-        return self.repository.is_concerned(changed) and self._is_affected(changed) and not self._is_superseded
+        if not self.repository.is_concerned(changed):
+            return False
+        return any(each._is_affected(changed) for each in (self, *self.overridden_by)) and not self._is_superseded
+
+    def fingerprint(self, changed: Changed) -> object:
+        own = None if self.gaps else self._fingerprint(changed)
+        return own and (own, self._overridden)
 
     def children(self) -> Sequence[Source]:
         return () if self._is_superseded else self.deployed_sources
@@ -142,8 +159,28 @@ class Deployed(Source):
         ]
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
-        source = self._counterpart(self.graph.patched(patch)) if patch else self
-        return source._render(overrides) if source else Rendering(failure=RenderFailure("it is no longer deployed"))
+        if patch:
+            source = self._counterpart(self.graph.patched(patch))
+            gone = Rendering(failure=RenderFailure("it is no longer deployed"))
+            return source.render(variant, overrides) if source else gone
+        rendering = self._render(overrides)
+        return replace(
+            rendering,
+            workloads=tuple(each for each in rendering.workloads if (each.kind, each.name) not in self._overridden),
+            skipped=(*rendering.skipped, *(Skip(self.name, each) for each in self.gaps)),
+            unmatched_patches=tuple(filter(None, map(self._located, rendering.unmatched_patches))),
+        )
+
+    @once
+    def _overridden(self) -> set[tuple[str, str]]:
+        objects = (raw for each in self.overridden_by for raw, _ in each._render(None).objects)
+        return {(as_text(raw["kind"]), as_text(as_map(raw, "metadata").get("name"))) for raw in objects}
+
+    def _located(self, patch: UnmatchedPatch) -> UnmatchedPatch | None:
+        """The patch with its line. None for one that names no object and is shared, since it need not match here."""
+        location = locate_target(self.context.tree, self._files(), patch.target)
+        is_meant = location and (patch.target.get("name") or location.path in self._own_files())
+        return patch._replace(location=location) if is_meant else None
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         return {path: role for path, role in self._files().items() if path in self.context.tree.files}
@@ -163,6 +200,11 @@ def is_under(patterns: Iterable[str], path: str) -> bool:
     return any(glob_matches(join(pattern, "**"), path) for pattern in patterns)
 
 
-def _named(config: Config, words: Iterable[str]) -> tuple[str, ...]:
+def clusters_holding(config: Config, paths: Sequence[str]) -> tuple[str, ...]:
+    return tuple(each.name for each in config.clusters if any(is_under(each.paths, path) for path in paths))
+
+
+def cluster_named(config: Config, words: Iterable[str]) -> tuple[str, ...]:
+    """The first of the words that is the name of a listed cluster, if any is."""
     names = {each.name for each in config.clusters}
     return tuple(word for word in words if word in names)[:1]

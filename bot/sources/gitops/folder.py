@@ -1,7 +1,7 @@
 """A source that deploys a folder of this repository."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from bot.git import Changed
 from bot.model.facts import FileRole, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
+from bot.placement.constraints import UNKNOWN
 from bot.render.manifests.files import content, text_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
@@ -23,7 +24,8 @@ from bot.support.shapes import as_maps
 from bot.support.words import code
 
 _NAME = re.compile(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
-_SHARED_KINDS = ("ConfigMap", "HelmRepository", "OCIRepository", "GitRepository", "HelmChart")
+_VARIABLE = re.compile(r"\$\{\w+[^{}\n]{0,200}\}")
+_SHARED_KINDS = ("ConfigMap", "HelmRepository", "OCIRepository", "GitRepository", "HelmChart", "HelmChartConfig")
 
 
 class Folder(Deployed):
@@ -38,7 +40,18 @@ class Folder(Deployed):
         return build(self.context, Layout(self.context, self.folder, self._edits()), self.name)
 
     def _finish(self, output: Output) -> Output:
-        return output
+        """The objects with their variables filled in. Where nothing declares the folder, a script may fill in any."""
+        if self.manifest:
+            return output
+        masked = (replace(each, text=_VARIABLE.sub(UNKNOWN, each.text)) for each in output.manifests)
+        return replace(output, manifests=tuple(masked))
+
+    def _own_files(self) -> Collection[str]:
+        return [*super()._own_files(), self.layout.top.file]
+
+    def _unbuilt(self) -> Sequence[str]:
+        """The files that it deploys and that are not built here, such as Jsonnet."""
+        return ()
 
     @once
     def layout(self) -> Layout:
@@ -94,10 +107,10 @@ class Folder(Deployed):
             if file in touched or not changed.isdisjoint(files.values()):
                 yield name
 
-    def fingerprint(self, changed: Changed) -> object:
+    def _fingerprint(self, changed: Changed) -> object:
         if self.is_parent() or self._may_borrow(changed) or self._charts_changed(changed):
             return None
-        files = [(file, self.context.tree.files[file]) for file in self.layout.files]
+        files = [(file, self.context.tree.files.get(file)) for file in (*self.layout.files, *self._unbuilt())]
         plans = [plan.data for plan in self.layout.plans.values()]
         return self.manifest and self.manifest.spec, self.clusters, files, plans
 
@@ -112,7 +125,7 @@ class Folder(Deployed):
         if self.manifest:
             lines = Lines(self.context.tree, self.manifest)
             return lines.locate(("spec", "path")) or lines.nearest(("spec", "source", "path"))
-        return Location(self.layout.top.file, 1)
+        return Location(self.layout.top.file or self.layout.files[0], 1)
 
     def _render(self, overrides: Values | None) -> Rendering:
         return self._output.rendering()
@@ -122,7 +135,7 @@ class Folder(Deployed):
         return dict.fromkeys([*charts, *self.layout.files, *self.inputs, *self._borrowed()], FileRole.OVERRIDE)
 
     def _is_affected(self, changed: Changed) -> bool:
-        own = [*self.inputs, *self.layout.files, *self.context.tree.links]
+        own = [*self.inputs, *self.layout.files, *self._unbuilt(), *self.context.tree.links]
         if not changed.isdisjoint(own) or self._charts_changed(changed):
             return True
         return (self.is_parent() or self._may_borrow(changed)) and (

@@ -64,8 +64,8 @@ class DeploymentGraph:
 
     def deploys_otherwise(self, root: Deployed) -> bool:
         """Whether something that looked like a root turns out to be deployed by another, once that is built."""
-        file = root.manifest.file if root.manifest else root.layout.top.file if isinstance(root, Folder) else ""
-        own = root.layout.files if isinstance(root, Folder) else ()
+        own = root.layout.files if isinstance(root, Folder) else []
+        file = root.manifest.file if root.manifest else (isinstance(root, Folder) and root.layout.top.file) or own[0]
         tops = [each.lineage[-1] for each in self._deployers.get(file, ())] if self.repository.declarations else []
         return any(top is not root and not (top.manifest and top.manifest.file in own) for top in tops)
 

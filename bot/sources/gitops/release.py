@@ -49,18 +49,19 @@ class Release(Deployed):
     @memoized
     def manifests(self) -> Sequence[Manifest]:
         with suppress(FileError):
-            if self._renderer.mentions(b"toolkit.fluxcd.io/", b"argoproj.io/"):
+            if self._renderer.mentions(
+                b"toolkit.fluxcd.io/", b"argoproj.io/", b"helm.cattle.io/", b"fluxcd.controlplane.io/"
+            ):
                 return list(manifests_in(self._render(None).text, self.manifest.file, tuple(self._files())))
         return ()
 
-    def fingerprint(self, changed: Changed) -> object:
+    def _fingerprint(self, changed: Changed) -> object:
         spec, _, borrowed = self._resolved
         if isinstance(spec.chart, FileError) or self._chart_changed(changed) or self.is_parent():
             return None
-        given = [(each.data, each.swallowed) if isinstance(each, Layer) else each for each in spec.values]
         # What cannot be read may have changed all the same.
         sealed = [self.context.tree.files.get(path) for path in borrowed] if spec.unknown else []
-        return spec._replace(values=()), given, self.clusters, sealed
+        return spec.fingerprint(), self.clusters, sealed
 
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()

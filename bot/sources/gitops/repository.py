@@ -5,14 +5,17 @@ from contextlib import suppress
 
 from bot.downloads.references import is_remote, repository_name
 from bot.git import Changed
+from bot.git.tree import join
 from bot.render.context import Context
 from bot.render.manifests.files import content
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import ManifestScan
+from bot.support import values
 from bot.support.errors import FileError
-from bot.support.memo import memoized
+from bot.support.memo import memoized, once
+from bot.support.shapes import as_map, as_text
 from bot.support.text import decode
 
 
@@ -28,14 +31,23 @@ class ClusterRepository:
         return (manifest.group, manifest.kind) in self._deploying_kinds
 
     def is_parent(self, manifest: Manifest) -> bool:
-        return self.deploys(manifest) and manifest.kind != "HelmRelease"
+        return self.deploys(manifest) and manifest.kind not in ("HelmRelease", "HelmChart", "HelmChartConfig")
 
     def is_own(self, url: str, path: str) -> bool:
         """Whether a git address means this repository. With none to compare, it does if the path is in it."""
         known = [repository_name(each) for each in self.urls]
         owner, name = repository_name(url)
+        if not (known or path):  # every repository has a root
+            return (owner, name) in self._argo_repositories or not self._argo_repositories
         # Under another owner it may be a fork or a mirror, or just have a common name.
         return (owner, name) in known or ((not known or name in [each for _, each in known]) and self.has(path))
+
+    @once
+    def _argo_repositories(self) -> set[tuple[str, str]]:
+        """The repositories that Applications name together with a folder that is in this one."""
+        sources = (as_map(value) for each in self.written("Application") for _, value in values.walk(each.spec))
+        named = ((as_text(each.get("repoURL")), join("", as_text(each.get("path")))) for each in sources)
+        return {repository_name(url) for url, path in named if url and path and self.has(path)}
 
     def has(self, path: str) -> bool:
         return self.context.tree.exists(path) or bool(self.context.tree.under(path))
@@ -44,7 +56,9 @@ class ClusterRepository:
     def is_concerned(self, changed: Changed) -> bool:
         """Whether the changes are to any file that could be deployed. If not, nothing need be built."""
         if any(
-            path.endswith((".yaml", ".yml", ".json", ".tgz")) or path in self.context.tree.links for path in changed
+            path.endswith((".yaml", ".yml", ".json", ".jsonnet", ".tgz", ".sourceignore"))
+            or path in self.context.tree.links
+            for path in changed
         ):
             return True
         layouts = (Layout.of(self.context, file.rpartition("/")[0]) for file in self.scan.kustomizations)

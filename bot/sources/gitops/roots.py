@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from bot.git import Tree
 from bot.git.tree import is_within, join
-from bot.render.manifests.files import failure_of, read_yaml
+from bot.render.manifests.files import failure_of, folders_above, kustomization_in, read_yaml
 from bot.render.overlay.layout import Layout
+from bot.sources.gitops.bare import bare_folders
 from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition, is_under
 from bot.sources.gitops.folder import Folder
+from bot.sources.gitops.scan import is_sample
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
@@ -50,9 +53,30 @@ def find_roots(graph: Graph) -> list[Deployed]:
     roots = list(filter(is_root, declared))
     # The object that bootstraps a cluster often has a copy among those that it deploys.
     own = {(each.label, each.folder): each for each in roots if each.manifest and each.manifest.file in deployers}
-    return _named_apart(
-        [*(each for each in roots if own.get((each.label, each.folder), each) is each), *overlays], graph
-    )
+    roots = [*(each for each in roots if own.get((each.label, each.folder), each) is each), *overlays]
+    scan, tree = graph.repository.scan, context.tree
+    has_tools = bool(layouts or scan.helmfiles or graph.repository.charts)
+    has_tools = has_tools or any(each.manifest and "cattle" not in each.manifest.group for each in roots)
+    deployed_folders = {each.folder for each in folders}
+
+    def is_bare(file: str) -> bool:
+        """Whether nothing else deploys the file or leaves it out on purpose, and a cluster may well run it."""
+        if not (is_under(listed, file) or not has_tools) or (is_sample(file) and not _is_named(listed, file)):
+            return False
+        above = [each for each in ("", *folders_above(file)) if each == join(file, "..") or is_under(listed, each)]
+        is_left_out = above[-1] in deployed_folders or any(kustomization_in(tree, each) for each in above)
+        return not (file in included or file in deployers or is_dormant(file) or is_left_out)
+
+    return [*_named_apart(roots, graph), *bare_folders(graph, filter(is_bare, [*scan.manifests, *_json_files(tree)]))]
+
+
+def _is_named(patterns: Iterable[str], file: str) -> bool:
+    """Whether a cluster's `paths` name the folder of examples or tests that the file is in."""
+    return is_under([each for each in patterns if is_sample(f"{each}/")], file)
+
+
+def _json_files(tree: Tree) -> Iterator[str]:
+    return (path for path in tree.files if path.endswith(".json") and path not in tree.links)
 
 
 def deployers_by_file(folders: Iterable[Folder]) -> dict[str, list[Folder]]:

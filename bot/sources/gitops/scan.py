@@ -5,17 +5,26 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bot.git import Tree
-from bot.render.manifests.files import KUSTOMIZATION_NAMES, content
+from bot.render.manifests.files import KUSTOMIZATION_NAMES, content, text_of
 from bot.support.errors import FileError
 
 _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
-_DECLARES = re.compile(rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1")
+_DECLARES = re.compile(
+    rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1|(?:helm\.cattle|fluxcd\.controlplane)\.io/v"
+)
+_HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
+_RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
+_SAMPLE = re.compile(
+    r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules"
+    r"|github|forgejo|gitea)/"
+)
 
 
 class ManifestScan(NamedTuple):
     manifests: list[str]  # the YAML files that are no part of a chart
     kustomizations: list[str]
-    declarations: list[str]  # those that may hold a Flux or Argo CD object which deploys something
+    declarations: list[str]  # those that may hold a Flux, Argo CD or k3s object which deploys something
+    helmfiles: list[str]
 
 
 def scan_manifests(tree: Tree) -> ManifestScan:
@@ -35,4 +44,10 @@ def scan_manifests(tree: Tree) -> ManifestScan:
         manifests,
         [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
         [path for path in manifests if b".io/v" in (data := content(tree, path)) and _DECLARES.search(data)],
+        [path for path in tree.files if _HELMFILE.search(path) and _RELEASES.search(text_of(tree, path))],
     )
+
+
+def is_sample(path: str) -> bool:
+    """Whether a file lies among tests, examples, docs or archived files, which no cluster runs."""
+    return bool(_SAMPLE.search(path))

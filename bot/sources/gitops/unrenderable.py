@@ -26,7 +26,7 @@ class UnrenderableSource(Deployed):
         super().__init__(position, label, manifest, None)
         self._why, self._watched = why, watched
 
-    def fingerprint(self, changed: Changed) -> object:
+    def _fingerprint(self, changed: Changed) -> object:
         return self.manifest.text, [self.context.tree.files.get(each) for each in self._watched]
 
     def _borrowed(self) -> Sequence[str]:

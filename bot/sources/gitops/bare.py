@@ -1,0 +1,60 @@
+"""Folders of bare manifests, which someone applies with `kubectl apply` or k3s picks up."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bot.git import Tree
+from bot.git.tree import join
+from bot.placement.constraints import UNKNOWN
+from bot.render.manifests.files import text_of
+from bot.render.manifests.objects import Manifest
+from bot.render.manifests.output import Output, read_plain
+from bot.sources.base import Source
+from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
+from bot.sources.gitops.folder import Folder
+
+_OBJECT = re.compile(r"""(?m)(?:^|[{,]\s*)"?(apiVersion|kind|metadata)"?:""")
+_INVENTORY = re.compile(r"""kind"?: *"?Node(List|Pool)?\b""")
+_PLACEHOLDER = re.compile(r"\$?\{\{[^{}\n]{0,200}\}\}|(?<=: )<[\w -]{1,100}>|(?<=: )\$[A-Z_][A-Z0-9_]*")
+
+
+class BareFolder(Folder):
+    def __init__(self, graph: Graph, folder: str, files: Sequence[str]) -> None:
+        is_chart = folder in graph.repository.charts
+        label = f"{folder or '.'} (manifests)" if is_chart else folder or "."
+        super().__init__(GraphPosition(graph, None, folder), label, None, folder)
+        self._names = [f"./{file.rpartition('/')[2]}" for file in files]
+
+    def declarations(self) -> Iterator[Manifest]:
+        """None: a Flux, Argo CD or k3s object in a bare manifest is a root of its own."""
+        return iter(())
+
+    def children(self) -> Sequence[Source]:
+        return ()
+
+    def _edits(self) -> Mapping[str, Any]:
+        return {"resources": self._names}
+
+    def _build(self) -> Output:
+        output = read_plain(self.context.tree, self.layout.resources)
+        masked = (replace(each, text=_PLACEHOLDER.sub(UNKNOWN, each.text)) for each in output.manifests)
+        return replace(output, manifests=tuple(masked))
+
+
+def bare_folders(graph: Graph, files: Iterable[str]) -> list[Deployed]:
+    """A source for each folder in which some of those files are manifests."""
+    by_folder: dict[str, list[str]] = {}
+    for file in files:
+        if _is_manifest(graph.context.tree, file):
+            by_folder.setdefault(join(file, ".."), []).append(file)
+    return [BareFolder(graph, folder, found) for folder, found in by_folder.items()]
+
+
+def _is_manifest(tree: Tree, file: str) -> bool:
+    """Whether the file holds Kubernetes objects, and is neither an inventory nor a template of some other tool."""
+    text = text_of(tree, file)
+    if len(set(_OBJECT.findall(text))) < 3 or _INVENTORY.search(text):
+        return False
+    return not (("{{" in text or "{%" in text) and read_plain(tree, [file]).failure)
