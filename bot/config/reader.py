@@ -12,7 +12,7 @@ from bot.support.words import nearest
 
 KEYS = ("charts", "clusters", "portable_labels", "rules", "ignore", "fail_on", "on_unchecked", "push", "forks")
 CHART_KEYS = ("path", "portable", "base_values", "values")
-VARIANT_KEYS = ("files", "set", "cluster")
+VARIANT_KEYS = ("files", "each", "set", "cluster")
 CLUSTER_KEYS = ("home", "nodes", "pools", "preset", "inventory", "paths", "keep_off")
 IGNORE_KEYS = ("rule", "source", "workload", "id", "reason")
 _LEVELS = {str(level): level for level in Severity}
@@ -76,7 +76,7 @@ def _variant(item: Field, clusters: Collection[str]) -> VariantConfig:
     if cluster and cluster not in clusters and (guess := nearest(cluster, clusters, 0.8)):
         fields["cluster"].fail(f'no cluster is called "{cluster}"; did you mean "{guess}"? If not, list it')
     inline = {key: field.data() for key, field in fields["set"].entries().items()}
-    return VariantConfig(fields["files"].texts(), inline, cluster, item.line)
+    return VariantConfig(fields["files"].texts(), inline, cluster, item.line, fields["each"].optional_text() or "")
 
 
 def _clusters(field: Field) -> tuple[ClusterConfig, ...]:

@@ -17,6 +17,7 @@ class VariantConfig(NamedTuple):
     inline: Mapping[str, Any] = _NOTHING
     cluster: str | None = None
     line: int = 1
+    each: str = ""  # a glob, relative to the chart: one variant for each file, on top of `files`
 
 
 class ChartConfig(NamedTuple):

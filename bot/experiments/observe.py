@@ -9,6 +9,7 @@ from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
 from bot.experiments.values.faults import value_faults
 from bot.experiments.values.overrides import kept_defaults
+from bot.experiments.values.unmatched import unmatched_patches
 from bot.git import Tree
 from bot.gotemplate import conditions
 from bot.model.facts import Evidence, Experiment, Facts, FactsKey, RenderFailure
@@ -56,11 +57,12 @@ def observe(
     def facts_of(each: _Traced) -> Facts:
         runner, rendering = each.runner, each.runner.baseline
         kept = kept_defaults(runner) if runner in complete and Experiment.OVERRIDES in experiments else ()
+        own_faults = (fault for at, fault in faults if at is runner)
         return Facts(
             variant=runner.variant,
             workloads=tuple(each.workloads),
             effective_workloads=() if each.switch else effective_workloads(runner),
-            evidence=Evidence(each.origins, tuple(fault for at, fault in faults if at is runner), tuple(kept)),
+            evidence=Evidence(each.origins, (*own_faults, *unmatched_patches(rendering)), tuple(kept)),
             portable_labels=portable_labels,
             source=name,
             switch=each.switch,

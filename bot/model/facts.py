@@ -77,6 +77,7 @@ class Symptom(Enum):
     WRONG_SHAPE = auto()  # the field
     WRONG_PATH = auto()  # where it lands, and where it should
     DROPPED_IN_VARIANT = auto()  # a variant in which it arrives, and one in which it does not
+    PATCH_MATCHES_NOTHING = auto()  # the patch's target
     MISSES_WORKLOAD = auto()
 
 

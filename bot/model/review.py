@@ -164,6 +164,7 @@ class Review(NamedTuple):
     sources: tuple[str, ...] = ()  # those that were reviewed
     fail_on: Severity | None = Severity.ERROR
     fail_unchecked: bool = False
+    undeployed: tuple[str, ...] = ()  # files that hold workloads and are known not to be deployed; `skipped` says why
 
     def with_status(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status is status]

@@ -29,7 +29,7 @@ _PODS_AT_SPEC = ("Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler",
 _NO_POD_KINDS = frozenset(
     "CustomResourceDefinition TargetGroupBinding RuntimeClass ConfigMap Secret Node PodTemplate HelmChartConfig "
     "Application ApplicationSet NodeFeatureRule SriovNetworkNodePolicy NodeNetworkConfigurationPolicy "
-    "MachineConfigPool PerformanceProfile NodeHealthCheck ResourceFlavor".split()
+    "MachineConfigPool PerformanceProfile NodeHealthCheck ResourceFlavor HelmChart ResourceSet".split()
 )
 _NO_POD_GROUPS = re.compile(
     r"(^|\.)(k8s\.io|cilium\.io|kyverno\.io|metallb\.io|projectcalico\.org|gatekeeper\.sh|karpenter\.sh|fluxcd\.io"

@@ -23,10 +23,12 @@ def headline(review: Review) -> str:
     if review.changes:
         parts.append(f"placement changes for {counted(_workloads(review.changes), 'workload')}")
         parts += [] if accepted else ["no new findings"]
-    elif review.base is not None and not review.unchecked:
+    elif review.base is not None and not (review.unchecked or review.undeployed):
         parts.append("placement unchanged")
     if review.unchecked:
         parts.append(f"{counted(len({skip.source for skip in review.unchecked}), 'source')} not fully checked")
+    if review.undeployed and review.base is not None:
+        parts.append(f"{counted(len(review.undeployed), 'changed file')} not deployed")
     if not parts:
         parts.append(
             f"no findings in {counted(len(review.sources), 'source')}" if review.sources else "nothing to review"
@@ -53,6 +55,8 @@ def status_line(review: Review) -> str:
         line += f": {worst.rule} {worst.subject}".rstrip() + place
     elif review.unchecked:
         line += f": {review.unchecked[0].reason}"
+    elif review.undeployed and review.base is not None:
+        line += f": {listed(review.undeployed, 2)}"
     return clipped(" ".join(printable(line).replace("`", "").split()), _STATUS_LENGTH)
 
 

@@ -6,6 +6,7 @@ from bot.config import NAME
 from bot.git import Changed
 from bot.model.review import Skip
 from bot.review.examine import Examined
+from bot.support import limits
 from bot.support.words import code, listed
 
 
@@ -14,7 +15,7 @@ def gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
     variants = [facts for facts in head.variants if not facts.switch]
     reported = {facts.key for each in head.faults.values() if each.rule.on_failures for facts in each.variants}
     some_render = any(not facts.failure for facts in variants)
-    for facts in variants:
+    for number, facts in enumerate(variants, 1):
         source, variant, before = facts.source, facts.variant, facts.same_variant_before
         yield from facts.skipped
         if facts.failure and facts.key not in reported:
@@ -23,9 +24,8 @@ def gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
             if not (some_render or should_render):
                 reason += f". If it needs values, give it `base_values` in `{NAME}`"
             # Many ci/ files are meant to be rejected. One that the change leaves alone is no gap in its review.
-            yield Skip(
-                source, reason, should_render or not some_render or any(each in changed for each in variant.files)
-            )
+            is_gap = should_render or not some_render or number > limits.VARIANTS
+            yield Skip(source, reason, is_gap or any(each in changed for each in variant.files))
         if variant.bound and facts.listed and facts.workloads and not facts.clusters:
             if variant.cluster is None:
                 yield Skip(source, "it is bound to no cluster; mark one as `home`, or give one `paths` that hold it")

@@ -29,10 +29,15 @@ class Pair(NamedTuple):
 
 
 def pairs_to_review(
-    before: Sequence[Source], after: Sequence[Source], changed: Changed, everything: bool
+    before: Sequence[Source], after: Sequence[Source], changed: Changed, everything: bool, unchanged: list[Source]
 ) -> list[Pair]:
+    """The sources that the change alters. Those that it reaches and leaves the same are added to `unchanged`."""
+
     def chosen(old: Sequence[Source], new: Sequence[Source], parents: tuple[str, ...]) -> list[Pair]:
-        pairs = (_paired(first, second, parents, changed) for first, second in _matched(old, new))
+        pairs = [_paired(first, second, parents, changed) for first, second in _matched(old, new)]
+        unchanged.extend(
+            each.after for each in pairs if each.after and not each.touched and each.after.is_affected(changed)
+        )
         wanted = [pair for pair in pairs if pair.touched or everything]
         return [found for some in parallel.each(with_children, wanted) for found in some]
 

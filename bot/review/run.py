@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from bot.model.review import Change, Finding, Location, Review, Skip, Status, Values
+from bot.review import coverage
 from bot.review.changes import changes_of
 from bot.review.compare import compare
 from bot.review.examine import Comparison, examine_pair
@@ -19,7 +20,7 @@ from bot.support import parallel
 
 T = TypeVar("T")
 
-_NO_SOURCE = "No Helm chart, Kustomize overlay, Flux release or Argo CD application was found, so nothing was checked."
+_NO_SOURCE = "No Helm chart, overlay, Flux or Argo CD object, helmfile or manifest was found, so nothing was checked."
 
 
 def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T]) -> list[T]:
@@ -42,14 +43,25 @@ def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison]
 def review_of(scope: Scope, pairs: Sequence[Pair] | None = None) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
     pairs = scope.pairs() if pairs is None else pairs
-    results = examine_each(scope, pairs, partial(_conclusions, scope))
-    findings = [*_cluster_findings(scope), *(each for found, _, _ in results for each in found)]
+    files = coverage.candidates(scope)
+    results = examine_each(scope, pairs, partial(_conclusions, scope, bool(files)))
+    read = {file for each in results for file in each.files_read}
+    read.update(*map(coverage.files_read, scope.unchanged if files else ()))
+    unread = coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
+    unmatched = {cluster for each in results for cluster in each.without_inventory}
+    findings = [*_cluster_findings(scope), *(each for result in results for each in result.findings)]
+    notices = (
+        coverage.without_inventory(unmatched, bool(scope.sides.head.clusters)) if scope.has_sources else [_NO_SOURCE]
+    )
     empty = scope.revisions.empty_review()
     return empty._replace(
         findings=tuple(sorted(findings, key=_gravest_first)),
-        changes=tuple(each for _, changes, _ in results for each in changes),
-        skipped=_distinct(each for _, _, skips in results for each in (*scope.sides.skipped, *skips)),
-        notices=(*empty.notices, *scope.sides.notices, *([] if scope.has_sources else [_NO_SOURCE])),
+        changes=tuple(each for result in results for each in result.changes),
+        skipped=_distinct(
+            [*(each for result in results for each in (*scope.sides.skipped, *result.gaps)), *unread.skipped]
+        ),
+        undeployed=unread.undeployed,
+        notices=(*empty.notices, *scope.sides.notices, *notices),
         sources=tuple(pair.source.name for pair in pairs if pair.source.variants()),
     )
 
@@ -62,8 +74,24 @@ def review_with_values(scope: Scope, values: Values) -> Review:
     return review._replace(base=scope.revisions.head.sha)
 
 
-def _conclusions(scope: Scope, comparison: Comparison) -> tuple[list[Finding], list[Change], list[Skip]]:
-    return findings_of(comparison), changes_of(comparison), list(gaps_of(comparison.head, scope.revisions.changed))
+class _Conclusions(NamedTuple):
+    findings: list[Finding]
+    changes: list[Change]
+    gaps: list[Skip]
+    files_read: set[str]
+    without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
+
+
+def _conclusions(scope: Scope, lists_files: bool, comparison: Comparison) -> _Conclusions:
+    source = comparison.pair.after
+    deployed = comparison.head.variants if source and not source.is_portable() else ()
+    return _Conclusions(
+        findings_of(comparison),
+        changes_of(comparison),
+        list(gaps_of(comparison.head, scope.revisions.changed)),
+        coverage.files_read(source) if lists_files else set(),
+        {facts.variant.cluster for facts in deployed if facts.workloads and not facts.clusters},
+    )
 
 
 def _cluster_findings(scope: Scope) -> Iterator[Finding]:

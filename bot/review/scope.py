@@ -20,6 +20,7 @@ class Scope:
         self.sides = sides_of(revisions)
         self._before = discover(self.sides.base.context) if self.sides.base else []
         self._after = discover(self.sides.head.context)
+        self.unchanged: list[Source] = []  # those that the change reaches and leaves the same, once `pairs` has run
 
     @property
     def has_sources(self) -> bool:
@@ -27,7 +28,7 @@ class Scope:
 
     def pairs(self, everything: bool = False) -> list[Pair]:
         everything = everything or self.sides.clusters_changed
-        return pairs_to_review(self._before, self._after, self.revisions.changed, everything)
+        return pairs_to_review(self._before, self._after, self.revisions.changed, everything, self.unchanged)
 
 
 def start_rendering(pairs: Sequence[Pair]) -> None:

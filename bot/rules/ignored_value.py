@@ -21,9 +21,13 @@ _SYMPTOMS = {
     Symptom.WRONG_SHAPE: "lands in {workload} in a shape that {0} does not take",
     Symptom.WRONG_PATH: "lands in {workload} at {0}, not at {1}",
     Symptom.DROPPED_IN_VARIANT: "reaches {workload} with {0} but not with {1}",
+    Symptom.PATCH_MATCHES_NOTHING: "is set by a patch whose target, {0}, matches no object of {source}",
     Symptom.MISSES_WORKLOAD: "does not reach {workload}, and no other value does",
 }
-_ADVICE = {Symptom.DROPPED_IN_VARIANT: "Print it in every mode, or fail the render where it cannot apply."}
+_ADVICE = {
+    Symptom.DROPPED_IN_VARIANT: "Print it in every mode, or fail the render where it cannot apply.",
+    Symptom.PATCH_MATCHES_NOTHING: "Correct or remove the patch. Only a post-renderer reaches a chart's pods.",
+}
 
 
 @rule(

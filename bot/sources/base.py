@@ -1,7 +1,7 @@
 """The interface that every kind of source implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from bot.git import Changed
 from bot.model.facts import FileRole, Patch, Variant
@@ -41,6 +41,10 @@ class Source(ABC):
     @abstractmethod
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         """The repository files whose text can end up in the output. Of two that set a field, the later wins."""
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        """The repository files that rendering a variant reads. A changed file that no source reads is named as such."""
+        return self.files(variant)
 
     def templating(self, variant: Variant) -> Templating | None:
         """The values and templates behind a variant. None where there are no values to experiment with."""

@@ -6,12 +6,11 @@ from bot.render.context import Context
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.source import discover as discover_charts
-from bot.sources.gitops.scan import scan_manifests
+from bot.sources.gitops.scan import ManifestScan, scan_manifests
 
 
-def _discover_deployed(context: Context) -> Iterable[Source]:
+def _discover_deployed(context: Context, scan: ManifestScan) -> Iterable[Source]:
     """The Kustomize, Flux and Argo CD sources, which deploy each other. A chart repository never imports them."""
-    scan = scan_manifests(context.tree)
     # Bare manifests count under a cluster's `paths`, and anywhere in a repository that has nothing else.
     may_be_bare = any(each.paths for each in context.config.clusters) or not ChartIndex.of(context).directories
     if not (scan.kustomizations or scan.declarations or may_be_bare):
@@ -34,6 +33,16 @@ def _discover_deployed(context: Context) -> Iterable[Source]:
     return DeploymentGraph(context, scan, makers).roots
 
 
+def _discover_helmfiles(context: Context, scan: ManifestScan) -> Iterable[Source]:
+    if not scan.helmfiles:
+        return ()
+
+    from bot.sources.helmfile.source import discover
+
+    return discover(context, scan.helmfiles)
+
+
 def discover(context: Context) -> list[Source]:
     """The sources of one side. Nothing is rendered until a source is asked to."""
-    return [*discover_charts(context), *_discover_deployed(context)]
+    scan = scan_manifests(context.tree)
+    return [*discover_charts(context), *_discover_deployed(context, scan), *_discover_helmfiles(context, scan)]

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -49,9 +49,20 @@ class Output:
     stderr: str
 
 
-def run_confined(program: Path, arguments: Sequence[str], directory: Path, stdin: bytes = b"") -> Output:
-    """Run `program` in `directory`. Where bubblewrap works, it has no network and sees only that directory."""
-    command = [*_jail(program, directory), str(program), *arguments]
+def run_confined(
+    program: Path,
+    arguments: Sequence[str],
+    directory: Path,
+    stdin: bytes = b"",
+    *,
+    variables: Mapping[str, str] | None = None,
+    alone_with: Sequence[Path] | None = None,
+) -> Output:
+    """Run `program` in `directory`. Where bubblewrap works, it has no network and sees only that directory.
+
+    `variables` are set inside the jail. With `alone_with`, the jail holds those programs and no shell or library.
+    """
+    command = [*_jail(program, directory, variables or {}, alone_with), str(program), *arguments]
     if sys.platform == "linux":
         command = ["/bin/sh", "-c", _CAPS + 'exec "$@"', "sh", *command]
     with _SLOTS, tempfile.TemporaryFile() as source:
@@ -97,7 +108,7 @@ def _drain(*pipes: IO[bytes]) -> list[str]:
     return [data.decode(errors="replace") for data in received.values()]
 
 
-def _jail(program: Path, directory: Path) -> list[str]:
+def _jail(program: Path, directory: Path, variables: Mapping[str, str], alone_with: Sequence[Path] | None) -> list[str]:
     base = bubblewrap()
     if not base:
         return []
@@ -105,11 +116,15 @@ def _jail(program: Path, directory: Path) -> list[str]:
     libraries = str(program.resolve().parent.parent / "lib")
     return [
         *base,
-        *("--ro-bind-try", libraries, libraries),
-        *("--ro-bind", str(program), str(program)),
-        *("--ro-bind", str(directory), str(directory)),
+        *(_mounts([*_SYSTEM, libraries]) if alone_with is None else _mounts(alone_with)),
+        *_mounts([program, directory]),
+        *(word for name, value in variables.items() for word in ("--setenv", name, value)),
         *("--chdir", str(directory)),
     ]
+
+
+def _mounts(paths: Sequence[str | Path]) -> list[str]:
+    return [word for path in paths for word in ("--ro-bind-try", str(path), str(path))]
 
 
 @cache
@@ -117,9 +132,9 @@ def bubblewrap() -> tuple[str, ...]:
     """The start of a jailed command line, or nothing where bubblewrap is missing, refused or turned off."""
     program = shutil.which("bwrap")
     if program and os.environ.get("PLACEMENT_SANDBOX") != "off":
-        mounts = [word for path in _SYSTEM for word in ("--ro-bind-try", path, path)]
-        command = (program, "--unshare-all", "--die-with-parent", *mounts, "--dev", "/dev", "--tmpfs", "/tmp")
-        if subprocess.run([*command, "/bin/sh", "-c", ":"], capture_output=True, check=False).returncode == 0:
+        command = (program, "--unshare-all", "--die-with-parent", "--dev", "/dev", "--tmpfs", "/tmp")
+        trial = [*command, *_mounts(_SYSTEM), "/bin/sh", "-c", ":"]
+        if subprocess.run(trial, capture_output=True, check=False).returncode == 0:
             return command
     log.info("bubblewrap is not usable here: renderers run without a network and file jail; the other guards hold")
     return ()

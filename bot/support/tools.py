@@ -11,6 +11,8 @@ from bot.support.dirs import user_cache
 from bot.support.errors import UserError
 
 PINNED = {"helm": ("kubernetes-helm", "4.2.0"), "kustomize": ("kustomize", "5.8.1")}
+# Only a templated helmfile needs this one, and it is large.
+ON_DEMAND = {"helmfile": ("helmfile", "1.5.2")}
 
 
 def find(program: str) -> Path:
@@ -21,7 +23,7 @@ def find(program: str) -> Path:
         return Path(found).absolute()
     if chosen:
         raise UserError(f"{variable} is {chosen}, which is not a program that can be run")
-    return install(*PINNED[program]) / program
+    return install(*(PINNED | ON_DEMAND)[program]) / program
 
 
 def fingerprint(program: Path) -> str:

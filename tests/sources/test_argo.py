@@ -148,7 +148,8 @@ def test_a_template_patch_applies(repo):
 @pytest.mark.parametrize(
     ("files", "says"),
     [
-        (application_set({"clusters": {}}, "{{name}}", {"path": "charts/app"}), "`clusters` generator"),
+        (application_set({"clusters": {"selector": {"matchLabels": {"a": "b"}}}}, "a", {}), "`clusters` generator"),
+        (application_set({"pullRequest": {"github": {}}}, "a", {}), "`pullRequest` generator"),
         (application_set({"git": {"files": [{"path": "*.json"}]}}, "{{name}}", {}), "`git files` generator"),
         ({APP: application(path="charts/app", plugin={"name": "x"})}, "plugin"),
         ({APP: application(path="not/here")}, "not in this repository"),

@@ -139,6 +139,9 @@ def test_no_field_makes_kustomize_fetch_an_address(overlay):
 
     with serving(handler) as url:
         for fields in ways_to_name(f"{url}/pin.yaml"):
-            assert rules_of(overlay.propose({TOP: kustomization("../base", **fields)})) == ["render-failed"], fields
+            review = overlay.propose({TOP: kustomization("../base", **fields)})
+            # A generator's file is not fetched, and its content is unknown.
+            is_named = review.unchecked or rules_of(review) == ["render-failed"] or "configMapGenerator" in fields
+            assert is_named and "unschedulable" not in rules_of(review), fields
         review = overlay.propose({TOP: kustomization("../base", f"{url}/pin.yaml")})
     assert "this run is offline" in review.unchecked[0].reason and not asked

@@ -1,5 +1,6 @@
 """Renders a loaded chart with values, for a chart folder and for a release alike."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -66,6 +67,21 @@ class PreparedChart:
                     found[file.origin] = FileRole.TEMPLATE
         found = {path: role for path, role in found.items() if "/ci/" not in "/" + path}
         return found | {layer.file: FileRole.DEFAULTS for layer in self._defaults if layer.file}
+
+    def files_read(self) -> Iterator[str]:
+        """The chart's files in the repository that Helm reads: its own, and those that a template names."""
+        for _, member in self.chart.family():
+            yield from member.lost_links  # each is named as left out
+            texts = [file.data for path, file in member.files.items() if path.startswith(("templates/", "values.yaml"))]
+            named = b"\n".join(texts) if any(b"Files." in each for each in texts) else b""
+            for path, file in member.files.items():
+                is_own = path.startswith(("templates/", "crds/")) or path in (
+                    "values.yaml",
+                    "values.schema.json",
+                    "Chart.yaml",
+                )
+                if file.origin and (is_own or re.search(rb"[\"' ]%b" % re.escape(path.split("/")[0].encode()), named)):
+                    yield file.origin
 
     @cached_property
     def _defaults(self) -> tuple[Layer, ...]:

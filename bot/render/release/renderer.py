@@ -175,6 +175,8 @@ class ReleaseRenderer:
             files = context.downloads.folder(chart)
             inside = {posixpath.relpath(f"/{path}", f"/{chart.path}"): data for path, data in files.items()}
             return load_files(context, {path: inside[path] for path in inside if not is_within(path, "..")}, str(chart))
+        if context.tree.resolve(chart) is None and not chart.startswith((".", "/")):
+            raise DownloadFailed("it is in a submodule, or behind a link that leaves the repository")
         is_packed = chart.endswith(".tgz")
         return load_archive(context, context.tree.read(chart), chart) if is_packed else load_directory(context, chart)
 

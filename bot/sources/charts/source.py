@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.git import Changed
@@ -16,6 +16,7 @@ from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
+from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
@@ -82,7 +83,10 @@ class ChartFolder(Source):
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
         try:
             given: list[bytes | Values] = [*map(self._context.tree.read, variant.files), variant.inline, overrides]
-            return self._prepared().render(self._layers(variant), given, Target())
+            rendering = self._prepared().render(self._layers(variant), given, Target())
+            if not (variant.bound and rendering.skipped):
+                return rendering
+            return with_missing_dependencies(rendering, self.templating(variant), overrides, "Chart", self.identity)
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
 
@@ -90,6 +94,15 @@ class ChartFolder(Source):
         given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
         own = {path: role for path, role in self._prepared().files().items() if path not in given}
         return own | given
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        try:
+            return [
+                *self._prepared().files_read(),
+                *(self._context.tree.resolve(each) or each for each in variant.files),
+            ]
+        except FileError:  # the chart as a whole is then reported
+            return [path for path in self._context.tree.under(self._directory).values() if path]
 
     def templating(self, variant: Variant) -> Templating:
         return self._prepared().templating(self._layers(variant))

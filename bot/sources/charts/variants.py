@@ -1,5 +1,6 @@
 """The variants of a chart folder: those that the config lists, or those that its files suggest."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,6 +13,7 @@ from bot.render.context import Context
 DEFAULTS = "defaults"
 _TEST_VALUES = re.compile(r"ci/[^/]*-values\.ya?ml")
 _BOUND_VALUES = re.compile(r"values-([^/]+)\.ya?ml")
+_VALUES_FOLDER = re.compile(r"values/.*\.ya?ml")
 
 
 def variants_of(context: Context, directory: str) -> list[Variant]:
@@ -52,7 +54,10 @@ def named_files(context: Context, directory: str) -> Iterator[str]:
     """The values files that the config names, which may lie outside the chart."""
     for config in (context.config, context.earlier):
         if config and config.charts and (entry := config.chart(directory)):
-            names = (*entry.base_values, *(name for variant in entry.values or () for name in variant.files))
+            names = (
+                *entry.base_values,
+                *(name for variant in _listed(context, directory, entry) for name in variant.files),
+            )
             yield from (join(directory, name) for name in names)
 
 
@@ -67,23 +72,45 @@ def stays_home(context: Context, directory: str) -> bool:
 
 
 def _variants(context: Context, directory: str, entry: ChartConfig) -> Iterator[Variant]:
-    for each in entry.values or _discovered(context, directory):
-        name = " + ".join(each.files) or DEFAULTS
+    for each in _listed(context, directory, entry) if entry.values else _discovered(context, directory):
+        name, last = " + ".join(each.files) or DEFAULTS, each.files[-1] if each.files else ""
         # A file that is named after its cluster needs no second mention of it.
-        named = _BOUND_VALUES.fullmatch(each.files[-1]) if each.files else None
-        cluster = each.cluster or (named[1] if named else None)
+        named = found[1] if (found := _BOUND_VALUES.fullmatch(last)) else None
+        is_one_of_many = bool(each.each or (_VALUES_FOLDER.fullmatch(last) and not entry.values))
+        if is_one_of_many and not named:
+            named = _cluster_in(context, last) or (context.config.home if stays_home(context, directory) else None)
+        cluster = each.cluster or named
         yield Variant(
-            name=f"{name} for {cluster}" if cluster and not (named and named[1] == cluster) else name,
+            name=f"{name} for {cluster}" if cluster != named else name,
             files=tuple(join(directory, file) for file in each.files),
             inline=dict(each.inline),
-            bound=cluster is not None,
+            bound=cluster is not None or is_one_of_many,
             cluster=cluster,
             expected=entry.values is not None,
         )
 
 
+def _listed(context: Context, directory: str, entry: ChartConfig) -> Iterator[VariantConfig]:
+    """The variants that the config lists, with one for each file that an `each` matches."""
+    for variant in entry.values or ():
+        if not variant.each:
+            yield variant
+            continue
+        # A glob that matches nothing stays, and fails as a missing file would.
+        for path in context.tree.glob(join(directory, variant.each)) or [join(directory, variant.each)]:
+            yield variant._replace(files=(*variant.files, posixpath.relpath(f"/{path}", f"/{directory}")))
+
+
+def _cluster_in(context: Context, path: str) -> str | None:
+    """The listed cluster that a values file, or else its nearest folder, is named after."""
+    steps = posixpath.splitext(path)[0].split("/")
+    names = {each.name for each in context.config.clusters}
+    words = (word for step in reversed(steps) for word in (step, re.sub(r"^values[-_.]|[-_.]values$", "", step)))
+    return next((word for word in words if word in names), None)
+
+
 def _discovered(context: Context, directory: str) -> Iterator[VariantConfig]:
     yield VariantConfig()
     for name in sorted(context.tree.under(directory)):
-        if _TEST_VALUES.fullmatch(name) or _BOUND_VALUES.fullmatch(name):
+        if _TEST_VALUES.fullmatch(name) or _BOUND_VALUES.fullmatch(name) or _VALUES_FOLDER.fullmatch(name):
             yield VariantConfig((name,))

@@ -1,0 +1,1 @@
+"""helmfile: each release of a helmfile is a source, with a variant for each environment."""

@@ -1,0 +1,211 @@
+"""A helmfile as a source, and each of its releases as a child of it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.git import Changed, Tree
+from bot.git.tree import is_within, join
+from bot.model.facts import FileRole, Patch, RenderFailure, Variant
+from bot.model.rendering import Rendering, Templating
+from bot.model.review import Location, Skip, Values
+from bot.render.context import Context
+from bot.render.manifests.files import failure_of, line_with, text_of
+from bot.render.release.renderer import ReleaseRenderer
+from bot.sources.base import Source
+from bot.sources.charts.index import ChartIndex
+from bot.sources.gitops.deployed import cluster_named, clusters_holding
+from bot.sources.helmfile.program import NotRun, build_states
+from bot.sources.helmfile.release import Entry, entry_of, is_installed
+from bot.sources.helmfile.state import State, environments_of, is_template, named_files, read_states
+from bot.support.errors import FileError
+from bot.support.memo import forget, memoized
+from bot.support.shapes import as_maps, as_text
+
+
+def discover(context: Context, files: Sequence[str]) -> list[Source]:
+    """A source for each of those helmfiles that no other names."""
+    included = {each for file in files for each in named_files(context.tree, file)}
+    return [Helmfile(context, file) for file in files if file not in included]
+
+
+class _Read(NamedTuple):
+    """A helmfile in one environment."""
+
+    states: Sequence[State] = ()
+    gap: str = ""  # why its templates were not run
+    failure: RenderFailure | None = None
+
+
+class Helmfile(Source):
+    def __init__(self, context: Context, file: str) -> None:
+        self.name = self.identity = file
+        self._context, self._environments = context, environments_of(context.tree, file)
+
+    def is_affected(self, changed: Changed) -> bool:
+        tree, folder = self._context.tree, join(self.name, "..")
+        direct = list(map(self._read_directly, self._environments))
+        entries = [entry for each in direct for _, entry in _entries(tree, each.states)]
+        if not changed.isdisjoint([*self._files(direct), *(file for each in entries for file in each.inputs)]):
+            return True
+        index = ChartIndex.of(self._context)
+        charts = [each.spec.chart for each in entries if isinstance(each.spec.chart, str)]
+        if any(self._needs_helmfile(each) for each in direct):
+            # A template may read any file and name any chart.
+            charts = index.directories
+            if any(is_within(path, folder) and path.endswith((".yaml", ".yml", ".gotmpl")) for path in changed):
+                return True
+        return any(index.is_affected(chart, changed) for chart in charts)
+
+    def variants(self) -> Sequence[Variant]:
+        return [Variant(f"the environment {name}", bound=True) for name in self._environments]
+
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+        read = self._read(variant.name.rpartition(" ")[2])
+        skipped = (Skip(self.name, read.gap),) if read.gap else ()
+        return Rendering(failure=read.failure, skipped=skipped, partial=bool(read.gap))
+
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
+        name = variant.name.rpartition(" ")[2]
+        found = self._files([self._read(name), self._read_directly(name)])
+        return {file: FileRole.OVERRIDE for file in found if file in self._context.tree.files}
+
+    def anchor(self, variant: Variant) -> Location:
+        return Location(self.name, 1)
+
+    @memoized
+    def children(self) -> Sequence["HelmfileRelease"]:
+        found: dict[str, dict[str, Entry]] = {}
+        for environment in self._environments:
+            for label, entry in _entries(self._context.tree, self._read(environment).states):
+                found.setdefault(label, {})[environment] = entry
+        return [HelmfileRelease(self._context, self, label, entries) for label, entries in found.items()]
+
+    def clusters(self, environment: str, entry: Entry) -> Sequence[str | None]:
+        """The cluster that an environment is named after, else as for any other source.
+
+        Where there are several environments, one that names no listed cluster is taken to be for another.
+        """
+        config, paths = self._context.config, [entry.file, self.name]
+        has_others = len(set(self._environments) - {"default"}) > 1
+        return (
+            cluster_named(config, [environment, entry.kube_context])
+            or ((environment,) if has_others and environment != "default" else ())
+            or clusters_holding(config, paths)
+            or cluster_named(config, reversed(entry.file.split("/")))
+            or (config.home,)
+        )
+
+    def _files(self, reads: Iterable[_Read]) -> list[str]:
+        found = [self.name, *named_files(self._context.tree, self.name)]
+        for read in reads:
+            found += [file for state in read.states for file in (state.file, *state.inputs)]
+            found += [read.failure.location.path] if read.failure and read.failure.location else []
+        return found
+
+    @memoized
+    def _read_directly(self, environment: str) -> _Read:
+        tree = self._context.tree
+        try:
+            return _Read(list(read_states(tree, self.name, environment)))
+        except FileError as error:
+            if "{{" in text_of(tree, error.path):
+                return _Read(gap="it is templated")
+            return _Read(failure=failure_of(tree, error))
+
+    def _needs_helmfile(self, read: _Read) -> bool:
+        tree = self._context.tree
+        files = (file for _, entry in _entries(tree, read.states) for file in entry.inputs)
+        return (
+            bool(read.gap)
+            or any(each.is_templated for each in read.states)
+            or any(is_template(tree, each) for each in files)
+        )
+
+    @memoized
+    def _read(self, environment: str) -> _Read:
+        """As helmfile reads it where it is templated and that can be run. Else as far as it can be read directly."""
+        direct = self._read_directly(environment)
+        if not self._needs_helmfile(direct):
+            return direct
+        try:
+            return _Read(build_states(self._context, self.name, environment))
+        except NotRun as error:
+            # Between the actions of a template, a release may be switched off, or be another one's branch.
+            states = [each for each in direct.states if not _has_branches(self._context.tree, each)]
+            return _Read(states, str(error))
+
+
+class HelmfileRelease(Source):
+    def __init__(self, context: Context, helmfile: Helmfile, label: str, entries: Mapping[str, Entry]) -> None:
+        self.name, self.identity = f"{label} in {helmfile.name}", f"{join(helmfile.name, '..')}:{label}"
+        self._context, self._helmfile, self._label = context, helmfile, label
+        self._entries: dict[Variant, Entry] = {}
+        for environment, entry in entries.items():
+            clusters = helmfile.clusters(environment, entry)
+            for cluster in clusters:
+                name = f"the environment {environment}" + (f" for {cluster}" if clusters[1:] else "")
+                self._entries[Variant(name, bound=True, cluster=cluster)] = entry
+
+    def is_affected(self, changed: Changed) -> bool:
+        """It is asked only where its helmfile is affected, and then its fingerprint decides."""
+        return True
+
+    def fingerprint(self, changed: Changed) -> object:
+        index, found = ChartIndex.of(self._context), []
+        for variant, (spec, _, inputs, gaps, _) in self._entries.items():
+            if isinstance(spec.chart, FileError) or (
+                isinstance(spec.chart, str) and index.is_affected(spec.chart, changed)
+            ):
+                return None
+            unread = [self._context.tree.files.get(each) for each in inputs] if gaps else []
+            found.append((variant, spec.fingerprint(), gaps, unread))
+        return found
+
+    def variants(self) -> Sequence[Variant]:
+        return list(self._entries)
+
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+        if patch:
+            releases = Helmfile(self._context.patched(patch), self._helmfile.name).children()
+            twin = next((each for each in releases if each.name == self.name and variant in each.variants()), None)
+            gone = Rendering(failure=RenderFailure("it is no longer deployed"))
+            return twin.render(variant, overrides) if twin else gone
+        rendering = self._renderer(variant).render(overrides)
+        gaps = (Skip(self.name, each) for each in self._entries[variant].gaps)
+        return replace(rendering, skipped=(*rendering.skipped, *gaps))
+
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
+        entry = self._entries[variant]
+        own = (file for file in (entry.file, *entry.inputs) if file in self._context.tree.files)
+        return {**self._renderer(variant).chart_files(), **dict.fromkeys(own, FileRole.OVERRIDE)}
+
+    def templating(self, variant: Variant) -> Templating | None:
+        return self._renderer(variant).templating()
+
+    def anchor(self, variant: Variant) -> Location:
+        entry = self._entries[variant]
+        line = line_with(self._context.tree, [entry.file], f"name: {self._label.rpartition('/')[2]}")
+        return line or Location(entry.file, 1)
+
+    def drop_caches(self) -> None:
+        forget(self)
+
+    @memoized
+    def _renderer(self, variant: Variant) -> ReleaseRenderer:
+        spec, name = self._entries[variant].spec, self._label.rpartition("/")[2]
+        return ReleaseRenderer(self._context, spec, self.name, "Release", name)
+
+
+def _entries(tree: Tree, states: Iterable[State]) -> Iterator[tuple[str, Entry]]:
+    """Each release that is installed, with its label."""
+    for state in states:
+        for release in as_maps(state.data.get("releases")):
+            if as_text(release.get("name")) and is_installed(state, release):
+                parts = ["Release", as_text(release.get("namespace")), as_text(release.get("name"))]
+                yield "/".join(filter(None, parts)), entry_of(tree, state, release)
+
+
+def _has_branches(tree: Tree, state: State) -> bool:
+    return bool(re.search(r"(?m)^\s*\{\{|installed:.*\{\{", text_of(tree, state.file)))
