@@ -17,7 +17,7 @@ def test_a_snapshot_has_every_label_taint_and_cordon(cluster, nodes):
         )
         for each in nodes
     ]
-    assert list(cluster.runtime_classes) == ["sandbox"]
+    assert list(cluster.state.runtime_classes) == ["sandbox"]
 
 
 def test_a_snapshot_is_stable_and_holds_no_address_or_id(kubernetes, cluster, take_snapshot):

@@ -36,9 +36,11 @@ hardcoded:
 
 unschedulable:
   about: |
-    No node of a listed cluster accepts the workload. The message counts the nodes by reason, in the scheduler's order,
-    and names the nearest label that exists. It is a warning for a DaemonSet, which gets no pod at all, and where only
-    taints keep out a release whose chart could not be rendered. Capacity and existing volumes are not checked.
+    No node of a listed cluster accepts the workload: by its labels and taints, by its requests against an empty node,
+    by its volumes, or by the host ports and affinity of pods that the repository puts there for certain. The message
+    counts the nodes by reason, and names the nearest label that exists. It is a warning for a DaemonSet, at zero
+    replicas, where only taints keep out a release whose chart could not be rendered, and where a managed cluster may
+    add a larger node.
   base: &staging
     .placement.yaml: |
       clusters:
@@ -49,6 +51,109 @@ unschedulable:
     charts/app/values-staging.yaml: |
       nodeSelector: {code14.nl/pool: batch}
       tolerations: [{key: dedicated, value: batch}]
+
+no-room:
+  about: |
+    Empty nodes would take the workload, but beside the [running pods](inventories.md#the-clusters-state) a replica, a
+    rolling update's extra pod or a DaemonSet's pod gets no node, and preemption would not help. The message gives the
+    shortfall and the age of the inventory. It is not raised where Karpenter can add a node.
+  base:
+    .placement.yaml: &edge |
+      clusters:
+        edge: {nodes: clusters/edge.yaml}
+    clusters/edge.yaml: |
+      nodes:
+        - name: edge-1
+          allocatable: {cpu: 4, memory: 16Gi}
+          pods: [{name: db, namespace: data, requests: {memory: 12Gi}}]
+    deploy/kustomization.yaml: &deploy "resources: [job.yaml]\n"
+    deploy/job.yaml: ""
+  failing:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: report, namespace: apps}
+      spec:
+        containers: [{name: main, image: "report:1", resources: {requests: {memory: 6Gi}}}]
+  fixed:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: report, namespace: apps}
+      spec:
+        containers: [{name: main, image: "report:1", resources: {requests: {memory: 3Gi}}}]
+
+missing-reference:
+  about: |
+    The workload needs a StorageClass, a default StorageClass, a PriorityClass, a RuntimeClass or a claim that the
+    cluster is [known to lack](inventories.md#the-clusters-state). The message names the nearest one. It is a warning
+    if a source that was not rendered might bring it.
+  base:
+    .placement.yaml: *edge
+    clusters/edge.yaml: |
+      nodes: [{name: edge-1}]
+      priorityClasses: [{name: important, value: 1000}]
+    deploy/kustomization.yaml: *deploy
+    deploy/job.yaml: ""
+  failing:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: report}
+      spec: {priorityClassName: importent, containers: [{name: main, image: "report:1"}]}
+  fixed:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: report}
+      spec: {priorityClassName: important, containers: [{name: main, image: "report:1"}]}
+
+volume-conflict:
+  about: |
+    Pods that must be on different nodes share a ReadWriteOnce claim, two pods share a ReadWriteOncePod claim, or a
+    rolling update may start the new pod on another node while the old one holds the volume. The last is a note where
+    no listed cluster shows that it can happen. It is not raised for a pod or a volume that is tied to one node, or for
+    a network file system, which any node can mount whatever the claim says.
+  base:
+    charts/app/templates/store.yaml: |
+      apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data}
+      spec: {accessModes: [ReadWriteOncePod], resources: {requests: {storage: 1Gi}}}
+      ---
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: store}
+      spec:
+        strategy: {type: {{ .Values.strategy | default "Recreate" }}}
+        selector: {matchLabels: {app: store}}
+        template:
+          metadata: {labels: {app: store}}
+          spec:
+            containers: [{name: main, image: "store:1"}]
+            volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+  failing:
+    charts/app/values-staging.yaml: "strategy: RollingUpdate\n"
+  fixed:
+    charts/app/values-staging.yaml: "strategy: Recreate\n"
+
+home-only-class:
+  about: |
+    A chart that strangers install names, in a template or its `values.yaml`, a StorageClass, PriorityClass or
+    RuntimeClass that it does not create and that Kubernetes does not bring. A class that only pairs a claim with the
+    chart's own volume is fine. It is a note for the RuntimeClass of a well-known add-on, such as `nvidia`.
+  base:
+    charts/app/templates/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: report}
+      spec:
+        priorityClassName: {{ .Values.priority | quote }}
+        containers: [{name: main, image: "report:1"}]
+  failing:
+    charts/app/values.yaml: "nodeSelector: {}\npriority: homelab-high\n"
+  fixed:
+    charts/app/values-homelab.yaml: "priority: homelab-high\n"
 
 ineligible-nodes:
   about: |
@@ -199,8 +304,9 @@ selector-changed:
 invalid-constraint:
   about: |
     The API server of Kubernetes 1.34 would reject a placement field or pod selector, or drop it: a wrong type, an
-    invalid label or operator, an unknown key, or a field at the wrong depth. In a custom resource, only pod templates
-    and what an operator passes on unchanged are checked.
+    invalid label or operator, an unknown key, or a field at the wrong depth. In a custom resource, pod templates and
+    what an operator passes on unchanged are checked, and so is a placement field that [its kind](operators.md) lacks.
+    It is also raised when the namespace's LimitRange or ResourceQuota would refuse the pod as written.
   failing:
     charts/app/values-staging.yaml: "nodeSelector: {kata-install: true}\n"
   fixed:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bot import report
-from bot.model.options import Options, offline_in
+from bot.model.options import LiveCluster, Options, offline_in
 from bot.model.review import Outcome, Review, Severity
 from bot.report.terminal import progress
 from bot.support.dirs import data_dir
@@ -18,6 +18,13 @@ def add_repository_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--repo", type=Path, default=Path(), metavar="DIR", help="the repository, which may be bare")
     parser.add_argument("--config", type=Path, metavar="FILE", help="use this instead of .placement.yaml")
     parser.add_argument("--offline", action="store_true", help="download no chart (also PLACEMENT_OFFLINE=1)")
+    parser.add_argument(
+        "--context",
+        action="append",
+        default=[],
+        metavar="[CLUSTER=]CONTEXT",
+        help="read a cluster (default: the home one) from this kubectl context instead of its inventory",
+    )
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the caches")
 
 
@@ -34,6 +41,7 @@ def options_of(arguments: Namespace) -> Options:
         offline=arguments.offline or offline_in(os.environ),
         cache_dir=None if arguments.no_cache else data_dir() / "cache",
         progress=progress(sys.stderr),
+        live={name: LiveCluster(context) for name, _, context in (each.rpartition("=") for each in arguments.context)},
     )
 
 

@@ -1,17 +1,13 @@
 """Write a trimmed inventory, fit to commit: of the current kubectl context, or of any inventory file."""
 
 import argparse
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 from bot.clusters import read_files
-from bot.clusters.formats import read_inventory
-from bot.clusters.inventory import File, Inventory
+from bot.clusters.live import observe
 from bot.clusters.snapshot import snapshot
-from bot.placement.runtime import runtime_classes
-from bot.support import tools
+from bot.model.options import LiveCluster
 from bot.support.errors import UserError
 
 
@@ -21,14 +17,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--from", dest="files", nargs="+", action="extend", metavar="FILE", help="trim these inventories"
     )
     origin.add_argument("--context", help="a kubectl context other than the current one")
+    parser.add_argument("--pods", action="store_true", help="add the running pods, so that free room is known")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here, and only on success")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    inventories = read_files(arguments.files) if arguments.files else _observe(arguments.context)
+    if arguments.files:
+        inventories = read_files(arguments.files)
+    else:
+        inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
+        for note in inventories[0].notes:
+            print(f"placement-bot: {note}", file=sys.stderr)
     if not any(each.nodes or each.declarations for each in inventories):
-        raise UserError(f"{', '.join(arguments.files or ['kubectl'])}: no node and no pool")
-    text = snapshot(inventories)
+        raise UserError(f"{', '.join(arguments.files)}: no node and no pool")
+    text = snapshot(inventories, arguments.pods)
     if arguments.output:
         arguments.output.parent.mkdir(parents=True, exist_ok=True)
         arguments.output.write_text(text, encoding="utf-8")
@@ -36,22 +38,3 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         sys.stdout.buffer.write(text.encode())
     return 0
-
-
-def _observe(context: str | None) -> list[Inventory]:
-    inventories = [read_inventory(_get("nodes", context))]
-    try:
-        inventories.append(Inventory(runtime_classes=runtime_classes(_get("runtimeclasses", context).objects)))
-    except UserError as error:
-        print(f"placement-bot: the snapshot has no RuntimeClasses: {error}", file=sys.stderr)
-    return inventories
-
-
-def _get(resource: str, context: str | None) -> File:
-    kubectl = shutil.which("kubectl") or tools.install("kubernetes-client", "1.34.3") / "kubectl"
-    flags = ["-o", "json", "--request-timeout=60s", *([f"--context={context}"] if context else [])]
-    done = subprocess.run([kubectl, "get", resource, *flags], capture_output=True, check=False)
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise UserError(f"kubectl get {resource} failed: {cause}")
-    return File(f"kubectl get {resource}", lambda _: done.stdout)

@@ -8,21 +8,32 @@ from pathlib import Path
 from bot.clusters.inventory import File, Inventory
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
+from bot.model.options import LiveCluster, Options
+from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster
-from bot.support.errors import FileError
+from bot.support.cache import Cache
+from bot.support.errors import ClusterUnreachable, FileError
 
 log = logging.getLogger(__name__)
 
 
-def load_cluster(entry: ClusterConfig, tree: Tree, granted: Mapping[str, Path]) -> Cluster | None:
-    """The cluster that a config entry describes, or None if the entry names no inventory. Raises FileError."""
-    if not (entry.nodes or entry.pools or entry.preset or entry.inventory):
+def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster | None:
+    """The cluster that a config entry describes, or None if the entry names no inventory.
+
+    Raises FileError, or ClusterUnreachable for a live inventory.
+    """
+    live = options.live.get(entry.inventory or entry.name) or options.live.get(entry.name)
+    if not (entry.nodes or entry.pools or entry.preset or entry.inventory or live):
         return None
     from bot.clusters.assembly import assemble
     from bot.clusters.presets import PRESETS
 
     files: list[str] = []
-    inventories = [_granted(entry, granted)] if entry.inventory else []
+    private = bool(entry.inventory or (live and options.restrict_hosts))
+    if live:
+        inventories, entry = [_live(entry, live, options)], entry._replace(nodes=())
+    else:
+        inventories = [_granted(entry, options.inventories)] if entry.inventory else []
     inventories += _in_repository(entry, tree, files)
     if entry.preset and not inventories:
         inventories.append(PRESETS[entry.preset])
@@ -34,7 +45,7 @@ def load_cluster(entry: ClusterConfig, tree: Tree, granted: Mapping[str, Path]) 
     return replace(
         cluster,
         keep_off=entry.keep_off,
-        private=bool(entry.inventory),
+        private=private,
         files=tuple(dict.fromkeys(files)),
     )
 
@@ -65,8 +76,24 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> Iterat
         if not matched:
             raise FileError(pattern, None, f"no such file; {NAME}:{entry.line} names it for cluster {entry.name}")
         # A folder of NodePools also holds their node classes and a kustomization.
-        wanted = [file for file in matched if not file.holds_other_objects] or matched
+        kinds = ("Node", "NodePool", "RuntimeClass", *(STATE_KINDS if pattern in entry.nodes else ()))
+        wanted = [file for file in matched if not file.holds_only_other_kinds(kinds)] or matched
         yield from map(read_inventory, wanted)
+
+
+def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:
+    from bot.clusters.live import observe
+
+    # Only the server caches it: on the command line, the same context name may mean another cluster next time.
+    directory = options.cache_dir / "live" if options.cache_dir and options.restrict_hosts else None
+    try:
+        return observe(live, cache=Cache(directory) if directory else None)
+    except ClusterUnreachable as error:
+        if not options.restrict_hosts:
+            raise
+        # The cause can hold the cluster's address.
+        log.error("inventory %s cannot be read: %s", entry.inventory or entry.name, error)
+        raise ClusterUnreachable("the log of the bot says why") from None
 
 
 def _granted(entry: ClusterConfig, granted: Mapping[str, Path]) -> Inventory:

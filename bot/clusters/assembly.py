@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.platforms import pool_of
+from bot.placement.entries import state_of
 from bot.placement.index import Index
 from bot.placement.nodes import Cluster, Node, Pool
 
@@ -29,7 +30,7 @@ def assemble(name: str, inventories: Sequence[Inventory], platform: str | None =
         name,
         (*observed.nodes, *added),
         pools=paired,
-        runtime_classes=whole.runtime_classes,
+        state=state_of(whole.entries, whole.taken),
         knows_taints=whole.knows_taints,
         tolerates_resources=any(key.startswith(_MANAGED) for key in keys),
         notes=whole.notes,

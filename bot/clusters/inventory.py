@@ -1,20 +1,19 @@
 """An inventory file, and the values that every format reads it into."""
 
-import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-import yaml
-
+from bot.clusters.documents import read_documents
 from bot.placement.constraints import Term
+from bot.placement.entries import Entries
 from bot.placement.extraction import objects_in
-from bot.placement.nodes import Node, RuntimeClass, Taint
+from bot.placement.nodes import Node, Taint
+from bot.placement.quantities import Amounts
 from bot.placement.workloads import Raw
-from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode
 
@@ -33,23 +32,27 @@ class Declaration(NamedTuple):
     match: Mapping[str, str] = MappingProxyType({})  # identifies its nodes, if no platform label does
     path: str = ""
     line: int = 1
+    allocatable: Amounts = MappingProxyType({})  # of each node
 
 
 class Inventory(NamedTuple):
     nodes: tuple[Node, ...] = ()  # observed
     declarations: tuple[Declaration, ...] = ()
-    runtime_classes: Mapping[str, RuntimeClass] = MappingProxyType({})
+    entries: Entries = MappingProxyType({})  # its classes, volumes, claims, limits and pods
     knows_taints: bool = True
     notes: tuple[str, ...] = ()
+    taken: str = ""  # when its pods were listed, in ISO 8601
 
 
 def merged(parts: Sequence[Inventory]) -> Inventory:
+    sections = dict.fromkeys(name for each in parts for name in each.entries)
     return Inventory(
         tuple(node for each in parts for node in each.nodes),
         tuple(declared for each in parts for declared in each.declarations),
-        {name: found for each in parts for name, found in each.runtime_classes.items()},
+        {name: [entry for each in parts for entry in each.entries.get(name, ())] for name in sections},
         all(each.knows_taints for each in parts),
         tuple(dict.fromkeys(note for each in parts for note in each.notes)),
+        min((each.taken for each in parts if each.taken), default=""),
     )
 
 
@@ -61,11 +64,7 @@ class File:
 
     @cached_property
     def documents(self) -> list[Any]:
-        if self.text.lstrip()[:1] in ("{", "["):
-            # Far quicker than YAML for thousands of nodes. What is not JSON may still be YAML in flow style.
-            with suppress(ValueError, RecursionError):
-                return _json_documents(self.text)
-        return parse(self.text, self.path)
+        return read_documents(self.text, self.path)
 
     @cached_property
     def objects(self) -> list[Raw]:
@@ -76,12 +75,11 @@ class File:
         """The first document, where that is a map."""
         return self.documents[0] if self.documents and isinstance(self.documents[0], dict) else {}
 
-    @property
-    def holds_other_objects(self) -> bool:
-        """Whether the file holds Kubernetes objects, but none that belongs in an inventory."""
+    def holds_only_other_kinds(self, kinds: Collection[str]) -> bool:
+        """Whether the file holds Kubernetes objects, but none of these kinds."""
         with suppress(FileError):
-            kinds = {raw["kind"] for raw in self.objects if isinstance(raw["kind"], str)}
-            return bool(kinds) and "machine" not in self.first and not kinds & {"Node", "NodePool", "RuntimeClass"}
+            held = {raw["kind"] for raw in self.objects if isinstance(raw["kind"], str)}
+            return bool(held) and "machine" not in self.first and held.isdisjoint(kinds)
         return False
 
     def line_of_name(self, word: str) -> int:
@@ -93,29 +91,5 @@ class File:
         return FileError(self.path, line, cause)
 
 
-def parse(text: str, path: str) -> list[Any]:
-    return [_as_written(node) for node in yamlio.compose_all(text, path)]
-
-
-def _as_written(node: yaml.Node) -> Any:
-    """Plain data in which a label such as `1.10` or `yes` keeps its spelling."""
-    if isinstance(node, yaml.MappingNode):
-        return {key.value: _as_written(value) for key, value in yamlio.entries(node)}
-    if isinstance(node, yaml.SequenceNode):
-        return [_as_written(item) for item in node.value]
-    value = yamlio.construct(node)
-    return value if value is None or isinstance(value, str) or json.dumps(value) == node.value else node.value
-
-
 def is_true(value: Any) -> bool:
     return str(value).lower() in ("true", "yes", "on")
-
-
-def _json_documents(text: str) -> list[Any]:
-    """The JSON documents of a text that holds several in a row, as `jq '.items[]'` prints them."""
-    documents, rest = [], text.strip()
-    while rest:
-        document, end = json.JSONDecoder().raw_decode(rest)
-        documents.append(document)
-        rest = rest[end:].lstrip()
-    return documents

@@ -89,6 +89,7 @@ def pool_of(declared: Declaration, default_platform: str | None = None) -> Pool:
         optional=(*platform.maybe, *_OPTIONAL_EVERYWHERE),
         is_pool=not declared.machine,
         size=1 if declared.machine else declared.size,
+        allocatable=declared.allocatable,
     )
     members = _members(declared, platform)
     return Pool(node, declared.labels, declared.taints, members, declared.elastic, declared.path, declared.line)

@@ -2,33 +2,39 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bot.clusters.formats.short import ANY, VERSION
 from bot.clusters.inventory import Declaration, Inventory, merged
 from bot.clusters.platforms import PLATFORMS
-from bot.placement.constraints import HOSTNAME, Placement, Term
-from bot.placement.nodes import ANY_NAME, Node, RuntimeClass, Taint
-from bot.placement.printing import field_value
-from bot.support import yamlio
+from bot.placement.constraints import HOSTNAME, REVISION_KEYS, Term
+from bot.placement.entries import SECTIONS, Entries, key_of
+from bot.placement.nodes import ANY_NAME, Node, Taint
+from bot.placement.quantities import Amounts, exact
+from bot.placement.workloads import Raw
+from bot.support import values, yamlio
+from bot.support.shapes import as_map, as_text
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _ADDRESS = re.compile(rf"(?<!\d){_OCTET}([-._]){_OCTET}\1{_OCTET}\1{_OCTET}(?!\d)|(?:[0-9a-f]{{2}}-){{5}}[0-9a-f]{{2}}")
 _ID = re.compile(r"(?i)(?=[a-f]*\d)[0-9a-f]{12}|\d{9}|^kube-[0-9a-z]{20}-")
+_ID_IN_NAME = re.compile(r"-(?:\d{8,}|(?=[a-f]*\d)[0-9a-f]{12,})")
 _ID_KEY = re.compile(r"(?i:(?<!zone)[-_./](id|ip|uid|uuid|hash|serial|subscription))$|[a-z](ID|Id|IP|VLAN)$")
 _POOL_KEYS = {key for platform in PLATFORMS.values() for key in platform.pool_keys}
+_POD_ID_KEYS = {*REVISION_KEYS, "pod-template-generation", "job-name", "batch.kubernetes.io/job-name"}
 # They come and go with scale-downs, and hold a time.
 _TRANSIENT_TAINTS = ("ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler")
 
 
-def snapshot(inventories: Sequence[Inventory]) -> str:
+def snapshot(inventories: Sequence[Inventory], with_pods: bool = False) -> str:
     whole = merged(inventories)
-    observed = [_node(node) for node in whole.nodes]
+    pods = _pods_by_node(whole) if with_pods and "pods" in whole.entries else None
+    observed = [_node(node) | _running(node.name, pods) for node in whole.nodes]
     declared = sorted(whole.declarations, key=lambda one: one.name)
     entries = [(one.machine, entry) for one, entry in zip(declared, _distinct(declared), strict=True)]
     # `nodes` holds either kind, so beside observed nodes a declared machine becomes a pool of one.
-    machines = [entry for machine, entry in entries if machine and not observed]
+    machines = [entry | _running(entry["name"], pods) for machine, entry in entries if machine and not observed]
     pools = [
         entry | ({"size": 1, "match": {HOSTNAME: entry["name"]}} if machine else {})
         for machine, entry in entries
@@ -38,11 +44,11 @@ def snapshot(inventories: Sequence[Inventory]) -> str:
         version=VERSION,
         observed=bool(observed),
         taintsUnknown=not whole.knows_taints,
+        taken=pods is not None and whole.taken,
         nodes=sorted(observed, key=repr) or machines,
         pools=pools,
-        runtimeClasses=[_runtime_class(name, found) for name, found in sorted(whole.runtime_classes.items())],
     )
-    return "# Written by `placement-bot snapshot`.\n" + yamlio.dump(document)
+    return "# Written by `placement-bot snapshot`.\n" + yamlio.dump(document | _objects(whole.entries))
 
 
 def _without_empty(**fields: Any) -> dict[str, Any]:
@@ -60,6 +66,7 @@ def _node(node: Node) -> dict[str, Any]:
         labels=_labels(node.labels, node.unknown),
         taints=_taints(node.taints),
         cordoned=node.cordoned,
+        allocatable=_amounts(node.allocatable),
     )
 
 
@@ -78,6 +85,7 @@ def _declaration(one: Declaration) -> dict[str, Any]:
         platform=one.platform,
         labels=_labels(one.labels, one.implied),
         taints=_taints(one.taints),
+        allocatable=_amounts(one.allocatable),
         match=dict(one.match),
     )
     if one.machine:
@@ -104,6 +112,59 @@ def _taints(taints: Sequence[Taint]) -> list[str]:
     return [str(taint) for taint in sorted(taints) if taint.key not in _TRANSIENT_TAINTS]
 
 
-def _runtime_class(name: str, found: RuntimeClass) -> dict[str, Any]:
-    placement = Placement(found.node_selector, tolerations=tuple(replace(t, seconds=None) for t in found.tolerations))
-    return _without_empty(name=name, **{each: field_value(placement, each) for each in ("nodeSelector", "tolerations")})
+def _amounts(amounts: Amounts) -> dict[str, str]:
+    """The amounts as text, without the devices and huge pages that a node has none of."""
+    return {
+        name: exact(name, amounts[name])
+        for name in sorted(amounts)
+        if amounts[name] or name in ("cpu", "memory", "pods")
+    }
+
+
+def _running(node: str, pods: Mapping[str, list[Raw]] | None) -> dict[str, Any]:
+    return {} if pods is None else {"pods": sorted(pods.get(node, ()), key=repr)}
+
+
+def _pods_by_node(inventory: Inventory) -> dict[str, list[Raw]]:
+    found: dict[str, list[Raw]] = {}
+    for entry in inventory.entries["pods"]:
+        pod = {key: value for key, value in entry.items() if key != "node"}
+        # A static pod is named after its node, and a job after its time.
+        pod["name"] = _ID_IN_NAME.sub("", _ADDRESS.sub("x", as_text(pod["name"]))) or "unnamed"
+        pod["labels"] = _plain_labels(pod)
+        # A host port on one address is kept only as that: one that another address does not clash with.
+        pod["hostPorts"] = [_ADDRESS.sub("one-address", as_text(each)) for each in pod.get("hostPorts", ())]
+        found.setdefault(as_text(entry.get("node")), []).append(_without_empty(**pod))
+    return found
+
+
+def _plain_labels(entry: Raw) -> dict[str, str]:
+    labels = ((key, as_text(value)) for key, value in sorted(as_map(entry, "labels").items()))
+    return {key: value for key, value in labels if key not in _POD_ID_KEYS and not _is_address_or_id(value)}
+
+
+def _objects(entries: Entries) -> dict[str, list[Raw]]:
+    """Each listed kind but pods. An empty list says that the cluster has none."""
+    names = {
+        each["name"]: "of-" + as_text(each["claim"]).replace("/", ".")
+        if each.get("phase") == "Bound" and "claim" in each
+        else f"unnamed-{at}"
+        for at, each in enumerate(entries.get("volumes", ()), 1)
+        if _is_address_or_id(as_text(each["name"]))
+    }
+
+    def masked(section: str, entry: Raw) -> Raw:
+        changes: dict[str, Any] = {"labels": _plain_labels(entry)}
+        if section in ("volumes", "claims"):
+            key = "name" if section == "volumes" else "volumeName"
+            changes[key] = names.get(entry.get(key), entry.get(key))
+        # Where a volume's nodes are named by an address, it counts as reachable from all.
+        if any(map(_is_address_or_id, values.strings({"terms": entry.get("nodeSelectorTerms")}))):
+            changes["nodeSelectorTerms"] = None
+        return {key: value for key, value in {**entry, **changes}.items() if value not in (None, {})}
+
+    return {
+        section: sorted((masked(section, each) for each in entries[section]), key=partial(key_of, section))
+        for section in SECTIONS
+        if section in entries and section != "pods"
+    }

@@ -8,6 +8,7 @@ from bot.gotemplate.fields import placement_value
 from bot.model.facts import FileRole
 from bot.model.rendering import Templating
 from bot.placement.constraints import Requirement
+from bot.placement.resources import Resources
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.support import values
@@ -48,12 +49,19 @@ class _TestSettings:
             node_selector=tuple(each for each in placement.node_selector if not self._gave(each)),
             node_name="" if placement.node_name in self._tests else placement.node_name,
             required=placement.required if terms == placement.required else terms if terms and all(terms) else None,
+            runtime_class="" if placement.runtime_class in self._tests else placement.runtime_class,
             pod_affinity=() if by_affinity else placement.pod_affinity,
             pod_anti_affinity=() if by_affinity else placement.pod_anti_affinity,
             spread=() if self._sets("spread") else placement.spread,
         )
         if self._sets("replica|instances|parallelism"):
             workload = replace(workload, replicas=min(workload.replicas, 1), must_surge=False)
+        if self._sets("resources|requests|limits"):
+            workload = replace(workload, resources=Resources())
+        if self._sets("storage|claim|persistence|volume|accessMode"):
+            workload = replace(workload, claims=(), claim_templates=())
+        if workload.priority_class in self._tests:
+            workload = replace(workload, priority_class="")
         host_ports = () if self._sets("hostPort|hostNetwork") else workload.host_ports
         return replace(workload, placement=placement, host_ports=host_ports)
 

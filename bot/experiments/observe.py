@@ -3,8 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
 from bot.experiments.effective import effective_workloads
+from bot.experiments.own_state import in_namespace, own_state
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
 from bot.experiments.values.faults import value_faults
@@ -58,11 +60,15 @@ def observe(
         runner, rendering = each.runner, each.runner.baseline
         kept = kept_defaults(runner) if runner in complete and Experiment.OVERRIDES in experiments else ()
         own_faults = (fault for at, fault in faults if at is runner)
+        effective = () if each.switch else in_namespace(source, effective_workloads(runner))
+        own = own_state(source, (raw for raw, _ in rendering.objects), effective)
+        traces_classes = runner in complete and source.is_portable() and Experiment.CLASSES in experiments
+        classes = class_origins(runner, own) if traces_classes else {}
         return Facts(
             variant=runner.variant,
             workloads=tuple(each.workloads),
-            effective_workloads=() if each.switch else effective_workloads(runner),
-            evidence=Evidence(each.origins, (*own_faults, *unmatched_patches(rendering)), tuple(kept)),
+            effective_workloads=effective,
+            evidence=Evidence(each.origins, (*own_faults, *unmatched_patches(rendering)), tuple(kept), classes),
             portable_labels=portable_labels,
             source=name,
             switch=each.switch,
@@ -70,6 +76,7 @@ def observe(
             failure_alone=alone.get(runner.variant.name),
             skipped=rendering.skipped,
             partial=rendering.partial,
+            own=own,
         )
 
     variants = tuple(map(facts_of, traced))

@@ -1,5 +1,6 @@
 """Why a workload runs where it does."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from bot.model.review import Finding, Location
@@ -17,6 +18,13 @@ class ExplainedCluster(NamedTuple):
     count_text: str  # such as "3 of 5 nodes"
     why: str
     nodes: tuple[tuple[str, str], ...]  # each node and why it refuses, or ""; none for an inventory kept on the server
+
+
+class ClusterWithRoom(ExplainedCluster):
+    """An ExplainedCluster with more to show. Callers unpack its fields, so the rest are attributes."""
+
+    room: Mapping[str, str]  # what each node has free, by its name, where that is known
+    untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
 
 
 class Explanation(NamedTuple):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import Requirement
 from bot.placement.nodes import Cluster
+from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
 
 ValuePath = tuple[str | int, ...]
@@ -45,6 +46,7 @@ class Experiment(StrEnum):
 
     CAUSES = "causes"  # the origins of site-specific constraints, also of workloads behind switches
     VALUES = "values"  # what becomes of each placement value once it is set
+    CLASSES = "classes"  # the origins of the storage, priority and runtime classes that a chart names
     OVERRIDES = "overrides"  # the defaults that survive an override
 
 
@@ -123,6 +125,7 @@ class Evidence(NamedTuple):
     origins: Mapping[tuple[str, Requirement], Origin] = MappingProxyType({})  # by workload key
     value_faults: tuple[ValueFault, ...] = ()
     kept_defaults: tuple[KeptDefault, ...] = ()
+    class_origins: Mapping[tuple[str, str], Origin] = MappingProxyType({})  # by the field and the class that it names
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,7 @@ class Facts:
     skipped: tuple[Skip, ...] = ()  # what is missing from the render
     partial: bool = False  # the render stands in for output that could not be had
     before: Facts | None = None  # at head: the same variant at base, or for a new variant base's defaults
+    own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
 
     @property
     def key(self) -> FactsKey:

@@ -66,6 +66,12 @@ class ClusterFit(NamedTuple):
     why: str = ""
 
 
+class CountedFit(ClusterFit):
+    """A ClusterFit that knows what its counts leave out. Callers unpack its fields, so that is an attribute."""
+
+    untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
+
+
 class Acknowledgement(NamedTuple):
     user: str
     reason: str

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 
 # Stands for text that a review cannot know, such as a variable from a Secret. It is a valid label key and value.
 UNKNOWN = "placement-unknown"
+# A chart that no release installs is rendered under this name, so in a cluster its objects are named otherwise.
+RELEASE_NAME = "release-name"
 
+# Controllers give the pods of each revision one of these labels.
+REVISION_KEYS = frozenset({"pod-template-hash", "controller-revision-hash"})
 HOSTNAME = "kubernetes.io/hostname"
 NODE_NAME = "metadata.name"
+
+
+def is_made_up(name: str) -> bool:
+    """Whether a name holds text of the bot's own, so that it says nothing about the names in a cluster."""
+    return UNKNOWN in name or RELEASE_NAME in name or "$" in name
 
 
 @dataclass(frozen=True, order=True)

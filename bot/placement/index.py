@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from weakref import WeakKeyDictionary
 
-from bot.placement.constraints import Requirement, Term
+from bot.placement.constraints import HOSTNAME, Requirement, Term
 from bot.placement.nodes import Cluster, Node, Taint
 
 Nodes = int  # a set of nodes: bit i stands for the i-th by name
@@ -15,6 +14,7 @@ class Index:
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes = sorted(nodes, key=lambda node: node.name)
+        self.positions = {node.name: at for at, node in enumerate(self.nodes)}
         self.all: Nodes = (1 << len(self.nodes)) - 1
         self.cordoned = self._set(at for at, node in enumerate(self.nodes) if node.cordoned)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
@@ -68,6 +68,27 @@ class Index:
             found &= self.meeting(requirement)
         return found
 
+    def meeting_any(self, terms: Iterable[Term], empty_holds: bool = False) -> Nodes:
+        """The nodes that meet one of the terms, or may. In a node affinity, an empty term holds for no node."""
+        found = 0
+        for term in terms:
+            found |= self.meeting_all(term) if term or empty_holds else 0
+        return found
+
+    def domain(self, key: str, value: str) -> Nodes:
+        return self.known_to_meet(Requirement(key, "In", (value,)))
+
+    def domains_of(self, key: str, nodes: Nodes, hopeful: bool = False) -> Nodes:
+        """The nodes that are known to share a value of `key` with one of these. With `hopeful`, also those that may."""
+        has_key = Requirement(key, "Exists")
+        known, unknown = self.known_to_meet(has_key), self.meeting(has_key) & ~self.known_to_meet(has_key)
+        found = nodes & unknown if hopeful else nodes & unknown & ~self.pools
+        if hopeful and key != HOSTNAME:
+            found |= known | unknown if found else unknown if nodes & known else 0
+        for value in {self.nodes[at].labels[key] for at in positions(nodes & known)}:
+            found |= self.domain(key, value)
+        return found
+
     def members(self, nodes: Nodes) -> list[Node]:
         return [self.nodes[at] for at in positions(nodes)]
 
@@ -79,17 +100,15 @@ class Index:
 
 
 def positions(nodes: Nodes) -> Iterator[int]:
-    return (at for at, bit in enumerate(reversed(f"{nodes:b}")) if bit == "1")
+    bits = f"{nodes:b}"[::-1]
+    at = -1
+    while (at := bits.find("1", at + 1)) >= 0:
+        yield at
 
 
 def first(nodes: Nodes) -> int:
     return (nodes & -nodes).bit_length() - 1
 
 
-_INDEXES: WeakKeyDictionary[Cluster, Index] = WeakKeyDictionary()
-
-
 def index_of(cluster: Cluster) -> Index:
-    if cluster not in _INDEXES:
-        _INDEXES[cluster] = Index(cluster.nodes)
-    return _INDEXES[cluster]
+    return cluster.derived("nodes", cluster.nodes, lambda: Index(cluster.nodes))

@@ -20,6 +20,8 @@ DEPRECATED: Mapping[str, str] = {
     "failure-domain.beta.kubernetes.io/region": REGION,
     "node-role.kubernetes.io/master": CONTROL_PLANE,
 }
+# A volume with one of these labels can only be mounted in that zone or region.
+VOLUME_ZONE_KEYS = (ZONE, REGION, *(old for old, new in DEPRECATED.items() if new in (ZONE, REGION)))
 _WELL_KNOWN = (OS, ARCH, HOSTNAME, ZONE, REGION, INSTANCE_TYPE, CONTROL_PLANE)
 # Any cluster of the platform has these keys, but their values are one site's choice.
 _SITE_VALUED = (

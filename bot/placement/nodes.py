@@ -1,10 +1,15 @@
 """Nodes, pools and clusters, reduced to what the scheduler looks at."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from typing import Any, TypeVar
 
 from bot.placement.constraints import NODE_NAME, Requirement, Term, Toleration
+from bot.placement.quantities import Amounts
+from bot.placement.state import ClusterState
+
+T = TypeVar("T")
 
 ANY_NAME = Requirement(NODE_NAME, "Exists", on_field=True)
 
@@ -43,6 +48,7 @@ class Node:
     optional: tuple[str, ...] = ()  # patterns of the keys that it may or may not have
     is_pool: bool = False
     size: int | None = 1  # how many nodes it can stand for; None: any number
+    allocatable: Amounts = field(default_factory=dict, hash=False)  # empty: unknown
 
     def value(self, key: str, on_field: bool = False) -> str | None:
         """The value of a label or field, where it is known."""
@@ -80,12 +86,6 @@ class Pool:
     line: int = 1
 
 
-@dataclass(frozen=True)
-class RuntimeClass:
-    node_selector: Term = ()
-    tolerations: tuple[Toleration, ...] = ()
-
-
 @dataclass(frozen=True, eq=False)
 class Cluster:
     name: str
@@ -94,7 +94,21 @@ class Cluster:
     private: bool = False  # kept on the server: no node name, label or taint of it may be shown
     files: tuple[str, ...] = ()  # the repository files that it was read from
     pools: tuple[tuple[Pool, tuple[Node, ...]], ...] = ()  # each declared pool with its observed nodes
-    runtime_classes: Mapping[str, RuntimeClass] = field(default_factory=dict)
+    state: ClusterState = field(default_factory=ClusterState)
     knows_taints: bool = True  # False: it may have taints that its inventory does not show
     tolerates_resources: bool = False  # it runs the ExtendedResourceToleration admission plugin
     notes: tuple[str, ...] = ()  # sentences on what its inventory leaves out
+    _derived: dict[str, tuple[object, object, Any]] = field(default_factory=dict, repr=False)
+
+    def derived(self, name: str, source: object, build: Callable[[], T]) -> T:
+        """A value built from the nodes and `source`. Copies of the cluster share it while both stay the same."""
+        kept = self._derived.get(name)
+        if kept is None or kept[0] is not self.nodes or kept[1] is not source:
+            kept = self._derived[name] = self.nodes, source, build()
+        value: T = kept[2]
+        return value
+
+    def with_state(self, state: ClusterState) -> "Cluster":
+        return replace(
+            self, state=state, _derived=self._derived if state.pods is self.state.pods else dict(self._derived)
+        )

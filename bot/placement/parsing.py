@@ -68,7 +68,7 @@ def _known(items: Iterable[T]) -> list[T]:
     return [item for item in items if UNKNOWN not in repr(item)]
 
 
-def _texts(value: Any) -> tuple[str, ...]:
+def texts(value: Any) -> tuple[str, ...]:
     return sorted_set(map(as_text, value)) if isinstance(value, list) else ()
 
 
@@ -78,7 +78,7 @@ def _equalities(value: Any) -> list[Requirement]:
 
 def _expressions(value: Any, on_field: bool = False) -> list[Requirement]:
     return [
-        Requirement(as_text(each.get("key")), as_text(each.get("operator")), _texts(each.get("values")), on_field)
+        Requirement(as_text(each.get("key")), as_text(each.get("operator")), texts(each.get("values")), on_field)
         for each in as_maps(value)
     ]
 
@@ -110,10 +110,10 @@ def _pod_term(raw: Mapping[str, Any], weight: int | None) -> PodTerm:
         topology_key=as_text(raw.get("topologyKey")),
         selector=label_selector(raw.get("labelSelector")),
         weight=weight,
-        namespaces=_texts(raw.get("namespaces")),
+        namespaces=texts(raw.get("namespaces")),
         namespace_selector=label_selector(raw.get("namespaceSelector")),
-        match_label_keys=_texts(raw.get("matchLabelKeys")),
-        mismatch_label_keys=_texts(raw.get("mismatchLabelKeys")),
+        match_label_keys=texts(raw.get("matchLabelKeys")),
+        mismatch_label_keys=texts(raw.get("mismatchLabelKeys")),
     )
 
 
@@ -126,5 +126,5 @@ def _spread(raw: Mapping[str, Any]) -> Spread:
         min_domains=integer(raw.get("minDomains"), 1),
         honors_affinity=raw.get("nodeAffinityPolicy") != "Ignore",
         honors_taints=raw.get("nodeTaintsPolicy") == "Honor",
-        match_label_keys=_texts(raw.get("matchLabelKeys")),
+        match_label_keys=texts(raw.get("matchLabelKeys")),
     )

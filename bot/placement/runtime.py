@@ -6,9 +6,10 @@ from typing import Any
 
 from bot.placement import parsing
 from bot.placement.constraints import Toleration
-from bot.placement.nodes import CORDON, NOT_READY, UNREACHABLE, RuntimeClass
+from bot.placement.entries import entries_of, state_of
+from bot.placement.nodes import CORDON, NOT_READY, UNREACHABLE
+from bot.placement.state import RuntimeClass
 from bot.placement.workloads import Workload
-from bot.support.shapes import as_map, as_text
 
 _EVICTIONS = tuple(Toleration(taint.key, "Exists", effect="NoExecute") for taint in (NOT_READY, UNREACHABLE))
 _DAEMON = tuple(
@@ -32,29 +33,17 @@ def tolerations_of(workload: Workload) -> tuple[Toleration, ...]:
 
 def with_resource_tolerations(workload: Workload) -> Workload:
     """The workload tolerating a taint named after each extended resource that it requests, unless a DaemonSet."""
-    if workload.is_daemon or not workload.extended_resources:
+    extended = [name for each in workload.resources.containers for name in each.requests if "/" in name]
+    if workload.is_daemon or not extended:
         return workload
-    added = (Toleration(name, "Exists", effect="NoSchedule") for name in workload.extended_resources)
+    added = (Toleration(name, "Exists", effect="NoSchedule") for name in extended)
     tolerations = parsing.sorted_set([*workload.placement.tolerations, *added])
     return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
 
 
-def runtime_class(scheduling: Mapping[str, Any]) -> RuntimeClass:
-    placement = parsing.placement(scheduling)
-    return RuntimeClass(placement.node_selector, placement.tolerations)
-
-
-def runtime_classes(objects: Iterable[Mapping[str, Any]]) -> dict[str, RuntimeClass]:
-    return {
-        as_text(as_map(raw, "metadata").get("name")): runtime_class(as_map(raw, "scheduling"))
-        for raw in objects
-        if raw.get("kind") == "RuntimeClass"
-    }
-
-
 def with_runtime_classes(workloads: Iterable[Workload], objects: Iterable[Mapping[str, Any]]) -> tuple[Workload, ...]:
     """The workloads with the RuntimeClasses among `objects` applied."""
-    classes = runtime_classes(objects)
+    classes = state_of(entries_of(raw for raw in objects if raw.get("kind") == "RuntimeClass")).runtime_classes
     return tuple(with_runtime_class(workload, classes) for workload in workloads)
 
 
@@ -72,4 +61,4 @@ def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) 
         tolerations=parsing.sorted_set(own.tolerations + added),
         runtime_class="",
     )
-    return replace(workload, placement=placement)
+    return replace(workload, placement=placement, resources=replace(workload.resources, overhead=found.overhead))

@@ -4,6 +4,8 @@ from bot.placement.filters import Need, Reason
 from bot.placement.matching import Verdict
 
 DOWN = (Reason.CORDONED, Reason.NOT_READY)
+# The reasons that come from the rest of the cluster, and not from the labels and taints of a node.
+STATE = tuple(each for each in Reason if each not in (*DOWN, Reason.TAINT, Reason.SELECTOR, Reason.TOPOLOGY))
 
 
 def suspects(verdict: Verdict) -> list[Need]:
@@ -15,7 +17,7 @@ def suspects(verdict: Verdict) -> list[Need]:
 
 def only_taints(verdict: Verdict) -> bool:
     """Whether a toleration would give the workload a node."""
-    return bool(verdict.despite(Reason.TAINT))
+    return bool(verdict.despite(Reason.TAINT, *STATE))
 
 
 def is_rejected(verdict: Verdict) -> bool:

@@ -27,7 +27,7 @@ def problems_of(raw: Raw, path: Path, spec: Raw, native: bool) -> Iterator[Probl
         value = spec.get(name)
         if is_pod_spec:
             yield from map(_problem, flaws(value, shape, (name,), closed=True))
-        elif name in _PASSED_ON and isinstance(value, _PASSED_ON[name]) and "{{" not in repr(value):
+        elif name in _PASSED_ON and isinstance(value, _PASSED_ON[name]):
             yield from map(_problem, flaws(_standard_part(name, value), shape, (name,), closed=False))
     if is_pod_spec:
         yield from _invalid_names(spec)

@@ -7,6 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from bot.report import diffs, escaping, rules, text
+from bot.report.caveats import caveat
 from bot.support.shipped import shipped
 from bot.support.words import counted
 
@@ -32,6 +33,7 @@ def _environment() -> Environment:
         code=escaping.code,
         fence=escaping.fence,
         listed=lambda names, most=3: Markup(text.listed(names, most, escaping.code)),
+        caveat=caveat,
         counted=counted,
         clipped=text.clipped,
         changed_lines=diffs.changed_lines,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
 from bot.model.review import Change, ClusterFit, Outcome, Review, Severity
+from bot.report.caveats import caveat
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
 from bot.report.items import Item, sort
 from bot.report.text import clipped, listed, printable
@@ -71,8 +72,9 @@ def _lines(review: Review) -> Iterator[Line]:
     yield from _section("Already there", (_brief(item) for item in items.existing))
     yield from _section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in review.skipped))
     yield from ((notice, _YELLOW) for notice in review.notices)
-    if any(item.fits for item in items.new + items.remaining) or any(change.fits for change in review.changes):
-        yield "Node counts leave out capacity and existing volumes.", _DIM
+    counted = [each.fits for each in items.new + items.remaining] + [each.fits for each in review.changes]
+    if sentence := caveat(fit for fits in counted for fit in fits):
+        yield sentence, _DIM
     verdict = headline(review)
     counts = tally(each for each in review.findings if each.counts)
     if counts not in verdict:

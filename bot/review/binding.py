@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.model.facts import Facts
+from bot.placement.deployment import laid_over
 from bot.placement.nodes import Cluster
 
 
@@ -17,9 +18,11 @@ def bind(variants: Sequence[Facts], clusters: tuple[Cluster, ...], base: Sequenc
             return tuple(each for each in clusters if each.name == facts.variant.cluster)
         return () if facts.switch else tuple(each for each in clusters if each.name not in claimed)
 
-    return [
-        replace(each, clusters=clusters_of(each), listed=clusters, before=_twin(each, at_base)) for each in variants
-    ]
+    def running(facts: Facts) -> tuple[Cluster, ...]:
+        """Those clusters once they run the variant."""
+        return tuple(each.with_state(laid_over(each.state, facts.own)) for each in clusters_of(facts))
+
+    return [replace(each, clusters=running(each), listed=clusters, before=_twin(each, at_base)) for each in variants]
 
 
 def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:

@@ -6,13 +6,16 @@ from functools import partial
 from bot.experiments.causes.locating import locate
 from bot.experiments.causes.origins import shown_path, value_path
 from bot.experiments.runner import VariantRunner
-from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
+from bot.model.explanation import ClusterWithRoom, ExplainedCluster, ExplainedConstraint, Explanation
 from bot.model.facts import Facts, FileRole
 from bot.placement.constraints import Placement
-from bot.placement.matching import match_nodes, node_verdicts
+from bot.placement.matching import node_verdicts
+from bot.placement.room import free_room, match_now
 from bot.placement.workloads import Workload
+from bot.review.cluster_state import with_cluster_state
 from bot.review.examine import Comparison
 from bot.review.findings import findings_of
+from bot.review.node_counts import untold
 from bot.review.revisions import Revisions
 from bot.review.run import examine_each
 from bot.review.scope import Scope
@@ -21,7 +24,7 @@ from bot.review.scope import Scope
 def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
     """The explanations of that workload or finding id: from the sources that the change affects, else from the rest."""
     scope = Scope(revisions)
-    affected = scope.pairs()
+    affected = with_cluster_state(scope, scope.pairs(), always=True)
     found = [each for some in examine_each(scope, affected, partial(_explained, target)) for each in some]
     if not found:
         seen = {pair.lineage for pair in affected}
@@ -101,6 +104,8 @@ def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:
 def _clusters(workload: Workload, facts: Facts) -> Iterator[ExplainedCluster]:
     effective = facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.listed if facts.switch else facts.clusters:
-        verdict = match_nodes(effective, cluster)
-        nodes = () if cluster.private else tuple(node_verdicts(effective, cluster))
-        yield ExplainedCluster(cluster.name, verdict.count, verdict.why, nodes)
+        verdict, _ = match_now(effective, cluster, keep_own=False)
+        nodes = () if cluster.private else tuple(node_verdicts(verdict))
+        explained = ClusterWithRoom(cluster.name, verdict.count, verdict.why, nodes)
+        explained.room, explained.untold = {} if cluster.private else free_room(verdict), untold(cluster)
+        yield explained

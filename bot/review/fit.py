@@ -1,6 +1,7 @@
 """Plain manifests against one cluster."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -8,10 +9,12 @@ import yaml
 from bot.config import Config
 from bot.model.facts import Facts, Variant
 from bot.model.review import Finding, Location, Review, Status
+from bot.placement.deployment import deployed_state, laid_over
+from bot.placement.entries import entries_of
 from bot.placement.extraction import distinct, objects_in, workloads_of
-from bot.placement.matching import Verdict, match_nodes
+from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
-from bot.placement.replicas import room_for_replicas
+from bot.placement.room import match_now
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.review.findings import finding_of, is_reported
@@ -43,7 +46,10 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     workloads = distinct(workload for workload, _ in found)
     written = {workload.key: each for workload, (_, each) in zip(workloads, found, strict=True)}
     effective = with_runtime_classes(workloads, (each.raw for each in objects))
-    facts = Facts(Variant("manifests", bound=True, cluster=cluster.name), workloads, effective, (cluster,), (cluster,))
+    own = deployed_state(entries_of(each.raw for each in objects), effective)
+    together = cluster.with_state(laid_over(cluster.state, own))
+    variant = Variant("manifests", bound=True, cluster=cluster.name)
+    facts = Facts(variant, workloads, effective, (together,), (together,), own=own)
     review = Review(
         None,
         "",
@@ -51,8 +57,8 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
-    verdicts = (match_nodes(workload, cluster) for workload in effective)
-    return review, [Fit(verdict, room_for_replicas(verdict).replicas) for verdict in verdicts]
+    alone = cluster.with_state(replace(together.state, deployed=()))
+    return review, [Fit(*match_now(workload, alone)) for workload in effective]
 
 
 def _objects(text: str, path: str) -> Iterator[_Object]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from bot.model.facts import Facts
-from bot.model.review import ClusterFit
+from bot.model.review import ClusterFit, CountedFit
 from bot.placement.matching import Verdict, match_nodes
+from bot.placement.nodes import Cluster
 from bot.placement.workloads import Workload
 
 
@@ -25,8 +26,23 @@ def node_counts(
             new = _verdict(workload, cluster.name, [facts, *head])
         if new:
             why = "" if new.feasible else new.why
-            rows.append(ClusterFit(cluster.name, old.count if old else None, new.count, not new.feasible, why))
+            row = CountedFit(cluster.name, old.count if old else None, new.count, not new.feasible, why)
+            row.untold = untold(cluster)
+            rows.append(row)
     return tuple(rows)
+
+
+def untold(cluster: Cluster) -> tuple[str, ...]:
+    """What can keep a pod off a node and is not in the cluster's inventory."""
+    has_capacity = all(node.allocatable for node in cluster.nodes if not node.is_pool) and any(
+        node.allocatable for node in cluster.nodes
+    )
+    told = {
+        "capacity": has_capacity,
+        "running pods": "pods" in cluster.state.listed or not has_capacity,
+        "existing volumes": "volumes" in cluster.state.listed,
+    }
+    return tuple(name for name, is_told in told.items() if not is_told)
 
 
 def _verdict(workload: Workload, name: str, variants: Sequence[Facts]) -> Verdict | None:

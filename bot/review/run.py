@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from bot.model.review import Change, Finding, Location, Review, Skip, Status, Values
 from bot.review import coverage
 from bot.review.changes import changes_of
+from bot.review.cluster_state import with_cluster_state
 from bot.review.compare import compare
 from bot.review.examine import Comparison, examine_pair
 from bot.review.findings import finding_of, findings_of, is_reported
@@ -42,7 +43,7 @@ def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison]
 
 def review_of(scope: Scope, pairs: Sequence[Pair] | None = None) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
-    pairs = scope.pairs() if pairs is None else pairs
+    pairs = with_cluster_state(scope, scope.pairs() if pairs is None else pairs)
     files = coverage.candidates(scope)
     results = examine_each(scope, pairs, partial(_conclusions, scope, bool(files)))
     read = {file for each in results for file in each.files_read}

@@ -19,16 +19,16 @@ class Scope:
         self.revisions = revisions
         self.sides = sides_of(revisions)
         self._before = discover(self.sides.base.context) if self.sides.base else []
-        self._after = discover(self.sides.head.context)
+        self.head_sources = discover(self.sides.head.context)
         self.unchanged: list[Source] = []  # those that the change reaches and leaves the same, once `pairs` has run
 
     @property
     def has_sources(self) -> bool:
-        return bool(self._before or self._after)
+        return bool(self._before or self.head_sources)
 
     def pairs(self, everything: bool = False) -> list[Pair]:
         everything = everything or self.sides.clusters_changed
-        return pairs_to_review(self._before, self._after, self.revisions.changed, everything, self.unchanged)
+        return pairs_to_review(self._before, self.head_sources, self.revisions.changed, everything, self.unchanged)
 
 
 def start_rendering(pairs: Sequence[Pair]) -> None:

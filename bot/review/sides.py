@@ -12,9 +12,10 @@ from bot.model.options import Options
 from bot.model.review import Skip, Values
 from bot.placement.nodes import Cluster
 from bot.render.context import Context
+from bot.review.contexts import with_named_contexts
 from bot.review.revisions import Revisions
 from bot.support.cache import Cache
-from bot.support.errors import ConfigError, FileError
+from bot.support.errors import ClusterUnreachable, ConfigError, FileError
 from bot.support.words import code
 
 
@@ -42,19 +43,19 @@ class Sides:
 
 
 def sides_of(revisions: Revisions) -> Sides:
+    revisions = with_named_contexts(revisions)
     options, policy = _with_remotes(revisions), revisions.policy
     cache = Cache(options.cache_dir / "renders" if options.cache_dir else None)
     config = _with_dropped_clusters(revisions.head_config, revisions.base_config, revisions.head)
     earlier = revisions.base_config if revisions.base_config.charts != config.charts else None
     entries = {entry.name: entry._replace(line=0) for entry in config.clusters}
-    loaded = {entry.name: _load(entry, revisions.head, revisions) for entry in config.clusters}
+    loaded, unread = _load_all(config, revisions)
     clusters = tuple(filter(None, loaded.values()))
     head = Side(Context(revisions.head, config, options, cache, revisions.tip, earlier, policy), clusters)
     notices = [*_missing_charts(revisions), *(f"{code(each.name)}: {note}" for each in clusters for note in each.notes)]
     skipped = tuple(
-        Skip(config.path, f"the inventory of {code(name)} is kept on the server, so nothing was judged against it")
-        for name, entry in entries.items()
-        if entry.inventory and not loaded[name]
+        Skip(config.path, f"the inventory of {code(name)} {why}, so nothing was judged against it")
+        for name, why in unread.items()
     )
     if revisions.base is None:
         return Sides(None, head, tuple(notices), skipped, False)
@@ -64,6 +65,8 @@ def sides_of(revisions: Revisions) -> Sides:
         try:
             is_same = entries.get(entry.name) == entry._replace(line=0) and not _is_touched(entry, twin, revisions)
             old.append(twin if is_same else _load(entry, revisions.base, revisions))
+        except ClusterUnreachable:
+            old.append(twin)
         except FileError:
             old.append(twin)
             notices.append(
@@ -74,6 +77,20 @@ def sides_of(revisions: Revisions) -> Sides:
     moved = entries != {entry.name: entry._replace(line=0) for entry in revisions.base_config.clusters}
     edited = any(_is_touched(entry, loaded[name], revisions) for name, entry in entries.items())
     return Sides(base, head, tuple(notices), skipped, moved or edited)
+
+
+def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, Cluster | None], dict[str, str]]:
+    """Head's clusters by name, and for each whose inventory cannot be had here, a clause that says why."""
+    loaded: dict[str, Cluster | None] = {}
+    unread = {}
+    for entry in config.clusters:
+        try:
+            loaded[entry.name] = _load(entry, revisions.head, revisions)
+            if entry.inventory and not loaded[entry.name]:
+                unread[entry.name] = "is kept on the server"
+        except ClusterUnreachable as error:
+            loaded[entry.name], unread[entry.name] = None, f"cannot be read from the cluster ({code(error)})"
+    return loaded, unread
 
 
 def _with_remotes(revisions: Revisions) -> Options:
@@ -91,7 +108,8 @@ def _is_touched(entry: ClusterConfig, cluster: Cluster | None, revisions: Revisi
 
 def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | None:
     options, files = revisions.options, entry.nodes + entry.pools
-    if entry.inventory and not options.restrict_hosts and entry.inventory not in options.inventories:
+    is_given = entry.inventory in (*options.inventories, *options.live) or entry.name in options.live
+    if entry.inventory and not options.restrict_hosts and not is_given:
         return None  # only the server has it
     # A branch that was cut before an inventory was added has only the base branch's.
     absent = [each for each in files if not tree.glob(each)]
@@ -100,7 +118,7 @@ def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | N
     named = [each for each in revisions.policy.clusters if each.name == entry.name]
     renamed = [each for each in revisions.policy.clusters if set(each.nodes + each.pools) & set(files)]
     ruled = (named or renamed or [entry])[0]
-    return load_cluster(entry._replace(keep_off=ruled.keep_off), tree, options.inventories)
+    return load_cluster(entry._replace(keep_off=ruled.keep_off), tree, options)
 
 
 def _with_dropped_clusters(head: Config, base: Config, tree: Tree) -> Config:

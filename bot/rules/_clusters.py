@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
-from bot.placement.filters import Need
+from bot.placement.constraints import Requirement
+from bot.placement.filters import Need, Reason, Refusal
+from bot.placement.index import Nodes, positions
 from bot.placement.matching import Verdict, match_nodes
+from bot.placement.quantities import rounded
+from bot.placement.resources import PODS
+from bot.placement.running import empty_capacity
 from bot.placement.validation import RELEASE_KINDS
 from bot.placement.workloads import Workload
 from bot.rules.base import Clue
@@ -24,7 +29,9 @@ def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | 
     if facts.before is None:
         return None
     earlier = facts.before.effective_by_key.get(workload.key)
-    cluster = next((each for each in facts.before.listed if each.name == now.cluster.name), now.cluster)
+    cluster = next(
+        (each for each in facts.before.clusters + facts.before.listed if each.name == now.cluster.name), now.cluster
+    )
     return match_nodes(earlier, cluster) if earlier else None
 
 
@@ -42,6 +49,57 @@ def clue(need: Need, verdict: Verdict) -> Clue:
     if value and verdict.index.values(requirement.key):
         return Clue(need.field, value, requirement.key)
     return Clue(need.field, requirement.key, value)
+
+
+def added_need(verdict: Verdict, before: Verdict | None) -> Clue | None:
+    """The condition on labels that the change adds to the workload, if there is one."""
+    return next((clue(need, verdict) for need in verdict.needs if before and need not in before.needs), None)
+
+
+def request_clue(workload: Workload, resource: str, before: Verdict | None) -> Clue:
+    """The request that the change touched, or else the largest. A device is found by its name."""
+    spellings = workload.resources.spellings(resource)
+    old = before.workload.resources.spellings(resource) if before else []
+    new = [each for each in spellings if each not in old]
+    if spellings and (resource in ("cpu", "memory") or (old and new)):
+        return Clue("resources", (new or spellings)[0])
+    return Clue("resources", resource)
+
+
+def refusal_clue(refusal: Refusal, verdict: Verdict, before: Verdict | None) -> Clue:
+    """The text of the request, claim, port or term that a refusal is about."""
+    match refusal.reason:
+        case Reason.RESOURCE:
+            return request_clue(verdict.workload, refusal.subject, before)
+        case Reason.PORT:
+            return Clue("ports", refusal.subject)
+        case Reason.VOLUME | Reason.VOLUME_IN_USE:
+            return claim_clue(verdict.workload, refusal.subject)
+    return Clue("topologySpreadConstraints" if refusal.reason is Reason.SPREAD else "affinity", refusal.subject)
+
+
+def claim_clue(workload: Workload, claim: str) -> Clue:
+    return (
+        Clue("claimName", claim) if claim in workload.claims else Clue("volumeClaimTemplates", "volumeClaimTemplates")
+    )
+
+
+def shortfall(verdict: Verdict, resource: str, nodes: Nodes, node: str = "a fitting node") -> str:
+    """Such as "it needs 12Gi of `memory`; the most that a fitting node has free is 4Gi"."""
+    if resource == PODS:
+        return f"{node} runs as many pods as it may"
+    needs = f"it needs {rounded(resource, verdict.workload.resources.requests[resource])} of {code(resource)}"
+    capacity = verdict.running or empty_capacity(verdict.cluster)
+    most = max((capacity.free(at, resource) or 0 for at in positions(nodes)), default=0)
+    has = "has free" if verdict.running and verdict.cluster.state.pods else "has"
+    if verdict.cluster.private:
+        return f"{needs}, which is more than {node} {has}"
+    return f"{needs}; the most that {node} {has} is {rounded(resource, most)}"
+
+
+def adds_nodes(verdict: Verdict) -> bool:
+    """Whether Karpenter manages a node that the workload's labels allow, and so can add a larger one."""
+    return bool(verdict.eligible & verdict.index.known_to_meet(Requirement("karpenter.sh/nodepool", "Exists")))
 
 
 def on(verdict: Verdict) -> str:

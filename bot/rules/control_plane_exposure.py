@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import HOSTNAME, Requirement
-from bot.placement.filters import label_needs, selected
+from bot.placement.filters import label_needs
+from bot.placement.filters.selectors import selected
 from bot.placement.index import Nodes
 from bot.placement.labels import CONTROL_PLANE
 from bot.placement.matching import Verdict
@@ -48,7 +49,7 @@ def _on_control_plane(verdict: Verdict) -> Nodes:
     nodes = 0
     for role in _ROLES:
         nodes |= verdict.index.known_to_meet(Requirement(role, "Exists"))
-    return nodes & verdict.nodes
+    return nodes & verdict.eligible
 
 
 def _reserved(verdict: Verdict, cluster: Cluster) -> Nodes:
@@ -60,7 +61,7 @@ def _reserved(verdict: Verdict, cluster: Cluster) -> Nodes:
 
 
 def _kept_off(verdict: Verdict, cluster: Cluster) -> Nodes:
-    return verdict.nodes & _reserved(verdict, cluster)
+    return verdict.eligible & _reserved(verdict, cluster)
 
 
 def _asks_for_them(verdict: Verdict) -> bool:

@@ -6,14 +6,20 @@ from dataclasses import replace
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.placement.filters import Need, Reason, topology_needs
+from bot.placement.filters.volumes import bind
 from bot.placement.matching import Verdict
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.workloads import Workload
-from bot.rules._clusters import on, verdict_before, verdicts
+from bot.rules._clusters import claim_clue, on, verdict_before, verdicts
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code
 
-_LIMITS = {"affinity": "anti-affinity on", "topologySpreadConstraints": "spread over", "ports": "host port"}
+_LIMITS = {
+    "affinity": "anti-affinity on",
+    "topologySpreadConstraints": "spread over",
+    "ports": "host port",
+    "volumes": "lack of a volume for",
+}
 
 
 @rule(
@@ -45,15 +51,25 @@ def _fault(workload: Workload, verdict: Verdict, need: Need, detail: str) -> Fau
         workload,
         requirement.key,
         (f"The {_LIMITS[field]} {code(requirement)} leaves a pod of {named(workload)} Pending on ", CLUSTERS, "."),
-        where=Clue(field, requirement.key, "hostPort" if field == "ports" else "topologyKey"),
+        where=claim_clue(workload, requirement.key)
+        if field == "volumes"
+        else Clue(field, requirement.key, "hostPort" if field == "ports" else "topologyKey"),
         cluster=verdict.cluster.name,
         detail=f"{on(verdict)}, {detail}.",
     )
 
 
+def _is_bound_elsewhere(verdict: Verdict, limit: Need) -> bool:
+    """Whether the limit is a replica's existing volume on a node that it cannot use, which `unschedulable` reports."""
+    state = verdict.cluster.state
+    claims = state.claims_named(verdict.workload.namespace, limit.requirement.key) if limit.field == "volumes" else []
+    return any(each.has_volume and not each.nodes & verdict.nodes for each in bind(claims, state, verdict.index))
+
+
 def _shortage(verdict: Verdict) -> tuple[Need, str] | None:
     workload, room = verdict.workload, room_for_replicas(verdict)
-    if room.limit:
+    # `volume-conflict` reports a claim that only one pod may use.
+    if room.limit and room.limit.field != "claimName" and not _is_bound_elsewhere(verdict, room.limit):
         return room.limit, f"there is room for {room.replicas} of {workload.replicas} replicas"
     # The DaemonSet controller ignores spread, and makes a pod that the scheduler then refuses.
     for need in topology_needs(workload.placement) if workload.is_daemon else ():

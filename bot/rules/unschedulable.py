@@ -5,11 +5,26 @@ from dataclasses import replace
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.placement.filters import Need
+from bot.placement.filters import Need, Reason, Refusal
+from bot.placement.filters.selectors import selected
+from bot.placement.filters.volumes import Binding, bind
+from bot.placement.index import Nodes
 from bot.placement.matching import Verdict
-from bot.placement.stranding import DOWN, is_rejected, only_taints, suspects
+from bot.placement.references import claims_of, distinct_replicas
+from bot.placement.stranding import DOWN, STATE, is_rejected, only_taints, suspects
 from bot.placement.workloads import Workload
-from bot.rules._clusters import clue, is_unrendered, on, verdict_before, verdicts
+from bot.rules._clusters import (
+    added_need,
+    adds_nodes,
+    claim_clue,
+    clue,
+    is_unrendered,
+    on,
+    refusal_clue,
+    shortfall,
+    verdict_before,
+    verdicts,
+)
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, listed
 
@@ -17,18 +32,92 @@ from bot.support.words import code, listed
 @rule(
     "unschedulable",
     Severity.ERROR,
-    remedy="Select labels that the cluster's nodes have, and tolerate their taints.",
+    remedy="Ask only for labels, resources and volumes that the cluster's nodes have, and tolerate their taints.",
     strands=True,
 )
 def unschedulable(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in verdicts(facts):
-        if verdict.despite(*DOWN) or is_rejected(verdict):
+        if allowed := verdict.despite(*DOWN, *STATE):
+            yield from _beyond_labels(facts, workload, verdict, allowed)
+            continue
+        if is_rejected(verdict) or (workload.may_select_none and not selected(workload.placement, verdict.index)):
             continue
         before = verdict_before(facts, workload, verdict)
         edited = _edited_toleration(workload, before) if only_taints(verdict) else None
         for need in _to_blame(verdict, before):
             fault = _fault(workload, verdict, need)
             yield replace(fault, where=edited) if edited else fault
+
+
+def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: Nodes) -> Iterator[Fault]:
+    """The fault of a workload whose labels and taints allow some nodes, which all refuse it for other reasons."""
+    if verdict.despite(*DOWN, Reason.NOT_ADMITTED):
+        yield from _stranded_replica(facts, workload, verdict)
+        return
+    blocking = [each for each in verdict.refusals if each.reason in STATE and each.reason is not Reason.NOT_ADMITTED]
+    refusal = max(blocking, key=lambda each: (each.nodes & allowed).bit_count())
+    if adds_nodes(verdict) and refusal.reason is not Reason.VOLUME:
+        return
+    before = verdict_before(facts, workload, verdict)
+    # A managed cluster may have a pool that scales from zero, which no list of nodes shows.
+    unsure = refusal.reason is Reason.RESOURCE and verdict.cluster.tolerates_resources
+    unless = ", unless an autoscaler adds a node for it" if unsure else ""
+    is_resized = (
+        refusal.reason is Reason.RESOURCE and before and before.workload.resources != verdict.workload.resources
+    )
+    yield Fault(
+        workload,
+        refusal.subject,
+        (
+            f"{named(workload)} {'gets no running pod' if workload.is_daemon else 'stays Pending'} on ",
+            CLUSTERS,
+            f"{unless}.",
+        ),
+        where=(not is_resized and added_need(verdict, before)) or refusal_clue(refusal, verdict, before),
+        cluster=verdict.cluster.name,
+        reason=f"{on(verdict)} it fits {verdict.count}: {verdict.why}.",
+        detail=_numbers(verdict, refusal, allowed),
+        severity=Severity.WARNING if workload.is_daemon or unsure or not workload.replicas else None,
+    )
+
+
+def _numbers(verdict: Verdict, refusal: Refusal, allowed: Nodes) -> str:
+    if refusal.reason is Reason.RESOURCE:
+        return f"{on(verdict)} {shortfall(verdict, refusal.subject, allowed & refusal.nodes)}."
+    if refusal.reason is Reason.VOLUME:
+        bindings = bind(claims_of(verdict.workload, verdict.cluster.state), verdict.cluster.state, verdict.index)
+        return next((_whereabouts(verdict, each) for each in bindings if each.claim.name == refusal.subject), "")
+    return ""
+
+
+def _whereabouts(verdict: Verdict, binding: Binding) -> str:
+    nodes = verdict.names(binding.nodes) if binding.nodes else "no node"
+    what = "can be mounted" if binding.has_volume else "can get a volume"
+    return f"{on(verdict)} the claim {code(binding.claim.name)} {what} on {nodes}{' only' if binding.nodes else ''}."
+
+
+def _stranded_replica(facts: Facts, workload: Workload, verdict: Verdict) -> Iterator[Fault]:
+    """The first pod of a StatefulSet whose own volume is on none of the nodes that the others can use."""
+    state, usable = verdict.cluster.state, verdict.despite(*DOWN, Reason.NOT_ADMITTED, Reason.VOLUME)
+    replicas = distinct_replicas(workload, state)
+    for replica in replicas if len(replicas) > 1 else ():
+        for binding in bind(claims_of(workload, state, replica), state, verdict.index):
+            if binding.has_volume and not binding.nodes & usable:
+                pod = code(f"{workload.name}-{workload.first_ordinal + replica}")
+                before = verdict_before(facts, workload, verdict)
+                yield Fault(
+                    workload,
+                    binding.claim.name,
+                    (
+                        f"The pod {pod} of {named(workload)} cannot reach its volume, and stays Pending on ",
+                        CLUSTERS,
+                        ".",
+                    ),
+                    where=added_need(verdict, before) or claim_clue(workload, binding.claim.name),
+                    cluster=verdict.cluster.name,
+                    detail=_whereabouts(verdict, binding),
+                )
+                return
 
 
 def _edited_toleration(workload: Workload, before: Verdict | None) -> Clue | None:
@@ -48,7 +137,7 @@ def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need | None]:
     found = suspects(verdict)
     added = [need for need in found if before and need not in before.needs]
     old_key = (
-        next((need.requirement.key for need in suspects(before)), None) if before and not before.feasible else None
+        next((need.requirement.key for need in suspects(before)), None) if before and not before.eligible else None
     )
     if still := [need for need in found if need.requirement.key == old_key]:
         return [still[0], *[need for need in added if need in verdict.missing and need.requirement.key != old_key][:1]]
@@ -79,6 +168,6 @@ def _fault(workload: Workload, verdict: Verdict, need: Need | None) -> Fault:
         cluster=verdict.cluster.name,
         reason=f"{on(verdict)} it fits {verdict.count}: {verdict.why}.",
         detail="Its chart was not rendered, and may have tolerations of its own." if unsure else "",
-        severity=Severity.WARNING if workload.is_daemon or unsure else None,
+        severity=Severity.WARNING if workload.is_daemon or unsure or not workload.replicas else None,
         cause=f"{verdict.cluster.name}: {'taints' if tainted else labels or workload.key}",
     )

@@ -58,6 +58,10 @@ class Source(ABC):
         """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
+    def namespace_of(self, stated: str) -> str:
+        """The namespace of a rendered object that states this one, or none. Empty where it is not known."""
+        return stated
+
     def drop_caches(self) -> None:  # noqa: B027
         """Free what was kept to render it quickly. It stays usable."""
 

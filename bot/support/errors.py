@@ -20,6 +20,10 @@ class ConfigError(FileError):
     """`.placement.yaml` cannot be used."""
 
 
+class ClusterUnreachable(UserError):
+    """A running cluster cannot be read. A review reports it as not checked."""
+
+
 class DownloadFailed(Exception):
     """A chart or base cannot be had. It is reported as not checked; the message says why, with `code` in backticks."""
 

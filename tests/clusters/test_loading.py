@@ -7,6 +7,7 @@ from bot.clusters import load_cluster
 from bot.config import ClusterConfig, parse_config
 from bot.config.values import PRESETS
 from bot.git import Repository
+from bot.model.options import Options
 from bot.support.errors import FileError
 from tests.support.placing import fits
 
@@ -16,7 +17,9 @@ NODE_POOL = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu}
 
 def load(repo, files=None, granted=None, **entry):
     repo.write(files or {})
-    return load_cluster(ClusterConfig("test", **entry), Repository(repo.path).tree(None), granted or {})
+    return load_cluster(
+        ClusterConfig("test", **entry), Repository(repo.path).tree(None), Options(inventories=granted or {})
+    )
 
 
 def test_a_cluster_without_an_inventory_is_none(repo):

@@ -3,7 +3,7 @@ import yaml
 
 from bot.placement.constraints import Requirement
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes, node_verdicts
+from bot.placement.matching import match_nodes
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.runtime import with_runtime_classes
 from tests.support.placing import cluster, fits, observed, workload
@@ -48,7 +48,6 @@ def test_there_is_no_reason_when_every_node_fits():
 def test_a_private_cluster_shows_counts_and_reasons_only():
     private, pinned = observed(*NODES, private=True), workload("nodeSelector: {pool: worker}")
     assert match_nodes(pinned, private).why == "2 fail the node selector or affinity, 1 has an untolerated taint"
-    assert node_verdicts(workload(), private) == [("2 nodes", ""), ("1 node", "has an untolerated taint")]
 
 
 def test_a_node_name_passes_a_taint_that_only_the_scheduler_checks():

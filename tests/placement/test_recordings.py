@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from bot.clusters.snapshot import snapshot
 from bot.placement.extraction import workloads_of
 from bot.placement.matching import match_nodes, node_verdicts
 from bot.placement.replicas import room_for_replicas
-from tests.support.placing import cluster, facts, faults, workload
+from bot.placement.room import match_now
+from tests.support.placing import cluster, facts, faults, inventory, workload
 
 
 def recording(name):
@@ -21,7 +23,17 @@ def test_each_pod_fits_the_nodes_that_the_scheduler_found():
     for pod in recorded["pods"]:
         found = workload(json.dumps(pod["spec"]), "Pod")
         assert (match_nodes(found, nodes).fits, found.problems) == (pod["fits"], ()), pod["name"]
-        assert [name for name, reason in node_verdicts(found, nodes) if not reason] == pod["fits"]
+        assert [name for name, reason in node_verdicts(match_nodes(found, nodes)) if not reason] == pod["fits"]
+
+
+@pytest.mark.parametrize("through_snapshot", [False, True])
+def test_each_pod_fits_the_nodes_that_the_scheduler_found_in_a_busy_cluster(through_snapshot):
+    for recorded in recording("state"):
+        text = json.dumps(recorded["objects"])
+        busy = cluster(snapshot([inventory(text)], with_pods=True) if through_snapshot else text)
+        for pod in recorded["pods"]:
+            (found,) = workloads_of(pod["manifest"])
+            assert match_now(found, busy)[0].fits == pod["fits"], pod
 
 
 @pytest.mark.parametrize("case", recording("replicas"), ids=lambda case: case["name"])

@@ -1,12 +1,15 @@
-"""Node objects, as `kubectl get nodes` prints them in YAML or JSON."""
+"""Nodes, classes, volumes, claims, limits and pods, as `kubectl get` prints them in YAML or JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from bot.clusters.documents import ENTRY
 from bot.clusters.inventory import File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taints
+from bot.placement.entries import entry_of
 from bot.placement.nodes import NOT_READY, UNREACHABLE, Node
 from bot.placement.parsing import labels
+from bot.placement.quantities import amounts
 from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import nearest
@@ -22,7 +25,22 @@ def read(file: File) -> Inventory | None:
     nodes = [item for item in items if as_map(item).get("kind") == "Node"]
     if nodes and not all(as_map(item).get("kind") for item in items):
         raise BadEntry("it holds something that is no Kubernetes object; is the file cut short?")
-    return Inventory(tuple(map(_node, nodes))) if nodes else None
+    # What stands beside NodePools is part of their deployment, and no list of all that the cluster has.
+    has_pools = any(as_map(item).get("kind") == "NodePool" for item in items) and not nodes
+    found = inventory_of(item for item in items if not has_pools or as_map(item).get("kind") == "RuntimeClass")
+    return found if found.nodes or found.entries else None
+
+
+def inventory_of(objects: Iterable[Any]) -> Inventory:
+    """The inventory of these Kubernetes objects, which may be trimmed already."""
+    nodes: list[Node] = []
+    entries: dict[str, list[Raw]] = {}
+    for raw in map(as_map, objects):
+        if raw.get("kind") == "Node":
+            nodes.append(_node(raw))
+        elif found := raw.get(ENTRY) or entry_of(raw):
+            entries.setdefault(found[0], []).append(found[1])
+    return Inventory(tuple(nodes), entries=entries)
 
 
 def _items(document: Any) -> Iterator[Any]:
@@ -55,4 +73,7 @@ def _node(raw: Raw) -> Node:
     # The scheduler reads taints alone, but a controller taints a node within seconds of its going down.
     if down and not any(each.key in (NOT_READY.key, UNREACHABLE.key) for each in found):
         found += (NOT_READY,)
-    return Node(name, labels(metadata.get("labels")), found, is_true(spec.get("unschedulable")))
+    allocatable = amounts(as_map(raw, "status").get("allocatable"))
+    return Node(
+        name, labels(metadata.get("labels")), found, is_true(spec.get("unschedulable")), allocatable=allocatable
+    )

@@ -1,6 +1,7 @@
 """The short form: what a person types, and what `snapshot` writes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -10,24 +11,46 @@ from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import PLATFORMS
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement, Term
+from bot.placement.entries import SECTIONS, Entries
 from bot.placement.fields import NODE_OPERATORS
-from bot.placement.nodes import ANY_NAME, Node, RuntimeClass
+from bot.placement.nodes import ANY_NAME, Node
+from bot.placement.operators import value_at
 from bot.placement.parsing import integer, labels
-from bot.placement.runtime import runtime_class
+from bot.placement.quantities import amounts, quantity
 from bot.placement.syntax import key_errors, label_errors
-from bot.placement.workloads import Raw
+from bot.placement.workloads import HostPort, Path, Raw
 from bot.support import yamlio
-from bot.support.shapes import as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import did_you_mean
 
 T = TypeVar("T")
 
 VERSION = 1
 ANY = "*"
-_TOP = ("version", "observed", "taintsUnknown", "platform", "nodes", "pools", "runtimeClasses")
-_OBSERVED = ("name", "labels", "taints", "cordoned")
-_MACHINE = ("name", "labels", "taints", "platform")
-_POOL = (*_MACHINE, "size", "autoscale", "match")
+_LISTS = tuple(name for name in SECTIONS if name != "pods")  # pods are listed under their node
+_TOP = ("version", "observed", "taintsUnknown", "platform", "taken", "nodes", "pools", *_LISTS)
+_ANY_NODE = ("name", "labels", "taints", "allocatable")
+_OBSERVED = (*_ANY_NODE, "cordoned", "pods")
+_MACHINE = (*_ANY_NODE, "platform", "pods")
+_POOL = (*_ANY_NODE, "platform", "size", "autoscale", "match")
+_TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
+    dict: ("a map", ("labels", "nodeSelector", "selector", "requests", "overhead", "hard", "allocatable")),
+    list: (
+        "a list",
+        (
+            "accessModes",
+            "tolerations",
+            "allowedTopologies",
+            "nodeSelectorTerms",
+            "limits",
+            "hostPorts",
+            "antiAffinity",
+            "claims",
+        ),
+    ),
+    int: ("a whole number", ("value", "priority")),
+    bool: ("true or false", ("default", "globalDefault", "bound", "scoped")),
+}
 
 
 def read(file: File) -> Inventory | None:
@@ -45,14 +68,15 @@ def read(file: File) -> Inventory | None:
         raise file.error(f"this release reads version {VERSION} only; upgrade placement-bot", reader.line("version"))
     observed = is_true(top.get("observed"))
     inventory = Inventory(
-        tuple(reader.each("nodes", _OBSERVED, _node)) if observed else (),
+        tuple(reader.each(("nodes",), _OBSERVED, _node)) if observed else (),
         (
-            *(() if observed else reader.each("nodes", _MACHINE, reader.machine)),
-            *reader.each("pools", _POOL, reader.pool),
+            *(() if observed else reader.each(("nodes",), _MACHINE, reader.machine)),
+            *reader.each(("pools",), _POOL, reader.pool),
         ),
-        dict(reader.each("runtimeClasses", ("name", "nodeSelector", "tolerations"), _runtime_class)),
+        reader.entries(),
         knows_taints=not is_true(top.get("taintsUnknown")),
         notes=("Its inventory does not say which taints its nodes have.",) if is_true(top.get("taintsUnknown")) else (),
+        taken=reader.taken(),
     )
     if not (inventory.nodes or inventory.declarations):
         raise file.error("it lists no node and no pool")
@@ -71,23 +95,43 @@ class _Reader:
         found = yamlio.find(self.root, path)
         return yamlio.line_of(found[0]) if found else 1
 
-    def each(self, section: str, keys: tuple[str, ...], build: Callable[[Raw, int], T]) -> Iterator[T]:
-        items, names = self.file.first.get(section) or [], set()
+    def each(self, path: Path, keys: tuple[str, ...], build: Callable[[Raw, int], T]) -> Iterator[T]:
+        items, section, names = value_at(self.file.first, path) or [], path[-1], set()
         if not isinstance(items, list):
-            raise self.file.error(f"`{section}` must be a list, each item with a `name`", self.line(section))
+            raise self.file.error(f"`{section}` must be a list, each item with a `name`", self.line(*path))
         for index, item in enumerate(items):
             try:
                 if not isinstance(item, dict):
                     raise BadEntry(f"each of `{section}` must be a map, such as {{name: one}}")
                 for key in item.keys() - keys:
                     cause = f'unknown key "{key}"; {did_you_mean(key, keys)}'
-                    raise self.file.error(cause, self.line(section, index, key))
-                if (name := as_text(item.get("name"))) and name in names:
+                    raise self.file.error(cause, self.line(*path, index, key))
+                name = as_text(item.get("name"))
+                if name and section != "pods" and (as_text(item.get("namespace")), name) in names:
                     raise BadEntry(f'"{name}" is listed twice')
-                names.add(name)
+                names.add((as_text(item.get("namespace")), name))
                 yield build(item, index)
             except BadEntry as error:
-                raise self.file.error(str(error), self.line(section, index)) from None
+                raise self.file.error(str(error), self.line(*path, index)) from None
+
+    def entries(self) -> Entries:
+        top = self.file.first
+        found = {
+            name: list(self.each((name,), ("name", *SECTIONS[name].keys), _entry)) for name in _LISTS if name in top
+        }
+        keys = ("name", *(key for key in SECTIONS["pods"].keys if key != "node"))
+        for index, node in enumerate(as_maps(top.get("nodes"))):
+            if "pods" in node:
+                pods = self.each(("nodes", index, "pods"), keys, _entry)
+                found.setdefault("pods", []).extend({**each, "node": _node_name(node, index)} for each in pods)
+        return found
+
+    def taken(self) -> str:
+        text = as_text(self.file.first.get("taken"))
+        try:
+            return text and datetime.fromisoformat(text).isoformat()
+        except ValueError:
+            raise self.file.error("`taken` must be a date, such as 2026-01-31", self.line("taken")) from None
 
     def machine(self, raw: Raw, index: int) -> Declaration:
         return self._declaration(raw)._replace(machine=True, line=self.line("nodes", index))
@@ -108,7 +152,9 @@ class _Reader:
         if platform and platform not in PLATFORMS:
             raise BadEntry(f'unknown platform "{platform}"; {did_you_mean(platform, PLATFORMS)}')
         known, implied = _labels(raw.get("labels"))
-        return Declaration(_name(raw), platform or None, known, taints(raw.get("taints")), implied)
+        return Declaration(
+            _name(raw), platform or None, known, taints(raw.get("taints")), implied, allocatable=_allocatable(raw)
+        )
 
 
 def _name(raw: Raw) -> str:
@@ -121,18 +167,42 @@ def _node(raw: Raw, index: int) -> Node:
     known, unknown = _labels(raw.get("labels"))
     if not known and not unknown:
         raise BadEntry("an observed node needs its `labels`; is the file cut short?")
-    name = as_text(raw.get("name"))
     return Node(
-        name or f"unnamed-{index + 1}",
+        _node_name(raw, index),
         known,
         taints(raw.get("taints")),
         is_true(raw.get("cordoned")),
-        unknown if name else (*unknown, ANY_NAME),
+        unknown if as_text(raw.get("name")) else (*unknown, ANY_NAME),
+        allocatable=_allocatable(raw),
     )
 
 
-def _runtime_class(raw: Raw, index: int) -> tuple[str, RuntimeClass]:
-    return _name(raw), runtime_class(raw)
+def _node_name(raw: Raw, index: int) -> str:
+    return as_text(raw.get("name")) or f"unnamed-{index + 1}"
+
+
+def _allocatable(raw: Raw) -> dict[str, int]:
+    _check_values({"allocatable": raw.get("allocatable")})
+    return amounts(raw.get("allocatable"))
+
+
+def _entry(raw: Raw, index: int) -> Raw:
+    _check_values(raw)
+    return {**raw, "name": _name(raw)}
+
+
+def _check_values(raw: Raw) -> None:
+    for kind, (words, keys) in _TYPES.items():
+        for key in keys:
+            if raw.get(key) is not None and not isinstance(raw[key], kind):
+                raise BadEntry(f"`{key}` must be {words}")
+    sizes = [each for key in ("allocatable", "requests", "overhead", "hard") for each in as_map(raw, key).values()]
+    for value in (*sizes, raw.get("size", 0)):
+        if quantity(value) is None:
+            raise BadEntry(f'"{as_text(value)}" is not a quantity, such as 500m or 4Gi')
+    for port in map(as_text, raw.get("hostPorts") or ()):
+        if not HostPort.parse(port):
+            raise BadEntry(f'"{port}" is not a host port, such as 443 or 53/UDP')
 
 
 def _labels(raw: Any) -> tuple[dict[str, str], Term]:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from bot.clusters.documents import parse
 from bot.clusters.formats.talos import declaration, patched
-from bot.clusters.inventory import Declaration, File, Inventory, is_true, parse
+from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry
 from bot.placement.labels import ARCH

@@ -188,14 +188,15 @@ def _marked(runner: VariantRunner, matches: tuple[TextMatch, ...]) -> Rendering:
 def _marks(workload: Workload, rendering: Rendering, field: str) -> list[int]:
     """The marks in the field's hard requirements, else anywhere in a field of that name, else in the workload."""
     hard = [each for name, each in workload.placement.requirements() if name == field]
+    own = [(workload.kind, workload.name), *(("PersistentVolumeClaim", name) for name in workload.claims)]
     raw: list[Any] = [
         (path[-1], value if isinstance(value, str) else "")
         for found, _ in rendering.objects
-        if found.get("kind") == workload.kind and as_text(as_map(found, "metadata").get("name")) == workload.name
+        if (found.get("kind"), as_text(as_map(found, "metadata").get("name"))) in own
         for path, value in values.walk(found)
         if any(field.lower() in str(step).lower() for step in path)
     ]
-    for place in (hard, raw, workload.placement, workload.problems):
+    for place in (hard, raw, workload.placement, workload.problems, workload.claim_templates):
         if numbers := _MARK.findall(repr(place)):
             return list(map(int, numbers))
     return []

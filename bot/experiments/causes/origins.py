@@ -29,7 +29,7 @@ def trace_origins(
 ) -> Origins:
     """The origin of each site-specific requirement. `known` gathers those of the chart itself, to trace them once."""
     found: Origins = {}
-    for workload in workloads:
+    for workload in (each for each in workloads if not each.may_select_none):
         keys = [(workload.key, requirement) for _, requirement in site_specific(workload.placement, portable)]
         if any(key not in known for key in keys):
             found |= {(workload.key, each): origin for each, origin in _origins_of(runner, workload, portable).items()}

@@ -8,7 +8,9 @@ from typing import Any
 
 from bot.model.facts import RenderFailure
 from bot.model.rendering import Rendering
-from bot.placement.extraction import distinct, objects_in, workloads_of
+from bot.placement.entries import STATE_KINDS
+from bot.placement.extraction import EMBEDDED_KIND, distinct, objects_in, workloads_of
+from bot.placement.operator_table import operator_kinds
 from bot.placement.workloads import Workload
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -17,9 +19,9 @@ _SEPARATOR = re.compile(r"\n---[ \t\r]*(?=\n)")
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")(?:(\s*):)?')
 _SOURCE = re.compile(r"\s*# Source: (.*?)\r?\n")
 _KIND = re.compile(r"""\nkind: *["']?(\w+)""")
-_NO_PODS = ("ConfigMap", "Secret", "CustomResourceDefinition", "Service", "Role", "ClusterRole", "PrometheusRule")
-_WORDS = ("containers", "nodeSelector", "ffinity", "tolerations", "topologySpread", "RuntimeClass", "replicas")
-_RUNS_PODS = re.compile(r"Pod$|Set$|Job$|Deployment|^Prometheus|Alertmanager|Ruler|Collector|Cluster$|Klusterlet")
+_NO_PODS = ("Secret", "CustomResourceDefinition", "Service", "Role", "ClusterRole", "PrometheusRule")
+_WORDS = ("containers", "nodeSelector", "ffinity", "tolerations", "topologySpread", "replicas")
+_RUNS_PODS = re.compile(r"Pod$|Set$|Job$|Deployment")
 
 
 def documents(text: str) -> Iterator[tuple[str, str]]:
@@ -40,6 +42,10 @@ def may_hold_placement(document: str) -> bool:
     kinds = _KIND.findall("\n" + document)
     if len(kinds) != 1:
         return "kind" in document
+    if kinds[0] == "ConfigMap":
+        return bool(EMBEDDED_KIND.search(document))
+    if kinds[0] in STATE_KINDS or kinds[0] in operator_kinds():
+        return True
     return kinds[0] not in _NO_PODS and bool(_RUNS_PODS.search(kinds[0]) or any(word in document for word in _WORDS))
 
 

@@ -48,6 +48,9 @@ class ChartFolder(Source):
         in_chart = ChartIndex.of(self._context).is_affected(self._directory, changed)
         return in_chart or any(file in changed for file in named_files(self._context, self._directory))
 
+    def namespace_of(self, stated: str) -> str:
+        return "" if stated == Target().namespace else stated
+
     def owns_defaults(self) -> bool:
         return True
 

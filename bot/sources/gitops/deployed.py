@@ -185,6 +185,9 @@ class Deployed(Source):
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         return {path: role for path, role in self._files().items() if path in self.context.tree.files}
 
+    def namespace_of(self, stated: str) -> str:
+        return stated or as_text(as_map(self.manifest.spec if self.manifest else {}, "destination").get("namespace"))
+
     @property
     def _is_superseded(self) -> bool:
         return self.parent is None and self.graph.deploys_otherwise(self)

@@ -66,6 +66,9 @@ class Release(Deployed):
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()
 
+    def namespace_of(self, stated: str) -> str:
+        return stated or self._resolved.spec.target.namespace
+
     def anchor(self, variant: Variant) -> Location:
         manifest, path = self._resolved.version
         return Lines(self.context.tree, manifest).of_value(path)

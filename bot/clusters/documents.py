@@ -1,0 +1,108 @@
+"""Parse an inventory file. Each Kubernetes object is trimmed as soon as it is read, to keep a large dump small."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import yaml
+
+from bot.placement.entries import entry_of
+from bot.placement.workloads import Raw
+from bot.support import yamlio
+from bot.support.errors import FileError
+from bot.support.shapes import as_map, as_maps
+
+ENTRY = "\0entry"  # in place of a trimmed object's fields: its section and entry in the short form
+
+_JSON = re.compile(r"\s*[{\[]")
+_SPACE = re.compile(r"\s*")
+_SEPARATOR = re.compile(r"(?m)^---[ \t\r]*$")
+_ITEMS = re.compile(r"(?m)^items:[ \t\r]*\n(?=( *)- )")
+_TOP_KEY = re.compile(r"(?m)^[^-\s#]")
+_LARGE = 100_000
+
+
+def read_documents(text: str, path: str) -> list[Any]:
+    if _JSON.match(text):
+        # Far quicker than YAML for thousands of nodes. What is not JSON may still be YAML in flow style.
+        with suppress(ValueError, RecursionError):
+            return list(_json_documents(text))
+    if len(text) > _LARGE:
+        # An alias from one piece to another fails, and so does a mistake, whose line only the whole text tells.
+        with suppress(FileError):
+            return [
+                each
+                for start, end in _spans(_SEPARATOR, text, 0, len(text))
+                for each in _in_pieces(text, start, end, path)
+            ]
+    return [_trimmed_list(each) for each in parse(text, path)]
+
+
+def parse(text: str, path: str) -> list[Any]:
+    return [_as_written(node) for node in yamlio.compose_all(text, path)]
+
+
+def trimmed(raw: Any) -> Any:
+    """A Node or an object of the cluster's state with only what is read of it. Any other value is returned as it is."""
+    if not isinstance(raw, dict) or "metadata" not in raw:
+        return raw
+    if raw.get("kind") == "Node":
+        metadata, status = as_map(raw, "metadata"), as_map(raw, "status")
+        ready = [each for each in as_maps(status.get("conditions")) if each.get("type") == "Ready"]
+        return {
+            "kind": "Node",
+            "metadata": _only(metadata, "name", "labels"),
+            "spec": _only(as_map(raw, "spec"), "taints", "unschedulable"),
+            "status": _only(status, "allocatable") | {"conditions": [_only(each, "type", "status") for each in ready]},
+        }
+    return {"kind": raw["kind"], ENTRY: entry} if (entry := entry_of(raw)) else raw
+
+
+def _only(raw: Raw, *keys: str) -> dict[str, Any]:
+    return {key: raw[key] for key in keys if key in raw}
+
+
+def _trimmed_list(document: Any) -> Any:
+    if isinstance(as_map(document).get("items"), list):
+        return {**document, "items": list(map(trimmed, document["items"]))}
+    return list(map(trimmed, document)) if isinstance(document, list) else trimmed(document)
+
+
+def _json_documents(text: str) -> Iterator[Any]:
+    """The JSON documents of a text that holds several in a row, as `jq '.items[]'` prints them."""
+    decoder, at = json.JSONDecoder(object_hook=trimmed), 0
+    while (space := _SPACE.match(text, at)) and space.end() < len(text):
+        document, at = decoder.raw_decode(text, space.end())
+        yield document
+
+
+def _spans(opening: re.Pattern[str], text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The pieces of `text[start:end]` when it is cut before each match."""
+    cuts = sorted({start, *(found.start() for found in opening.finditer(text, start, end)), end})
+    return list(pairwise(cuts))
+
+
+def _in_pieces(text: str, start: int, end: int, path: str) -> list[Any]:
+    """The YAML document at `text[start:end]`. The `items` of a list are parsed one at a time."""
+    items = _ITEMS.search(text, start, end)
+    if items is None:
+        return [_trimmed_list(each) for each in parse(text[start:end], path)]
+    after = _TOP_KEY.search(text, items.end(), end)
+    last = after.start() if after else end
+    pieces = _spans(re.compile(f"(?m)^{items[1]}- "), text, items.end(), last)
+    found = [trimmed(item) for begin, stop in pieces for each in parse(text[begin:stop], path) for item in each]
+    return [{**as_map(each), "items": found} for each in parse(text[start : items.end()] + text[last:end], path)]
+
+
+def _as_written(node: yaml.Node) -> Any:
+    """Plain data in which a label such as `1.10` or `yes` keeps its spelling."""
+    if isinstance(node, yaml.MappingNode):
+        return {sys.intern(key.value): _as_written(value) for key, value in yamlio.entries(node)}
+    if isinstance(node, yaml.SequenceNode):
+        return [_as_written(item) for item in node.value]
+    value = yamlio.construct(node)
+    return value if value is None or isinstance(value, str) or json.dumps(value) == node.value else node.value

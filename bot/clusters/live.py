@@ -1,0 +1,129 @@
+"""Read an inventory from a running cluster: through kubectl, or as the pod that the bot runs in."""
+
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from http.client import HTTPException, HTTPSConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from bot.clusters.documents import trimmed
+from bot.clusters.formats.kubectl import inventory_of
+from bot.clusters.inventory import Inventory
+from bot.model.options import LiveCluster
+from bot.placement.entries import SECTIONS
+from bot.support import tools
+from bot.support.cache import Cache, digest
+from bot.support.errors import ClusterUnreachable
+from bot.support.shapes import as_map, as_maps, as_text
+
+_PAGE = 500
+_TIMEOUT_SECONDS = 60
+_CACHE_SECONDS = 60
+
+Lister = Callable[[str, str], list[Any]]  # an API group and version, and a kind → its objects, trimmed
+
+
+class _Forbidden(ClusterUnreachable):
+    """The cluster answers, but does not let this account list a kind."""
+
+
+def observe(cluster: LiveCluster, with_pods: bool = True, cache: Cache | None = None) -> Inventory:
+    """The cluster's inventory, at most a minute old. A kind that may not be listed is left unknown, with a note."""
+    key = digest("live", repr(cluster), str(time.time() // _CACHE_SECONDS))
+    if cache and (kept := cache.get(key)):
+        listing = json.loads(kept)
+    else:
+        listing = _listing(_own_cluster(cluster) if cluster.account else _kubectl(cluster), with_pods)
+        if cache:
+            cache.put(key, json.dumps(listing).encode())
+    found = inventory_of(listing["objects"])
+    if not found.nodes:
+        raise ClusterUnreachable("it has no nodes")
+    entries = {section: found.entries.get(section, []) for section in listing["listed"]}
+    notes = tuple(f"Listing its {plural(kind)} is forbidden, so they are unknown." for kind in listing["forbidden"])
+    return found._replace(entries=entries, notes=notes, taken=listing["taken"])
+
+
+def plural(kind: str) -> str:
+    """The name of a kind's resource in the API."""
+    return kind.lower() + ("es" if kind.endswith("s") else "s")
+
+
+def _listing(lister: Lister, with_pods: bool) -> dict[str, Any]:
+    objects, listed, forbidden = lister("v1", "Node"), [], []
+    for name, section in SECTIONS.items():
+        try:
+            if with_pods or name != "pods":
+                objects += lister(section.api, section.kind)
+                listed.append(name)
+        except _Forbidden:
+            forbidden.append(section.kind)
+    taken = datetime.now(UTC).isoformat(timespec="seconds")
+    return {"objects": objects, "listed": listed, "forbidden": forbidden, "taken": taken}
+
+
+def _kubectl(cluster: LiveCluster) -> Lister:
+    kubectl = shutil.which("kubectl") or tools.install("kubernetes-client", "1.34.3") / "kubectl"
+    flags = ["--all-namespaces", "-o", "json", f"--chunk-size={_PAGE}", f"--request-timeout={_TIMEOUT_SECONDS}s"]
+    flags += [
+        f"--{name}={value}"
+        for name, value in (("context", cluster.context), ("kubeconfig", cluster.kubeconfig))
+        if value
+    ]
+
+    def lister(api: str, kind: str) -> list[Any]:
+        # Without its group, a name such as `storageclasses` could also be a custom resource's.
+        resource = ".".join(filter(None, (plural(kind), api.rpartition("/")[0])))
+        done = subprocess.run(
+            [kubectl, "get", resource, *flags], capture_output=True, stdin=subprocess.DEVNULL, check=False
+        )
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise (_Forbidden if "(Forbidden)" in cause else ClusterUnreachable)(
+                f"kubectl get {resource} failed: {cause}"
+            )
+        try:
+            return list(as_maps(as_map(json.loads(done.stdout, object_hook=trimmed)).get("items")))
+        except ValueError:
+            raise ClusterUnreachable(f"kubectl get {resource} printed no JSON") from None
+
+    return lister
+
+
+def _own_cluster(cluster: LiveCluster) -> Lister:
+    """Asks the API server directly, so that the image needs no kubectl."""
+    account = Path(cluster.account)
+
+    def page(path: str) -> Any:
+        host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+        if not host:
+            raise ClusterUnreachable("the bot does not run in a cluster: KUBERNETES_SERVICE_HOST is not set")
+        try:
+            context = ssl.create_default_context(cafile=account / "ca.crt")
+            headers = {"Authorization": f"Bearer {(account / 'token').read_text().strip()}"}
+            with closing(HTTPSConnection(host, int(port), timeout=_TIMEOUT_SECONDS, context=context)) as server:
+                server.request("GET", path, headers=headers)
+                response = server.getresponse()
+                if response.status != 200:
+                    error = _Forbidden if response.status == 403 else ClusterUnreachable
+                    raise error(f"the API server answers {response.status} to {path.partition('?')[0]}")
+                return json.load(response)
+        except (OSError, HTTPException, ValueError) as error:
+            raise ClusterUnreachable(f"the API server cannot be asked: {error}") from None
+
+    def objects(api: str, kind: str) -> Iterator[Any]:
+        query = {"limit": str(_PAGE)}
+        while query.get("continue") != "":
+            listed = page(f"/{'apis' if '/' in api else 'api'}/{api}/{plural(kind)}?{urlencode(query)}")
+            yield from (trimmed({**each, "kind": kind}) for each in as_maps(as_map(listed).get("items")))
+            query["continue"] = as_text(as_map(listed, "metadata").get("continue"))
+
+    return lambda api, kind: list(objects(api, kind))

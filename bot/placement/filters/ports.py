@@ -1,0 +1,26 @@
+"""NodePorts: a host port that another pod holds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from bot.placement.filters import Reason, Refusal
+from bot.placement.index import Nodes
+from bot.placement.pods import OtherPods
+from bot.placement.state import Pod
+from bot.placement.workloads import HostPort, Workload
+
+
+def refusals(workload: Workload, others: OtherPods) -> Iterator[Refusal]:
+    for port in workload.host_ports:
+        holders: dict[str, Nodes] = defaultdict(int)
+        for pod, nodes in others.among(others.lookup.by_port.get(port.port, ()), partial(_holds, port)):
+            holders[pod.name] |= nodes
+        taken = f"have host port `{port.port}` taken"
+        for name, nodes in holders.items():
+            private = taken if others.are_running else ""
+            yield Refusal(Reason.PORT, nodes, f"{taken} by `{name}`", private, subject=str(port.port))
+
+
+def _holds(port: HostPort, pod: Pod) -> bool:
+    return any(map(port.conflicts_with, pod.host_ports))

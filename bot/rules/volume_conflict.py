@@ -1,0 +1,189 @@
+"""Pods cannot share a ReadWriteOnce or ReadWriteOncePod claim in the way that they are made to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.model.facts import Facts
+from bot.model.review import Headline, Severity
+from bot.placement.constraints import HOSTNAME, selects
+from bot.placement.filters.volumes import volume_of
+from bot.placement.matching import Verdict, match_nodes, possible_nodes
+from bot.placement.pods import own_pods, pod_of, same_namespace, term_selects
+from bot.placement.references import claims_of
+from bot.placement.replicas import exclusions
+from bot.placement.running import pod_index
+from bot.placement.state import ClusterState
+from bot.placement.storage import LOCAL_DRIVER, ONE_NODE, ONE_POD, SHARED_DRIVER, Claim
+from bot.placement.workloads import Workload
+from bot.rules._clusters import added_need, claim_clue, on, verdict_before
+from bot.rules.base import Clue, Fault, named, rule
+from bot.support.words import code
+
+_STRATEGY = "Set `strategy: {type: Recreate}`, so that the old pod lets go of the volume first."
+
+
+@rule(
+    "volume-conflict",
+    Severity.WARNING,
+    remedy="Give each pod a claim of its own, use a ReadWriteMany volume, or keep the pods on one node.",
+    headline=Headline(52, "workload", "will have a pod that cannot mount its volume"),
+)
+def volume_conflict(facts: Facts) -> Iterator[Fault]:
+    for workload in facts.effective_workloads:
+        if not (workload.claims and workload.keeps_running):
+            continue
+        verdicts: list[Verdict | None] = [match_nodes(workload, cluster) for cluster in facts.clusters]
+        for verdict in verdicts or [None]:
+            state = verdict.cluster.state if verdict else facts.own
+            for claim in claims_of(workload, state):
+                if claim.name in workload.claims and (verdict is None or verdict.feasible):
+                    yield from _Use(facts, workload, claim, state, verdict).faults()
+
+
+class _Use:
+    """One workload's use of one claim, on one cluster or on any."""
+
+    def __init__(
+        self, facts: Facts, workload: Workload, claim: Claim, state: ClusterState, verdict: Verdict | None
+    ) -> None:
+        self.facts, self.workload, self.claim, self.state, self.verdict = facts, workload, claim, state, verdict
+        volume, storage_class = volume_of(claim, state), state.class_of(claim)
+        self.is_pinned = bool(volume and volume.node_terms)
+        # Where neither the volume nor its class is known, the name of the class is the best hint there is.
+        self.driver = (
+            (volume and volume.driver) or (storage_class and storage_class.provisioner) or claim.storage_class or ""
+        )
+        self.mode = claim.access_modes[0] if len(claim.access_modes) == 1 else ""
+        self.what = f"the {self.mode} claim {code(claim.name)}"
+
+    def faults(self) -> Iterator[Fault]:
+        if self.mode != ONE_POD and (self.mode != ONE_NODE or SHARED_DRIVER.search(self.driver) or self._is_host_path):
+            return
+        shared = self._among_replicas() or self._with_another()
+        yield from filter(None, [shared])
+        if self.workload.must_surge and not self.workload.is_daemon:
+            for fault in self._in_rollout():
+                yield replace(fault, silent=fault.silent or shared is not None)
+
+    @property
+    def _is_host_path(self) -> bool:
+        """Whether each node has a folder of its own for it, so that nothing keeps a second node from mounting it."""
+        return self.driver == "hostPath" and not self.is_pinned
+
+    def _fault(self, subject: str, message: str, where: Clue | None = None, advice: str = "") -> Fault:
+        cluster = self.verdict.cluster.name if self.verdict else None
+        clue = where or claim_clue(self.workload, self.claim.name)
+        return Fault(self.workload, f"{self.claim.name}{subject}", message, clue, cluster, advice=advice)
+
+    def _among_replicas(self) -> Fault | None:
+        workload, verdict = self.workload, self.verdict
+        several = (
+            (not verdict or verdict.eligible.bit_count() > 1) and not _is_on_one_host(workload)
+            if workload.is_daemon
+            else workload.replicas > 1
+        )
+        if not several or not (self.mode == ONE_POD or workload.is_daemon or self._must_be_apart()):
+            return None
+        before = self.facts.before.effective_by_key.get(workload.key) if self.facts.before else None
+        where = Clue("replicas", "replicas") if before and before.replicas < workload.replicas else None
+        why = "only one pod may use it" if self.mode == ONE_POD else "they must be on different nodes"
+        return self._fault(
+            "", f"The pods of {named(workload)} share {self.what}, but {why}. Only one of them starts.", where
+        )
+
+    def _must_be_apart(self) -> bool:
+        workload = self.workload
+        has_nodes = self.verdict is not None and self.verdict.eligible.bit_count() > 1
+        return bool(exclusions(workload)) or any(
+            each.hard
+            and each.topology_key == HOSTNAME
+            and each.max_skew < workload.replicas
+            and has_nodes
+            and each.selector
+            and selects(each.selector, workload.pod_labels)
+            for each in workload.placement.spread
+        )
+
+    def _with_another(self) -> Fault | None:
+        """Another workload that mounts the claim. Of two, the one that the change adds or alters gets the fault."""
+        workload, added = self.workload, self.state.added
+        for other in self.state.deployed:
+            is_user = self.claim.name in other.claims and same_namespace(workload.namespace, other.namespace)
+            if not is_user or not other.keeps_running or other.is_same_as(workload):
+                continue
+            if self.mode == ONE_POD or self._cannot_meet(other):
+                why = "only one pod may use it" if self.mode == ONE_POD else "they cannot be on one node"
+                fault = self._fault(
+                    "", f"{named(workload)} shares {self.what} with {code(other)}, but {why}. Only one of them starts."
+                )
+                ranks = [(each.identity in added, each.identity) for each in (workload, other)]
+                return replace(fault, silent=ranks[0] < ranks[1])
+        return None
+
+    def _cannot_meet(self, other: Workload) -> bool:
+        pods = [pod_of(self.workload), pod_of(other)]
+        if any(
+            term_selects(term, one.namespace, two, self.state)
+            for one, two in (pods, pods[::-1])
+            for term in one.anti_affinity
+        ):
+            return True
+        if self.verdict:
+            theirs = possible_nodes(other, self.verdict.cluster)
+            return bool(theirs) and not theirs & possible_nodes(self.workload, self.verdict.cluster)
+        return _contradict(self.workload, other)
+
+    def _in_rollout(self) -> Iterator[Fault]:
+        workload, verdict = self.workload, self.verdict
+        update = f"A rolling update of {named(workload)}"
+        if self.mode == ONE_POD:
+            message = f"{update} starts the new pod while the old one holds {self.what}, and hangs."
+            yield self._fault(" rollout", message, advice=_STRATEGY)
+            return
+        held = f"on another node while the old one holds {self.what}"
+        may = self._fault(" rollout", f"{update} may start the new pod {held}. It then hangs.", advice=_STRATEGY)
+        if moved := self._move():
+            # A fault of its own, since it is news even where the rollout could hang before.
+            yield self._fault(" move", f"{update} must start the new pod {held}, so it hangs.", moved, _STRATEGY)
+            yield replace(may, silent=True, cluster=None, severity=Severity.NOTE)
+        elif (
+            _is_on_one_host(workload)
+            or LOCAL_DRIVER.search(self.driver)
+            or any(each.hard for each in workload.placement.pod_affinity)
+        ):
+            return
+        elif verdict is None or not self.driver:
+            if verdict is None or _has_several(verdict):
+                yield replace(may, severity=Severity.NOTE, cluster=None)
+        elif _has_several(verdict):
+            yield replace(may, detail=f"{on(verdict)} it fits {verdict.count}.")
+
+    def _move(self) -> Clue | None:
+        """The condition that the change adds, if that leaves the workload none of the nodes that it had."""
+        before = self.facts.before.effective_by_key.get(self.workload.key) if self.facts.before else None
+        if before is None or self.claim.name not in before.claims or not before.replicas:
+            return None
+        if self.verdict is None:
+            return Clue("nodeSelector", "nodeSelector") if _contradict(before, self.workload) else None
+        old = verdict_before(self.facts, self.workload, self.verdict)
+        if old is None or not old.feasible:
+            return None
+        pods = pod_index(old.cluster)
+        was = {pods.pods[at].node for at in own_pods(before, pods)} or set(old.fits)
+        return added_need(self.verdict, old) if was.isdisjoint(self.verdict.fits) else None
+
+
+def _has_several(verdict: Verdict) -> bool:
+    return verdict.nodes.bit_count() > 1 or bool(verdict.nodes & verdict.index.pools)
+
+
+def _is_on_one_host(workload: Workload) -> bool:
+    """Whether the workload is pinned to one node by name."""
+    needs = (each for _, each in workload.placement.requirements() if each.key == HOSTNAME or each.on_field)
+    return any(each.operator == "In" and len(each.values) == 1 for each in needs)
+
+
+def _contradict(one: Workload, other: Workload) -> bool:
+    """Whether two node selectors want different values for one label."""
+    wanted = {each.key: each for each in one.placement.node_selector}
+    return any(wanted.get(each.key, each) != each for each in other.placement.node_selector)
