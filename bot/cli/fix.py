@@ -7,6 +7,7 @@ from bot.cli.reviewing import add_repository_flags, options_of
 from bot.model.review import Severity
 from bot.report.text import printable
 from bot.review.repairing import repair
+from bot.support.atomic import replace_all
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,8 +21,7 @@ def run(arguments: Namespace) -> int:
     if arguments.dry_run:
         sys.stdout.write(result.fix.patch or "")
     else:
-        for path, data in result.fix.contents:
-            (result.root / path).write_bytes(data)
+        replace_all({result.root / path: data for path, data in result.fix.contents})
     for finding in result.fixed:
         verb = "Would fix" if arguments.dry_run else "Fixed"
         print(printable(f"{verb} {finding.rule} {finding.id} at {finding.location}"), file=sys.stderr)

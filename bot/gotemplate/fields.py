@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from bot.model.facts import ValuePath
-from bot.placement.labels import CONTROL_PLANE, OS
+from bot.placement.labels import OS
 from bot.placement.parsing import AFFINITIES, PREFERRED, REQUIRED
 from bot.support import yamlio
 from bot.support.words import nearest
@@ -89,10 +89,6 @@ def portable_value(field: str, like: Any) -> Any:
     }
     value = choices.get(field) or marked_value(field, "example")
     return yamlio.dump(value) if isinstance(like, str) and not isinstance(value, str) else value
-
-
-def off_control_plane() -> dict[str, Any]:
-    return {"nodeAffinity": _needs({"key": CONTROL_PLANE, "operator": "DoesNotExist"})}
 
 
 def _needs(expression: dict[str, Any]) -> dict[str, Any]:

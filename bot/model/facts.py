@@ -60,7 +60,6 @@ class Origin(NamedTuple):
     clears: Values | None = None  # an override that was seen to remove it and keep the workload
     clears_safely: Values | None = None  # the same with an affinity that keeps it off control-plane nodes
     constant: bool = False  # every value that could reach it was tried, and none removes it
-    patches: tuple[Patch, ...] = ()  # proposals that make a constant a value
 
 
 class Symptom(Enum):
@@ -86,7 +85,7 @@ class Symptom(Enum):
 class ValueFault(NamedTuple):
     """A placement value that does not do what its name says."""
 
-    path: str
+    path: ValuePath
     field: str
     symptom: Symptom
     names: tuple[str, ...]
@@ -95,7 +94,6 @@ class ValueFault(NamedTuple):
     seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
     shown_by_output: bool = False  # a real variant's output has the fault already
-    patches: tuple[Patch, ...] = ()
 
 
 class KeptDefault(NamedTuple):
@@ -107,7 +105,6 @@ class KeptDefault(NamedTuple):
     location: Location | None
     workload: Workload
     in_parent: bool = False  # the override is a parent chart's default for its subchart
-    patches: tuple[Patch, ...] = ()
 
 
 class RenderFailure(NamedTuple):
@@ -117,6 +114,7 @@ class RenderFailure(NamedTuple):
     location: Location | None = None
     exact: bool = True  # False: the line is one of the output, so the cause is only near it
     certain: bool = True  # False: it may be down to a dependency that could not be had
+    is_syntax: bool = False  # a template does not parse, so no values can make it render
 
 
 class Evidence(NamedTuple):
@@ -146,6 +144,7 @@ class Facts:
     failure_alone: RenderFailure | None = None  # also where it renders on top of another values file
     skipped: tuple[Skip, ...] = ()  # what is missing from the render
     partial: bool = False  # the render stands in for output that could not be had
+    changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit
     before: Facts | None = None  # at head: the same variant at base, or for a new variant base's defaults
     own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
 

@@ -54,6 +54,9 @@ class Fix(NamedTuple):
     contents: tuple[tuple[str, bytes], ...] = ()  # the same patch, as each file's new content
     advice: str = ""
     summary: str = ""  # what the patch does, and what rendering it showed
+    settles: tuple[str, ...] = ()  # the ids of the findings that no longer fail the check with the patch
+    values_files: tuple[str, ...] = ()  # where `values` belong: the file of each cluster that needs them
+    example: Values | None = None  # YAML that goes with the advice; it was not rendered
 
 
 class ClusterFit(NamedTuple):
@@ -178,6 +181,13 @@ class Review(NamedTuple):
     @property
     def failing(self) -> list[Finding]:
         return [each for each in self.findings if each.counts and self.fail_on and each.severity >= self.fail_on]
+
+    @property
+    def passes_with_patches(self) -> bool:
+        """Whether the check fails, and would pass with all the patches of the findings that count."""
+        settled = {id for each in self.findings if each.counts and each.fix for id in each.fix.settles}
+        is_complete = not (self.unchecked and self.fail_unchecked)
+        return is_complete and bool(self.failing) and all(each.id in settled for each in self.failing)
 
     @property
     def unchecked(self) -> list[Skip]:

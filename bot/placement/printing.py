@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from bot.placement.constraints import Placement, PodTerm, Spread, Term, Toleration
+from bot.placement.labels import CONTROL_PLANE
 from bot.placement.parsing import PREFERRED, REQUIRED
 
 
@@ -86,3 +87,9 @@ _PRINTERS: Mapping[str, Callable[[Placement], Any]] = {
     "runtimeClassName": lambda placement: placement.runtime_class or None,
 }
 PRINTED_FIELDS = tuple(_PRINTERS)
+
+
+def off_control_plane() -> dict[str, Any]:
+    """The affinity that keeps a pod off the control-plane nodes of any cluster."""
+    term = {"matchExpressions": [{"key": CONTROL_PLANE, "operator": "DoesNotExist"}]}
+    return {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}}

@@ -6,10 +6,12 @@ from dataclasses import replace
 from bot.model.facts import Facts
 from bot.placement.deployment import laid_over
 from bot.placement.nodes import Cluster
+from bot.review.sides import Side
 
 
-def bind(variants: Sequence[Facts], clusters: tuple[Cluster, ...], base: Sequence[Facts] = ()) -> list[Facts]:
+def bind(variants: Sequence[Facts], side: Side, base: Sequence[Facts] = ()) -> list[Facts]:
     """A cluster is matched with its bound variants if the source has any, else with the unbound ones."""
+    clusters = side.clusters
     claimed = {facts.variant.cluster for facts in variants if facts.variant.bound}
     at_base = {facts.variant.name: facts for facts in base if not facts.switch}
 
@@ -22,7 +24,10 @@ def bind(variants: Sequence[Facts], clusters: tuple[Cluster, ...], base: Sequenc
         """Those clusters once they run the variant."""
         return tuple(each.with_state(laid_over(each.state, facts.own)) for each in clusters_of(facts))
 
-    return [replace(each, clusters=running(each), listed=clusters, before=_twin(each, at_base)) for each in variants]
+    return [
+        replace(each, clusters=running(each), listed=clusters, changed=side.changed, before=_twin(each, at_base))
+        for each in variants
+    ]
 
 
 def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:

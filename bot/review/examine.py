@@ -56,5 +56,5 @@ def observe_on(
 
 
 def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:
-    variants = bind(observation.variants, side.clusters, base)
+    variants = bind(observation.variants, side, base)
     return Examined(variants, check_variants(variants, policy), observation)

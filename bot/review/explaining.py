@@ -34,7 +34,7 @@ def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
 
 
 def _explained(target: str, comparison: Comparison) -> list[Explanation]:
-    findings = findings_of(comparison, with_patches=False)
+    findings = findings_of(comparison, patches_for=())
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
     groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}

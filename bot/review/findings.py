@@ -1,5 +1,6 @@
 """Build each finding, once, from a merged fault."""
 
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -9,35 +10,64 @@ from bot.review.compare import compare_source
 from bot.review.examine import Comparison
 from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
-from bot.review.run_rules import MergedFault
-from bot.review.verify import Verifier
+from bot.review.overrides import values_file
+from bot.review.run_rules import FaultKey, MergedFault
 from bot.support import parallel
 from bot.support.cache import digest
 
 
-def findings_of(comparison: Comparison, with_patches: bool = True) -> list[Finding]:
-    """The findings of one source. They are built in parallel, since a line or a patch can take a render."""
-    pair, base, head, policy = comparison.pair, comparison.base, comparison.head, comparison.policy
-    verifier = Verifier(comparison)
+def findings_of(comparison: Comparison, patches_for: Collection[str] | None = None) -> list[Finding]:
+    """The findings of one source. `patches_for` limits the patches to the findings with those ids."""
+    pair, _, policy, base, head = comparison
 
-    def build(merged: MergedFault, status: Status) -> Finding | None:
-        is_gone = status is Status.RESOLVED
-        name, identity = pair.source.name, (pair.before if is_gone and pair.before else pair.source).identity
-        if not is_reported(merged, name, identity, policy):
-            return None
-        location = location_of(merged, base if is_gone else head, comparison)
-        if is_gone:
-            return finding_of(merged, status, name, identity, policy, location)
-        fault, facts = merged.lead
-        fits: tuple[ClusterFit, ...] = ()
-        if fault.workload and facts and (merged.clusters or merged.rule.by_line):
-            fits = node_counts(fault.workload, facts, base.variants, head.variants)
-        patch = verifier.verified(merged) if with_patches and status is Status.NEW else Fix()
-        fix = patch._replace(values=fault.values, advice=fault.advice)
-        return finding_of(merged, status, name, identity, policy, location, fits, None if fix == Fix() else fix)
+    def identity(status: Status) -> str:
+        return (pair.before if status is Status.RESOLVED and pair.before else pair.source).identity
+
+    def located(merged: MergedFault, status: Status) -> Location:
+        return location_of(merged, base if status is Status.RESOLVED else head, comparison)
 
     compared = compare_source(base.faults, head.faults, head.variants, partial(is_same_line, comparison))
-    return list(filter(None, parallel.each(lambda each: build(*each), compared)))
+    reported = [each for each in compared if is_reported(each[0], pair.source.name, identity(each[1]), policy)]
+    places = list(zip(reported, parallel.each(lambda each: located(*each), reported), strict=True))
+    new = [(merged, location) for (merged, status), location in places if status is Status.NEW]
+    wanted = [each for each in new if patches_for is None or _id(each[0], pair.source.identity) in patches_for]
+    patches = _patches(comparison, wanted, [merged for merged, _ in new])
+    findings = []
+    for (merged, status), location in places:
+        fault, facts = merged.lead
+        fits, fix = tuple[ClusterFit, ...](), Fix()
+        if facts and status is not Status.RESOLVED:
+            if fault.workload and (merged.clusters or merged.rule.by_line):
+                fits = node_counts(fault.workload, facts, base.variants, head.variants)
+            files = tuple(filter(None, (values_file(head, facts, each) for each in merged.clusters if fault.values)))
+            fix = patches.get(merged.key, fix)._replace(
+                values=fault.values, values_files=files, advice=fault.advice, example=fault.example
+            )
+        name, offer = pair.source.name, None if fix == Fix() else fix
+        findings.append(finding_of(merged, status, name, identity(status), policy, location, fits, offer))
+    return findings
+
+
+def _patches(
+    comparison: Comparison, wanted: list[tuple[MergedFault, Location]], new: list[MergedFault]
+) -> dict[FaultKey, Fix]:
+    """The verified patch of each fault that has one, with what it does and which findings it settles."""
+    if not any(merged.lead.fault.mend or merged.clusters for merged, _ in wanted):
+        return {}
+    # Not at the top: most reviews have nothing to mend.
+    from bot.review.fixes import verified_patches
+    from bot.review.patches import as_fix
+    from bot.review.promises import is_settled, summary_of
+
+    fixes: dict[FaultKey, Fix] = {}
+    for each in verified_patches(comparison, wanted):
+        settled = (
+            _id(merged, comparison.pair.source.identity) for merged in new if is_settled(merged, each, comparison)
+        )
+        fix = as_fix(comparison.sides.head.context.tree, each.patch)
+        fix = fix._replace(summary=summary_of(each, comparison, new), settles=tuple(settled))
+        fixes |= {merged.key: fix for merged in each.faults}
+    return fixes
 
 
 def finding_of(

@@ -5,12 +5,18 @@ import hashlib
 import re
 import string
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher, unified_diff
+from itertools import product
 
 from bot.git import Tree
 from bot.model.facts import Patch
 from bot.model.review import Fix, Hunk
+
+Range = tuple[str, int, int]  # a file, and a slice of its lines
+
+_CONTEXT = 3  # the lines that a diff quotes on each side of a change
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # only a line feed ends a line, as for git
 
 
 def as_fix(tree: Tree, patch: Patch) -> Fix:
@@ -18,7 +24,7 @@ def as_fix(tree: Tree, patch: Patch) -> Fix:
     hunks: list[Hunk] = []
     for path, data in sorted(patch.items()):
         exists = tree.exists(path)
-        before = tree.read(path) if exists else b""
+        before = _read(tree, path)
         old, new = _lines(before), _lines(data)
         if old != new:
             lines = list(unified_diff(old, new, f"a/{path}" if exists else "/dev/null", f"b/{path}"))
@@ -27,6 +33,46 @@ def as_fix(tree: Tree, patch: Patch) -> Fix:
             hunks += _hunks(path, old, new)
     text = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in diff)
     return Fix(patch=text, hunks=tuple(hunks), contents=tuple(sorted(patch.items())))
+
+
+def changed_ranges(tree: Tree, patch: Patch) -> list[Range]:
+    """The lines of each file that the patch replaces, or between which it inserts."""
+    return [(path, first, end) for path, data in patch.items() for first, end, _ in _edits(_read(tree, path), data)]
+
+
+def collide(first: Iterable[Range], second: Iterable[Range]) -> bool:
+    """Whether one patch changes a line that the other's diff quotes, so that git would not apply both."""
+    return any(
+        path == other and start - _CONTEXT <= last and begin <= end + _CONTEXT
+        for (path, start, end), (other, begin, last) in product(first, second)
+    )
+
+
+def combined(tree: Tree, patches: Iterable[Patch]) -> dict[str, bytes]:
+    """The files with all those patches of that tree. One that overlaps an earlier one is left out whole."""
+    edits: dict[str, set[tuple[int, int, bytes]]] = {}
+    for patch in patches:
+        new = {path: set(_edits(_read(tree, path), data)) - edits.get(path, set()) for path, data in patch.items()}
+        pairs = (pair for path in new for pair in product(new[path], edits.get(path, ())))
+        if not any(one[0] <= other[1] and other[0] <= one[1] for one, other in pairs):
+            edits |= {path: edits.get(path, set()) | each for path, each in new.items() if each}
+    files = {}
+    for path, each in edits.items():
+        lines = _LINE.findall(_read(tree, path))
+        for first, end, text in sorted(each, reverse=True):
+            lines[first:end] = [text]
+        files[path] = b"".join(lines)
+    return files
+
+
+def _read(tree: Tree, path: str) -> bytes:
+    return tree.read(path) if tree.exists(path) else b""
+
+
+def _edits(before: bytes, after: bytes) -> Iterator[tuple[int, int, bytes]]:
+    old, new = _LINE.findall(before), _LINE.findall(after)
+    opcodes = SequenceMatcher(None, old, new).get_opcodes()
+    return ((first, end, b"".join(new[start:stop])) for tag, first, end, start, stop in opcodes if tag != "equal")
 
 
 def _binary_diff(old: bytes, new: bytes) -> Iterator[str]:
@@ -42,8 +88,8 @@ def _binary_diff(old: bytes, new: bytes) -> Iterator[str]:
 
 
 def _lines(data: bytes) -> list[str]:
-    """The lines as git sees them: only a line feed ends one, and a byte order mark is part of the first."""
-    return re.findall(r"[^\n]*\n|[^\n]+", data.decode(errors="replace"))
+    """The lines for a diff, in which a byte order mark is part of the first."""
+    return [line.decode(errors="replace") for line in _LINE.findall(data)]
 
 
 def _hunks(path: str, old: list[str], new: list[str]) -> Iterator[Hunk]:

@@ -1,7 +1,7 @@
 """Examine the chosen sources, and put their findings, changes and gaps together as one Review."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -41,11 +41,11 @@ def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison]
     return parallel.each(one, pairs)
 
 
-def review_of(scope: Scope, pairs: Sequence[Pair] | None = None) -> Review:
+def review_of(scope: Scope, pairs: Sequence[Pair] | None = None, patches_for: Collection[str] | None = None) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
     pairs = with_cluster_state(scope, scope.pairs() if pairs is None else pairs)
     files = coverage.candidates(scope)
-    results = examine_each(scope, pairs, partial(_conclusions, scope, bool(files)))
+    results = examine_each(scope, pairs, partial(_conclusions, scope, patches_for, bool(files)))
     read = {file for each in results for file in each.files_read}
     read.update(*map(coverage.files_read, scope.unchanged if files else ()))
     unread = coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
@@ -83,11 +83,11 @@ class _Conclusions(NamedTuple):
     without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
 
 
-def _conclusions(scope: Scope, lists_files: bool, comparison: Comparison) -> _Conclusions:
+def _conclusions(scope: Scope, patches_for: Collection[str] | None, lists_files: bool, comparison: Comparison) -> _Conclusions:
     source = comparison.pair.after
     deployed = comparison.head.variants if source and not source.is_portable() else ()
     return _Conclusions(
-        findings_of(comparison),
+        findings_of(comparison, patches_for),
         changes_of(comparison),
         list(gaps_of(comparison.head, scope.revisions.changed)),
         coverage.files_read(source) if lists_files else set(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
-from bot.git import Tree
+from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, join
 from bot.model.facts import Patch
 from bot.model.options import Options
@@ -25,6 +25,7 @@ class Side:
 
     context: Context
     clusters: tuple[Cluster, ...]
+    changed: Changed
     values: Values = field(default_factory=dict)  # laid over every variant, for `/placement try`
 
     def patched(self, patch: Patch) -> "Side":
@@ -51,7 +52,9 @@ def sides_of(revisions: Revisions) -> Sides:
     entries = {entry.name: entry._replace(line=0) for entry in config.clusters}
     loaded, unread = _load_all(config, revisions)
     clusters = tuple(filter(None, loaded.values()))
-    head = Side(Context(revisions.head, config, options, cache, revisions.tip, earlier, policy), clusters)
+    head = Side(
+        Context(revisions.head, config, options, cache, revisions.tip, earlier, policy), clusters, revisions.changed
+    )
     notices = [*_missing_charts(revisions), *(f"{code(each.name)}: {note}" for each in clusters for note in each.notes)]
     skipped = tuple(
         Skip(config.path, f"the inventory of {code(name)} {why}, so nothing was judged against it")
@@ -73,7 +76,7 @@ def sides_of(revisions: Revisions) -> Sides:
                 f"The inventory of {code(entry.name)} is new or was broken at base, so head's stands for both."
             )
     context = Context(revisions.base, revisions.base_config, options, cache, revisions.tip, None, policy)
-    base = Side(context, tuple(filter(None, old)))
+    base = Side(context, tuple(filter(None, old)), revisions.changed)
     moved = entries != {entry.name: entry._replace(line=0) for entry in revisions.base_config.clusters}
     edited = any(_is_touched(entry, loaded[name], revisions) for name, entry in entries.items())
     return Sides(base, head, tuple(notices), skipped, moved or edited)

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bot.rules.base import Rule
 
+_SHARED = ("advice.py", "base.py")
+
 
 @cache
 def rule_names() -> tuple[str, ...]:
     """The names of all rules. They come from the file names, so that checking a config imports no rule."""
-    files = (name for name in os.listdir(__path__[0]) if name.endswith(".py") and name[0] != "_" and name != "base.py")
+    files = (
+        name for name in os.listdir(__path__[0]) if name.endswith(".py") and name[0] != "_" and name not in _SHARED
+    )
     return tuple(sorted(name.removesuffix(".py").replace("_", "-") for name in files))
 
 

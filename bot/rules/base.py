@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, TypeVar
 
-from bot.model.facts import Experiment, Patch
+from bot.model.facts import Experiment
+from bot.model.patches import Mend
 from bot.model.review import Location, Severity, Values, Wording
 from bot.placement.workloads import Workload
 from bot.support.words import code, listed
@@ -44,8 +45,10 @@ class Fault:
     severity: Severity | None = None  # instead of the rule's
     cause: str = ""  # faults with one cause are shown as one item; by default, those on one line
     values: Values | None = None  # an override that was seen to work
-    patches: tuple[Patch, ...] = ()  # proposals, the best first. The review offers the first that renders as promised
+    mend: Mend | None = None  # the review makes a patch of it, and offers that if it renders as promised
+    action: str = ""  # a sentence on what that patch does
     advice: str = ""
+    example: Values | None = None  # YAML that goes with the advice
     silent: bool = False  # another finding says it already; it is kept only so that it does not pass for resolved
 
     def text(self, clusters: Iterable[str] = ()) -> str:
@@ -70,7 +73,6 @@ class Rule:
     on_failures: bool = False  # it reports a failed render, which is then not listed as not checked
     by_line: bool = False  # one more workload under a line that base already had is not new
     by_subject: bool = False  # it is about a value, so the workload is no part of its id
-    keeps_output: str = ""  # what its patch does, where the patch must leave the manifests as they are
 
 
 RULES: dict[str, Rule] = {}

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from bot.model.facts import Facts
+from bot.model.patches import Rename
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import Placement, Term
-from bot.placement.labels import DEPRECATED
+from bot.placement.labels import CONTROL_PLANE, DEPRECATED
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code
 
@@ -29,6 +30,9 @@ def deprecated_label(facts: Facts) -> Iterator[Fault]:
                 Clue(field, key),
                 severity=None if hard else Severity.NOTE,
                 cause=f"deprecated: {key}",
+                # The role label is also a taint's key, which a toleration in the same file may still need.
+                mend=Rename(key, DEPRECATED[key], whole_file=DEPRECATED[key] != CONTROL_PLANE),
+                action=f"Use {code(DEPRECATED[key])}.",
             )
 
 

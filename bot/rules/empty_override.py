@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, KeptDefault
+from bot.model.patches import SetNull
 from bot.model.review import Headline, Severity
+from bot.placement.constraints import Requirement
 from bot.placement.labels import is_unwanted
 from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
@@ -35,8 +37,14 @@ def empty_override(facts: Facts) -> Iterator[Fault]:
                 f"{default.path} {file}".strip(),
                 message + (_PARENT_NULL if default.in_parent else ""),
                 default.location,
-                patches=default.patches,
+                mend=_mend(default, kept),
+                action="Use `null`.",
             )
+
+
+def _mend(default: KeptDefault, kept: list[Requirement]) -> SetNull | None:
+    keys = tuple(each.key for each in kept) if default.how == "merged" else ()
+    return SetNull(keys) if default.how in ("empty", "merged") else None
 
 
 def _cause(default: KeptDefault) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts
+from bot.model.patches import MakeValue
 from bot.model.review import Headline, Resolution, Severity
 from bot.placement.labels import site_specific
-from bot.rules._advice import advice, wanted
+from bot.rules.advice import advice, example, wanted
 from bot.rules.base import Fault, named, rule
 from bot.support.words import code
 
@@ -16,7 +17,6 @@ from bot.support.words import code
     remedy="Make it a value with the same default, so that another cluster can replace or clear it.",
     on_switches=True,
     by_line=True,
-    keeps_output="Make it a value.",
     headline=Headline(70, "workload", "can run only on one site's nodes"),
     resolution=Resolution("hardcoding resolved", "is no longer hardcoded in"),
     needs=Experiment.CAUSES,
@@ -35,6 +35,8 @@ def hardcoded(facts: Facts) -> Iterator[Fault]:
                     f"{named(workload)}{when} requires {wanted(field, requirement)}. "
                     "It is a constant in a template, so no value can remove it.",
                     origin.location,
-                    patches=origin.patches,
+                    mend=MakeValue(),
+                    action="Make it a value.",
+                    example=example(facts, workload),
                     advice=advice(facts, workload),
                 )

@@ -10,7 +10,7 @@ from bot.placement.labels import is_own_key, nearest_well_known, site_specific
 from bot.placement.matching import match_nodes
 from bot.placement.nearest import nearest_label
 from bot.placement.workloads import Workload
-from bot.rules._advice import advice, guards_control_plane, wanted
+from bot.rules.advice import advice, example, safe_override, wanted
 from bot.rules.base import Fault, named, rule
 from bot.support.words import code
 
@@ -36,7 +36,8 @@ def home_only(facts: Facts) -> Iterator[Fault]:
                 "nodeName" if requirement.on_field else requirement.key,
                 _message(facts, workload, wanted(fields[requirement], requirement), requirement, origin),
                 origin.location,
-                values=(guards_control_plane(facts, workload) and origin.clears_safely) or origin.clears,
+                values=safe_override(facts, workload, origin) or origin.clears,
+                example=example(facts, workload),
                 advice=advice(facts, workload),
             )
             yield from _on_clusters(facts, fault, workload, requirement) or [fault]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
+from bot.model.patches import Mend, PrintValue, Reindent, Rename
 from bot.model.review import Headline, Severity
 from bot.rules.base import Fault, rule
+from bot.support.values import dotted
 from bot.support.words import code, listed
 
 _SYMPTOMS = {
@@ -24,6 +26,7 @@ _SYMPTOMS = {
     Symptom.PATCH_MATCHES_NOTHING: "is set by a patch whose target, {0}, matches no object of {source}",
     Symptom.MISSES_WORKLOAD: "does not reach {workload}, and no other value does",
 }
+_LAYOUT = (Symptom.BREAKS_RENDER, Symptom.AS_TEXT, Symptom.PARTLY_INDENTED, Symptom.BESIDE_KEY, Symptom.WRONG_PATH)
 _ADVICE = {
     Symptom.DROPPED_IN_VARIANT: "Print it in every mode, or fail the render where it cannot apply.",
     Symptom.PATCH_MATCHES_NOTHING: "Correct or remove the patch. Only a post-renderer reaches a chart's pods.",
@@ -43,16 +46,30 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
         is_minor = fault.symptom is Symptom.MISSES_WORKLOAD
         # Each workload that a value misses, and each file that sets one in vain, is a finding of its own.
         scope = fault.workload.key if is_minor and fault.workload else fault.set_in
+        mend, action = _mend(fault)
         yield Fault(
             fault.workload,
-            f"{fault.path} {scope}".strip(),
+            f"{dotted(fault.path)} {scope}".strip(),
             _message(fault, facts.source),
             fault.location,
             severity=Severity.NOTE if is_minor else None,
-            patches=fault.patches,
+            mend=mend,
+            action=action,
             advice=_ADVICE.get(fault.symptom, ""),
             silent=fault.shown_by_output,
         )
+
+
+def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
+    if fault.symptom is Symptom.MISSPELT:
+        return Rename(str(fault.path[-1]), fault.field), "Correct the name."
+    if fault.symptom is Symptom.UNREAD and not fault.set_in:
+        return PrintValue(fault.path, fault.field), "Print the value in the pod spec."
+    return (
+        (Reindent(fault.field), "Print it as YAML, under its key in the pod spec.")
+        if fault.symptom in _LAYOUT
+        else (None, "")
+    )
 
 
 def _message(fault: ValueFault, source: str) -> str:
@@ -65,4 +82,6 @@ def _message(fault: ValueFault, source: str) -> str:
         problem="".join(fault.names),
         shape="list" if fault.field in ("tolerations", "topologySpreadConstraints") else "map",
     )
-    return f"The value {code(fault.path)} {symptom}{''.join(f', with {code(each)}' for each in fault.seen_with)}."
+    return (
+        f"The value {code(dotted(fault.path))} {symptom}{''.join(f', with {code(each)}' for each in fault.seen_with)}."
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
+from bot.model.patches import Reindent
 from bot.model.review import Headline, Severity
 from bot.placement.admission import Rejection, rejections, with_default_resources
 from bot.placement.workloads import Workload
@@ -21,7 +22,14 @@ def invalid_constraint(facts: Facts) -> Iterator[Fault]:
     for workload in facts.workloads:
         for problem in workload.problems:
             message = f"Kubernetes rejects or drops the {code(problem.field)} of {named(workload)}: {problem.detail}."
-            yield Fault(workload, problem.subject, message, Clue(problem.field, problem.text))
+            yield Fault(
+                workload,
+                problem.subject,
+                message,
+                Clue(problem.field, problem.text),
+                mend=Reindent(problem.field),
+                action="Correct the indentation.",
+            )
     for workload, verdict in verdicts(facts):
         for each in verdict.rejections[:1]:
             detail = f"it is about {code(each.resource)}" if verdict.cluster.private else each.detail

@@ -1,4 +1,4 @@
-"""A variant that rendered at base fails at head, or one that the config names fails."""
+"""A variant no longer renders, one that the config names fails, or a changed template does not parse."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,8 @@ def render_failed(facts: Facts) -> Iterator[Fault]:
     rendered = before is not None and not before.failure
     # Rendering on top of another file is no way out for one that stood alone.
     failure = facts.failure_alone if before and not before.failure_alone else facts.failure
-    if failure and failure.certain and (rendered or facts.variant.expected):
+    is_slip = bool(failure and failure.is_syntax and failure.location and failure.location.path in facts.changed)
+    if failure and failure.certain and (rendered or facts.variant.expected or is_slip):
         verb = "no longer renders" if rendered else "does not render"
         message = f"{code(facts.source)} {verb} with {code(facts.variant.name)}: {code(failure.message, 600)}"
         # The same error on another line is the same fault.

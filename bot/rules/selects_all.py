@@ -20,4 +20,6 @@ def selects_all(facts: Facts) -> Iterator[Fault]:
                 "no pod selector" if workload.pod_selector is None else "an empty pod selector, which means every pod"
             )
             message = f"{named(workload)} has {fault}. The API server rejects it."
-            yield Fault(workload, "selector", message, Clue("selector", "selector"))
+            yield Fault(
+                workload, "selector", message, None if workload.pod_selector is None else Clue("selector", "selector")
+            )

@@ -63,7 +63,7 @@ def check(repo, *flags):
 
 
 def assert_holds(expect, answer, repo):
-    assert answer.code == expect["exit"], answer.stderr
+    assert answer.code in _as_list(expect["exit"]), answer.stderr
     assert not [text for text in expect.get("never", []) if text in answer.stdout + answer.stderr]
     assert all(text in answer.stderr for text in expect.get("stderr", [])), answer.stderr
     if answer.code == 2:

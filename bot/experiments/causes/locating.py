@@ -70,12 +70,29 @@ def overriding_line(runner: VariantRunner, workload: Workload, field: str) -> Lo
 def workload_line(runner: VariantRunner, workload: Workload) -> Location:
     """The line where the workload is written, or else the line that brings it in."""
     templates = runner.templating.templates if runner.templating else ()
-    own = next((each.file for each in templates if each.name == workload.template), None)
+    own = _own_file(runner, workload)
     named = {each.location.path for each in _matches(runner, workload.name)}
     for match in _matches(runner, workload.kind):
         if match.location.path == own or (not templates and match.location.path in named):
             return match.location
     return Location(own, 1) if own else runner.source.anchor_of(runner.variant, workload.template)
+
+
+def _own_file(runner: VariantRunner, workload: Workload) -> str | None:
+    templates = runner.templating.templates if runner.templating else ()
+    return next((each.file for each in templates if each.name == workload.template), None)
+
+
+def _in_reached_templates(runner: VariantRunner, workload: Workload, matches: list[TextMatch]) -> list[TextMatch]:
+    """The matches, without those in templates that make objects of their own, and so feed no other's."""
+    templates = runner.templating.templates if runner.templating else ()
+    others = {
+        each.file
+        for each in templates
+        if each.name != workload.template and re.search(r"(?m)^kind:", each.text) and "define" not in each.text
+    }
+    is_known = any(each.name == workload.template and "kind:" in each.text for each in templates)
+    return [each for each in matches if not (is_known and each.location.path in others)]
 
 
 def _is_beside(value: Location, key: Location, field: str) -> bool:
@@ -86,6 +103,7 @@ def _confirmed(
     runner: VariantRunner, workload: Workload, field: str, word: str, matches: list[TextMatch]
 ) -> TextMatch | None:
     packaged = _is_packaged(runner, word)
+    matches = _in_reached_templates(runner, workload, matches)
     if len(matches) > 1 and not packaged:
         matches = _within_reach(runner, workload, word, matches) or matches
     if not matches or (len(matches) == 1 and not packaged):

@@ -1,21 +1,20 @@
 """Where a site-specific requirement comes from, and whether any value removes it."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain, islice
 
 from bot.experiments.causes.locating import TextMatch, entries_with, locate
-from bot.experiments.patches.constants import constant_to_value
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.fields import field_of, off_control_plane, placement_value, portable_value, spec_field
+from bot.gotemplate.fields import field_of, placement_value, portable_value, spec_field
 from bot.gotemplate.symbols import ANY
 from bot.model.facts import FileRole, Origin, ValuePath
 from bot.model.review import Location
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, OS, is_own_key, site_specific
+from bot.placement.printing import off_control_plane
 from bot.placement.workloads import Workload
 from bot.support import values
 
@@ -122,9 +121,6 @@ class _Tracer:
             clears=self.runner.override(settings) if settings else None,
             constant=role is FileRole.TEMPLATE and settings is None and not fed and next(untried, None) is None,
         )
-        if origin.constant and location:
-            propose = partial(constant_to_value, self.runner, self.workload, location)
-            origin = origin._replace(patches=self.runner.memo.get(location, propose))
         return origin, settings
 
     def _is_given(self, match: TextMatch | None) -> bool:

@@ -1,31 +1,37 @@
-"""Small edits to a file that keep its comments, layout, line ends and byte order mark."""
+"""Apply proposals to files, and keep their comments, layout, line ends and byte order mark."""
 
 import json
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import yaml
 
 from bot.git import Tree
+from bot.git.tree import join
 from bot.model.facts import Patch, ValuePath
-from bot.model.review import Location
+from bot.model.patches import Entry, Proposal
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode
 
+_JSON_TYPES: dict[type, str] = {dict: "object", list: "array", str: "string"}
+
 
 class Document:
-    """A UTF-8 file as lines without their ends."""
+    """A UTF-8 file as lines without their ends. One that does not exist yet is empty."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, tree: Tree, file: str) -> None:
         """Raises FileError for UTF-16, which git does not diff."""
-        text = decode(data, errors="surrogateescape")
+        data = tree.read(file) if tree.exists(file) else b""
+        text = decode(data, file, errors="surrogateescape")
         body = text.encode(errors="surrogateescape")
         if not data.endswith(body):
-            raise FileError("", None, "only UTF-8 is edited")
+            raise FileError(file, None, "only UTF-8 is edited")
         self._mark = data.removesuffix(body)
         self._end = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
-        self.lines = text.split(self._end)
+        self.file, self.lines = file, text.split(self._end)
 
     @property
     def text(self) -> str:
@@ -39,82 +45,83 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def renamed_key(tree: Tree, location: Location | None, old: str, new: str) -> tuple[Patch, ...]:
-    """A patch that renames the key on that line, if it stands there."""
-    return _substituted(tree, location, rf"(?<![\w.-]){re.escape(old)}(?=[\"']?\s*:)", new)
+def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
+    """The new content of each file. None if two edits overlap, or if a file's layout does not take an entry."""
+    proposals = list(proposals)
+    documents: dict[str, Document] = {}
 
+    def document(file: str) -> Document:
+        return documents.get(file) or documents.setdefault(file, Document(tree, file))
 
-def with_nulls(tree: Tree, location: Location | None, key: str, inner: list[str]) -> tuple[Patch, ...]:
-    """A patch that sets the `inner` keys of the map at that line to null; without any, the whole of an empty map."""
-    start = rf"""({re.escape(key)}["']?\s*:\s*)"""
-    if not inner:
-        return _substituted(tree, location, start + r"\{\s*\}", r"\1null")
-    entries = [f"{name}: null" for name in inner]
-    if flow := _substituted(tree, location, start + r"\{(\s*)", rf"\1{{\g<2>{', '.join(entries)}, "):
-        return flow
-    document = _editable(tree, location)
-    if location is None or document is None:
-        return ()
-    first = next(
-        (line for line in document.lines[location.line :] if line.strip() and not line.lstrip().startswith("#")), ""
-    )
-    document.lines[location.line : location.line] = [" " * indent_of(first) + entry for entry in entries]
-    return ({location.path: document.to_bytes()},)
-
-
-def _editable(tree: Tree, location: Location | None) -> Document | None:
+    edits = sorted(dict.fromkeys(edit for each in proposals for edit in each.edits), key=lambda edit: edit[:3])
+    entries = {(entry.file, entry.path): entry for each in proposals for entry in each.entries}
+    if any(first.file == second.file and first.end > second.first for first, second in pairwise(edits)):
+        return None
     try:
-        return location and Document(tree.read(location.path))
+        for edit in reversed(edits):
+            document(edit.file).lines[edit.first : edit.end] = edit.lines
+        for entry in entries.values():
+            _write_entry(document(entry.file), entry)
+            schema = tree.resolve(join(entry.file, "../values.schema.json")) or ""
+            if entry.declares and tree.exists(schema):
+                _allow(document(schema), entry.path, {"type": [_JSON_TYPES[type(entry.value)], "null"]})
     except FileError:
         return None
+    return {file: each.to_bytes() for file, each in documents.items()}
 
 
-def _substituted(tree: Tree, location: Location | None, pattern: str, replacement: str) -> tuple[Patch, ...]:
-    document = _editable(tree, location)
-    if location is None or document is None or location.line > len(document.lines):
-        return ()
-    document.lines[location.line - 1], count = re.subn(pattern, replacement, document.lines[location.line - 1], count=1)
-    return ({location.path: document.to_bytes()},) if count else ()
-
-
-def with_value(data: bytes, name: str, path: ValuePath, value: Any, comment: str) -> bytes | None:
-    """A values file with `path` set, in place of an empty entry if it has one. None if its layout does not allow it."""
-    document = Document(data)
-    roots = yamlio.compose_all(document.text, name)
+def _write_entry(document: Document, entry: Entry) -> None:
+    """Set the value at the end of its section, or in place of an empty entry. Raises FileError where it cannot."""
+    path, roots = entry.path, yamlio.compose_all(document.text, document.file)
     depth, start, parent = _deepest(roots[-1], path) if roots else (0, None, None)
-    if start is not None and parent is not None and not yamlio.construct(parent):
-        # An empty entry, which is written anew.
+    is_empty = parent is not None and not yamlio.construct(parent)
+    remark = None
+    if start is not None and is_empty and (start.start_mark.column <= indent_of(document.lines[start.start_mark.line])):
         depth, column = depth - 1, start.start_mark.column
         first, last = start.start_mark.line, start.start_mark.line + 1
         remark = re.search(r" +#.*", document.lines[first])
-    elif isinstance(parent, yaml.MappingNode) and not parent.flow_style:
-        column, remark = parent.start_mark.column, None
-        first = last = _end_of_block(document.lines, parent.start_mark.line, column)
-    elif depth == 0 and parent is not None and not parent.value:
-        column, remark, first, last = 0, None, parent.start_mark.line, parent.end_mark.line + 1
-    elif depth == 0 and not roots:
-        column, remark = 0, None
+    elif depth == 0 and parent is not None and is_empty:
+        column, first, last = 0, parent.start_mark.line, parent.end_mark.line + 1
+    elif not roots:
+        column = 0
         first = last = len(document.lines) - (not document.lines[-1])
+    elif depth == len(path) or not isinstance(parent, yaml.MappingNode):
+        raise FileError(document.file, None, "it has that value already")
+    elif parent.flow_style:
+        before = parent.end_mark.index - 1
+        added = yamlio.dump(values.nest(path[depth:], entry.value), flow=True).strip()[1:-1]
+        kept = document.text[:before].rstrip().removesuffix(",")
+        document.lines = f"{kept}{', ' * bool(parent.value)}{added}{document.text[len(kept) :].lstrip(',')}".split("\n")
+        return
     else:
-        return None
-    lines = yamlio.dump(values.nest(path[depth:], value)).splitlines()
+        column = parent.value[0][0].start_mark.column
+        first = last = _end_of_block(document.lines, parent.value[0][0].start_mark.line, column)
+    lines = yamlio.dump(values.nest(path[depth:], entry.value)).splitlines()
     lines[0] += remark[0] if remark else ""
-    level = len(path) - depth - 1
-    lines.insert(level, "  " * level + f"# {comment}")
+    level, above = len(path) - depth - 1, document.lines[first - 1].lstrip() if first else ""
+    if entry.comment and not (first < last and above.startswith("#")):
+        lines.insert(level, "  " * level + _comment(document, entry))
     document.lines[first:last] = [" " * column + line for line in lines]
     if document.lines[-1]:
         document.lines.append("")
-    return document.to_bytes()
 
 
-def with_property(data: bytes, name: str, path: ValuePath, schema: dict[str, Any]) -> bytes:
-    """A JSON Schema that allows `path`, unchanged if it names it already or names no properties on the way."""
-    document = Document(data)
+def _comment(document: Document, entry: Entry) -> str:
+    """The entry's comment in the style of the file: that of helm-docs, of Bitnami's generator, `##` or `#`."""
+    starts = [found[1] for line in document.lines if (found := re.match(r" *(# --|## @param|##|#) ", line))]
+    if "## @param" in starts and entry.declares:
+        return f"## @param {values.dotted(entry.path)} {'[object] ' * isinstance(entry.value, dict)}{entry.comment}"
+    start = "# --" if "# --" in starts and entry.declares else "##" if starts.count("##") > starts.count("#") else "#"
+    return f"{start} {entry.comment}"
+
+
+def _allow(document: Document, path: ValuePath, schema: dict[str, Any]) -> None:
+    """Add a property to a JSON Schema, unless it names it already or names no properties on the way."""
     text, steps = document.text, tuple(step for key in path for step in ("properties", key))
-    roots = yamlio.compose_all(text.replace("\t", " "), name)
+    roots = yamlio.compose_all(text.replace("\t", " "), document.file)
     depth, _, node = _deepest(roots[0], steps) if roots else (0, None, None)
     if depth % 2 == 0 or not isinstance(node, yaml.MappingNode):
-        return data
+        return
     for key in reversed(steps[depth + 2 :: 2]):
         schema = {"type": "object", "properties": {key: schema}}
     after = node.start_mark.index + 1
@@ -124,7 +131,6 @@ def with_property(data: bytes, name: str, path: ValuePath, schema: dict[str, Any
     body = json.dumps(schema, indent=unit[1] if unit and "\n" in space else None).replace("\n", space)
     entry = f"{space}{json.dumps(steps[depth])}: {body}{',' if node.value else ''}"
     document.lines = (text[:after] + entry + text[after:]).split("\n")
-    return document.to_bytes()
 
 
 def _deepest(root: yaml.Node, path: ValuePath) -> tuple[int, yaml.Node | None, yaml.Node]:

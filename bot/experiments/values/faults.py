@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bot.experiments.patches.editing import renamed_key
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import printing_uses, probe_signature
 from bot.experiments.values.probes import MARK, Catalogue, Probe
@@ -73,7 +72,7 @@ def _fault(probe: Probe, symptom: Symptom, names: Iterable[str] = (), **fields: 
         if "location" in fields
         else fields | {"location": at, "set_in": set_in}
     )
-    return ValueFault(probe.name, probe.field, symptom, tuple(names), **fields)
+    return ValueFault(probe.path, probe.field, symptom, tuple(names), **fields)
 
 
 def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
@@ -91,10 +90,7 @@ def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
     sibling = (*probe.path[:-1], probe.field)
     if probe.misspelt and sibling in read:
-        fault = _fault(probe, Symptom.MISSPELT, [values.dotted(sibling)])
-        is_free = probe.field not in values.get(probe.layer.data, probe.path[:-1], {})
-        patches = renamed_key(runner.tree, fault.location, str(probe.path[-1]), probe.field) if is_free else ()
-        yield fault._replace(patches=patches)
+        yield _fault(probe, Symptom.MISSPELT, [values.dotted(sibling)])
     elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
         yield _fault(probe, Symptom.ONLY_TESTED if tested else Symptom.UNREAD, map(values.dotted, read))

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.experiments.patches.editing import with_nulls
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of
 from bot.model.facts import FileRole, KeptDefault, ValuePath
 from bot.model.rendering import Layer
 from bot.placement import parsing
 from bot.placement.constraints import Requirement
-from bot.placement.labels import is_unwanted
 from bot.support import values
 
 
@@ -54,10 +52,5 @@ def _kept(
                 location=location,
                 workload=workload,
                 in_parent=layer.role is FileRole.DEFAULTS,
-                patches=with_nulls(
-                    runner.tree, location, str(path[-1]), [each.key for each in kept if value and is_unwanted(each)]
-                )
-                if how in ("empty", "merged")
-                else (),
             )
             return

@@ -43,9 +43,10 @@ class PreparedChart:
             if at and each.file == at.path
         )
         context = output.stderr + "".join(next(lines, []))
+        is_syntax = "parse error at" in output.stderr
         suspect = self._staged.stand_ins or any(str(scope[-1]) in context for scope in templating.missing)
         return Rendering(
-            failure=failure._replace(certain=not suspect or "parse error at" in output.stderr), skipped=skipped
+            failure=failure._replace(certain=not suspect or is_syntax, is_syntax=is_syntax), skipped=skipped
         )
 
     def templating(self, layers: Sequence[Layer]) -> Templating:

@@ -1,9 +1,11 @@
 """What to select instead of a site-specific label."""
 
-from bot.model.facts import Facts
+from bot.model.facts import Facts, Origin
+from bot.model.review import Values
 from bot.placement.constraints import Requirement
 from bot.placement.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
 from bot.placement.matching import match_nodes
+from bot.placement.printing import off_control_plane
 from bot.placement.workloads import Workload
 from bot.support.words import code, listed
 
@@ -25,7 +27,20 @@ def guards_control_plane(facts: Facts, workload: Workload) -> bool:
     return not any(CONTROL_PLANE in node.labels for each in verdicts for node in each.index.members(each.nodes))
 
 
+def safe_override(facts: Facts, workload: Workload, origin: Origin) -> Values | None:
+    """The override that frees the workload, unless it would let a privileged pod onto control-plane nodes."""
+    return origin.clears_safely if guards_control_plane(facts, workload) else origin.clears
+
+
+def example(facts: Facts, workload: Workload) -> Values | None:
+    """The fields of a pod spec that `advice` describes."""
+    labels = _distinguishing_labels(facts, workload)
+    fields: dict[str, object] = {"nodeSelector": {each.key: each.values[0] for each in labels}} if labels else {}
+    return fields | ({"affinity": off_control_plane()} if guards_control_plane(facts, workload) else {}) or None
+
+
 def advice(facts: Facts, workload: Workload) -> str:
+    """What to select in place of a site-specific label, where the inventories or the pod show something."""
     sentences = []
     if labels := _distinguishing_labels(facts, workload):
         sentences.append(
@@ -40,7 +55,7 @@ def advice(facts: Facts, workload: Workload) -> str:
     return " ".join(sentences)
 
 
-def _distinguishing_labels(facts: Facts, workload: Workload) -> list[str]:
+def _distinguishing_labels(facts: Facts, workload: Workload) -> list[Requirement]:
     """Portable labels that all the nodes it fits share, and that some other node of that cluster lacks."""
     asked = {each.key for _, each in workload.placement.requirements()}
     for cluster in facts.listed:
@@ -57,7 +72,7 @@ def _distinguishing_labels(facts: Facts, workload: Workload) -> list[str]:
                     and having & verdict.nodes == verdict.nodes
                     and having != verdict.index.all
                 ):
-                    found.append(str(label))
+                    found.append(label)
             if found:
                 return found
     return []

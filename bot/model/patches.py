@@ -1,0 +1,71 @@
+"""How a fault can be mended, as a rule asks for it and as the edits that carry it out."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bot.support.values import Path
+
+
+@dataclass(frozen=True)
+class MakeValue:
+    """Turn the constant on the causing line into a value with the same default."""
+
+
+@dataclass(frozen=True)
+class Rename:
+    """Replace a word on the causing line."""
+
+    old: str
+    new: str
+    whole_file: bool = False  # other lines of the file may be changed too, if the one is not enough
+
+
+@dataclass(frozen=True)
+class SetNull:
+    """Set those keys of the map on the causing line to null; without any, the whole of an empty map."""
+
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reindent:
+    """Correct the indentation of the field that the causing line belongs to."""
+
+    field: str
+
+
+@dataclass(frozen=True)
+class PrintValue:
+    """Print a value that nothing reads as that field of its component's pods."""
+
+    path: Path
+    field: str
+
+
+Mend = MakeValue | Rename | SetNull | Reindent | PrintValue
+
+
+class LineEdit(NamedTuple):
+    """New lines in place of `lines[first:end]` of a file."""
+
+    file: str
+    first: int
+    end: int
+    lines: tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    """A value to write into a values file."""
+
+    file: str
+    path: Path
+    value: Any
+    comment: str = ""
+    declares: bool = False  # it is a new value of the chart, which the chart's schema must then allow
+
+
+class Proposal(NamedTuple):
+    """One way to carry out a mend. Several can be applied together, even in one file."""
+
+    edits: tuple[LineEdit, ...] = ()
+    entries: tuple[Entry, ...] = ()

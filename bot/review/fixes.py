@@ -1,0 +1,127 @@
+"""Choose the patches of one source, so that they go together, and offer those that render as promised.
+
+Faults whose patches touch neighbouring lines share one patch. So `git apply` takes a review's patches in any order.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from bot.experiments.patches.editing import applied
+from bot.experiments.patches.proposals import proposals_for
+from bot.model.facts import Experiment, Patch
+from bot.model.patches import Entry, MakeValue, Proposal
+from bot.model.review import Location
+from bot.review.examine import Comparison, Examined
+from bot.review.overrides import cluster_overrides
+from bot.review.patches import changed_ranges, collide
+from bot.review.run_rules import MergedFault
+from bot.review.verify import examine_patched, keeps_output
+from bot.support import limits, parallel
+
+_ATTEMPTS = 3
+
+
+class Verified(NamedTuple):
+    """A patch that was rendered, and what that showed."""
+
+    faults: tuple[MergedFault, ...]  # those that it was made for
+    patch: Patch
+    patched: Examined
+    overrides: Mapping[str, str]  # each cluster that gets an override → its values file
+    keeps_output: bool
+
+
+class _Wish(NamedTuple):
+    """A fault, and the proposals that may mend it. An empty proposal asks only for overrides."""
+
+    merged: MergedFault
+    proposals: Sequence[Proposal]
+
+
+def verified_patches(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> list[Verified]:
+    """The patches for those faults at head."""
+    wishes = list(_unclaimed(comparison, faults))
+    results = parallel.each(lambda group: _verified(comparison, group), _grouped(comparison, wishes)[: limits.PATCHES])
+    return list(filter(None, results))
+
+
+def _unclaimed(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> Iterator[_Wish]:
+    """Each fault with its proposals, but for those that declare a value which an earlier fault's first one does."""
+    tree, claims, by_line = comparison.sides.head.context.tree, dict[object, Location](), dict[object, list[Proposal]]()
+    for merged, location in faults:
+        fault, facts = merged.lead
+        if fault.mend and facts:
+            if (location, fault.mend) not in by_line:
+                proposals = proposals_for(fault.mend, comparison.head.runner(facts), fault.workload, location)
+                free = (each for each in proposals if not any(entry[:2] in claims for entry in each.entries))
+                by_line[location, fault.mend] = usable = [each for each in free if applied(tree, [each])]
+                claims |= {entry[:2]: location for each in usable[:1] for entry in each.entries}
+            if usable := by_line[location, fault.mend]:
+                yield _Wish(merged, usable)
+        elif (
+            merged.rule.wording.strands and fault.workload and cluster_overrides(comparison.head, [fault.workload.key])
+        ):
+            yield _Wish(merged, [Proposal()])
+
+
+def _grouped(comparison: Comparison, wishes: Sequence[_Wish]) -> list[list[_Wish]]:
+    """The wishes in groups that each get one patch. All that may write a cluster's values file are one group."""
+    tree = comparison.sides.head.context.tree
+    groups: list[tuple[list[_Wish], list[tuple[str, int, int]]]] = []
+    for wish in wishes:
+        ranges = changed_ranges(tree, applied(tree, wish.proposals[:1]) or {})
+        ranges += [("", 0, 0)] if _may_override(comparison, wish.merged) else []
+        touching = [group for group in groups if collide(group[1], ranges)]
+        members = [*(each for group in touching for each in group[0]), wish]
+        groups = [group for group in groups if group not in touching]
+        groups.append((members, list({*ranges, *(each for group in touching for each in group[1])})))
+    return [members for members, _ in groups]
+
+
+def _may_override(comparison: Comparison, merged: MergedFault) -> bool:
+    return merged.rule.wording.strands and len(comparison.sides.head.clusters) > 1
+
+
+def _verified(comparison: Comparison, group: list[_Wish]) -> Verified | None:
+    """The group's patch. One that must keep the manifests and does not is tried again under other values paths."""
+    tree, faults = comparison.sides.head.context.tree, tuple(wish.merged for wish in group)
+    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | None) for each in faults)
+    with_probes = any(each.rule.needs is Experiment.VALUES for each in faults)
+    for attempt in range(min(_ATTEMPTS, max(len(wish.proposals) for wish in group))):
+        proposals = [wish.proposals[min(attempt, len(wish.proposals) - 1)] for wish in group]
+        patch = applied(tree, proposals)
+        patched = (
+            None if patch is None else examine_patched(comparison, patch, with_probes) if patch else comparison.head
+        )
+        if patch is None or patched is None:
+            continue
+        if any(each.lead.fault.mend and each.key in patched.faults for each in faults):
+            continue
+        if not must_keep or not patch or keeps_output(comparison, patch, patched):
+            plain = Verified(tuple(each for each in faults if each.lead.fault.mend), patch, patched, {}, must_keep)
+            return _with_overrides(comparison, plain._replace(faults=faults), proposals) or (plain if patch else None)
+    # One fault that cannot be mended must not cost the others their patch.
+    first = [wish for wish in group if wish.proposals is group[0].proposals]
+    return _verified(comparison, first) if len(first) < len(group) else None
+
+
+def _with_overrides(comparison: Comparison, plain: Verified, proposals: list[Proposal]) -> Verified | None:
+    """The same patch with an override for each cluster that it still leaves without a node, if they all work."""
+    stranded = (each.lead.fault.workload for each in plain.faults if _may_override(comparison, each))
+    workloads = {each.key for each in stranded if each}
+    if not (overrides := cluster_overrides(plain.patched, workloads)):
+        return None
+    entries: tuple[Entry, ...] = tuple(entry for each in overrides.values() for entry in each)
+    patch = applied(comparison.sides.head.context.tree, [*proposals, Proposal(entries=entries)])
+    with_probes = any(each.rule.needs is Experiment.VALUES for each in plain.faults)
+    patched = examine_patched(comparison, patch, with_probes) if patch else None
+    if not patch or patched is None or cluster_overrides(patched, workloads):
+        return None
+    for cluster in overrides:
+        there = [facts for facts in patched.variants if facts.variant.cluster == cluster and facts.clusters]
+        if workloads.isdisjoint(key for facts in there for key in facts.effective_by_key):
+            return None
+    files = {cluster: each[0].file for cluster, each in overrides.items()}
+    if plain.keeps_output and not keeps_output(comparison, patch, patched, files.values()):
+        return None
+    return plain._replace(patch=patch, patched=patched, overrides=files)
