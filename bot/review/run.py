@@ -83,7 +83,9 @@ class _Conclusions(NamedTuple):
     without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
 
 
-def _conclusions(scope: Scope, patches_for: Collection[str] | None, lists_files: bool, comparison: Comparison) -> _Conclusions:
+def _conclusions(
+    scope: Scope, patches_for: Collection[str] | None, lists_files: bool, comparison: Comparison
+) -> _Conclusions:
     source = comparison.pair.after
     deployed = comparison.head.variants if source and not source.is_portable() else ()
     return _Conclusions(

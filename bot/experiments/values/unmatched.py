@@ -10,4 +10,4 @@ from bot.placement.parsing import labels
 def unmatched_patches(rendering: Rendering) -> Iterator[ValueFault]:
     for target, field, location in rendering.unmatched_patches:
         named = ", ".join(f"{key}: {value}" for key, value in sorted(labels(target).items()))
-        yield ValueFault(field, field, Symptom.PATCH_MATCHES_NOTHING, (named,), location, set_in=named)
+        yield ValueFault((field,), field, Symptom.PATCH_MATCHES_NOTHING, (named,), location, set_in=named)
