@@ -1,6 +1,7 @@
 """The `placement-bot` program."""
 
 import gc
+import signal
 import sys
 
 from bot.cli import main
@@ -14,9 +15,20 @@ def run() -> int:
     gc.set_threshold(100_000)
     # A thread that feeds Helm needs the interpreter for moments only, and would wait 5 ms for each by default.
     sys.setswitchinterval(0.0002)
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        from bot.support.process import stop_all
+
+        received.append(number)
+        stop_all()
+        raise KeyboardInterrupt  # so that scratch folders are removed
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
     code = main()
     gc.freeze()  # spares the collection at exit
-    return code
+    return 128 + received[0] if received else code
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from bot.render.manifests.patches import placement_field
 from bot.support import tools
 from bot.support.cache import digest
 from bot.support.dirs import write_files
+from bot.support.errors import blame_machine
 from bot.support.process import LimitExceeded, run_confined
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.text import decode
@@ -96,7 +97,8 @@ def _run(program: Path, files: Mapping[str, bytes], top: str) -> bytes:
             output = run_confined(program, ["build", "--load-restrictor=LoadRestrictionsNone", f"./{top}"], root)
         except LimitExceeded as error:
             raise BuildError(f"Kustomize was stopped: {error}") from None
-        except (OSError, ValueError):
+        except (OSError, ValueError) as error:
+            blame_machine(error)
             raise BuildError("its files could not be staged") from None
     if output.code:
         raise BuildError(_cause(output.stderr.replace(f"{root}/", "").replace(str(root), ".")))

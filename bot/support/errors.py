@@ -1,8 +1,30 @@
 """Failures that are the user's to fix. They are shown as one message, never as a traceback."""
 
+import errno
+
+_CAUSED_BY_A_NAME = (
+    errno.ENAMETOOLONG,
+    errno.EEXIST,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EILSEQ,
+    errno.EINVAL,
+    errno.E2BIG,
+)
+
 
 class UserError(Exception):
     """The command cannot run. The message says where, what, and what to do."""
+
+
+class MachineFault(UserError):
+    """The machine failed, as by killing Helm or with a full disk. It says nothing about the repository."""
+
+
+def blame_machine(error: Exception) -> None:
+    """Raise MachineFault if the error is the machine's, as opposed to one that a file's name can cause."""
+    if isinstance(error, OSError) and error.errno not in _CAUSED_BY_A_NAME:
+        raise MachineFault(str(error)) from error
 
 
 class FileError(UserError):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import selectors
 import shutil
 import signal
@@ -17,7 +18,9 @@ from pathlib import Path
 from typing import IO
 
 from bot.support import limits
+from bot.support.errors import MachineFault
 from bot.support.parallel import CORES
+from bot.support.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,10 @@ _ENVIRONMENT = {
 _CAPS = f"ulimit -d {limits.RENDER_DATA_BYTES // 1024}; ulimit -v {limits.RENDER_ADDRESS_BYTES // 1024}; "
 _SLOTS = threading.Semaphore(CORES)
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
+_KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGBUS, signal.SIGXFSZ)
+# Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
+_NOT_THE_INPUT = re.compile(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
+_watchdog = Watchdog()
 
 
 class LimitExceeded(Exception):
@@ -79,13 +86,24 @@ def run_confined(
         ) as process:
             assert process.stdout and process.stderr
             try:
-                stdout, stderr = _drain(process.stdout, process.stderr)
+                with _watchdog.watching(process.pid):
+                    stdout, stderr = _drain(process.stdout, process.stderr)
             except BaseException:
                 os.killpg(process.pid, signal.SIGKILL)
                 raise
     if process.returncode and ("runtime: " in stderr or "fatal error: " in stderr) and "memory" in stderr[:2000]:
         raise LimitExceeded(f"it needs more than the limit of {limits.RENDER_DATA_BYTES // limits.MIB} MiB of memory")
+    # A shell or bubblewrap in between reports a signal as 128 and its number.
+    if (number := max(-process.returncode, process.returncode - 128)) in _KILLED:
+        raise MachineFault(f"{program.name} was killed by {signal.Signals(number).name}")
+    if process.returncode in (126, 127) or (process.returncode and _NOT_THE_INPUT.match(stderr)):
+        raise MachineFault(f"{program.name} could not run: {stderr.strip().partition(chr(10))[0]}")
     return Output(process.returncode, stdout, stderr)
+
+
+def stop_all() -> None:
+    """Kill the running renderers and refuse new ones, so that the threads which wait for them end."""
+    _watchdog.fire()
 
 
 def _drain(*pipes: IO[bytes]) -> list[str]:

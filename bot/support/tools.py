@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from bot.support.dirs import user_cache
-from bot.support.errors import UserError
+from bot.support.errors import MachineFault
 
 PINNED = {"helm": ("kubernetes-helm", "4.2.0"), "kustomize": ("kustomize", "5.8.1")}
 # Only a templated helmfile needs this one, and it is large.
@@ -22,7 +22,7 @@ def find(program: str) -> Path:
     if found := shutil.which(chosen or program):
         return Path(found).absolute()
     if chosen:
-        raise UserError(f"{variable} is {chosen}, which is not a program that can be run")
+        raise MachineFault(f"{variable} is {chosen}, which is not a program that can be run")
     return install(*(PINNED | ON_DEMAND)[program]) / program
 
 
@@ -48,7 +48,7 @@ def install(package: str, version: str) -> Path:
                     done.touch()
         except OSError as error:
             advice = "Put it on PATH, or set XDG_CACHE_HOME to a folder that can be written"
-            raise UserError(f"cannot install {package} {version}: {error}. {advice}") from error
+            raise MachineFault(f"cannot install {package} {version}: {error}. {advice}") from error
     return prefix / "bin"
 
 

@@ -9,6 +9,7 @@ from bot.model.review import Values
 from bot.render.helm.staging import Staged
 from bot.support import tools
 from bot.support.cache import Cache, digest
+from bot.support.errors import blame_machine
 from bot.support.process import LimitExceeded, Output, run_confined
 from bot.support.shapes import as_text
 
@@ -42,6 +43,7 @@ def template(staged: Staged, target: Target, values: Sequence[bytes | Values], c
     except LimitExceeded as error:
         return Output(1, "", f"Helm was stopped: {error}")
     except OSError as error:
+        blame_machine(error)
         return Output(1, "", f"the chart could not be staged: {error.strerror}")
     return output
 

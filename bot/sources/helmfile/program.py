@@ -17,6 +17,7 @@ from bot.sources.helmfile.state import State
 from bot.support import limits, process, tools, yamlio
 from bot.support.cache import digest
 from bot.support.dirs import write_files
+from bot.support.errors import MachineFault, blame_machine
 from bot.support.memo import memoized, once
 from bot.support.shapes import as_map, as_maps
 from bot.support.text import decode
@@ -98,6 +99,8 @@ class _StagedCopy:
             output = process.run_confined(program, arguments, root, variables=variables | _SETTINGS, alone_with=[helm])
         except process.LimitExceeded as error:
             raise NotRun(f"helmfile was stopped: {error}") from None
+        if output.code and "signal: killed" in output.stderr:
+            raise MachineFault("the Helm that helmfile ran was killed")
         if output.code:
             cause = output.stderr.replace(f"{root}/", "").strip().partition("\n")[0]
             raise NotRun(f"helmfile cannot build it without network, shell or secrets: {code(cause[-300:], 300)}")
@@ -120,6 +123,7 @@ class _StagedCopy:
         try:
             write_files(root, {path: _without_oci(data) for path, data in contents.items()})
         except OSError as error:
+            blame_machine(error)
             raise NotRun(f"its files could not be staged: {error.strerror}") from None
         texts = (decode(data, errors="replace") for data in contents.values() if b"nv " in data)
         names = {"".join(groups) for text in texts for groups in _VARIABLE.findall(text)}
