@@ -10,7 +10,18 @@ from bot.support.errors import ConfigError, FileError
 from bot.support.text import decode
 from bot.support.words import nearest
 
-KEYS = ("charts", "clusters", "portable_labels", "rules", "ignore", "fail_on", "on_unchecked", "push", "forks")
+KEYS = (
+    "charts",
+    "clusters",
+    "portable_labels",
+    "rules",
+    "ignore",
+    "fail_on",
+    "on_unchecked",
+    "push",
+    "forks",
+    "drafts",
+)
 CHART_KEYS = ("path", "portable", "base_values", "values")
 VARIANT_KEYS = ("files", "each", "set", "cluster")
 CLUSTER_KEYS = ("home", "nodes", "pools", "preset", "inventory", "paths", "keep_off")
@@ -42,6 +53,7 @@ def read(data: bytes, path: str) -> Config:
         fail_on=_LEVELS.get(top["fail_on"].choice([*_LEVELS, "never"]) or "error"),
         on_unchecked=top["on_unchecked"].choice(("warn", "fail")) or "warn",
         push=top["push"].texts(),
+        drafts=top["drafts"].choice(("review", "status")) or "review",
         forks=top["forks"].choice(("review", "ask")) or "review",
         rule_mentions=(
             *((name, field.line) for name, field in rules.items()),

@@ -61,6 +61,7 @@ class Config(NamedTuple):
     on_unchecked: str = "warn"
     push: tuple[str, ...] = ()
     forks: str = "review"
+    drafts: str = "review"
     rule_mentions: tuple[tuple[str, int], ...] = ()  # each rule name with its line, for the rules layer to check
 
     @property

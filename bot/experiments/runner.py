@@ -9,9 +9,9 @@ from bot.git import Tree
 from bot.gotemplate import walker
 from bot.gotemplate.analysis import TemplateAnalysis
 from bot.gotemplate.conditions import Settings
-from bot.model.facts import FileRole, Patch, RenderFailure, Variant
+from bot.model.facts import FileRole, Patch, RenderFailure, ValuePath, Variant
 from bot.model.rendering import Layer, Rendering, Templating
-from bot.model.review import Values
+from bot.model.review import Location, Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
 from bot.support import values
@@ -61,7 +61,7 @@ class VariantRunner:
     def _templating(self) -> Templating | None:
         found = self.source.templating(self.variant)
         if found and self.tried:
-            return replace(found, layers=(*found.layers, Layer(FileRole.OVERRIDE, self.tried, lambda path: None)))
+            return replace(found, layers=(*found.layers, Layer(FileRole.OVERRIDE, self.tried, _tried_at)))
         return found
 
     @property
@@ -96,6 +96,11 @@ class VariantRunner:
     def override(self, settings: Settings) -> Values:
         """The settings as a values file that a user could pass."""
         return values.override(self.values, settings)
+
+
+def _tried_at(path: ValuePath) -> Location:
+    """The place of a tried value. It is in no file, so its path stands for one, with line 0."""
+    return Location(".".join(map(str, path)), 0)
 
 
 def counterpart(workload: Workload, before: Rendering, after: Rendering) -> Workload | None:

@@ -4,12 +4,13 @@ They block, may be called from several threads, and raise UserError where they c
 it turns out to need, since start-up is much of a small review.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from bot.git import Repository
 from bot.model.explanation import Explanation
 from bot.model.options import Options
-from bot.model.review import Review, Values
+from bot.model.review import Finding, Review, Values
 from bot.review.revisions import Revisions
 
 Repo = Path | str | Repository
@@ -58,3 +59,10 @@ def explain(
     from bot.review.explaining import explain
 
     return explain(Revisions.of_change(repo, base, head, options), target)
+
+
+def patched_files(repo: Repo, head: str, findings: Iterable[Finding]) -> dict[str, bytes]:
+    """The new content of each file that the patches of those findings change. They are of a review of `head`."""
+    from bot.review import repairing
+
+    return repairing.patched_files(repo if isinstance(repo, Repository) else Repository(repo), head, findings)

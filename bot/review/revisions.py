@@ -98,7 +98,19 @@ def _configs(tip: Tree, base: Tree, head: Tree, options: Options) -> tuple[Confi
         state = "has no" if at_tip is None else "has a broken"
         notices = (f"The base branch {state} `{NAME}`, so this change's own was used.",)
     policy = at_tip if isinstance(at_tip, Config) else own
-    return policy, at_base if isinstance(at_base, Config) else own, own, notices
+    before = at_base if isinstance(at_base, Config) else own
+    return policy, _with_later_clusters(before, before, policy), _with_later_clusters(own, before, policy), notices
+
+
+def _with_later_clusters(config: Config, at_base: Config, at_tip: Config) -> Config:
+    """The config with the clusters that the base branch has listed since the change was cut from it."""
+    known = (*at_base.clusters, *config.clusters)
+    names, files = {each.name for each in known}, {path for each in known for path in each.nodes + each.pools}
+    later = [each for each in at_tip.clusters if each.name not in names and files.isdisjoint(each.nodes + each.pools)]
+    if not later:
+        return config
+    home = config.home or at_tip.home
+    return config._replace(clusters=tuple(each._replace(home=each.name == home) for each in (*config.clusters, *later)))
 
 
 def _read(tree: Tree) -> Config | ConfigError | None:

@@ -3,7 +3,8 @@ import pytest
 from bot import api
 from bot.model.options import Options
 from bot.review import explain, try_values
-from tests.support.repos import START, rules_of
+from demo import incident
+from tests.support.repos import START, Repo, rules_of
 
 SELECTOR = "nodeSelector:\n  node.webgrip.io/pool: worker\n"
 PRIVATE = {"charts/app/values.yaml": SELECTOR}
@@ -151,3 +152,13 @@ def test_the_labels_of_a_private_runtime_class_stay_private(repo, tmp_path):
     review = repo.propose({"charts/app/templates/pod.yaml": pod}, inventories={"work": tmp_path / "work.yaml"})
     assert rules_of(review) == ["unschedulable"]
     assert "secret-marker" not in api.as_json(review)
+
+
+def test_a_branch_that_was_cut_before_a_cluster_was_listed_is_judged_against_it(tmp_path):
+    homelab = "clusters:\n  homelab: {nodes: clusters/homelab.yaml}\n"
+    repo = Repo(tmp_path, incident.BASE | {".placement.yaml": homelab})
+    assert repo.propose(incident.FIX).failing == []
+    repo.git("checkout", "-q", "main")
+    repo.commit({".placement.yaml": incident.BASE[".placement.yaml"]})
+    repo.git("checkout", "-q", "change")
+    assert [each.clusters for each in repo.propose({}).failing] == [("staging",)]
