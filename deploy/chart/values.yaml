@@ -15,9 +15,10 @@ env: {}
 replicas: 1
 
 # The volume for the SQLite database and the caches. With PostgreSQL, turn it off: only caches are left.
+# Clones and caches are pruned to 10 GiB every ten minutes, and a new clone may add 2 GiB in between.
 persistence:
   enabled: true
-  size: 5Gi
+  size: 15Gi
   storageClass: ""
 
 service:
@@ -37,7 +38,7 @@ volumes: []
 volumeMounts: []
 
 podAnnotations: {}
-# No memory limit: the bot caps each render itself, and a lower limit here would stop the bot with the render.
+# No memory limit: the bot caps each review and render itself, and a lower limit here would stop the bot with them.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
 

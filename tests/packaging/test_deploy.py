@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from bot.server.settings import read_settings
-from bot.support import tools
+from bot.support import limits, tools
 from tests.support.loopback import request
 from tests.support.repos import Repo
 from tests.support.running import bot_up, for_github
@@ -107,3 +107,14 @@ def test_compose_gives_the_bot_its_settings_and_its_database(compose):
 
 def test_compose_has_no_default_password(compose):
     assert re.search("POSTGRES_PASSWORD.*put a random one in .env", compose("").stderr)
+
+
+def test_a_long_number_reaches_the_bot_as_it_was_written(tmp_path, each_helm):
+    (tmp_path / "values.yaml").write_text("env: {PLACEMENT_GITHUB_APP_ID: 1234567, PLACEMENT_LOG_LEVEL: debug}")
+    env = objects("-f", tmp_path / "values.yaml")["Deployment"]["spec"]["template"]["spec"]["containers"][0]["env"]
+    assert [each["value"] for each in env] == ["1234567", "debug"]
+
+
+def test_the_volume_holds_all_that_the_bot_may_keep():
+    size = objects()["PersistentVolumeClaim"]["spec"]["resources"]["requests"]["storage"]
+    assert int(size.removesuffix("Gi")) * 1024 * limits.MIB > limits.DISK_BYTES + limits.REPOSITORY_BYTES

@@ -51,7 +51,8 @@ spec:
                 secretKeyRef: {name: {{ .Values.existingSecret }}, key: PLACEMENT_DATABASE_URL}
             {{- end }}
             {{- range $name, $value := .Values.env }}
-            - {name: {{ $name | quote }}, value: {{ $value | quote }}}
+            {{- /* Helm reads a number as a float, and only toJson prints a long one in full. */}}
+            - {name: {{ $name | quote }}, value: {{ kindIs "float64" $value | ternary (toJson $value) $value | quote }}}
             {{- end }}
           {{- end }}
           startupProbe:
