@@ -1,5 +1,5 @@
 name: placement-bot
-description: Reviews where the pods of a pull request or push can run, and posts the review. It needs no server.
+description: Reviews where the pods of a pull request, push or merge group can run, and posts the review. It needs no server.
 
 inputs:
   token:
@@ -19,15 +19,15 @@ runs:
   using: composite
   steps:
     # -I: the working directory is the pull request's, and must not supply modules.
+    # The paths come from variables: in a container job, the expressions give those of the host.
     - name: Install placement-bot
       shell: bash
       env:
         PYTHON: ${{ inputs.python }}
-        SOURCE: ${{ github.action_path }}
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/placement-bot"
         "$RUNNER_TEMP/placement-bot/bin/pip" install --quiet --no-compile --disable-pip-version-check \
-          -c "$SOURCE/constraints.txt" "$SOURCE"
+          -c "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
     - name: Review placement
       shell: bash
       env:

@@ -5,10 +5,13 @@ public: false
 default_events:
   - pull_request
   - issue_comment  # slash commands
-  - push  # `push:` in .placement.yaml
+  - pull_request_review_comment  # slash commands in inline threads
+  - push  # `push:` in .placement.yaml, and changes to the config on a base branch
+  - merge_group  # the merge queue
 default_permissions:
   metadata: read  # who may run a command
-  contents: read  # the charts
+  contents: write  # the charts; writing is for `/placement fix` alone
+  merge_queues: read  # needed to receive `merge_group`
   issues: read  # needed to receive comments
   pull_requests: write  # the summary, inline comments, replies and reactions
-  checks: write  # the check run; it brings the `check_run` event of the Re-run button
+  checks: write  # the check run; it brings the events of the Re-run buttons

@@ -24,4 +24,5 @@ def run(arguments: Namespace) -> int:
         raise UserError("--post takes its revisions from the job's event; leave out --base and --head")
     from bot.publish.ci import post_from_ci
 
-    return finish(post_from_ci(arguments.repo, reviewed), arguments)
+    own, commit_fails = post_from_ci(arguments.repo, reviewed)
+    return finish(own, arguments) or int(commit_fails and arguments.fail_on != "never")

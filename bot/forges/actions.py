@@ -26,6 +26,8 @@ def actions_job(connect: Callable[[str, str, str], Forge], advice: str = "") -> 
     if event == "push" and payload.get("after", "").strip("0"):
         before = payload.get("before", "")
         return job._replace(before=before if before.strip("0") else "", after=payload["after"])
+    if group := payload.get("merge_group"):
+        return job._replace(before=group["base_sha"], after=group["head_sha"])
     if event.startswith("pull_request") and (number := payload.get("pull_request", {}).get("number")):
         return job._replace(pull=number)
     raise UserError(f"--post needs a pull request or a pushed commit, and this {event} event has neither")

@@ -48,6 +48,7 @@ class RepoDetails(NamedTuple):
     size: int  # bytes
     web_url: str
     urls: tuple[str, ...]  # the addresses by which manifests may name it
+    object_format: str = "sha1"
 
 
 class PullRequest(NamedTuple):
@@ -60,12 +61,24 @@ class PullRequest(NamedTuple):
     head: str
     from_fork: bool
     head_repo: str | None  # None: the fork was deleted
+    head_branch: str
+    draft: bool
+    updated: int  # seconds since the epoch; a new comment counts
 
 
 class Comment(NamedTuple):
     id: int
     body: str
     url: str
+    author: str
+    by_bot: bool  # this bot or any other
+    created: int  # seconds since the epoch
+    edited: bool
+    # An inline comment.
+    thread: int = 0  # the comment to reply to, where the forge takes replies
+    path: str = ""
+    first: int = 0  # 0: its lines have changed since
+    last: int = 0
 
 
 class LineComment(NamedTuple):
@@ -76,12 +89,15 @@ class LineComment(NamedTuple):
 
 
 class State(StrEnum):
+    """From best to worst. Only the first two let a pull request merge."""
+
+    SUCCESS = "success"
+    NEUTRAL = "neutral"  # something was not checked
     PENDING = "pending"
     HELD = "held"
-    SUCCESS = "success"
-    NEUTRAL = "neutral"
-    FAILURE = "failure"
+    CANCELLED = "cancelled"
     ERROR = "error"
+    FAILURE = "failure"
 
 
 class Annotation(NamedTuple):
@@ -120,19 +136,30 @@ class Forge(Protocol):
 
     async def pull(self, number: int) -> PullRequest: ...
 
+    async def open_pulls(self) -> list[PullRequest]: ...
+
     async def merged_pull(self, commit: str) -> int | None: ...
 
-    async def can_write(self, login: str, signed_claim: bool) -> bool: ...
+    async def is_protected(self, branch: str) -> bool: ...
 
-    async def own_comments(self, number: int) -> list[Comment]: ...
+    async def can_write(self, login: str, signed_claim: bool | None) -> bool | None:
+        """Whether the user may push, or None if the forge does not tell. `signed_claim` is what a webhook said."""
 
-    async def add_comment(self, number: int, body: str) -> Comment: ...
+    async def comments(self, number: int) -> list[Comment]:
+        """Everyone's comments, wherever the forge lets them be commands."""
 
-    async def edit_comment(self, comment: int, body: str) -> None: ...
+    async def own_comments(self, number: int) -> list[Comment]:
+        """The bot's comments in the conversation."""
+
+    async def own_inline_comments(self, number: int) -> list[Comment]: ...
+
+    async def add_comment(self, number: int, body: str, thread: int = 0) -> Comment: ...
+
+    async def edit_comment(self, comment: int, body: str, inline: bool = False) -> None: ...
 
     async def delete_comment(self, comment: int) -> None: ...
 
-    async def react(self, comment: int, reaction: str) -> None: ...
+    async def react(self, comment: int, reaction: str, inline: bool = False) -> None: ...
 
     async def own_reviews(self, number: int) -> list[Comment]: ...
 
@@ -146,4 +173,5 @@ class ForgeClient(Protocol):
 
     def open(self, repo: Repo) -> Forge: ...
 
-    def open_pulls(self) -> AsyncIterator[tuple[Repo, PullRequest]]: ...
+    def repositories(self) -> AsyncIterator[Repo]:
+        """The repositories that the bot may review and that may have open pull requests."""

@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import json
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from gidgethub import sansio
@@ -29,7 +32,6 @@ def new_session(*traces: aiohttp.TraceConfig) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         timeout=aiohttp.ClientTimeout(total=60, connect=15),
         cookie_jar=aiohttp.DummyCookieJar(),
-        trust_env=True,
         trace_configs=list(traces),
     )
 
@@ -64,6 +66,9 @@ class Api:
     def __init__(self, session: aiohttp.ClientSession, url: str, token: Token = "", throttle: Throttle | None = None):
         self._session, self._url = session, url.rstrip("/")
         self._token, self._throttle = token, throttle or Throttle()
+        # Not aiohttp's `trust_env`, which also takes a login from ~/.netrc and then refuses the token.
+        scheme, host = urlsplit(url)[:2]
+        self._proxy = None if proxy_bypass(host) else getproxies().get(scheme)
 
     async def token(self) -> str:
         return self._token if isinstance(self._token, str) else await self._token()
@@ -106,7 +111,13 @@ class Api:
                 headers["authorization"] = f"Bearer {await self.token()}"
             try:
                 async with self._session.request(
-                    method, self._url + path, params=query, json=data, headers=headers
+                    method,
+                    self._url + path,
+                    params=query,
+                    json=data,
+                    headers=headers,
+                    proxy=self._proxy,
+                    allow_redirects=method == "GET",  # a redirected write would arrive as a GET, and seem to succeed
                 ) as response:
                     body = await response.read()
             except (aiohttp.ClientError, TimeoutError) as error:
@@ -120,7 +131,11 @@ class Api:
                 link = response.links.get("next")
                 return _decoded(body, call), URL(link["url"]) if link else None
             cause = f"{response.status} {_message(body) or response.reason}"
-            wait = _requested_wait(response.status, response.headers, cause)
+            if response.status < 400:
+                raise ForgeDown(f"{call}: {cause}; was the repository renamed?")
+            # GitHub also throttles with a 422 whose error code is `abuse`.
+            is_abuse = response.status == 422 and re.search(rb'"code":\s*"abuse"', body)
+            wait = _requested_wait(429 if is_abuse else response.status, response.headers, cause)
             self._throttle.hold(wait or 0)
             if response.status < 500 and wait is None:
                 raise Refused(f"{call}: {cause}", response.status)

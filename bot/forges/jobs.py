@@ -1,8 +1,12 @@
 """The work that a forge's event asks for. Queued jobs outlive releases, so only add fields, with defaults."""
 
+import re
 from typing import Any, Literal, NamedTuple
 
 from bot.forges.base import Repo
+from bot.support import limits
+
+_MAY_HOLD_COMMAND = re.compile(r"(?:\A|[\r\n]) {0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
 
 
 class MalformedEvent(Exception):
@@ -19,13 +23,18 @@ class Job(NamedTuple):
     fresh: bool = False  # review again, without caches
     # A comment.
     comment: int = 0
-    login: str = ""
+    login: str = ""  # in a pull job: the author of a summary that was deleted
     body: str = ""
     may_push: bool = False  # what the signed payload says of its sender
     # A push.
     branch: str = ""
     before: str = ""
     after: str = ""
+    merge_queue: int = 0  # the pull request for which a merge queue made the commit
+    # More on a comment.
+    thread: int = 0  # the inline comment that a reply goes under
+    missed: bool = False  # found through the API, so no signed payload vouches for it
+    edited: bool = False
 
     @property
     def id(self) -> str:
@@ -33,12 +42,24 @@ class Job(NamedTuple):
         event = {
             "pull": f"{self.number}:{self.delivery}",
             "comment": str(self.comment),
-            "push": f"{self.branch}:{self.before}:{self.after}",
+            "push": self.delivery if self.fresh or self.merge_queue else f"{self.branch}:{self.before}:{self.after}",
         }
         return f"{self.repo.key}:{self.kind}:{event[self.kind]}:{self.attempt}"
 
+    @property
+    def may_retry_fault(self) -> bool:
+        """Whether the job is tried again if the bot's machine fails now."""
+        return self.attempt < limits.FAULT_RETRIES
+
     def stored(self) -> dict[str, Any]:
         return self._asdict() | {"repo": self.repo._asdict()}
+
+
+def command_text(body: str) -> str:
+    """As much of a comment as is searched for commands, fit to store. Empty if no line could be a command."""
+    if len(body) > limits.COMMAND_CHARACTERS:
+        body = body[: limits.COMMAND_CHARACTERS].rpartition("\n")[0]
+    return body.encode(errors="replace").decode().replace("\0", "") if _MAY_HOLD_COMMAND.search(body) else ""
 
 
 def id_prefix(repo: Repo, number: int) -> str:

@@ -1,16 +1,14 @@
 """The API calls that are the same on GitHub and Forgejo."""
 
 import base64
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 from bot.forges.base import Comment, LineComment, PullRequest, Refused, RepoDetails
 from bot.forges.http import Api, Query
-
-log = logging.getLogger(__name__)
 
 
 class Account:
@@ -31,13 +29,28 @@ class Account:
                 self._logins = self._if_refused
         return self._logins
 
+    def learn(self, login: str) -> None:
+        """Replace the guess for a token that the API will not name, once a write has shown whose it is."""
+        if self._if_refused:
+            self._logins = (login,)
+
 
 class RestForge(ABC):
     _whole_list: ClassVar[Query]  # the query for listing all comments or reviews
+    _paging: ClassVar[Query]
+    _inline_comments: str  # the part of an inline comment's path that differs from a conversation comment's
     _files_page: str  # the part of a file's URL between the repository and the commit
 
     def __init__(self, api: Api, web_url: str, name: str, account: Account) -> None:
         self._api, self._web_url, self._path, self._account = api, web_url, f"/repos/{name}", account
+
+    @staticmethod
+    @abstractmethod
+    def is_bot(user: Any) -> bool: ...
+
+    @abstractmethod
+    def _position(self, comment: Any) -> dict[str, Any]:
+        """The fields of a `Comment` that say where an inline comment stands."""
 
     @abstractmethod
     def _placed(self, comment: LineComment) -> dict[str, Any]:
@@ -54,59 +67,87 @@ class RestForge(ABC):
         return await self._api.token()
 
     async def is_self(self, login: str) -> bool:
-        return login in await self._account.logins()
+        return login.lower() in map(str.lower, await self._account.logins())
 
     async def details(self) -> RepoDetails:
-        return _details(await self._api.get(self._path))
+        return self._follow(_details(await self._api.get(self._path)))
 
     async def read_file(self, path: str, ref: str) -> bytes | None:
         found = await self._api.find(f"{self._path}/contents/{path}", {"ref": ref})
         return base64.b64decode(found.get("content") or "") if isinstance(found, dict) else None
 
     async def pull(self, number: int) -> PullRequest:
-        return _pull(await self._api.get(f"{self._path}/pulls/{number}"))
+        pull = _pull(await self._api.get(f"{self._path}/pulls/{number}"))
+        self._follow(pull.repo)
+        return pull
+
+    async def open_pulls(self) -> list[PullRequest]:
+        return [_pull(each) async for each in self._api.pages(f"{self._path}/pulls", {"state": "open", **self._paging})]
+
+    async def is_protected(self, branch: str) -> bool:
+        found = await self._api.find(f"{self._path}/branches/{quote(branch)}")
+        return bool(found and found["protected"])
+
+    async def comments(self, number: int) -> list[Comment]:
+        return await self._listed(f"issues/{number}/comments")
 
     async def own_comments(self, number: int) -> list[Comment]:
-        return await self._own(f"{self._path}/issues/{number}/comments")
+        return await self._own(f"issues/{number}/comments")
 
-    async def add_comment(self, number: int, body: str) -> Comment:
-        return _comment(await self._api.send("POST", f"{self._path}/issues/{number}/comments", {"body": body}))
+    async def add_comment(self, number: int, body: str, thread: int = 0) -> Comment:
+        path = f"pulls/{number}/comments/{thread}/replies" if thread else f"issues/{number}/comments"
+        return self._comment(await self._api.send("POST", f"{self._path}/{path}", {"body": body}))
 
-    async def edit_comment(self, comment: int, body: str) -> None:
-        await self._api.send("PATCH", f"{self._path}/issues/comments/{comment}", {"body": body}, repeatable=True)
+    async def edit_comment(self, comment: int, body: str, inline: bool = False) -> None:
+        await self._api.send("PATCH", self._comment_path(comment, inline), {"body": body}, repeatable=True)
 
     async def delete_comment(self, comment: int) -> None:
-        await self._api.send("DELETE", f"{self._path}/issues/comments/{comment}")
+        await self._api.send("DELETE", self._comment_path(comment, False))
 
-    async def react(self, comment: int, reaction: str) -> None:
-        path = f"{self._path}/issues/comments/{comment}/reactions"
+    async def react(self, comment: int, reaction: str, inline: bool = False) -> None:
+        path = f"{self._comment_path(comment, inline)}/reactions"
         await self._api.send("POST", path, {"content": reaction}, repeatable=True)
 
     async def own_reviews(self, number: int) -> list[Comment]:
-        return await self._own(f"{self._path}/pulls/{number}/reviews")
+        return await self._own(f"pulls/{number}/reviews")
 
     async def add_review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> None:
         placed = [{"path": each.path, "body": each.body, **self._placed(each)} for each in comments]
         review = {"event": "COMMENT", "commit_id": commit, "body": body, "comments": placed}
         await self._api.send("POST", f"{self._path}/pulls/{number}/reviews", review)
 
+    def _follow(self, repo: RepoDetails) -> RepoDetails:
+        """Use the repository's present name from now on. After a rename, the old one serves only reads."""
+        self._path = f"/repos/{repo.name}"
+        return repo
+
+    def _comment_path(self, comment: int, inline: bool) -> str:
+        return f"{self._path}/{self._inline_comments if inline else 'issues'}/comments/{comment}"
+
+    async def _listed(self, path: str) -> list[Comment]:
+        return [self._comment(each) async for each in self._api.pages(f"{self._path}/{path}", self._whole_list)]
+
     async def _own(self, path: str) -> list[Comment]:
-        listed = self._api.pages(path, self._whole_list)
-        return [_comment(each) async for each in listed if await self.is_self(_login(each))]
+        return [each for each in await self._listed(path) if await self.is_self(each.author)]
 
-
-async def open_pulls_of(api: Api, name: str, paging: Query) -> list[PullRequest]:
-    """A repository's open pull requests. A refusal counts as none, so that other repositories are still listed."""
-    try:
-        return [_pull(each) async for each in api.pages(f"/repos/{name}/pulls", {"state": "open", **paging})]
-    except Refused as refusal:
-        log.warning("cannot list pull requests: %s", refusal)
-        return []
+    def _comment(self, comment: Any) -> Comment:
+        created, updated = comment.get("created_at"), comment.get("updated_at")
+        return Comment(
+            id=comment["id"],
+            body=comment["body"] or "",
+            url=comment["html_url"],
+            author=_login(comment),
+            by_bot=not comment.get("user") or self.is_bot(comment["user"]),
+            created=_seconds(created),
+            edited=created != updated,
+            **(self._position(comment) if comment.get("path") else {}),
+        )
 
 
 def _details(repo: Any) -> RepoDetails:
     urls = tuple(repo[key] for key in ("html_url", "clone_url", "ssh_url") if repo.get(key))
-    return RepoDetails(repo["id"], repo["full_name"], repo.get("size", 0) * 1024, repo["html_url"], urls)
+    size, object_format = repo.get("size", 0) * 1024, repo.get("object_format_name") or "sha1"
+    return RepoDetails(repo["id"], repo["full_name"], size, repo["html_url"], urls, object_format)
 
 
 def _pull(pull: Any) -> PullRequest:
@@ -123,11 +164,14 @@ def _pull(pull: Any) -> PullRequest:
         # Forgejo's AGit flow lets any reader open a pull request that has no fork, and no branch either.
         from_fork=source.get("id") != base["repo"]["id"] or pull.get("flow") == 1 or head.get("label") == "",
         head_repo=source.get("full_name"),
+        head_branch=head["ref"],
+        draft=bool(pull.get("draft")),
+        updated=_seconds(pull["updated_at"]),
     )
 
 
-def _comment(comment: Any) -> Comment:
-    return Comment(comment["id"], comment["body"] or "", comment["html_url"])
+def _seconds(timestamp: str | None) -> int:
+    return int(datetime.fromisoformat(timestamp).timestamp()) if timestamp else 0
 
 
 def _login(item: Any) -> str:

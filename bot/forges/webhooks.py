@@ -10,13 +10,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.forges.base import Repo
-from bot.forges.jobs import Job, MalformedEvent
-from bot.support import limits
+from bot.forges.jobs import Job, MalformedEvent, command_text
 
-_PULL_ACTIONS = ("opened", "reopened", "synchronize", "synchronized")
-_MAY_HOLD_COMMAND = re.compile(r"(?:\A|[\r\n]) {0,3}/(?:placement|ok-to-test)\b", re.IGNORECASE)
+_PULL_ACTIONS = ("opened", "reopened", "closed", "ready_for_review", "synchronize", "synchronized")
 _NAME = r"(?!\.\.?(?:/|\Z))[\w.-]+"
-_COMMIT = r"[0-9a-f]{40}|[0-9a-f]{64}"
 
 JobFields = dict[str, Any] | None
 
@@ -54,35 +51,39 @@ class GitHubStyleWebhook(ABC):
             raise MalformedEvent(f"this is no valid {event} event ({type(error).__name__}: {error})") from None
 
     def on_pull_request(self, payload: Any) -> JobFields:
-        changes = payload.get("changes") or {}
-        retargeted = payload["action"] == "edited" and (changes.get("base") or changes.get("ref"))
-        if payload["action"] not in _PULL_ACTIONS and not retargeted:
+        # The base branch is `base` on GitHub and `ref` on Forgejo, where the title says what is a draft.
+        edited = payload["action"] == "edited" and {"base", "ref", "title"} & set(payload.get("changes") or ())
+        if payload["action"] not in _PULL_ACTIONS and not edited:
             return None
         return {"kind": "pull", "number": checked_id(payload["pull_request"]["number"])}
 
     def on_issue_comment(self, payload: Any) -> JobFields:
+        if not payload["issue"].get("pull_request"):
+            return None
+        number, comment = checked_id(payload["issue"]["number"]), payload["comment"]
+        if payload["action"] == "deleted" and "<!-- placement-bot -->" in comment["body"]:
+            return {"kind": "pull", "number": number, "login": str(comment["user"]["login"])[:100]}
+        return self.command(payload, number)
+
+    def command(self, payload: Any, number: int) -> JobFields:
         # Writers can edit the comments of others, so only a new comment speaks for its author.
-        if payload["action"] != "created" or not payload["issue"].get("pull_request"):
+        comment = payload["comment"]
+        body = command_text(comment["body"]) if payload["action"] == "created" else ""
+        if not body or (commenter := self.commenter(payload)) is None:
             return None
-        comment, body = payload["comment"], payload["comment"]["body"]
-        if len(body) > limits.COMMAND_CHARACTERS:
-            body = body[: limits.COMMAND_CHARACTERS].rpartition("\n")[0]
-        if not _MAY_HOLD_COMMAND.search(body) or (commenter := self.commenter(payload)) is None:
-            return None
-        return commenter | {
-            "kind": "comment",
-            "number": checked_id(payload["issue"]["number"]),
-            "comment": checked_id(comment["id"]),
-            "login": _checked(_NAME, comment["user"]["login"]),
-            "body": body.encode(errors="replace").decode().replace("\0", ""),  # what a database can store
-        }
+        fields = {"comment": checked_id(comment["id"]), "login": _checked(_NAME, comment["user"]["login"])}
+        return {"kind": "comment", "number": number, "body": body, **fields, **commenter}
 
     def on_push(self, payload: Any) -> JobFields:
-        before, after = _checked(_COMMIT, payload["before"]), _checked(_COMMIT, payload["after"])
-        if not payload["ref"].startswith("refs/heads/") or not after.strip("0"):
+        before, after = checked_commit(payload["before"]), checked_commit(payload["after"])
+        if not payload["ref"].startswith("refs/heads/") or not after:
             return None
-        branch = payload["ref"].removeprefix("refs/heads/")
-        return {"kind": "push", "branch": branch, "before": before if before.strip("0") else "", "after": after}
+        return {"kind": "push", "branch": payload["ref"].removeprefix("refs/heads/"), "before": before, "after": after}
+
+
+def checked_commit(text: str) -> str:
+    """The commit's id, or empty for the zeros that stand for no commit."""
+    return text if _checked(r"[0-9a-f]{40}|[0-9a-f]{64}", text).strip("0") else ""
 
 
 def checked_id(value: Any) -> int:

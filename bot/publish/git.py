@@ -12,14 +12,16 @@ from pathlib import Path
 from bot.forges.base import Forge, ForgeDown
 from bot.support import limits
 from bot.support.environment import without_secrets
-from bot.support.errors import UserError
+from bot.support.errors import MachineFault, UserError
 
-_FINAL = re.compile(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) (?:30\d|40[0134])")
+_FINAL = re.compile(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) 40[0134]")
 _OUTAGE = re.compile(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
 
 
-class FetchFailed(UserError):
+class GitFailed(UserError):
     """A git command failed in a way that a retry will not mend."""
+
+    output = ""  # all that git said
 
 
 class TooLarge(UserError):
@@ -28,20 +30,28 @@ class TooLarge(UserError):
 
 
 async def fetch(
-    repo: Path, forge: Forge, name: str, base: str | None, head: str, fork: str | None = None, *, deepen: bool = False
+    repo: Path,
+    forge: Forge,
+    name: str,
+    base: str | None,
+    head: str | None,
+    fork: str | None = None,
+    *,
+    deepen: bool = False,
 ) -> str | None:
     """Fetch a commit, and a branch or commit to compare it with. Returns the latter's commit."""
-    flags = ["--unshallow"] if deepen else []
+    command = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]
+    deepening = [*command, "--unshallow"] if deepen else command
     wanted_base = [f"+{base}:refs/placement/base"] if base else []
-    wanted_head = f"+{head}:refs/placement/head"
+    wanted_head = [f"+{head}:refs/placement/head"] if head else []
     try:
-        await _fetch(repo, forge, name, flags, [*wanted_base, wanted_head])
-    except FetchFailed:
+        await on_forge(repo, forge, name, deepening, wanted_base + wanted_head)
+    except GitFailed:
         # After a push to a closed pull request, only the fork has the commit.
         if fork in (None, name):
             raise
-        await _fetch(repo, forge, name, flags, wanted_base)
-        await _fetch(repo, forge, str(fork), [], [wanted_head])
+        await on_forge(repo, forge, name, deepening, wanted_base)
+        await on_forge(repo, forge, str(fork), command, wanted_head)
     return (await git(repo, "rev-parse", "refs/placement/base")).strip() if base else None
 
 
@@ -50,24 +60,19 @@ async def parent_of(repo: Path, commit: str) -> str:
     return (await git(repo, "rev-list", "--first-parent", "--max-count=2", commit)).split()[-1]
 
 
-async def git(repo: Path, *arguments: str, config: Mapping[str, list[str]] | None = None) -> str:
-    pairs = [(key, value) for key, values in (config or {}).items() for value in values]
-    env = without_secrets() | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-    first = int(env.get("GIT_CONFIG_COUNT") or 0)
-    for index, (key, value) in enumerate(pairs, first):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    env["GIT_CONFIG_COUNT"] = str(first + len(pairs))
+async def git(repo: Path, *arguments: str, config: Mapping[str, list[str]] | None = None, stdin: bytes = b"") -> str:
+    env = without_secrets() | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | config_variables(config or {})
     capped = ["/bin/sh", "-c", f'ulimit -f {limits.REPOSITORY_BYTES // 512}; exec "$@"', "sh"]
     process = await asyncio.create_subprocess_exec(
         *(*capped, "git", "-C", str(repo), *arguments),
         env=env,
-        stdin=asyncio.subprocess.DEVNULL,
+        stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
         start_new_session=True,
     )
     try:
-        output, errors = await asyncio.wait_for(process.communicate(), limits.FETCH_SECONDS)
+        output, errors = await asyncio.wait_for(process.communicate(stdin), limits.FETCH_SECONDS)
     except TimeoutError:
         raise UserError(f"git {arguments[0]} takes longer than the limit of {limits.FETCH_SECONDS} seconds") from None
     finally:
@@ -75,6 +80,16 @@ async def git(repo: Path, *arguments: str, config: Mapping[str, list[str]] | Non
     if process.returncode:
         raise _failure(arguments[0], errors.decode(errors="replace").replace(str(repo), "."))
     return output.decode(errors="replace")
+
+
+def config_variables(config: Mapping[str, list[str]]) -> dict[str, str]:
+    """The environment variables that add those settings to git's config."""
+    pairs = [(key, value) for key, values in config.items() for value in values]
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(pairs))}
+    for index, (key, value) in enumerate(pairs, first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
 
 
 async def kill_group(process: asyncio.subprocess.Process) -> None:
@@ -85,7 +100,8 @@ async def kill_group(process: asyncio.subprocess.Process) -> None:
         await process.wait()
 
 
-async def _fetch(repo: Path, forge: Forge, name: str, flags: list[str], refspecs: list[str]) -> None:
+async def on_forge(repo: Path, forge: Forge, name: str, command: list[str], refspecs: list[str]) -> None:
+    """Run `git fetch` or `git push` against the forge's repository of that name."""
     url = forge.clone_url(name)
     credentials = base64.b64encode(f"x-access-token:{await forge.token()}".encode()).decode()
     config = {
@@ -95,11 +111,17 @@ async def _fetch(repo: Path, forge: Forge, name: str, flags: list[str], refspecs
         "credential.helper": [""],
         "gc.autoDetach": ["false"],
     }
-    await git(repo, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *flags, url, *refspecs, config=config)
+    await git(repo, *command, url, *refspecs, config=config)
 
 
 def _failure(command: str, errors: str) -> Exception:
     if f"signal {signal.SIGXFSZ.value}" in errors or "File too large" in errors:
         return TooLarge()
     message = f"git {command} failed: {errors.strip().partition(chr(10))[0].removeprefix('fatal: ')}"
-    return ForgeDown(message) if _OUTAGE.search(errors) and not _FINAL.search(errors) else FetchFailed(message)
+    if re.search("No space left|Disk quota exceeded|Read-only file system", errors) and "remote: " not in errors:
+        return MachineFault(message)
+    if _OUTAGE.search(errors) and not _FINAL.search(errors):
+        return ForgeDown(message)
+    failure = GitFailed(message)
+    failure.output = errors
+    return failure

@@ -4,22 +4,18 @@ import logging
 import re
 from functools import partial
 
-from bot.forges.base import Annotation, CommitStatus, Forge, PullRequest, RepoDetails, State
+from bot.forges.base import Annotation, CommitStatus, Forge, RepoDetails, State
 from bot.model.review import Outcome, Review
-from bot.report.markdown import render, status_line, summary
-from bot.report.text import clipped, printable
+from bot.report.markdown import summary
+from bot.report.rendering import render
+from bot.report.text import one_line
+from bot.report.verdict import status_line
 from bot.support.dirs import data_dir
-from bot.support.errors import ConfigError, UserError
+from bot.support.errors import ConfigError, MachineFault, UserError
 
 log = logging.getLogger(__name__)
 
 _STATES = {Outcome.PASSED: State.SUCCESS, Outcome.UNCHECKED: State.NEUTRAL, Outcome.FAILED: State.FAILURE}
-_LENGTH = 140
-
-
-async def set_on(forge: Forge, pull: PullRequest, status: CommitStatus) -> CommitStatus:
-    await forge.set_status(pull.head, status._replace(pull=pull.number))
-    return status
 
 
 def write_summary(forge: Forge, repo: RepoDetails, review: Review, **flags: bool) -> str:
@@ -35,25 +31,35 @@ def of_review(review: Review, details: str, url: str | None) -> CommitStatus:
     return CommitStatus(_STATES[review.outcome], status_line(review), url, details, annotations)
 
 
-def of_failure(error: Exception) -> CommitStatus:
-    broken_config = isinstance(error, ConfigError)
+def of_failure(error: Exception, *, will_retry: bool = False) -> CommitStatus:
+    kind = "broken-config" if isinstance(error, ConfigError) else "machine" if is_machine_fault(error) else "failed"
     cause = cause_of(error)
-    details = render("server/failed.md.j2", cause=cause, broken_config=broken_config)
+    details = render("server/failed.md.j2", cause=cause, kind=kind, will_retry=will_retry)
     # A status is plain text, so the cause is not escaped as Markdown.
-    line = plain(State.ERROR, "broken-config" if broken_config else "failed").line + " " + cause
-    state = State.FAILURE if broken_config else State.ERROR
-    return CommitStatus(state, clipped(" ".join(printable(line).split()), _LENGTH), None, details)
+    line = f"{plain(State.ERROR, kind, will_retry=will_retry).line} {cause}"
+    state = State.FAILURE if kind == "broken-config" else State.ERROR
+    return CommitStatus(state, one_line(line), None, details)
 
 
-def plain(state: State, kind: str) -> CommitStatus:
-    line = render("server/status.md.j2", kind=kind).strip()
+def on_behalf_of(status: CommitStatus) -> CommitStatus:
+    """The status with its pull request named, for a commit on which another pull request fares better."""
+    return status._replace(line=one_line(status.line, f" (in #{status.pull}, which has this commit too)"))
+
+
+def plain(state: State, kind: str, **context: object) -> CommitStatus:
+    line = render("server/status.md.j2", kind=kind, **context).strip()
     return CommitStatus(state, line, None, line)
+
+
+def is_machine_fault(error: BaseException) -> bool:
+    return isinstance(error, MachineFault | OSError)
 
 
 def cause_of(error: Exception) -> str:
     """The error's text for a comment or status, without a traceback or the server's paths. The log gets both."""
-    if isinstance(error, UserError):
-        log.warning("could not run: %s", error)
-        return re.sub(rf"{re.escape(str(data_dir()))}[^\s:]*", "…", str(error))
-    log.error("could not run", exc_info=error)
-    return plain(State.ERROR, "bug").line
+    if not isinstance(error, UserError | OSError):
+        log.error("could not run", exc_info=error)
+        return plain(State.ERROR, "bug").line
+    log.warning("could not run: %s", error)
+    paths = r"(?<![\w.])/" if is_machine_fault(error) else re.escape(str(data_dir()))
+    return re.sub(rf"{paths}[^\s:,']*", "…", str(error))

@@ -17,11 +17,14 @@ _PROSE_LENGTH = 2000
 _CODE_LENGTH = 300
 _ZERO_WIDTH = "\u200b"
 
-_PLAIN = re.compile(r"""[("']*(?:[^\W_](?:[^\W_]|['.,=+/%-])*)?[)"'.,:;?…]*""")
+# Characters with no meaning in Markdown: all that are not ASCII, which takes in curly quotes, dashes and emoji.
+_LETTER = r"[A-Za-z0-9\x80-\U0010ffff]"
+_WORD = rf"{_LETTER}(?:{_LETTER}|['.,=+/%-])*"
+_PLAIN = re.compile(rf"""[("']*(?:{_WORD}[)"'?]*!*|\d\d?:\d\d)?[)"'.,:;?]*|[-&+=/]|--|->""")
 # Plain to the eye, and still a link: an address, a commit, or a ticket such as GH-1.
-_LINKED = re.compile(r"www\.|[0-9a-f]{7}|[a-z0-9]-\d", re.IGNORECASE)
-# At the start of a line, these open a list or a definition.
-_OPENS_BLOCK = re.compile(r"\d+[.)]|:")
+_LINKED = re.compile(r"(?i:www\.|[0-9a-f]{7}|gh-\d)|[A-Z][A-Z0-9]*-\d")
+# At the start of a line, these open a list, a definition, a heading or a command.
+_OPENS_BLOCK = re.compile(r"\d+[.)]|[-:+=/]|--")
 
 
 def prose(text: object) -> Markup:
@@ -54,6 +57,16 @@ def fence(lines: Iterable[str] | str, language: str = "", most: int = 60) -> Mar
     body = re.sub(r"(?m)^(?=[ \t]*/)", _ZERO_WIDTH, _without_markers("\n".join(shown)))
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return Markup("\n".join([ticks + language, *([body] if shown else []), ticks]))
+
+
+def verbatim(text: str, language: str) -> Markup | None:
+    """A code block from which the text can be copied unchanged, or None if it cannot stand in a comment as it is."""
+    lines = text.split("\n")
+    is_safe = all(line.replace("\t", "").isprintable() and not line.lstrip().startswith("/") for line in lines)
+    if not is_safe or "<!--" in text or "\N{REPLACEMENT CHARACTER}" in text:
+        return None
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return Markup(f"{ticks}{language}\n{text}\n{ticks}")
 
 
 def link(label: Markup, url: str | None) -> Markup:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 
 from bot.support import words
 
+_STATUS_LENGTH = 140  # GitHub's limit on the description of a commit status
+
 
 def printable(text: str) -> str:
     """One line, with control, format and direction characters spelt out so that they cannot act."""
@@ -19,3 +21,9 @@ def clipped(text: str, length: int) -> str:
 def listed(names: Iterable[str], most: int = 3, quote: Callable[[str], str] = words.code) -> str:
     """Names in a sentence: "`a`, `b`, `c` and 7 more". A last one is named rather than counted."""
     return words.listed(map(quote, names), most + 1)
+
+
+def one_line(text: str, ending: str = "") -> str:
+    """The text as a commit status's description. It is cut to fit, and `ending` is kept."""
+    ending = clipped(printable(ending), _STATUS_LENGTH // 2)
+    return clipped(" ".join(printable(text).replace("`", "").split()), _STATUS_LENGTH - len(ending)) + ending

@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.model.review import Change, Finding, Review, Status
-from bot.report.text import clipped, listed, printable
+from bot.report.text import listed, one_line
 from bot.support.words import counted
-
-_STATUS_LENGTH = 140  # GitHub's limit on the description of a commit status
 
 
 def headline(review: Review) -> str:
@@ -23,10 +21,10 @@ def headline(review: Review) -> str:
     if review.changes:
         parts.append(f"placement changes for {counted(_workloads(review.changes), 'workload')}")
         parts += [] if accepted else ["no new findings"]
-    elif review.base is not None and not (review.unchecked or review.undeployed):
+    elif review.base is not None and not (review.unchecked or review.undeployed or not_rendered(review)):
         parts.append("placement unchanged")
-    if review.unchecked:
-        parts.append(f"{counted(len({skip.source for skip in review.unchecked}), 'source')} not fully checked")
+    if gaps := {skip.source for skip in review.unchecked} | not_rendered(review):
+        parts.append(f"{counted(len(gaps), 'source')} not fully checked")
     if review.undeployed and review.base is not None:
         parts.append(f"{counted(len(review.undeployed), 'changed file')} not deployed")
     if not parts:
@@ -45,19 +43,30 @@ def tally(findings: Iterable[Finding]) -> str:
 
 def status_line(review: Review) -> str:
     """The verdict and its cause, as plain text. After a direct push it is all that anyone sees."""
-    line = headline(review)
     new = [each for each in review.findings if each.counts]
-    if new:
-        worst = max(new, key=lambda each: (each.severity, bool(each.wording.speaks_for)))
-        if review.unchecked:
-            line += " (not fully checked)"
-        place = f" at {worst.location.path.rpartition('/')[2]}:{worst.location.line}" if worst.location else ""
-        line += f": {worst.rule} {worst.subject}".rstrip() + place
-    elif review.unchecked:
-        line += f": {review.unchecked[0].reason}"
-    elif review.undeployed and review.base is not None:
-        line += f": {listed(review.undeployed, 2)}"
-    return clipped(" ".join(printable(line).replace("`", "").split()), _STATUS_LENGTH)
+    gaps = [(skip.source, skip.reason) for skip in review.unchecked]
+    gaps += [(source, "it does not render") for source in sorted(not_rendered(review))]
+    # A passing status looks the same whether or not all was checked, so its first words have to tell.
+    if gaps and not review.failing:
+        names, more = listed((source for source, _ in gaps), 1, str), f". {headline(review)}" if new else ""
+        return one_line(f"Not fully checked: {names}: {gaps[0][1]}", more.replace("`", ""))
+    if not new:
+        names = f": {listed(review.undeployed, 2)}" if review.undeployed and review.base is not None else ""
+        return one_line(headline(review) + names)
+    worst = max(new, key=lambda each: (each.severity, bool(each.wording.speaks_for)))
+    subject = "" if _is_render_failure(worst) else worst.subject  # that one is an error's text without its numbers
+    place = f" at {worst.location.path.rpartition('/')[2][-55:]}:{worst.location.line}" if worst.location else ""
+    caveat = " (not fully checked)" if review.unchecked else ""
+    return one_line(f"{headline(review)}{caveat}: {worst.rule} {subject}", place)
+
+
+def not_rendered(review: Review) -> set[str]:
+    """The sources that fail to render at head, so that nothing is known of their placement."""
+    return {each.source for each in review.with_status(Status.NEW) if _is_render_failure(each)}
+
+
+def _is_render_failure(finding: Finding) -> bool:
+    return finding.wording.headline is not None and finding.wording.headline.noun == "source"
 
 
 def _resolution(resolved: list[Finding]) -> str:

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from bot.support import limits
-from bot.support.errors import UserError
+from bot.support.errors import MachineFault, UserError
 
 
 def main() -> None:
@@ -20,6 +20,8 @@ def main() -> None:
     os.dup2(2, 1)
     # Renderers inherit this, so even one that outlives a killed review comes to an end.
     resource.setrlimit(resource.RLIMIT_CPU, (2 * limits.REVIEW_SECONDS,) * 2)
+    if sys.platform == "linux":  # macOS does not enforce it
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.REVIEW_DATA_BYTES,) * 2)
     import_module("bot.review.run")  # while the parent fetches
     calls: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(calls,), daemon=True).start()
@@ -29,6 +31,11 @@ def main() -> None:
             answer = pickle.dumps((function(*arguments), None))
         except UserError as error:
             answer = pickle.dumps((None, error))
+        except MemoryError:
+            limit = f"the limit of {limits.REVIEW_DATA_BYTES // limits.MIB} MiB of memory"
+            answer = pickle.dumps((None, UserError(f"it needs more than {limit}")))
+        except OSError as error:
+            answer = pickle.dumps((None, MachineFault(str(error))))
         except Exception:
             answer = pickle.dumps((None, RuntimeError(traceback.format_exc())))
         answers.write(len(answer).to_bytes(8) + answer)

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from bot.forges.base import Forge, Repo, RepoDetails
-from bot.publish.git import FetchFailed, TooLarge, fetch, git
+from bot.publish.git import GitFailed, TooLarge, fetch, git
 from bot.support import limits
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ class Clone:
         self.path, self.cache, self.scratch = directory / "git", directory / "cache", directory / "tmp"
 
     async def fetch(
-        self, forge: Forge, repo: RepoDetails, base: str | None, head: str, fork: str | None = None
+        self, forge: Forge, repo: RepoDetails, base: str | None, head: str | None, fork: str | None = None
     ) -> str | None:
         """Fetch both sides in full, and return the base's commit. A partial clone would fetch file by file."""
         if repo.size > limits.REPOSITORY_BYTES:
@@ -31,15 +31,16 @@ class Clone:
         try:
             if not was_kept:
                 self.path.mkdir()
-                algorithm = "sha256" if len(head) == 64 else "sha1"
-                await git(self.path, "init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
+                await git(
+                    self.path, "init", "--quiet", "--bare", "--template=", f"--object-format={repo.object_format}"
+                )
             # Without its HEAD, git would look for a repository in the directories above.
             elif not (self.path / "HEAD").exists():
-                raise FetchFailed("the clone is incomplete")
+                raise GitFailed("the clone is incomplete")
             commit = await fetch(self.path, forge, repo.name, base, head, fork)
             if await asyncio.to_thread(_size, self.path) > limits.REPOSITORY_BYTES:
                 raise TooLarge
-        except (FetchFailed, TooLarge) as error:
+        except (GitFailed, TooLarge) as error:
             await asyncio.to_thread(shutil.rmtree, self.path)
             if not was_kept:
                 raise

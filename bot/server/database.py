@@ -22,6 +22,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             received BIGINT NOT NULL, PRIMARY KEY (repo, comment))""",
         "CREATE TABLE placement_replicas (id TEXT PRIMARY KEY, beat DOUBLE PRECISION NOT NULL)",
     ),
+    (
+        "ALTER TABLE placement_pulls ADD COLUMN base TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE placement_acks ADD COLUMN received BIGINT NOT NULL DEFAULT 0",
+        "CREATE TABLE placement_probe (id INTEGER PRIMARY KEY, written DOUBLE PRECISION NOT NULL)",
+    ),
 )
 _LOCK = 0x706C6163
 

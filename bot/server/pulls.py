@@ -1,60 +1,74 @@
-"""Review a pull request. Every job reads its head anew, so several quick pushes get one review."""
+"""One open pull request: its review, its comments, and whether those are up to date."""
 
-import asyncio
-import hashlib
-import logging
-import re
+from functools import partial
 
-from bot.forges.base import ForgeDown, PullRequest, State
+from bot.config import NAME
+from bot.forges.base import CommitStatus, ForgeDown, PullRequest, State
 from bot.model.review import Review
 from bot.publish import statuses
-from bot.publish.comments import despite_refusal, publish_failure, publish_review
+from bot.publish.comments import post_failure, post_review
+from bot.publish.git import GitFailed, git
+from bot.publish.policy import Policy
+from bot.report.markdown import FileUrl
 from bot.review import audit, review
-from bot.server import metrics
 from bot.server.acknowledgements import with_acknowledgements
 from bot.server.store import PullState
-from bot.server.workspace import Checkout, Workspace, policy
-
-log = logging.getLogger(__name__)
-
-# From this attempt on, the status no longer says "pending" while git fails and the API works.
-_PATIENCE = 4
+from bot.server.workspace import Checkout, Workspace
+from bot.support.cache import digest
+from bot.support.errors import MachineFault, UserError
 
 
 class Pull:
-    """An open pull request of a repository that has opted in."""
+    """An open pull request of a repository that has opted in, or one that opts it in and so gets a welcome."""
 
-    def __init__(self, space: Workspace, pull: PullRequest, state: PullState, config: bytes | None, asks: bool) -> None:
-        self.space, self.pull, self._state = space, pull, state
-        self.held = asks and pull.from_fork and not state.allowed_by
-        self._welcome = config is None
-        self._digest = hashlib.sha256(pull.base.encode() + (config or b"")).hexdigest()[:16]
+    def __init__(self, space: Workspace, pull: PullRequest, state: PullState, welcome: bool) -> None:
+        self.space, self.pull, self.state, self._welcome = space, pull, state, welcome
+        self.file_url: FileUrl = partial(space.forge.file_url, pull.repo, pull.head)
+        self.fault: MachineFault | None = None  # why the job is to be tried again
+        self._branch = f"refs/heads/{pull.base_branch}"
+        self._inputs = ""  # those of the review that was just posted; empty if it could not run
         self._checkout: Checkout | None = None
         self._review: Review | None = None
 
-    @property
-    def is_settled(self) -> bool:
-        state, pull = self._state, self.pull
-        return (state.head, state.base_branch, state.inputs) == (pull.head, pull.base_branch, self._inputs)
+    @classmethod
+    async def open(cls, space: Workspace, pull: PullRequest) -> "Pull | None":
+        """None if the pull request is closed, or its base branch has not opted in."""
+        if not pull.open:
+            return None
+        state = await space.store.pull(space.job.repo, pull.number)
+        opened = cls(space, pull, state, welcome=not await space.has_config(pull.base_branch))
+        if not opened._welcome or (await space.has_config(pull.head) and await opened._adds_config()):
+            return opened
+        if state.pending == pull.head:
+            await space.forge.set_status(pull.head, statuses.plain(State.CANCELLED, "overtaken"))
+        await opened._update(head=pull.head, base_branch=pull.base_branch, base=pull.base, inputs="", pending="")
+        return None
 
-    @property
-    def _inputs(self) -> str:
-        return "held" if self.held else self._digest
+    async def is_held(self) -> bool:
+        """Whether it waits for /ok-to-test."""
+        is_unknown = self.pull.from_fork and not self.state.allowed_by and not self._welcome
+        return is_unknown and (await self._policy()).config.forks == "ask"
 
     async def allow(self, login: str) -> None:
-        await self._note(allowed_by=login)
-        self.held = False
+        await self._update(allowed_by=login)
 
-    async def _note(self, **fields: str) -> None:
-        await self.space.store.update_pull(self.space.job.repo, self.pull.number, **fields)
-        self._state = self._state._replace(**fields)
+    async def is_settled(self) -> bool:
+        """Whether its comments and status are those that a review would give now."""
+        state, pull = self.state, self.pull
+        if state.pending or not state.inputs or (state.head, state.base_branch) != (pull.head, pull.base_branch):
+            return False
+        try:
+            return state.inputs == await self._current_inputs()
+        except ForgeDown:
+            raise
+        except UserError:
+            return False
 
     async def checkout(self) -> tuple[Checkout, str]:
         """The fetched pull request, and the tip of its base branch."""
         pull = self.pull
-        if self._checkout is None:
-            branch = f"refs/heads/{pull.base_branch}"
-            self._checkout = await self.space.check_out(pull.repo, branch, pull.head, pull.head_repo)
+        if self._checkout is None or self._checkout.worker.has_ended:
+            self._checkout = await self.space.check_out(pull.repo, self._branch, pull.head, pull.head_repo)
         assert self._checkout.base
         return self._checkout, self._checkout.base
 
@@ -69,67 +83,76 @@ class Pull:
         if self._review is None or fresh:
             (worker, path, _, options), base = await self.checkout()
             options = options._replace(cache_dir=None) if fresh else options
-            reviewing = (
-                self.audit(fresh=fresh) if self._welcome else worker.call(review, path, base, self.pull.head, options)
-            )
-            self._review = await reviewing
+            if self._welcome:
+                self._review = await self.audit(fresh=fresh)
+            else:
+                self._review = await worker.call(review, path, base, self.pull.head, options)
         acknowledgements = await self.space.store.acknowledgements(self.space.job.repo, self.pull.number)
         return with_acknowledgements(self._review, acknowledgements)
 
-    async def settle(self, *, fresh: bool = False) -> None:
-        """Review and publish. It ends in a status other than "reviewing", unless it raises ForgeDown."""
-        forge, pull, inputs = self.space.forge, self.pull, self._inputs
-        if self.held:
-            status = await statuses.set_on(forge, pull, statuses.plain(State.HELD, "held"))
-        else:
-            await self.space.warm_up()
-            if self._review is None and self._state.pending != pull.head:
-                await self._note(pending=pull.head, inputs="")
-                await statuses.set_on(forge, pull, statuses.plain(State.PENDING, "pending"))
-            try:
-                result = await self.review(fresh=fresh)
-                status = await publish_review(
-                    forge, pull, result, (await self.checkout())[0].path, welcome=self._welcome
-                )
-            except ForgeDown as outage:
-                if self.space.job.attempt == _PATIENCE:
-                    await statuses.set_on(forge, pull, statuses.of_failure(outage))
-                raise
-            except Exception as error:
-                status, inputs = await publish_failure(forge, pull, error), ""
-        await self._note(head=pull.head, base_branch=pull.base_branch, inputs=inputs, pending="")
-        metrics.REVIEWS.labels(status.state).inc()
-        log.info("%s at %s: %s", status.state, pull.head[:12], status.line)
+    async def post(self, *, fresh: bool = False) -> CommitStatus:
+        """Review it and post the comments. Returns its verdict; `record` follows once the commit has its status."""
+        forge, pull, silent = self.space.forge, self.pull, False
+        if self.state.pending != pull.head:
+            await self._update(pending=pull.head, inputs="")
+            if self._review is None:
+                await forge.set_status(pull.head, statuses.plain(State.PENDING, "pending")._replace(pull=pull.number))
+        try:
+            if await self.is_held():
+                self._inputs = await self._current_inputs()
+                return statuses.plain(State.HELD, "held")
+            clone, silent = (await self.checkout())[0].path, await self._is_silent()
+            result = await self.review(fresh=fresh)
+            status = await post_review(forge, pull, result, clone, silent=silent, welcome=self._welcome)
+            self._inputs = await self._current_inputs()
+            return status
+        except ForgeDown:
+            raise
+        except Exception as error:
+            if statuses.is_machine_fault(error) and self.space.job.may_retry_fault:
+                self.fault = MachineFault(str(error))
+                return statuses.of_failure(error, will_retry=True)
+            return await post_failure(forge, pull, error, silent=silent)
 
+    async def record(self) -> None:
+        pull, pending = self.pull, self.pull.head if self.fault else ""
+        await self._update(head=pull.head, base_branch=pull.base_branch, inputs=self._inputs, pending=pending)
+        await self.record_base()
 
-async def open_pull(space: Workspace) -> Pull | None:
-    """The job's pull request, or None if it is closed or the repository has not opted in."""
-    job, forge, store = space.job, space.forge, space.store
-    pull, state = await forge.pull(job.number), await store.pull(job.repo, job.number)
-    if pull.repo.id != job.repo.id:
-        log.warning("another repository has that name now")
-        return None
-    base = await space.config_text(pull.base_branch) if pull.open else None
-    config = await space.config_text(pull.head) if pull.open and base is None else base
-    if state.pending and (config is None or state.pending != pull.head):
-        with despite_refusal("the status of an earlier head"):  # a force-push may have taken the commit away
-            await forge.set_status(state.pending, statuses.plain(State.NEUTRAL, "overtaken"))
-        await store.update_pull(job.repo, job.number, pending="")
-        state = state._replace(pending="")
-    if config is None:
-        if pull.open:
-            await store.update_pull(job.repo, job.number, head=pull.head, base_branch=pull.base_branch, inputs="")
-        return None
-    return Pull(space, pull, state, base, pull.from_fork and await asyncio.to_thread(_asks, base or b""))
+    async def record_base(self) -> None:
+        """Note that the base branch's present commit was taken into account, so that catching up skips it."""
+        await self._update(base=self.pull.base)
 
+    async def _update(self, **fields: str) -> None:
+        await self.space.store.update_pull(self.space.job.repo, self.pull.number, **fields)
+        self.state = self.state._replace(**fields)
 
-async def review_pull(space: Workspace) -> None:
-    pull = await open_pull(space)
-    if pull and (space.job.fresh or not pull.is_settled):
-        await pull.settle(fresh=space.job.fresh)
+    async def _policy(self) -> Policy:
+        return await self.space.policy(self.pull.repo, self._branch)
 
+    async def _is_silent(self) -> bool:
+        return self.pull.draft and (await self._policy()).config.drafts == "status"
 
-def _asks(text: bytes) -> bool:
-    """Whether the config says `forks: ask`, even if a typo elsewhere has broken it."""
-    config = policy(text)
-    return config.forks == "ask" if config else bool(re.search(rb"forks\W+ask", text))
+    async def _current_inputs(self) -> str:
+        """A digest of all that the result depends on beside the head."""
+        if await self.is_held():
+            return "held"
+        return digest((await self._policy()).fingerprint, await self._merge_base(), str(await self._is_silent()))[:16]
+
+    async def _merge_base(self) -> str:
+        pull, clone = self.pull, await self.space.clone()
+        command = ("merge-base", await self.space.commit_of(pull.repo, self._branch), pull.head)
+        try:
+            return (await git(clone.path, *command)).strip()
+        except GitFailed:  # this replica's clone lacks the head
+            await self.space.fetch(pull.repo, self._branch, pull.head, pull.head_repo)
+            return (await git(clone.path, *command)).strip()
+
+    async def _adds_config(self) -> bool:
+        """False if the head only still has the config that the base branch has deleted since."""
+        try:
+            return not await git((await self.space.clone()).path, "ls-tree", await self._merge_base(), NAME)
+        except ForgeDown:
+            raise
+        except UserError:
+            return True  # the review says what is wrong

@@ -16,6 +16,7 @@ from bot.forges.jobs import Job, id_prefix, restored
 from bot.server import logs, metrics
 from bot.server.settings import Settings
 from bot.support import limits
+from bot.support.errors import MachineFault
 
 log = logging.getLogger(__name__)
 
@@ -116,14 +117,15 @@ class Queue:
             try:
                 with metrics.JOB_SECONDS.labels(job.kind).time():
                     await self._until_stopped(job)
-            except ForgeDown as outage:
-                if time.time() - job.received < limits.RETRY_HOURS * 3600:
+            except (ForgeDown, MachineFault) as error:
+                is_outage = isinstance(error, ForgeDown)
+                if time.time() - job.received < limits.RETRY_HOURS * 3600 if is_outage else job.may_retry_fault:
                     backoff = min(2**job.attempt, _LONGEST_PAUSE) * random.uniform(1, 1.25)
-                    result, pause = "retried", max(outage.retry_after, backoff)
-                    log.warning("%s; trying again in %.0f seconds", outage, pause)
+                    result, pause = "retried", max(getattr(error, "retry_after", 0), backoff)
+                    log.warning("%s; trying again in %.0f seconds", error, pause)
                 else:
                     result = "failed"
-                    log.error("%s; giving up after %d hours", outage, limits.RETRY_HOURS)
+                    log.error("%s; giving up after %d attempts", error, job.attempt + 1)
             except Exception as error:
                 result = "failed"
                 log.error("the job failed: %s", error, exc_info=not isinstance(error, Refused))

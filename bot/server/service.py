@@ -9,7 +9,6 @@ import socket
 from collections.abc import Iterator
 from functools import partial
 
-import sqlalchemy as sa
 from aiohttp import web
 
 from bot.forges.base import ForgeDown, Refused
@@ -22,15 +21,15 @@ from bot.server.clones import Clones, try_lock
 from bot.server.commands.answer import answer_comment
 from bot.server.database import open_database
 from bot.server.inventories import read_grants
-from bot.server.pulls import review_pull
 from bot.server.pushes import review_push
 from bot.server.queue import Queue
 from bot.server.settings import Settings
-from bot.server.store import Store
+from bot.server.settling import review_pull
+from bot.server.store import DatabaseDown, Store
 from bot.server.webhook import application
 from bot.server.workspace import Services, Workspace
 from bot.support import process, tools
-from bot.support.errors import UserError
+from bot.support.errors import MachineFault, UserError
 
 log = logging.getLogger(__name__)
 
@@ -78,8 +77,8 @@ async def _work(services: Services, job: Job) -> None:
     try:
         async with space:
             await _WORK[job.kind](space)
-    except sa.exc.OperationalError as error:
-        raise ForgeDown(f"the database does not answer: {error.orig}") from error
+    except OSError as error:
+        raise MachineFault(str(error)) from error
     except Refused as refusal:
         # A token that has expired will be replaced, and the job should be there then.
         if refusal.status == 401:
@@ -95,7 +94,7 @@ def _identity(settings: Settings, store: Store) -> Iterator[str]:
         try:
             yield replica
         finally:
-            with contextlib.suppress(sa.exc.OperationalError):
+            with contextlib.suppress(DatabaseDown):
                 store.leave(replica)
         return
     (lock := settings.data_dir / "serve.lock").touch()

@@ -2,26 +2,35 @@
 
 import asyncio
 import json
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from bot.forges.base import Repo
+from bot.forges.base import ForgeDown, Repo
 from bot.forges.jobs import Job
 from bot.model.review import Acknowledgement
 from bot.server.acknowledgements import Accepted
 from bot.support import limits
 
+log = logging.getLogger(__name__)
+
 _CLOCK = "CAST(extract(epoch FROM now()) AS DOUBLE PRECISION)"  # the database's, since those of replicas differ
 _PULL = "repo = :repo AND number = :number"
+
+
+class DatabaseDown(ForgeDown):
+    """The database cannot be read or written. A job waits for it as it does for the forge."""
 
 
 class PullState(NamedTuple):
     head: str = ""  # what was last dealt with
     base_branch: str = ""
     inputs: str = ""  # what else that result depends on; empty if there was none
+    base: str = ""  # the base branch's commit, as the forge gave it then
     pending: str = ""  # the commit that has our pending status
     allowed_by: str = ""  # who said /ok-to-test
 
@@ -29,11 +38,22 @@ class PullState(NamedTuple):
 class Store:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
+        self._file = Path(engine.url.database or "") if engine.name == "sqlite" else None
+        self._inode = self._file and self._file.stat().st_ino
+
+    def is_in_place(self) -> bool:
+        """Whether the database still exists. SQLite goes on writing to a deleted file, and all of that is lost."""
+        try:
+            return self._file is None or self._file.stat().st_ino == self._inode
+        except OSError:
+            return False
 
     async def is_ready(self) -> bool:
+        """Whether a write succeeds."""
+        write = "INSERT INTO placement_probe VALUES (1, :now) ON CONFLICT (id) DO UPDATE SET written = :now"
         try:
-            return bool(await asyncio.wait_for(self._run("SELECT 1"), 3))
-        except (sa.exc.SQLAlchemyError, TimeoutError):
+            return self.is_in_place() and await asyncio.wait_for(self._run(write, now=time.time()), 3) == []
+        except (DatabaseDown, TimeoutError):
             return False
 
     async def pull(self, repo: Repo, number: int) -> PullState:
@@ -53,6 +73,11 @@ class Store:
             seen=int(time.time()),
             **fields,
         )
+
+    async def forget_reviews(self, repo: Repo, commit: str, keep: Collection[int]) -> None:
+        """Mark the commit's other pull requests as unreviewed, since its new status leaves their verdicts out."""
+        others = f"repo = :repo AND head = :head AND number NOT IN ({', '.join(map(str, [0, *keep]))})"
+        await self._run(f"UPDATE placement_pulls SET head = '' WHERE {others}", repo=repo.key, head=commit)
 
     async def acknowledgements(self, repo: Repo, number: int) -> dict[str, Accepted]:
         columns = "finding, login, reason, severity, clusters"
@@ -74,10 +99,13 @@ class Store:
         """Acknowledge a finding, or withdraw that if `reason` is None. The latest comment wins, also after retries."""
         await self.update_pull(job.repo, job.number)
         await self._run(
-            "INSERT INTO placement_acks (repo, number, finding, login, reason, comment, severity, clusters) "
-            "VALUES (:repo, :number, :finding, :login, :reason, :comment, :severity, :clusters) "
+            "INSERT INTO placement_acks (repo, number, finding, login, reason, comment, received, severity, clusters) "
+            "VALUES (:repo, :number, :finding, :login, :reason, :comment, :received, :severity, :clusters) "
             "ON CONFLICT (repo, number, finding) DO UPDATE SET login = :login, reason = :reason, comment = :comment, "
-            "severity = :severity, clusters = :clusters WHERE placement_acks.comment <= :comment",
+            "received = :received, severity = :severity, clusters = :clusters "
+            # Ids alone do not order comments: on GitHub, inline ones are numbered apart.
+            "WHERE (placement_acks.received, placement_acks.comment) <= (:received, :comment)",
+            received=job.received,
             severity=int(severity),
             clusters=json.dumps(clusters),
             repo=job.repo.key,
@@ -99,14 +127,20 @@ class Store:
         )
         rows = await self._run(
             "SELECT sum(commands) FROM placement_commands "
-            "WHERE repo = :repo AND login = :login AND comment < :comment AND received + 60 > :received",
+            "WHERE repo = :repo AND login = :login AND received + 60 > :received "
+            "AND (received, comment) < (:received, :comment)",
             **fields,
         )
         return int(rows[0][0] or 0)
 
+    async def has_read(self, repo: Repo, comment: int) -> bool:
+        query = "SELECT 1 FROM placement_commands WHERE repo = :repo AND comment = :comment"
+        return bool(await self._run(query, repo=repo.key, comment=comment))
+
     async def forget_old_rows(self) -> None:
         now = int(time.time())
-        await self._run("DELETE FROM placement_commands WHERE received < :cutoff", cutoff=now - 86_400)
+        cutoff = now - (limits.JOB_HISTORY_DAYS + 1) * 86_400  # longer than catching up looks back
+        await self._run("DELETE FROM placement_commands WHERE received < :cutoff", cutoff=cutoff)
         cutoff = now - limits.PULL_HISTORY_DAYS * 86_400
         await self._run("DELETE FROM placement_pulls WHERE seen < :cutoff", cutoff=cutoff)
         await self._run(
@@ -132,6 +166,10 @@ class Store:
         return await asyncio.to_thread(self._execute, statement, values)
 
     def _execute(self, statement: str, values: dict[str, Any]) -> Sequence[Any]:
-        with self._engine.begin() as connection:
-            result = connection.execute(sa.text(statement), values)
-            return result.all() if result.returns_rows else []
+        try:
+            with self._engine.begin() as connection:
+                result = connection.execute(sa.text(statement), values)
+                return result.all() if result.returns_rows else []
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            log.warning("the database failed: %s", getattr(error, "orig", error))
+            raise DatabaseDown("the bot's database failed") from None

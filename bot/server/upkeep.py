@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from functools import partial
 from typing import Any
 
-from bot.forges.base import ForgeClient, ForgeDown, ForgeError
-from bot.forges.jobs import Job
+from bot.forges.base import ForgeDown, ForgeError
 from bot.server import metrics
+from bot.server.catching_up import CatchUp
 from bot.server.queue import Queue
 from bot.server.settings import Settings
 from bot.server.store import Store
@@ -26,7 +25,7 @@ def chores(settings: Settings, replica: str, services: Services, queue: Queue) -
     yield _every(settings.takeover_seconds / 6, "watching jobs", partial(_watch_jobs, settings, replica, store, queue))
     yield _every(600, "tidying", partial(_tidy, services, queue))
     for name, client in services.clients.items():
-        yield _every(interval, f"catching up on {name}", partial(_catch_up, client, store, queue, interval))
+        yield _every(interval, f"catching up on {name}", CatchUp(client, store, queue, interval).run)
 
 
 async def _every(seconds: float, name: str, chore: Callable[[], Awaitable[None]]) -> None:
@@ -41,22 +40,6 @@ async def _every(seconds: float, name: str, chore: Callable[[], Awaitable[None]]
         except Exception:
             log.exception("%s failed", name)
         await asyncio.sleep(pause)
-
-
-async def _catch_up(client: ForgeClient, store: Store, queue: Queue, interval: int) -> None:
-    """Queue the pull requests whose head has no review. Forges do not resend a missed delivery."""
-    missed = 0
-    async for repo, pull in client.open_pulls():
-        state = await store.pull(repo, pull.number)
-        await store.update_pull(repo, pull.number)
-        is_due = state.pending or (state.head, state.base_branch) != (pull.head, pull.base_branch)
-        if is_due and not await queue.will_review(repo, pull.number):
-            now = int(time.time())
-            # Replicas that look in the same interval arrive at the same id.
-            delivery = f"catch-up-{pull.head[:12]}-{pull.base[:7]}-{now // interval}"
-            await queue.add(Job("pull", repo, delivery, now, number=pull.number))
-            missed += 1
-    log.log(logging.INFO if missed else logging.DEBUG, "caught up: %d pull requests queued", missed)
 
 
 async def _watch_jobs(settings: Settings, replica: str, store: Store, queue: Queue) -> None:

@@ -5,7 +5,9 @@ import logging
 from collections.abc import Collection
 
 from aiohttp import web
+from dbos import error as dbos_error
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.forges.jobs import MalformedEvent
 from bot.forges.registry import FORGES
@@ -16,6 +18,7 @@ from bot.support import limits
 
 log = logging.getLogger(__name__)
 
+_NO_DATABASE = "the database cannot be written"
 _STORE_SECONDS = 8  # a forge waits for 10 at most
 
 
@@ -48,10 +51,13 @@ def application(secret: str, forges: Collection[str], queue: Queue, store: Store
             return 400, str(error)
         if job is None:
             return 200, "nothing to do"
+        if not store.is_in_place():
+            return 503, "the database's file is gone; restart the bot"
         try:
             await asyncio.wait_for(queue.add(job), _STORE_SECONDS)
-        except TimeoutError:
-            return 503, "the database does not answer"
+        except (TimeoutError, SQLAlchemyError, dbos_error.DBOSException) as error:
+            log.warning("could not store the job: %s", getattr(error, "orig", type(error).__name__))
+            return 503, _NO_DATABASE
         return 202, f"queued as {job.id}"
 
     async def healthz(request: web.Request) -> web.Response:
@@ -60,7 +66,7 @@ def application(secret: str, forges: Collection[str], queue: Queue, store: Store
     async def readyz(request: web.Request) -> web.Response:
         if await store.is_ready():
             return web.Response(text="ok\n")
-        return web.Response(status=503, text="the database does not answer\n")
+        return web.Response(status=503, text=_NO_DATABASE + "\n")
 
     async def exposition(request: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})

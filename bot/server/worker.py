@@ -15,7 +15,7 @@ from typing import TypeVar, TypeVarTuple
 from bot.publish.git import kill_group
 from bot.support import limits
 from bot.support.environment import without_secrets
-from bot.support.errors import UserError
+from bot.support.errors import MachineFault, UserError
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,10 @@ Arguments = TypeVarTuple("Arguments")
 class Worker:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.returncode is not None
 
     async def call(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         calls, answers = self._process.stdin, self._process.stdout
@@ -38,7 +42,7 @@ class Worker:
             await kill_group(self._process)
             raise UserError(f"it takes longer than the limit of {limits.REVIEW_SECONDS} seconds") from None
         except asyncio.IncompleteReadError:
-            raise UserError(f"its process ended with {await self._process.wait()}, perhaps out of memory") from None
+            raise MachineFault(f"its process ended with {await self._process.wait()}") from None
         result: Result
         result, error = pickle.loads(answer)
         if error:

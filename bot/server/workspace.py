@@ -1,19 +1,20 @@
 """What a job works with: its forge, the store, and the repository's clone with a process to review it in."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.config import NAME, Config, parse_config
+from bot.config import NAME
 from bot.forges.base import Forge, ForgeClient, RepoDetails
 from bot.forges.jobs import Job
 from bot.model.options import Options
+from bot.publish.policy import Policy, read_policy
 from bot.server.clones import Clone, Clones
 from bot.server.inventories import Grants
 from bot.server.store import Store
 from bot.server.worker import Worker, started
-from bot.support.errors import ConfigError
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,36 @@ class Workspace(AsyncExitStack):
         super().__init__()
         self._services, self.job, self.store = services, job, services.store
         self.forge: Forge = services.clients[job.repo.forge].open(job.repo)
-        self._opened: tuple[Clone, Worker] | None = None
+        self._clone: Clone | None = None
+        self._worker: Worker | None = None
+        self._commits: dict[str, str] = {}  # what each branch or commit was when it was last fetched
 
-    async def warm_up(self) -> tuple[Clone, Worker]:
-        """Lock the clone and start the review's process. That takes a moment, so call this early."""
-        if self._opened is None:
-            clone = await self.enter_async_context(self._services.clones.open(self.job.repo))
-            self._opened = clone, await self.enter_async_context(started(clone.scratch))
-        return self._opened
+    async def clone(self) -> Clone:
+        if self._clone is None:
+            self._clone = await self.enter_async_context(self._services.clones.open(self.job.repo))
+        return self._clone
+
+    async def worker(self) -> Worker:
+        """The process to review in. It takes a moment to start, so ask for it before fetching."""
+        if self._worker is None or self._worker.has_ended:
+            self._worker = await self.enter_async_context(started((await self.clone()).scratch))
+        return self._worker
+
+    async def fetch(self, repo: RepoDetails, base: str | None, head: str | None, fork: str | None = None) -> str | None:
+        """Fetch a branch or commit and a head to compare with it. Returns the former's commit."""
+        commit = await (await self.clone()).fetch(self.forge, repo, base, head, fork)
+        if base and commit:
+            self._commits[base] = commit
+        return commit
+
+    async def commit_of(self, repo: RepoDetails, revision: str) -> str:
+        """The commit of a branch, or a commit itself, which is fetched if this job has not done so yet."""
+        if revision not in self._commits:
+            await self.fetch(repo, revision, None)
+        return self._commits[revision]
 
     async def check_out(self, repo: RepoDetails, base: str | None, head: str, fork: str | None = None) -> Checkout:
-        clone, worker = await self.warm_up()
+        clone, worker = await self.clone(), await self.worker()
         options = Options(
             offline=self._services.offline,
             cache_dir=clone.cache,
@@ -55,16 +75,12 @@ class Workspace(AsyncExitStack):
             repository_urls=repo.urls,
             inventories=dict(self._services.grants.get((self.job.repo.forge, repo.name.lower()), {})),
         )
-        return Checkout(worker, clone.path, await clone.fetch(self.forge, repo, base, head, fork), options)
+        return Checkout(worker, clone.path, await self.fetch(repo, base, head, fork), options)
 
-    async def config_text(self, ref: str) -> bytes | None:
-        """The config file, read through the API so that a repository which has not opted in is never cloned."""
-        return await self.forge.read_file(NAME, ref)
+    async def has_config(self, ref: str) -> bool:
+        """Whether the file exists. The API says so, since a repository that has not opted in is never cloned."""
+        return await self.forge.read_file(NAME, ref) is not None
 
-
-def policy(text: bytes) -> Config | None:
-    """The parsed config, or None if it is broken. The review then says why."""
-    try:
-        return parse_config(text)
-    except ConfigError:
-        return None
+    async def policy(self, repo: RepoDetails, revision: str) -> Policy:
+        commit = await self.commit_of(repo, revision)
+        return await asyncio.to_thread(read_policy, (await self.clone()).path, commit)

@@ -84,3 +84,32 @@ def test_pages_are_asked_of_the_configured_host_whatever_the_link_names():
     with serving(elsewhere) as other:
         result, seen = against([(200, {"Link": f'<{other}/b?page=2>; rel="next"'}, [1]), (200, {}, [2])], collect)
     assert (result, [path for path, _ in seen]) == ([1, 2], ["/a", "/a?page=2"])
+
+
+def test_a_422_for_abuse_is_a_rate_limit_and_another_422_is_final():
+    def post(code):
+        answer = (422, {}, {"message": "Validation Failed", "errors": [{"code": code}]})
+        return against([answer], lambda api: api.send("POST", "/a", {}))[0]
+
+    assert post("abuse").retry_after > 30
+    assert isinstance(post("invalid"), Refused)
+
+
+def test_a_redirected_write_is_never_taken_for_done():
+    error, seen = against([(301, {"Location": "/b"}, None), (200, {}, [])], lambda api: api.send("POST", "/a", {}))
+    assert (type(error), len(seen)) == (ForgeDown, 1)
+
+
+def test_a_netrc_is_ignored_and_a_proxy_is_not(tmp_path, monkeypatch):
+    (tmp_path / ".netrc").write_text("default login someone password something\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("NETRC", str(tmp_path / ".netrc"))
+    assert against([(200, {}, "fine")], lambda api: api.get("/a"))[0] == "fine"
+
+    async def proxy(request):
+        return web.json_response(request.headers["Authorization"])
+
+    with serving(proxy) as url:
+        monkeypatch.setenv("http_proxy", url)
+        monkeypatch.setenv("no_proxy", "")
+        assert against([(200, {}, "direct")], lambda api: api.get("/a"))[0] == "Bearer s3cret"

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from bot.forges.base import CommitStatus, LineComment, Refused, State
+from bot.forges.base import CommitStatus, LineComment, Refused, Repo, State
 from bot.forges.forgejo.client import TOKEN_SCOPES, Forgejo
 from bot.forges.github.app import GitHubApp
 from bot.forges.github.repository import github_with_token, web_url
@@ -57,8 +57,8 @@ def test_pull_requests_and_files_are_read(site):
         assert await forge.read_file("notes.txt", second.head) == b"three\n"
         assert [await forge.read_file(name, "main") for name in ("empty", "missing")] == [b"", None]
         assert await forge.merged_pull(first.head) is None
-        listed = sorted([(repo, pull.number) async for repo, pull in host.open_pulls()])
-        assert listed == [(project.repo, own), (project.repo, forked)]
+        assert [repo async for repo in host.repositories()] == [project.repo]
+        assert sorted(pull.number for pull in await forge.open_pulls()) == [own, forked]
         with pytest.raises(Refused, match="404"):
             await forge.pull(99)
 
@@ -87,7 +87,7 @@ def test_comments_reviews_and_statuses_are_written(site):
     url = run(action)
     assert project.reactions(number, said[0]) == ["eyes"]
     assert project.inline(number) == [("notes.txt", 3, "here")]
-    assert project.statuses(head)[-1] == ("warning", "not all was checked", url)
+    assert project.statuses(head)[-1] in [(state, "not all was checked", url) for state in ("success", "neutral")]
 
 
 @pytest.mark.parametrize(("lifetime", "issued"), [(3600, 1), (60, 3)])
@@ -160,3 +160,16 @@ def test_a_pull_request_pushed_without_a_fork_counts_as_from_one(gitea, tmp_path
             return await Forgejo(session, Credentials(gitea.url, gitea.tokens["owner"])).open(project.repo).pull(1)
 
     assert asyncio.run(run()).from_fork
+
+
+def test_without_a_signed_payload_gitea_proves_only_the_owners_right(gitea):
+    name = f"own-{secrets.token_hex(3)}"
+    made = gitea.api("owner", "POST", "/user/repos", {"name": name})
+
+    async def run():
+        async with new_session() as session:
+            client = Forgejo(session, Credentials(gitea.url, gitea.tokens["reader"]))
+            forge = client.open(Repo("forgejo", made["id"], made["full_name"]))
+            return [await forge.can_write(login, None) for login in ("Owner", "own", "writer")]
+
+    assert asyncio.run(run()) == [True, None, None]

@@ -15,7 +15,7 @@ from tests.support.repos import START
 def run_action(release, directory, variables, token, inputs):
     """The result of the last step that ran."""
     action = yaml.safe_load((release / "action.yml").read_text())
-    context = {"github.token": token, "github.action_path": str(release)}
+    context = {"github.token": token}
 
     def evaluated(text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: context[found[1]], text)
@@ -45,6 +45,10 @@ def test_the_action_posts_the_review_and_fails_the_job(release, gitea, tmp_path,
         "GITHUB_EVENT_PATH": str(event),
         "GITHUB_REPOSITORY": project.name,
         "GITHUB_API_URL": f"{gitea.url}/api/v1",
+        "GITHUB_ACTION_PATH": str(release),
+        "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1",  # as in a container job
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
         "RUNNER_TEMP": str(tmp_path),
     }
     inputs = {"python": sys.executable, "fail-on": "warning"}

@@ -72,3 +72,42 @@ def test_a_push_job_sets_a_status_and_other_jobs_are_told_why_not(job):
     for done, says in [(run("schedule", {}), "schedule event has neither"), (run("push", {}, ""), "the job's token")]:
         assert done.returncode == 2
         assert says in done.stderr
+
+
+def test_no_job_turns_a_commit_green_that_fails_in_another_pull_request(job):
+    project, run = job
+    project.protect("main")
+    project.commit("lenient", {".placement.yaml": "fail_on: never\n"}, start="main")
+    number = project.propose(CONSTANT)
+    second, head = project.propose_again(number, "lenient"), project.head(number)
+    done = run("pull_request", {"pull_request": {"number": second}})
+    assert (done.returncode, done.stderr) == (1, f"placement-bot: the commit fails in pull request {number}\n")
+    assert f"in #{number}" in project.statuses(head)[-1].line
+    assert run("push", {"before": head, "after": head}).returncode == 1
+    assert not project.merge(number)
+    assert project.posted(number) == []
+
+
+@pytest.mark.parametrize("job", ["github"], indirect=True)
+def test_a_job_with_an_apps_token_knows_its_own_comments(job):
+    project, run = job
+    project.bot = "homelab-app[bot]"
+    number = project.propose(CONSTANT)
+    for _ in range(2):
+        done = run("pull_request", {"pull_request": {"number": number}}, project.github.new_token(project.bot))
+        assert (done.returncode, done.stderr) == (1, "")
+    assert (len(project.posted(number)), len(project.inline(number))) == (1, 1)
+    assert [each.state for each in project.statuses(project.head(number))] == ["failure", "failure"]
+
+
+@pytest.mark.parametrize("job", ["github"], indirect=True)
+def test_a_merge_queues_job_sets_the_check_and_a_drafts_job_may_be_silent(job):
+    project, run = job
+    base = project.commit("main", {".placement.yaml": BASE[".placement.yaml"] + "drafts: status\n"})
+    head = project.commit("queue", CONSTANT, start="main")
+    assert run("merge_group", {"merge_group": {"base_sha": base, "head_sha": head}}).returncode == 1
+    assert [each.state for each in project.statuses(head)] == ["failure"]
+
+    number = project.propose(CONSTANT, draft=True)
+    assert run("pull_request", {"pull_request": {"number": number}}).returncode == 1
+    assert (project.posted(number), project.inline(number), project.merge(number)) == ([], [], False)

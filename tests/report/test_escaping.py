@@ -62,7 +62,7 @@ def assert_inert(text, to_html, expected):
     assert markdown.replace("\n", "").replace("\t", "").replace("\u200b", "").isprintable()
     page = Page(to_html(markdown))
     assert page.tags == expected, text
-    assert not re.search(r"[@#$\\<\[!]|://|www\.|GH-\d|[0-9a-f]{7}|:\w+:", page.prose), text
+    assert not re.search(r"[@#$\\<\[]|!\d|://|www\.|GH-\d|[0-9a-f]{7}|:\w+:", page.prose), text
 
 
 def github(markdown):
@@ -101,3 +101,8 @@ def test_plain_words_stay_prose_and_code_stays_code():
 
 def test_a_word_that_could_act_is_shown_whole_as_code():
     assert prose("ask @owner about <b>") == "ask `@owner` about `<b>`"
+
+
+def test_a_reason_in_ordinary_words_stays_prose():
+    text = "It\N{RIGHT SINGLE QUOTATION MARK}s “fine” — node-1 & friends move at 10:30 -> ok (really!), thanks! 👍"
+    assert prose(text) == text

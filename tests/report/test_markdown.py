@@ -4,7 +4,8 @@ import pytest
 
 from bot.model.review import ClusterSentence, Fix, Hunk, Location, Severity, Status, Wording
 from bot.report.diffs import changed_lines
-from bot.report.markdown import MARKER, explanation, inline_comments, status_line, summary, trial
+from bot.report.markdown import MARKER, audit_reply, explanation, inline_comments, summary, trial
+from bot.report.verdict import status_line
 from tests.report.reviews import (
     CHANGE,
     DEPRECATED,
@@ -43,7 +44,7 @@ def test_verdict_then_cause_then_effect_then_fix():
 def test_findings_on_one_line_are_told_once_with_each_rule_and_id():
     text = unfolded(INCIDENT)
     assert text.count("requires") == 1
-    assert "`hardcoded` `a1b2c3` · `home-only` `d4e5f6`" in text
+    assert "`hardcoded` id `a1b2c3` · `home-only` id `d4e5f6`" in text
 
 
 def test_a_sentence_that_the_table_repeats_is_left_to_the_table():
@@ -89,7 +90,7 @@ def test_an_acknowledged_finding_stays_visible_with_who_and_why():
 def test_what_was_not_rendered_is_never_called_unchanged():
     each = REVIEWS["unchecked"]
     assert "unchanged" not in summary(each, limit=None)
-    assert status_line(each) == "1 source not fully checked: the dependency redis is out of reach"
+    assert status_line(each) == "Not fully checked: charts/web: the dependency redis is out of reach"
     assert "Not fully checked" in unfolded(review(HARDCODED, skipped=(SKIP,)))
 
 
@@ -205,10 +206,25 @@ def test_a_trial_opens_its_changes_and_is_no_summary():
 def test_an_explanation_has_each_constraint_its_origin_and_each_node():
     text = explanation([explaining("x")], 65_536)
     assert "| nodeSelector | `x` | the value `x` at `x:3` |" in text
-    assert "| `x` | ✅ fits |\n| `x` | ❌ x |" in text
+    assert "| `x` | ✅ fits |\n| `x` | 🚫 x |" in text
 
 
 def test_a_long_explanation_loses_nodes_before_workloads():
     text = explanation([explaining("first", nodes=5000), explaining("second")], 4000)
     assert len(text.encode()) <= 4000
     assert re.search(r"(?s)Left out to fit the size limit: 4\d\d\d nodes.*### `second`", text)
+
+
+def test_a_long_status_keeps_its_file_and_line():
+    assert status_line(review(HARDCODED._replace(subject="a" * 200))).endswith("… at _helpers.tpl:41")
+
+
+def test_only_a_finding_that_fails_the_check_gets_a_cross():
+    passing = review(HARDCODED, *stranded(1), fail_on=None)
+    assert "❌" not in summary(passing, limit=None) + inline_comments(passing, suggestions=False)[0].body
+
+
+def test_an_audit_never_says_that_a_finding_does_not_fail():
+    text = audit_reply(INCIDENT._replace(base=None), None)
+    assert text.startswith("### Audit: ")
+    assert not re.search(f"Does not fail|Passes|{MARKER}", text)

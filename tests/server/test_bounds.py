@@ -150,3 +150,12 @@ def test_a_review_is_stopped_at_its_time_limit(tmp_path, monkeypatch):
 
     with pytest.raises(UserError, match="longer than the limit"):
         asyncio.run(run())
+
+
+def test_a_review_is_stopped_at_its_memory_limit(tmp_path):
+    async def run():
+        async with worker.started(tmp_path) as process:
+            await process.call(bytes, limits.REVIEW_DATA_BYTES)
+
+    with pytest.raises(UserError, match="more than the limit of 2048 MiB of memory"):
+        asyncio.run(run())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.forges.forgejo import client
 from bot.forges.github import app
-from bot.report.markdown import render
+from bot.report.rendering import render
 from bot.server import metrics, settings
 from bot.server.commands.actions import ACTIONS
 from bot.server.commands.overrides import values_of

@@ -79,3 +79,12 @@ def test_each_chart_host_of_a_repository_is_tried(doctor, repo):
         code, text = doctor("--repo", str(repo.path), CHART_HOSTS=host)
         assert code == 0, text
         assert f"ok chart host {host}" in text
+
+
+def test_an_app_from_before_the_fix_command_only_gets_a_warning(doctor, github):
+    github.manifest["default_permissions"]["contents"] = "read"
+    del github.manifest["default_permissions"]["merge_queues"]
+    github.manifest["default_events"] = ["pull_request", "issue_comment", "push"]
+    code, text = doctor()
+    assert code == 0
+    assert "warn github the App lacks contents: write, merge_queues: read, the event" in text

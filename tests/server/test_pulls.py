@@ -50,15 +50,6 @@ def test_a_marker_in_a_strangers_comment_is_not_the_summary(project):
     assert len(project.posted(number)) == 1
 
 
-def test_what_was_not_rendered_is_never_plain_success(project):
-    chart = "charts/executor/Chart.yaml"
-    missing = "dependencies: [{name: gone, version: 1.0.0, repository: 'file://../gone'}]\n"
-    number = project.propose({chart: BASE[chart] + missing})
-    status = verdict(project, project.head(number))
-    assert status.state == "warning"
-    assert "gone" in status.line
-
-
 def test_a_retargeted_pull_request_is_compared_with_its_new_base(project):
     project.commit("release", CONSTANT, start="main")
     number = project.propose(FIX, start="release")

@@ -5,12 +5,14 @@ import os
 import signal
 import subprocess
 
+import psycopg
 import pytest
 
 from bot.server.database import open_database
 from bot.server.store import Store
-from bot.support import limits, tools
+from bot.support import limits
 from demo.incident import BASE, CONSTANT, HELPER
+from tests.support import loopback
 from tests.support.loopback import eventually
 from tests.support.projects import GitHubProject, verdict
 from tests.support.proxy import proxy_up
@@ -18,33 +20,6 @@ from tests.support.running import bot_up, for_github
 
 # A push is never caught up on, so its status shows that the job itself survived.
 PUSHED = BASE | {".placement.yaml": "push: [main]\n"}
-
-
-class Gate:
-    """The real Helm, which waits at the gate while it is shut."""
-
-    def __init__(self, directory):
-        self.shut, self.reached, program = directory / "shut", directory / "reached", directory / "helm"
-        program.write_text(
-            f"#!/bin/sh\nenv > {directory}/env; touch {self.reached}\n"
-            f'while [ -e {self.shut} ]; do sleep 0.05; done\nexec {tools.find("helm")} "$@"\n'
-        )
-        program.chmod(0o755)
-        self.shut.touch()
-        self.settings = {"PLACEMENT_HELM": str(program), "PLACEMENT_SANDBOX": "off"}
-
-    def wait(self):
-        eventually(self.reached.exists)
-
-    def open(self):
-        self.shut.unlink(missing_ok=True)
-
-
-@pytest.fixture
-def gate(tmp_path):
-    made = Gate(tmp_path)
-    yield made
-    made.open()
 
 
 def start(bot, github, **settings):
@@ -185,7 +160,7 @@ def test_a_killed_review_is_an_error_and_had_no_credentials(bot, github, gate, t
     assert "PLACEMENT_DATA_DIR" in shown
     assert not any(secret in shown + (tmp_path / "env").read_text() for secret in (bot.secret, "PRIVATE KEY", "ghs_"))
     os.kill(int(child), signal.SIGKILL)
-    assert "Could not review: its process ended" in verdict(project, project.head(number)).line
+    assert "the bot's machine; trying again: its process ended" in verdict(project, project.head(number)).line
 
 
 def test_two_servers_cannot_share_sqlite(bot, github):
@@ -202,7 +177,7 @@ def test_what_a_pull_request_acknowledged_does_not_fail_the_push_that_merges_it(
     wanted = project.remote.check_runs[-1]["output"]["annotations"][0]["title"].split()[1]
     bot.wait_for_job(f"comment:{project.say('owner', number, f'/placement ack {wanted} for now')}")
     before, merged = project.remote.commit("main"), project.head(number)
-    project.remote.pulls[number].merge_commit = merged
+    project.remote.pulls[number].merge_commit, project.remote.pulls[number].state = merged, "closed"
     github.deliver("push", project.remote, "owner", {"ref": "refs/heads/main", "before": before, "after": merged})
     bot.wait_for_job(":push:")
     assert [each.state for each in project.statuses(merged)] == ["failure", "success", "success"]
@@ -232,4 +207,23 @@ def test_an_interrupted_heads_status_is_closed_and_never_blocks_the_next(bot, gi
     asyncio.run(store.update_pull(project.repo, number, pending=earlier))
     start(bot, github)
     assert verdict(project, project.head(number)).state == "success"
-    assert [each.state for each in project.statuses(earlier)] == ([] if is_gone else ["warning"])
+    assert [each.state for each in project.statuses(earlier)] == ([] if is_gone else ["cancelled"])
+
+
+@pytest.mark.parametrize("damage", ["deleted", "read-only"])
+def test_a_database_that_cannot_take_a_delivery_gives_503_from_the_webhook_and_readyz(bot, github, damage, request):
+    project = GitHubProject(github, BASE)
+    number = project.propose(CONSTANT)
+    if damage == "deleted":
+        start(bot, github)
+        (bot.directory / "data/placement.sqlite").unlink()
+    else:
+        url = request.getfixturevalue("postgres")
+        start(bot, github, PLACEMENT_DATABASE_URL=url)
+        with psycopg.connect(url, autocommit=True) as admin:
+            admin.execute(f"ALTER DATABASE {admin.info.dbname} SET default_transaction_read_only = on")
+            others = "datname = current_database() AND pid <> pg_backend_pid()"
+            admin.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+    fields = project.commented("owner", number, "/placement help")
+    assert github.deliver("issue_comment", project.remote, "owner", fields) == 503
+    assert loopback.request("GET", f"{bot.url}/readyz")[0] == 503

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.gate import Gate
 from tests.support.gitea import gitea_up
 from tests.support.github import github_up
 from tests.support.postgres import postgres_up
@@ -39,3 +40,10 @@ def new_database():
 def postgres(new_database):
     """The URL of an empty database."""
     return new_database()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    made = Gate(tmp_path)
+    yield made
+    made.open()

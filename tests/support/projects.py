@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bot.forges.base import Repo
 from bot.forges.forgejo.client import WEBHOOK_EVENTS
+from tests.support.gitea import GiteaError
 from tests.support.github.operations import new_comment
 from tests.support.github.state import INSTALLATION, SLUG, Pull
 from tests.support.loopback import eventually
@@ -17,7 +18,7 @@ ROLES = ("owner", "writer", "reader", "outsider")
 
 
 class Status(NamedTuple):
-    state: str  # in Forgejo's words
+    state: str  # in Forgejo's words, where it has one for it
     line: str
     url: str
 
@@ -35,6 +36,12 @@ def verdict(project, commit):
 def _unique(message):
     """Two branches with the same change in the same second would end in one commit, and share its status."""
     return f"{message}\n\nChange-Id: {secrets.token_hex(4)}"
+
+
+def _clone(url, commit, directory):
+    for words in (["init"], ["fetch", url, commit], ["checkout", commit]):
+        subprocess.run(["git", *words], cwd=directory, check=True, capture_output=True)
+    return directory
 
 
 class GiteaProject:
@@ -80,17 +87,69 @@ class GiteaProject:
         self._files[branch] = known | {each["path"]: each["sha"] for each in made["files"] if each}
         return made["commit"]["sha"]
 
-    def propose(self, files, title="Change the chart", fork=False, start="main", base="main"):
+    def propose(self, files, title="Change the chart", fork=False, start="main", base="main", draft=False):
         """Open a pull request, by the owner or from the outsider's fork; its number."""
         branch, fork_name = f"change-{secrets.token_hex(3)}", self.name.replace("/", "-")
         if fork and not self._forked:
             self._forked = self.api("POST", "/forks", {"name": fork_name}, "outsider")
         repo = f"outsider/{fork_name}" if fork else self.name
         self.commit(branch, files, title, start, repo)
-        fields = {"title": title, "base": base, "head": f"outsider:{branch}" if fork else branch}
+        fields = {"title": "WIP: " * draft + title, "base": base, "head": f"outsider:{branch}" if fork else branch}
         number = self.api("POST", "/pulls", fields, "outsider" if fork else "owner")["number"]
         self._heads[number] = branch, repo
         return number
+
+    def propose_again(self, number, base):
+        """Open a second pull request from the same branch; its number."""
+        again = self.api("POST", "/pulls", {"title": "The same", "base": base, "head": self._heads[number][0]})[
+            "number"
+        ]
+        self._heads[again] = self._heads[number]
+        return again
+
+    def link(self, branch, path, target, directory):
+        """Commit a symbolic link, which the API cannot."""
+        url = self.web_url.replace("://", f"://owner:{self.gitea.tokens['owner']}@")
+        git = ["git", "-C", directory, "-c", "user.name=owner", "-c", "user.email=owner@example.invalid"]
+        subprocess.run([*git, "clone", "--branch", branch, url, "."], check=True, capture_output=True)
+        (directory / path).symlink_to(target)
+        for words in (["add", path], ["commit", "-m", "Link"], ["push"]):
+            subprocess.run([*git, *words], check=True, capture_output=True)
+
+    def branch(self, number):
+        return self._heads[number][0]
+
+    def protect(self, branch):
+        """Require the status `placement` for a merge. Writers, and so the bot, may still push."""
+        rule = {"rule_name": branch, "enable_push": True, "enable_status_check": True}
+        self.api("POST", "/branch_protections", rule | {"status_check_contexts": ["placement"]})
+
+    def merge(self, number):
+        """Merge as a writer. False if the required status forbids it."""
+
+        def attempt():
+            try:
+                self.api("POST", f"/pulls/{number}/merge", {"Do": "merge"}, "writer")
+            except GiteaError as error:
+                assert "status checks" in str(error) or "try again later" in str(error), error
+                return "status checks" in str(error) and "refused"
+            return "merged"
+
+        return eventually(attempt) == "merged"
+
+    def rename(self, name):
+        self.api("PATCH", "", {"name": name})
+        self.name = f"{self.name.partition('/')[0]}/{name}"
+
+    def mark_ready(self, number):
+        self.edit(number, title="Ready")
+
+    def delete_comment(self, number, comment):
+        self.api("DELETE", f"/issues/comments/{comment}")
+
+    def clone(self, number, directory):
+        """A checkout of the pull request's head."""
+        return _clone(self.web_url, self.head(number), directory)
 
     def push(self, number, files, message="Change the chart"):
         branch, repo = self._heads[number]
@@ -160,7 +219,7 @@ class GitHubProject:
         self._deliver("pull_request", pull.author, fields)
 
     def commit(self, branch, files, message="Change the chart", start=None, ref=None):
-        ref = ref or f"refs/heads/{branch}"
+        is_pull, ref = ref is not None, ref or f"refs/heads/{branch}"
         before = (self.remote.git("rev-parse", "--verify", ref) or b"0" * 40).decode().strip()
         if start or before.strip("0"):
             self._git("checkout", "--quiet", *(["-b", branch, start] if start else [branch]))
@@ -171,34 +230,71 @@ class GitHubProject:
         self._git("commit", "--quiet", "--allow-empty", "--message", _unique(message))
         self._git("push", "--quiet", self.remote.path, f"HEAD:{ref}")
         after = self.remote.commit(ref)
-        if ref.startswith("refs/heads/") and before.strip("0"):
+        if not is_pull and before.strip("0"):
             self._deliver("push", "owner", {"ref": ref, "before": before, "after": after})
         return after
 
-    def propose(self, files, title="Change the chart", fork=False, start="main", base="main"):
+    def propose(self, files, title="Change the chart", fork=False, start="main", base="main", draft=False):
         number = len(self.remote.pulls) + 1
-        self.commit(f"change-{number}", files, title, start, f"refs/pull/{number}/head")
         source = self.github.add_repository(f"outsider/{secrets.token_hex(4)}") if fork else self.remote
-        self.remote.pulls[number] = Pull(number, "outsider" if fork else "owner", f"change-{number}", source, base)
+        pull = Pull(number, "outsider" if fork else "owner", f"change-{number}", source, base, draft=draft)
+        self.commit(pull.branch, files, title, start, self.remote.head_ref(pull))
+        self.remote.pulls[number] = pull
         self.announce(number, "opened")
         return number
 
+    def propose_again(self, number, base):
+        again = len(self.remote.pulls) + 1
+        self.remote.pulls[again] = Pull(again, "owner", self.branch(number), self.remote, base)
+        self.announce(again, "opened")
+        return again
+
+    def link(self, branch, path, target, directory):
+        (self._work / path).symlink_to(target)
+        self.commit(branch, {})
+
+    def branch(self, number):
+        return self.remote.pulls[number].branch
+
+    def protect(self, branch):
+        self.remote.protected.add(branch)
+
+    def merge(self, number):
+        """Whether a required check would allow it: GitHub's docs let a success and a neutral result pass."""
+        return self.statuses(self.head(number))[-1].state in ("success", "neutral")
+
+    def rename(self, name):
+        self.name = f"{self.name.partition('/')[0]}/{name}"
+        self.github.rename(self.remote, self.name)
+
+    def mark_ready(self, number):
+        self.remote.pulls[number].draft = False
+        self.announce(number, "ready_for_review")
+
+    def delete_comment(self, number, comment):
+        comments = self.remote.pulls[number].comments
+        gone = comments.pop([each["id"] for each in comments].index(comment))
+        self._deliver("issue_comment", "owner", {"action": "deleted", "issue": self._issue(number), "comment": gone})
+
+    def clone(self, number, directory):
+        return _clone(self.remote.path, self.head(number), directory)
+
     def push(self, number, files, message="Change the chart"):
-        before = self.head(number)
-        commit = self.commit(f"change-{number}", files, message, ref=f"refs/pull/{number}/head")
+        before, pull = self.head(number), self.remote.pulls[number]
+        commit = self.commit(pull.branch, files, message, ref=self.remote.head_ref(pull))
         self.announce(number, "synchronize", before=before, after=commit)
         return commit
 
     def head(self, number):
-        return self.remote.commit(f"refs/pull/{number}/head")
+        return self.remote.commit(self.remote.head_ref(self.remote.pulls[number]))
 
     def edit(self, number, base=None, state=None):
         pull = self.remote.pulls[number]
         old, pull.base, pull.state = pull.base, base or pull.base, state or pull.state
         if base:
             self.announce(number, "edited", changes={"base": {"ref": {"from": old}}})
-        if state == "open":
-            self.announce(number, "reopened")
+        if state:
+            self.announce(number, "reopened" if state == "open" else "closed")
 
     def say(self, user, number, body):
         fields = self.commented(user, number, body)
@@ -207,9 +303,12 @@ class GitHubProject:
 
     def commented(self, user, number, body):
         """Add the comment; the fields of its event."""
-        pull = self.remote.pulls[number]
-        issue = {"number": number, "user": {"login": pull.author}, "pull_request": {"url": self.web_url}}
-        return {"action": "created", "issue": issue, "comment": new_comment(self.remote, pull, user, body)}
+        comment = new_comment(self.remote, self.remote.pulls[number], user, body)
+        return {"action": "created", "issue": self._issue(number), "comment": comment}
+
+    def _issue(self, number):
+        author = self.remote.pulls[number].author
+        return {"number": number, "user": {"login": author}, "pull_request": {"url": self.web_url}}
 
     def posted(self, number):
         return [dict(each) for each in self.remote.pulls[number].comments if each["user"]["login"] == self.bot]
@@ -218,11 +317,10 @@ class GitHubProject:
         return next(each["reacted"] for each in self.remote.pulls[number].comments if each["id"] == comment)
 
     def inline(self, number):
-        reviews = self.remote.pulls[number].reviews
-        return [(each["path"], each["line"], each["body"]) for review in reviews for each in review["comments"]]
+        return [(each["path"], each["line"], each["body"]) for each in self.remote.pulls[number].inline]
 
     def statuses(self, commit):
-        words = {None: "pending", "action_required": "pending", "neutral": "warning"}
+        words = {None: "pending", "action_required": "pending"}
         return [
             Status(words.get(run["conclusion"], run["conclusion"]), run["output"]["title"], run.get("details_url", ""))
             for run in self.remote.check_runs

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, ClassVar
@@ -9,10 +10,10 @@ from typing import Any, ClassVar
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, CommitStatus, Forge, ForgeError, LineComment, PullRequest, Repo, State
+from bot.forges.base import STATUS_NAME, Comment, CommitStatus, Forge, ForgeError, LineComment, Repo, State
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob, Credentials
-from bot.forges.rest import Account, RestForge, open_pulls_of
+from bot.forges.rest import Account, RestForge
 from bot.support.environment import checked_url, variable_pair
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,10 @@ TOKEN_SCOPES = ("write:repository", "write:issue", "read:user")
 
 _ACTIONS_ACCOUNTS = ("forgejo-actions", "gitea-actions")
 PAGING: Query = {"limit": 50, "page": 1}
-_STATES = {State.HELD: "pending", State.NEUTRAL: "warning"}
+# Not "warning" for NEUTRAL: that blocks a required status on Forgejo and on most versions of Gitea.
+_STATES = {State.HELD: "pending", State.NEUTRAL: "success", State.CANCELLED: "error"}
+# Forgejo marks no account as a bot, so the name has to tell.
+_BOT_NAME = re.compile(r"[-_.]bot$|^(?:forgejo|gitea)-actions$", re.IGNORECASE)
 
 
 def read_credentials(environment: Mapping[str, str]) -> Credentials | None:
@@ -48,30 +52,38 @@ class Forgejo:
         self.account = Account(self.api, if_refused=_ACTIONS_ACCOUNTS if in_actions else ())
 
     def open(self, repo: Repo) -> Forge:
-        return _Repository(self.api, self.url, repo.name, self.account)
+        return ForgejoRepository(self.api, self.url, repo.name, self.account)
 
-    async def open_pulls(self) -> AsyncIterator[tuple[Repo, PullRequest]]:
+    async def repositories(self) -> AsyncIterator[Repo]:
         async for listed in self.api.pages("/user/repos", PAGING):
             if listed["open_pr_counter"] and listed["permissions"]["push"] and not listed["archived"]:
-                repo = Repo("forgejo", listed["id"], listed["full_name"])
-                for pull in await open_pulls_of(self.api, repo.name, PAGING):
-                    yield repo, pull
+                yield Repo("forgejo", listed["id"], listed["full_name"])
 
 
-class _Repository(RestForge):
+class ForgejoRepository(RestForge):
     comment_limit = 65_000  # Forgejo has none; a longer comment helps nobody
     suggestions = False
-    _files_page = "src/commit"
+    _files_page, _inline_comments, _paging = "src/commit", "issues", PAGING
     # Comments and reviews come whole unless a page is asked for, and then reviews have no link to the next.
     _whole_list: ClassVar[Query] = {}
+
+    @staticmethod
+    def is_bot(user: Any) -> bool:
+        return bool(_BOT_NAME.search(user["login"]))
 
     async def merged_pull(self, commit: str) -> int | None:
         pull = await self._api.find(f"{self._path}/commits/{commit}/pull")
         return int(pull["number"]) if pull else None
 
-    async def can_write(self, login: str, signed_claim: bool) -> bool:
+    async def can_write(self, login: str, signed_claim: bool | None) -> bool | None:
         # The permission endpoint is closed to a bot that is no admin, and calls members of a write team readers.
+        if signed_claim is None and (await self.details()).name.lower().startswith(f"{login.lower()}/"):
+            return True
         return signed_claim
+
+    async def own_inline_comments(self, number: int) -> list[Comment]:
+        reviews = await self.own_reviews(number)
+        return [each for review in reviews for each in await self._own(f"pulls/{number}/reviews/{review.id}/comments")]
 
     async def set_status(self, commit: str, status: CommitStatus) -> None:
         fields = {
@@ -103,3 +115,6 @@ class _Repository(RestForge):
 
     def _placed(self, comment: LineComment) -> dict[str, Any]:
         return {"new_position": comment.last}
+
+    def _position(self, comment: Any) -> dict[str, Any]:
+        return {"path": comment["path"], "first": comment["position"], "last": comment["position"]}

@@ -1,14 +1,11 @@
 """Forgejo's and Gitea's webhook deliveries."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from bot.forges.base import Repo
+from bot.forges.forgejo.client import ForgejoRepository
 from bot.forges.webhooks import GitHubStyleWebhook, JobFields
-
-# Forgejo marks no account as a bot, so the name has to tell.
-_BOT_NAME = re.compile(r"[-_.]bot$|^(?:forgejo|gitea)-actions$", re.IGNORECASE)
 
 
 class ForgejoWebhook(GitHubStyleWebhook):
@@ -19,6 +16,6 @@ class ForgejoWebhook(GitHubStyleWebhook):
         return Repo("forgejo", id, name)
 
     def commenter(self, payload: Any) -> JobFields:
-        if _BOT_NAME.search(payload["comment"]["user"]["login"]):
+        if ForgejoRepository.is_bot(payload["comment"]["user"]):
             return None
         return {"may_push": payload["repository"]["permissions"]["push"] is True}

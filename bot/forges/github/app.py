@@ -12,11 +12,11 @@ import aiohttp
 from gidgethub.apps import get_jwt
 from jwt import PyJWTError
 
-from bot.forges.base import Forge, PullRequest, Refused, Repo
+from bot.forges.base import Forge, Refused, Repo
 from bot.forges.github.repository import API_URL, PAGING, GitHubRepository, web_url
 from bot.forges.http import Api, Throttle
 from bot.forges.kind import Credentials
-from bot.forges.rest import Account, open_pulls_of
+from bot.forges.rest import Account
 from bot.support.environment import checked_url, variable, variable_pair
 from bot.support.errors import UserError
 
@@ -60,15 +60,13 @@ class GitHubApp:
         token = partial(self._token, installation, repository)
         return Api(self._session, self._api_url, token, self._throttles[installation])
 
-    async def open_pulls(self) -> AsyncIterator[tuple[Repo, PullRequest]]:
+    async def repositories(self) -> AsyncIterator[Repo]:
         async for installation in self.api.pages("/app/installations", PAGING):
             api = self._installation_api(installation["id"])
             try:
                 async for listed in api.pages("/installation/repositories", PAGING, "repositories"):
                     if listed["open_issues_count"] and not listed["archived"]:  # that count includes pull requests
-                        repo = Repo("github", listed["id"], listed["full_name"], installation["id"])
-                        for pull in await open_pulls_of(api, repo.name, PAGING):
-                            yield repo, pull
+                        yield Repo("github", listed["id"], listed["full_name"], installation["id"])
             except Refused as refusal:  # such as a suspended installation
                 log.warning("cannot list the repositories of installation %s: %s", installation["id"], refusal)
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, Annotation, CommitStatus, Forge, LineComment, State
+from bot.forges.base import STATUS_NAME, Annotation, Comment, CommitStatus, Forge, LineComment, State
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob
 from bot.forges.rest import Account, RestForge
@@ -40,14 +40,24 @@ def github_with_token(session: aiohttp.ClientSession, api_url: str, token: str, 
 class GitHubRepository(RestForge):
     comment_limit = 65_000
     suggestions = True
-    _files_page = "blob"
+    _files_page, _inline_comments, _paging = "blob", "pulls", PAGING
     _whole_list: ClassVar[Query] = PAGING
+
+    @staticmethod
+    def is_bot(user: Any) -> bool:
+        return bool(user.get("type") == "Bot")
+
+    async def comments(self, number: int) -> list[Comment]:
+        return await super().comments(number) + await self._listed(f"pulls/{number}/comments")
+
+    async def own_inline_comments(self, number: int) -> list[Comment]:
+        return await self._own(f"pulls/{number}/comments")
 
     async def merged_pull(self, commit: str) -> int | None:
         pulls = await self._api.get(f"{self._path}/commits/{commit}/pulls")
         return next((int(each["number"]) for each in pulls if each["merged_at"]), None)
 
-    async def can_write(self, login: str, signed_claim: bool) -> bool:
+    async def can_write(self, login: str, signed_claim: bool | None) -> bool:
         # `author_association` misreports an organisation's private members, and says nothing of access.
         found = await self._api.find(f"{self._path}/collaborators/{login}/permission")
         return found is not None and found["permission"] in ("admin", "write")
@@ -67,19 +77,28 @@ class GitHubRepository(RestForge):
         query: Query = {"check_name": STATUS_NAME, "status": "in_progress"}
         running = (await self._api.get(f"{self._path}/commits/{commit}/check-runs", query))["check_runs"]
         own = [run for run in running if await self._is_own(run)]
-        if own:
-            await self._api.send("PATCH", f"{self._path}/check-runs/{own[0]['id']}", fields)
-        else:
-            await self._api.send("POST", f"{self._path}/check-runs", {"name": STATUS_NAME, "head_sha": commit} | fields)
+        for run in own:
+            await self._api.send("PATCH", f"{self._path}/check-runs/{run['id']}", fields)
+        if not own:
+            fields |= {"name": STATUS_NAME, "head_sha": commit}
+            self._account.learn(_author(await self._api.send("POST", f"{self._path}/check-runs", fields)))
 
     async def _is_own(self, run: Any) -> bool:
         """Whether the bot made the run. That of an Actions job called "placement" has an id that is no number."""
         is_ours = (run["external_id"] or "0").isdecimal()
-        return is_ours and await self.is_self(f"{(run['app'] or {}).get('slug')}[bot]")
+        return is_ours and await self.is_self(_author(run))
 
     def _placed(self, comment: LineComment) -> dict[str, Any]:
         start = {"start_line": comment.first, "start_side": "RIGHT"} if comment.first < comment.last else {}
         return {"line": comment.last, "side": "RIGHT", **start}
+
+    def _position(self, comment: Any) -> dict[str, Any]:
+        last, thread = comment.get("line") or 0, comment.get("in_reply_to_id") or comment["id"]
+        return {"path": comment["path"], "first": comment.get("start_line") or last, "last": last, "thread": thread}
+
+
+def _author(run: Any) -> str:
+    return f"{(run['app'] or {}).get('slug')}[bot]"
 
 
 def _annotation(annotation: Annotation) -> dict[str, Any]:

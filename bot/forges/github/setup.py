@@ -26,6 +26,8 @@ from bot.support.shipped import shipped
 from bot.support.words import counted
 
 _LEVELS = ("read", "write", "admin")
+# Without these, only `/placement fix`, the merge queue and commands in inline threads are lost.
+_OPTIONAL = {"contents: write", "merge_queues: read", "the event merge_group", "the event pull_request_review_comment"}
 _PAGE = "<!doctype html><meta charset=utf-8><title>placement-bot</title><body style='font: 1.2em sans-serif'>{}"
 
 
@@ -130,18 +132,24 @@ async def diagnose(session: ClientSession, credentials: Credentials) -> list[Dia
     except Refused as refusal:
         raise UserError(f"GitHub refuses the App ({refusal}). Check its id, its key and this machine's clock") from None
     installations = [each async for each in api.pages("/app/installations", PAGING)]
-    events = [f"the event {event}" for event in manifest()["default_events"] if event not in app["events"]]
-    if lacking := _lacking(app["permissions"]) + events:
-        return [(Health.FAILED, f"the App lacks {', '.join(lacking)}. Add that under its Permissions & events")]
+    lacking = _lacking(app["permissions"]) + [
+        f"the event {event}" for event in manifest()["default_events"] if event not in app["events"]
+    ]
+    if lacking:
+        return [(_health(lacking), f"the App lacks {', '.join(lacking)}. Add that under its Permissions & events")]
     if not installations:
         return [(Health.WARNING, f"the App is installed nowhere. Install it at {_install_url(app)}")]
     return [
-        (Health.FAILED, f"installation {each['id']} has not accepted {', '.join(lacking)}. See {each['html_url']}")
+        (_health(lacking), f"installation {each['id']} has not accepted {', '.join(lacking)}. See {each['html_url']}")
         for each in installations
         if (lacking := _lacking(each["permissions"]))
     ] or [(Health.OK, f"the App {app['slug']}, with {counted(len(installations), 'installation')}")]
 
 
 def _lacking(granted: Any) -> list[str]:
-    needed = manifest()["default_permissions"].items()
-    return [f"{name}: {level}" for name, level in needed if granted.get(name) not in _LEVELS[_LEVELS.index(level) :]]
+    needed = {("contents", "read"), *manifest()["default_permissions"].items()}
+    return sorted(f"{name}: {at}" for name, at in needed if granted.get(name) not in _LEVELS[_LEVELS.index(at) :])
+
+
+def _health(lacking: list[str]) -> Health:
+    return Health.WARNING if _OPTIONAL.issuperset(lacking) else Health.FAILED

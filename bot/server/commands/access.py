@@ -19,11 +19,13 @@ class AccessLevel(IntEnum):
     MAINTAINER = 2
 
 
-async def access_level_of(job: Job, forge: Forge, pull: PullRequest) -> AccessLevel:
+async def access_level_of(job: Job, forge: Forge, pull: PullRequest) -> tuple[AccessLevel, bool]:
+    """The level that the commenter is shown to have, and whether it is certain that they have no higher one."""
     login = job.login.lower()
-    if await forge.can_write(job.login, job.may_push) or login in await _approvers(forge, pull.base_branch):
-        return AccessLevel.MAINTAINER
-    return AccessLevel.AUTHOR if login == pull.author.lower() else AccessLevel.STRANGER
+    can_write = await forge.can_write(job.login, None if job.missed else job.may_push)
+    if can_write or login in await _approvers(forge, pull.base_branch):
+        return AccessLevel.MAINTAINER, True
+    return AccessLevel.AUTHOR if login == pull.author.lower() else AccessLevel.STRANGER, can_write is not None
 
 
 async def _approvers(forge: Forge, branch: str) -> set[str]:

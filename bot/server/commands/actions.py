@@ -1,30 +1,22 @@
 """What each command does. It returns its part of the reply, which may be empty."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.model.review import Status
-from bot.report.markdown import MARKER, explanation, render, summary, trial
+from bot.model.review import Review, Status
+from bot.report.markdown import audit_reply, explanation, trial
+from bot.report.rendering import render
 from bot.review import explain, try_values
 from bot.server.commands.access import AccessLevel
+from bot.server.commands.fixing import fix
+from bot.server.commands.ids import leading_ids
 from bot.server.commands.overrides import values_of
 from bot.server.commands.parser import Command
-from bot.server.pulls import Pull
+from bot.server.commands.turn import Turn, reply
 from bot.support import yamlio
 from bot.support.words import nearest
-
-
-@dataclass
-class Turn:
-    """The commands of one comment. The summary and the status are brought up to date once, after the last."""
-
-    pull: Pull
-    limit: int  # for each command's part
-    republish: bool = False
-    fresh: bool = False
-    acknowledged: bool = False
 
 
 class Action(NamedTuple):
@@ -33,53 +25,65 @@ class Action(NamedTuple):
     renders: bool = True  # so it waits for /ok-to-test
 
 
-def reply(kind: str, **context: object) -> str:
-    return render("server/reply.md.j2", kind=kind, **context)
-
-
 async def _help(turn: Turn, command: Command) -> str:
     return render("server/help.md.j2")
 
 
 async def _recheck(turn: Turn, command: Command) -> str:
-    turn.republish = turn.fresh = True
+    turn.republish = turn.recheck = True
     return ""
 
 
 async def _explain(turn: Turn, command: Command) -> str:
-    target = command.argument.strip("` ")
+    target = command.argument.strip("` .?!")
+    if re.fullmatch("[0-9A-F]{6}", target, re.IGNORECASE):
+        target = target.lower()
     if not target:
         return reply("usage", name="explain")
     (worker, path, _, options), base = await turn.pull.checkout()
     explanations = await worker.call(explain, path, base, turn.pull.pull.head, target, options)
-    return await asyncio.to_thread(explanation, explanations, turn.limit)
+    return await asyncio.to_thread(explanation, explanations, turn.limit, turn.pull.file_url)
 
 
 async def _ack(turn: Turn, command: Command) -> str:
-    if len(words := command.argument.split(maxsplit=1)) < 2:
+    if not command.argument:
         return reply("usage", name="ack")
-    wanted, reason = _id(words[0]), words[1][:500]
     findings = {each.id: each for each in (await turn.pull.review()).with_status(Status.NEW)}
-    if wanted not in findings:
-        return reply("no-finding", wanted=wanted, ids=list(findings))
-    finding, space = findings[wanted], turn.pull.space
-    await space.store.acknowledge(space.job, wanted, reason, finding.severity, finding.clusters)
+    ids, reason = leading_ids(command.argument, findings)
+    if not (ids and (reason := (reason or command.text_below)[:500])):
+        return reply("usage", name="ack")
+    if unknown := [each for each in ids if each not in findings]:
+        return reply("no-finding", wanted=unknown, ids=list(findings))
+    space = turn.pull.space
+    for finding in (findings[each] for each in ids):
+        await space.store.acknowledge(space.job, finding.id, reason, finding.severity, finding.clusters)
     turn.republish = turn.acknowledged = True
-    # An entry without a workload would silence the rule for the whole source.
-    scope = {"source": finding.source, "workload": finding.workload} if finding.workload else {"id": finding.id}
-    entry = yamlio.dump({"ignore": [{"rule": finding.rule, **scope, "reason": reason}]})
-    return reply("acknowledged", finding=finding, entry=entry)
+    return reply("acknowledged", findings=[findings[each] for each in ids], file_url=turn.pull.file_url)
 
 
 async def _unack(turn: Turn, command: Command) -> str:
-    if not command.argument:
+    space = turn.pull.space
+    ids, _ = leading_ids(command.argument, await space.store.acknowledgements(space.job.repo, space.job.number))
+    if not ids:
         return reply("usage", name="unack")
-    wanted, space = _id(command.argument.split()[0]), turn.pull.space
-    if not await space.store.was_acknowledged(space.job, wanted):
-        return reply("not-acknowledged", wanted=wanted)
-    await space.store.acknowledge(space.job, wanted, None)
-    turn.republish = True
-    return reply("withdrawn", wanted=wanted)
+    withdrawn = [each for each in ids if await space.store.was_acknowledged(space.job, each)]
+    for each in withdrawn:
+        await space.store.acknowledge(space.job, each, None)
+        turn.republish = True
+    return reply("withdrawn", withdrawn=withdrawn, unknown=[each for each in ids if each not in withdrawn])
+
+
+def after_acknowledging(review: Review) -> str:
+    """The end of a reply to `ack`: one `ignore` block for all that is acknowledged, and what still fails."""
+    entries = []
+    for each in review.findings:
+        # An entry without a workload would silence the rule for the whole source.
+        scope = {"source": each.source, "workload": each.workload} if each.workload else {"id": each.id}
+        entry = each.acknowledged and {"rule": each.rule, **scope, "reason": each.acknowledged.reason}
+        if entry and entry not in entries:
+            entries.append(entry)
+    block = yamlio.dump({"ignore": entries}) if entries else ""
+    return reply("after-ack", block=block, failing=[each.id for each in review.failing])
 
 
 async def _try(turn: Turn, command: Command) -> str:
@@ -88,18 +92,17 @@ async def _try(turn: Turn, command: Command) -> str:
         return reply("usage", name="try")
     (worker, path, _, options), base = await turn.pull.checkout()
     result = await worker.call(try_values, path, turn.pull.pull.head, values, options, base)
-    return await asyncio.to_thread(trial, result, turn.limit)
+    return await asyncio.to_thread(trial, result, turn.limit, turn.pull.file_url)
 
 
 async def _audit(turn: Turn, command: Command) -> str:
-    body = await asyncio.to_thread(summary, await turn.pull.audit(), limit=turn.limit, commands=False)
-    return body.removeprefix(MARKER)  # or it would be taken for the summary
+    return await asyncio.to_thread(audit_reply, await turn.pull.audit(), turn.limit, turn.pull.file_url)
 
 
 async def _ok_to_test(turn: Turn, command: Command) -> str:
-    if turn.pull.held:
+    if await turn.pull.is_held():
         await turn.pull.allow(turn.pull.space.job.login)
-    elif turn.pull.is_settled:
+    elif await turn.pull.is_settled():
         return ""  # other bots listen to the same words, so this is no mistake to point out
     turn.republish = True
     return ""
@@ -109,21 +112,19 @@ ACTIONS = {
     "help": Action(_help, AccessLevel.AUTHOR, renders=False),
     "recheck": Action(_recheck, AccessLevel.AUTHOR),
     "explain": Action(_explain, AccessLevel.AUTHOR),
+    "fix": Action(fix, AccessLevel.AUTHOR),
     "ack": Action(_ack, AccessLevel.MAINTAINER),
     "unack": Action(_unack, AccessLevel.MAINTAINER),
     "try": Action(_try, AccessLevel.MAINTAINER),
     "audit": Action(_audit, AccessLevel.MAINTAINER),
     "ok-to-test": Action(_ok_to_test, AccessLevel.MAINTAINER, renders=False),
 }
+_ALIASES = {"retest": "recheck", "rerun": "recheck"}
 
 
 def action_for(command: Command) -> Action:
-    return ACTIONS.get(command.name, Action(_mistyped, AccessLevel.AUTHOR, renders=False))
+    return ACTIONS.get(_ALIASES.get(command.name, command.name), Action(_mistyped, AccessLevel.AUTHOR, renders=False))
 
 
 async def _mistyped(turn: Turn, command: Command) -> str:
     return reply("mistyped", typed=command.name, guess=nearest(command.name[:40], ACTIONS, 0.5))
-
-
-def _id(word: str) -> str:
-    return word.strip("`:,").lower()

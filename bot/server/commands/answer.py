@@ -5,23 +5,33 @@ import contextlib
 import hashlib
 import logging
 
-from bot.forges.base import ForgeDown, Refused
-from bot.publish.statuses import cause_of
+from bot.forges.base import Forge, ForgeDown, Refused
+from bot.publish.statuses import cause_of, is_machine_fault
 from bot.server.commands.access import access_level_of
-from bot.server.commands.actions import Turn, action_for, reply
+from bot.server.commands.actions import action_for, after_acknowledging
 from bot.server.commands.parser import Command, parse
-from bot.server.pulls import open_pull
+from bot.server.commands.turn import Turn, reply
+from bot.server.settling import open_pull, settle
 from bot.server.workspace import Workspace
 from bot.support import limits
 
 log = logging.getLogger(__name__)
 
-_ROOM_FOR_MARKERS = 1000
+_ROOM_FOR_MORE = 20_000  # for the markers, and for what follows the commands' own parts
+
+
+async def commands_in(body: str, forge: Forge) -> list[Command]:
+    """A comment's commands, each once. A line that starts with a mention is one only if it mentions the bot."""
+    return [
+        each
+        for each in dict.fromkeys(await asyncio.to_thread(parse, body))
+        if not each.mention or await forge.is_self(each.mention) or await forge.is_self(f"{each.mention}[bot]")
+    ]
 
 
 async def answer_comment(space: Workspace) -> None:
     job, forge = space.job, space.forge
-    commands = list(dict.fromkeys(await asyncio.to_thread(parse, job.body)))
+    commands = await commands_in(job.body, forge)
     if not commands or await forge.is_self(job.login):
         return
     earlier = await space.store.earlier_commands(job, len(commands))
@@ -33,39 +43,52 @@ async def answer_comment(space: Workspace) -> None:
         return
     answered = f"<!-- placement-reply {job.comment} -->"
     refused = f"<!-- placement-refused {hashlib.sha256(job.login.lower().encode()).hexdigest()[:12]} -->"
-    said = "".join(each.body for each in await forge.own_comments(job.number))
+    said = "".join([each.body for each in await forge.comments(job.number) if await forge.is_self(each.author)])
     if answered in said:
         return
-    level = await access_level_of(job, forge, pull.pull)
+    level, is_certain = await access_level_of(job, forge, pull.pull)
     allowed = [each for each in commands if level >= action_for(each).needs]
+    # For `fix`, the level decides between a commit and a patch to paste.
+    needs_proof = len(allowed) < len(commands) or any(each.name == "fix" for each in commands)
+    must_repeat = job.edited or (needs_proof and not is_certain)
     too_many = bool(allowed) and earlier + len(commands) > limits.COMMANDS_PER_MINUTE
     log.info("%s (%s) gives %s", job.login, level.name.lower(), ", ".join(each.name[:20] for each in commands[:20]))
     with contextlib.suppress(Refused):  # the comment may be gone
-        await forge.react(job.comment, "eyes" if allowed and not too_many else "confused")
+        reaction = "eyes" if allowed and not (too_many or must_repeat) else "confused"
+        await forge.react(job.comment, reaction, inline=bool(job.thread))
 
     parts = []
-    if too_many:
+    if must_repeat:
+        parts.append(reply("repeat", login=job.login, edited=job.edited))
+    elif too_many:
         parts.append(reply("too-many", limit=limits.COMMANDS_PER_MINUTE))
     elif allowed:
-        turn = Turn(pull, (forge.comment_limit - _ROOM_FOR_MARKERS) // len(allowed))
-        parts += [await _run(turn, each) for each in allowed]
-        if turn.republish:
-            await pull.settle(fresh=turn.fresh)
-        if turn.acknowledged and (failing := (await pull.review()).failing):
-            parts.append(reply("still-failing", ids=[each.id for each in failing]))
-    if len(allowed) < len(commands) and refused not in said:
+        parts += await _obey(Turn(pull, level, (forge.comment_limit - _ROOM_FOR_MORE) // len(allowed)), allowed)
+    if len(allowed) < len(commands) and refused not in said and not must_repeat:
         parts.append(f"{refused}\n{reply('refused', login=job.login)}")
-    if text := "\n\n".join(dict.fromkeys(each.strip() for each in parts if each)):
-        await forge.add_comment(job.number, f"{answered}\n{text}")
+    if text := "\n\n".join(dict.fromkeys(each.strip() for each in parts if each.strip())):
+        await forge.add_comment(job.number, f"{answered}\n{text}", job.thread)
+
+
+async def _obey(turn: Turn, commands: list[Command]) -> list[str]:
+    """Run the commands, bring the review up to date, and return the parts of the reply."""
+    pull = turn.pull
+    parts = [await _run(turn, each) for each in commands]
+    status = await settle(pull.space, pull.pull.head, pull, fresh=turn.recheck) if turn.republish else None
+    if turn.recheck and status:
+        parts.append(reply("rechecked", head=pull.pull.head, status=status))
+    if turn.acknowledged and pull.state.inputs:
+        parts.append(after_acknowledging(await pull.review()))
+    return parts
 
 
 async def _run(turn: Turn, command: Command) -> str:
     action = action_for(command)
-    if action.renders and turn.pull.held:
-        return reply("held")
     try:
+        if action.renders and await turn.pull.is_held():
+            return reply("held")
         return await action.run(turn, command)
-    except ForgeDown:
-        raise
     except Exception as error:
+        if isinstance(error, ForgeDown) or (is_machine_fault(error) and turn.pull.space.job.may_retry_fault):
+            raise
         return reply("failed", name=command.name, cause=cause_of(error))

@@ -33,4 +33,4 @@ def test_only_an_approver_of_the_whole_repository_is_a_maintainer(github, owners
                 Job("comment", project.repo, "d", 0, login="reader"), forge, await forge.pull(number)
             )
 
-    assert asyncio.run(run()) is role
+    assert asyncio.run(run()) == (role, True)

@@ -8,6 +8,7 @@ import yaml
 from bot.report.markdown import MARKER
 from bot.support import limits
 from demo.incident import BASE, CONSTANT, FIX, HELPER
+from tests.support.loopback import eventually
 from tests.support.projects import ROLES, verdict
 
 CONFIG = ".placement.yaml"
@@ -15,7 +16,7 @@ MAINTAINERS = ("owner", "writer")
 
 
 def finding(project, number):
-    return re.search(r"hardcoded\W+([0-9a-f]{6})", project.posted(number)[0]["body"])[1]
+    return re.search(r"hardcoded\W+id\W+([0-9a-f]{6})", project.posted(number)[0]["body"])[1]
 
 
 def proposed(project, files):
@@ -52,10 +53,10 @@ def test_each_role_gets_the_commands_that_are_its_own(site, project, role):
     give("help", may_ask, "/placement recheck")
     give("explain ScaledJob/worker", may_ask, "stg-1", "nuc-1", "_helpers.tpl:5")
     statuses = len(project.statuses(head))
-    give("recheck", may_ask)
+    give("recheck", may_ask, "again. The check does not pass")
     assert (len(project.statuses(head)) > statuses) == may_ask
     give("try executor.enabled=true", may_all, "With those values")
-    give("audit", may_all, "hardcoded")
+    give("audit", may_all, "hardcoded", "### Audit", "The summary says what fails")
 
     give(f"ack {wanted} by {role}", may_all, "ignore:", "still fails on")
     assert (f"by {role}" in project.posted(number)[0]["body"]) == may_all
@@ -92,8 +93,7 @@ def test_an_acknowledgement_passes_the_check_lasts_through_a_push_and_its_entry_
     entry = re.search(r"```yaml\n(.*)```", reply, re.DOTALL)[1]
     assert yaml.safe_load(entry)["ignore"][0]["rule"] == "hardcoded"
     project.commit("main", {CONFIG: entry})
-    site.say(project, "owner", other, "/placement recheck")
-    assert verdict(project, project.head(other)).state == "success"
+    eventually(lambda: verdict(project, project.head(other)).state == "success")
 
 
 def test_try_takes_words_or_a_block_and_mistakes_get_an_answer(site):
@@ -103,6 +103,7 @@ def test_try_takes_words_or_a_block_and_mistakes_get_an_answer(site):
         ("try executor.nodeSelector=null", "4 of 4"),
         ("try\n```yaml\nexecutor:\n  nodeSelector: null\n```", "4 of 4"),
         ("try\n```yaml\na: [\n```", "not valid YAML"),
+        ("try executor.nodeSelector.rack=none", "the tried value `executor.nodeSelector.rack`"),
         ("try", "Give values"),
         ("rechek", "`/placement recheck`"),
         ("ack ffffff why not", "no new finding"),

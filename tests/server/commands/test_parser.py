@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from bot.server.commands.ids import leading_ids
 from bot.server.commands.overrides import values_of
 from bot.server.commands.parser import Command, parse
 from bot.support.errors import UserError
@@ -34,6 +35,15 @@ quick = settings(max_examples=300, deadline=None, database=None)
         ("/placement", [Command("help")]),
         ("Thanks!\r\n  /Placement ACK a1b2c3  needs `USB` \r\n", [Command("ack", "a1b2c3  needs `USB`")]),
         ("/ok-to-test\n/placement recheck", [Command("ok-to-test"), Command("recheck")]),
+        ("/placment recheck", [Command("recheck")]),
+        ("/placement: help", [Command("help")]),
+        ("/placement-bot fix.", [Command("fix")]),
+        ("/ok-to-test thanks!", [Command("ok-to-test")]),
+        ("@Some-Bot, please recheck!", [Command("recheck", mention="some-bot")]),
+        ("@some-bot[bot] /placement audit", [Command("audit", mention="some-bot")]),
+        ("/placement ack a1b2c3\nit never\nleaves home", [Command("ack", "a1b2c3", text_below="it never leaves home")]),
+        ("/placement ack a1b2c3\n\nat home\n\nBye", [Command("ack", "a1b2c3", text_below="at home")]),
+        ("/placement ack a1b2c3\n/placement audit", [Command("ack", "a1b2c3"), Command("audit")]),
         ("- a point\n/placement audit", [Command("audit")]),
         ("> quoted\n\n/placement audit", [Command("audit")]),
         ("/placement try a=1\n\n~~~yaml\nb: 2\n~~~", [Command("try", "a=1", "b: 2\n")]),
@@ -49,8 +59,9 @@ def test_a_command_is_a_line_of_its_own(body, expected):
     "body",
     [
         "say /placement audit",
-        "/placements audit",
-        "/ok-to-test later",
+        "/replacement audit",
+        "/placement/values.yaml is wrong",
+        "/retest",
         "`/placement audit`",
         "`code\n/placement audit\nstill code`",
         "    /placement audit",
@@ -122,3 +133,17 @@ def test_words_are_laid_over_the_block():
 def test_a_word_that_sets_nothing_is_refused(argument):
     with pytest.raises(UserError):
         values_of(Command("try", argument))
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "rest"),
+    [
+        ("A1B2C3.", ["a1b2c3"], ""),
+        ("`a1b2c3`, d4e5f6 and abcdef: at home", ["a1b2c3", "d4e5f6", "abcdef"], "at home"),
+        ("id a1b2c3 - facade only", ["a1b2c3"], "facade only"),
+        ("a1b2c3 facade only", ["a1b2c3"], "facade only"),
+        ("", [], ""),
+    ],
+)
+def test_ids_are_read_as_people_type_them(text, ids, rest):
+    assert leading_ids(text, {"abcdef"}) == (ids, rest)

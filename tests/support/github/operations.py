@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from tests.support.github.state import SLUG, new_id, user
+from tests.support.github.state import SLUG, new_id, now, user
 
 OPERATIONS = {}
 
@@ -28,9 +28,8 @@ class Call:
     def pull(self):
         return _found(self.repo.pulls.get(int(self.names.get("pull_number") or self.names["issue_number"])))
 
-    @property
-    def comment(self):
-        comments = {str(each["id"]): each for pull in self.repo.pulls.values() for each in pull.comments}
+    def comment(self, kind):
+        comments = {str(each["id"]): each for pull in self.repo.pulls.values() for each in getattr(pull, kind)}
         return _found(comments.get(self.names["comment_id"]))
 
 
@@ -54,11 +53,19 @@ def _text(body):
     return body
 
 
-def new_comment(repo, pull, login, body):
-    number = new_id()
+def new_comment(repo, pull, login, body, **position):
+    """A comment in the conversation, or an inline one if it has a position."""
+    number, pull.updated = new_id(), now()
     url = f"{repo.url}/pull/{pull.number}#issuecomment-{number}"
-    pull.comments.append({"id": number, "user": user(login), "body": _text(body), "html_url": url, "reacted": []})
-    return pull.comments[-1]
+    comment = {"id": number, "user": user(login), "body": _text(body), "html_url": url, "reacted": [], **position}
+    (pull.inline if position else pull.comments).append(comment)
+    comment |= {"created_at": pull.updated, "updated_at": pull.updated}
+    return comment
+
+
+def reply_to(repo, pull, login, body, thread):
+    top = _found(next((each for each in pull.inline if each["id"] == thread and "in_reply_to_id" not in each), None))
+    return new_comment(repo, pull, login, body, path=top["path"], line=top["line"], in_reply_to_id=thread)
 
 
 @operation("apps/get-authenticated")
@@ -153,6 +160,8 @@ def create_review(call):
         if not inside or each.get("start_line", 0) >= each["line"]:
             raise Refusal(422, "Line could not be resolved")
         _text(each["body"])
+    for each in call.body["comments"]:
+        new_comment(call.repo, call.pull, call.token.login, **each)
     call.pull.reviews.append({"id": new_id(), "user": user(call.token.login), "state": "COMMENTED", **call.body})
     return 200, call.pull.reviews[-1]
 
@@ -169,6 +178,8 @@ def create_run(call):
 @operation("checks/update", "checks:write")
 def update_run(call):
     run = _found(next((each for each in call.repo.check_runs if str(each["id"]) == call.names["check_run_id"]), None))
+    if f"{run['app']['slug']}[bot]" != call.token.login:
+        raise Refusal(403, "Invalid app_id - check run can only be modified by the GitHub App that created it")
     run.update(call.body)
     return 200, run
 
@@ -192,13 +203,13 @@ def create_comment(call):
 
 @operation("issues/update-comment", "pull_requests:write")
 def update_comment(call):
-    call.comment["body"] = _text(call.body["body"])
-    return 200, call.comment
+    call.comment("comments")["body"] = _text(call.body["body"])
+    return 200, call.comment("comments")
 
 
 @operation("issues/delete-comment", "pull_requests:write")
 def delete_comment(call):
-    gone = call.comment
+    gone = call.comment("comments")
     for each in call.repo.pulls.values():
         each.comments[:] = [comment for comment in each.comments if comment is not gone]
     return 204, None
@@ -206,5 +217,34 @@ def delete_comment(call):
 
 @operation("reactions/create-for-issue-comment", "pull_requests:write")
 def react(call):
-    call.comment["reacted"].append(call.body["content"])
+    call.comment("comments")["reacted"].append(call.body["content"])
     return 201, call.body
+
+
+@operation("reactions/create-for-pull-request-review-comment", "pull_requests:write")
+def react_inline(call):
+    call.comment("inline")["reacted"].append(call.body["content"])
+    return 201, call.body
+
+
+@operation("pulls/list-review-comments", "pull_requests:read")
+def inline_comments(call):
+    return 200, call.pull.inline
+
+
+@operation("pulls/update-review-comment", "pull_requests:write")
+def update_inline(call):
+    call.comment("inline")["body"] = _text(call.body["body"])
+    return 200, call.comment("inline")
+
+
+@operation("pulls/create-reply-for-review-comment", "pull_requests:write")
+def reply(call):
+    return 201, reply_to(call.repo, call.pull, call.token.login, call.body["body"], int(call.names["comment_id"]))
+
+
+@operation("repos/get-branch", "contents:read")
+def branch(call):
+    name = call.names["branch"]
+    _found(call.repo.git("rev-parse", "--verify", f"refs/heads/{name}"))
+    return 200, {"name": name, "protected": name in call.repo.protected}

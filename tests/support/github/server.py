@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import secrets
 import subprocess
 import time
@@ -16,6 +17,10 @@ from tests.support.github.operations import OPERATIONS, Call, Refusal
 
 
 async def handle(github, request):
+    for old, new in github.renamed.items():
+        if re.search(rf"/{old}(/|\.git/|$)", request.path):
+            moved = {"Location": request.path_qs.replace(old, new, 1)}
+            return web.Response(status=301 if request.method == "GET" else 307, headers=moved)
     try:
         if request.path.startswith("/api/v3/"):
             return await _api(github, request)
@@ -47,6 +52,11 @@ async def _api(github, request):
         scope, level = needed.split(":")
         if github.manifest["default_permissions"].get(scope) not in (level, "write"):
             raise Refusal(403, "Resource not accessible by integration")
+    if name in github.throttled:
+        github.throttled.remove(name)
+        errors = [{"code": "abuse", "message": "was submitted too quickly"}]
+        refusal = openapi.reply(operation, 422, {"message": "Validation Failed", "errors": errors})
+        return web.json_response(refusal, status=422, headers={"Retry-After": "1"})
     status, fields = OPERATIONS[name](call)
     headers = {}
     if isinstance(fields, list):
@@ -93,8 +103,14 @@ async def _manifest_form(github, request):
 async def _git(github, request):
     """Every repository is private."""
     basic = base64.b64decode(request.headers.get("Authorization", " ").split(" ", 1)[1]).decode()
-    _repository(github, request.path[1:].split(".git/")[0], _token(github, basic.removeprefix("x-access-token:")))
+    token = _token(github, basic.removeprefix("x-access-token:"))
+    repo = _repository(github, request.path[1:].split(".git/")[0], token)
+    is_push = "git-receive-pack" in request.path_qs
+    if is_push and github.manifest["default_permissions"]["contents"] != "write":
+        return web.Response(status=403, text="Write access to repository not granted.\n")
+    heads = {number: repo.commit(repo.head_ref(pull)) for number, pull in repo.pulls.items() if is_push}
     env = {
+        "REMOTE_USER": token.login,
         "PATH": os.environ["PATH"],
         "GIT_PROJECT_ROOT": str(github.root),
         "GIT_HTTP_EXPORT_ALL": "1",
@@ -105,6 +121,11 @@ async def _git(github, request):
         "CONTENT_TYPE": request.content_type,
     }
     output = subprocess.run(["git", "http-backend"], input=await request.read(), env=env, capture_output=True).stdout
+    for number, before in heads.items():
+        pull = repo.pull_fields(repo.pulls[number])
+        if (after := pull["head"]["sha"]) != before and github.webhook_url:
+            fields = {"action": "synchronize", "number": number, "pull_request": pull, "before": before, "after": after}
+            github.deliver("pull_request", repo, token.login, fields)
     head, _, body = output.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
     return web.Response(status=int(headers.pop("Status", "200")[:3]), headers=headers, body=body)

@@ -28,6 +28,10 @@ def new_id():
     return next(_ids)
 
 
+def now():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
 def user(login):
     return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
 
@@ -53,6 +57,9 @@ class Pull:
     merge_commit: str | None = None
     comments: list = field(default_factory=list)
     reviews: list = field(default_factory=list)
+    inline: list = field(default_factory=list)
+    draft: bool = False
+    updated: str = field(default_factory=now)
 
 
 @dataclass
@@ -65,6 +72,7 @@ class Repository:
     permissions: dict = field(default_factory=dict)
     pulls: dict = field(default_factory=dict)
     check_runs: list = field(default_factory=list)
+    protected: set = field(default_factory=set)  # branches
 
     def git(self, *words):
         """The output, or None if git fails."""
@@ -80,11 +88,16 @@ class Repository:
         urls = {"html_url": self.url, "clone_url": f"{self.url}.git"}
         return {"id": self.id, "name": name, "full_name": self.name, "owner": user(owner), **counts, **urls}
 
+    def head_ref(self, pull):
+        return f"refs/heads/{pull.branch}" if pull.source is self else f"refs/pull/{pull.number}/head"
+
     def pull_fields(self, pull):
-        head = self.commit(f"refs/pull/{pull.number}/head")
+        head = self.commit(self.head_ref(pull))
         return {
             "number": pull.number,
             "state": pull.state,
+            "draft": pull.draft,
+            "updated_at": pull.updated,
             "user": user(pull.author),
             "merged_at": "2026-01-01T00:00:00Z" if pull.merge_commit else None,
             "base": {"ref": pull.base, "sha": self.commit(pull.base), "repo": self.fields()},
@@ -110,6 +123,8 @@ class GitHub:
         self.token_seconds, self.page_size = 3600, 100
         self.calls = []  # (operation id, path)
         self.violations = []
+        self.renamed = {}  # old name → new name
+        self.throttled = set()  # operations whose next call gets a 422 with the code `abuse`
 
     @property
     def api_url(self):
@@ -125,6 +140,12 @@ class GitHub:
         repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
         return repo
 
+    def rename(self, repo, name):
+        self.renamed[repo.name] = name
+        self.repositories[name] = self.repositories.pop(repo.name)
+        (self.root / f"{name}.git").symlink_to(repo.path)
+        repo.name, repo.url = name, f"{self.url}/{name}"
+
     def new_token(self, login, repository_ids=None):
         token = f"ghs_{secrets.token_hex(18)}"
         self.tokens[token] = Token(login, time.time() + self.token_seconds, repository_ids)
@@ -132,7 +153,7 @@ class GitHub:
 
     def deliver(self, event, repo, sender, fields, delivery=None):
         """Send a webhook; the status of the answer."""
-        name = "-".join(filter(None, [event.replace("_", "-"), fields.get("action")]))
+        name = "-".join(filter(None, [event, fields.get("action")])).replace("_", "-")
         installation = {"id": INSTALLATION, "node_id": ""}
         common = {"repository": repo.fields(), "sender": user(sender), "installation": installation}
         body = json.dumps(openapi.webhook(name, fields | common)).encode()

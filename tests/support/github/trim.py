@@ -17,11 +17,13 @@ OPERATIONS = """
     repos/get repos/get-content repos/get-collaborator-permission-level repos/list-pull-requests-associated-with-commit
     pulls/get pulls/list pulls/list-reviews pulls/create-review checks/create checks/update checks/list-for-ref
     issues/list-comments issues/create-comment issues/update-comment issues/delete-comment
-    reactions/create-for-issue-comment
+    reactions/create-for-issue-comment reactions/create-for-pull-request-review-comment repos/get-branch
+    pulls/list-review-comments pulls/update-review-comment pulls/create-reply-for-review-comment
 """.split()
 WEBHOOKS = """
     pull-request-opened pull-request-synchronize pull-request-reopened pull-request-edited
-    issue-comment-created push check-run-rerequested
+    issue-comment-created push check-run-rerequested check-suite-rerequested merge-group-checks-requested
+    pull-request-closed pull-request-ready-for-review pull-request-review-comment-created issue-comment-deleted
 """.split()
 PROSE = {"description", "summary", "title", "example", "examples", "externalDocs", "tags", "x-github"}
 

@@ -1,0 +1,91 @@
+"""`/placement fix`: commit the verified patches to the pull request's branch, or hand them over as one block."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from bot.forges.jobs import Job
+from bot.model.review import Finding, Status
+from bot.publish.commits import make_commit, patch_of, push_commit
+from bot.publish.git import GitFailed, git
+from bot.report.escaping import verbatim
+from bot.report.rendering import render
+from bot.review import patched_files
+from bot.server.commands.access import AccessLevel
+from bot.server.commands.ids import leading_ids
+from bot.server.commands.parser import Command
+from bot.server.commands.turn import Turn, reply
+
+log = logging.getLogger(__name__)
+
+_ROOM_FOR_WORDS = 3000
+
+
+async def fix(turn: Turn, command: Command) -> str:
+    pull, job = turn.pull.pull, turn.pull.space.job
+    (worker, clone, _, _), _ = await turn.pull.checkout()
+    # An earlier attempt of this job may have pushed, and then failed to reply.
+    if _trailer(job) in (await git(clone, "log", "-1", "--format=%B", pull.head)).splitlines():
+        return _reply("committed", commit=pull.head, findings=[])
+    if turn.pull.state.head != pull.head:
+        turn.republish = True
+        return _reply("moved")
+    review = await turn.pull.review()
+    present = {each.id: each for each in review.findings if each.status is not Status.RESOLVED}
+    ids = [each for each in leading_ids(command.argument, present)[0] if each not in ("all", "please")]
+    if unknown := [each for each in ids if each not in present]:
+        return reply("no-finding", wanted=unknown, ids=list(present))
+    wanted = [present[each] for each in ids] or [each for each in review.findings if each.counts]
+    findings = [each for each in wanted if each.fix and each.fix.patch]
+    if not findings:
+        return _reply("nothing", findings=wanted)
+    files = await worker.call(patched_files, clone, pull.head, findings)
+    commit = await make_commit(clone, pull.head, files, _message(findings, job))
+    obstacle = await _push(turn, clone, commit)
+    if obstacle in ("", "moved"):
+        return _reply(obstacle or "committed", commit=commit, findings=findings)
+    block = await _block(clone, commit, turn.limit - _ROOM_FOR_WORDS)
+    return _reply("by-hand", obstacle=obstacle, branch=pull.head_branch, findings=findings, block=block)
+
+
+async def _push(turn: Turn, clone: Path, commit: str) -> str:
+    """Push the commit if that is allowed. Returns what stood in the way, or an empty string."""
+    pull, forge = turn.pull.pull, turn.pull.space.forge
+    if pull.from_fork:
+        return "fork"
+    # Anyone can open a pull request from an existing branch, so being its author proves no right to push.
+    if turn.level < AccessLevel.MAINTAINER:
+        return "no-right"
+    # The bot may be allowed where the commenter is not.
+    if await forge.is_protected(pull.head_branch):
+        return "protected"
+    try:
+        await push_commit(forge, clone, pull, commit)
+    except GitFailed as failure:
+        log.warning("could not push: %s", failure.output)
+        return "moved" if "stale info" in failure.output else "refused"
+    return ""
+
+
+async def _block(clone: Path, commit: str, limit: int) -> str | None:
+    """A code block that applies the commit when it is pasted into a shell, or None if it is too long."""
+    for binary in (False, True):
+        block = verbatim(f"git apply <<'PATCH'\n{await patch_of(clone, commit, binary=binary)}PATCH", "sh")
+        if block and len(block.encode()) <= limit:
+            return block
+    return None
+
+
+def _message(findings: Sequence[Finding], job: Job) -> str:
+    """The commit's message. It holds no text from the pull request, since "fixes #1" in a message acts."""
+    rules = ", ".join(dict.fromkeys(each.rule for each in findings))
+    listed = "".join(f"- {each.rule} {each.id}\n" for each in findings)
+    return f"Fix placement: {rules}\n\n{job.login} asked for these findings to be fixed:\n{listed}\n{_trailer(job)}\n"
+
+
+def _trailer(job: Job) -> str:
+    return f"Placement-Comment: {job.comment}"
+
+
+def _reply(kind: str, **context: object) -> str:
+    return render("server/fix.md.j2", kind=kind, **context)

@@ -1,0 +1,118 @@
+"""`/placement fix`: from red to green with one comment, or a block to paste where the bot cannot push."""
+
+import asyncio
+import re
+import subprocess
+
+import pytest
+
+from bot.forges.github.app import GitHubApp
+from bot.forges.http import new_session
+from bot.publish.commits import make_commit, push_commit
+from bot.publish.git import GitFailed
+from demo.incident import BASE, CONSTANT, HELPER, VALUES
+from tests.support.loopback import eventually
+from tests.support.projects import GitHubProject, verdict
+
+
+@pytest.fixture(scope="session")
+def project(site):
+    return site.project(BASE)
+
+
+def failing(project, files=CONSTANT, **more):
+    number = project.propose(files, **more)
+    assert verdict(project, project.head(number)).state == "failure"
+    return number, project.head(number)
+
+
+def git(directory, *words):
+    return subprocess.check_output(["git", *words], cwd=directory, text=True)
+
+
+def paste(reply, checkout):
+    """Run the reply's one block in a shell. Returns the helper as it is then."""
+    (block,) = re.findall(r"(?ms)^```sh\n(.*?)^```$", reply)
+    subprocess.run(["sh", "-e"], input=block, cwd=checkout, text=True, check=True)
+    return (checkout / HELPER).read_bytes()
+
+
+def test_one_comment_commits_the_patches_and_the_pull_request_merges(site, tmp_path):
+    project = site.project(BASE)
+    project.protect("main")
+    number, before = failing(project)
+    assert not project.merge(number)
+    wanted = re.search(r"hardcoded\W+id `(\w+)`", project.posted(number)[0]["body"])[1]
+    assert "no new finding with the id `ffffff`" in site.say(project, "writer", number, "/placement fix FFFFFF.")[1]
+    assert "Sorry" in site.say(project, "reader", number, "/placement fix")[1]
+    assert project.head(number) == before
+
+    reply = site.say(project, "writer", number, "/placement fix")[1]
+    after = eventually(lambda: (head := project.head(number)) != before and head)
+    assert f"Committed `{after[:12]}`" in reply
+    assert verdict(project, after).state == "success"
+    assert "❌" not in str([project.posted(number), project.inline(number)])
+    checkout = project.clone(number, tmp_path)
+    parents, _, message = git(checkout, "log", "-1", "--format=%P%n%B").partition("\n")
+    assert (parents, f"hardcoded {wanted}" in message, "writer asked" in message) == (before, True, True)
+    changed = set(git(checkout, "diff", "--name-only", before).split())
+    assert changed == {HELPER, VALUES, "charts/executor/values-staging.yaml"}
+    assert project.merge(number)
+
+
+@pytest.mark.parametrize("obstacle", ["fork", "protected"])
+def test_where_the_bot_must_not_push_it_says_why_and_its_block_applies(site, project, obstacle, tmp_path):
+    ending = "\r\n" if obstacle == "fork" else "\n"
+    number, head = failing(project, {HELPER: CONSTANT[HELPER].replace("\n", ending)}, fork=obstacle == "fork")
+    if obstacle == "protected":
+        project.protect(project.branch(number))
+    reply = site.say(project, "outsider" if obstacle == "fork" else "owner", number, "/placement fix")[1]
+    assert obstacle in reply
+    assert project.head(number) == head
+    helper = paste(reply, project.clone(number, tmp_path))
+    assert b".Values" in helper and helper.count(ending.encode()) == helper.count(b"\n")
+
+
+@pytest.mark.parametrize("site", ["github"], indirect=True)
+def test_an_author_without_the_right_and_an_app_without_the_permission_commit_nothing(site, project, monkeypatch):
+    number, head = failing(project)
+    project.remote.pulls[number].author = "outsider"
+    assert "needs write access" in site.say(project, "outsider", number, "/placement fix")[1]
+    monkeypatch.setitem(project.github.manifest["default_permissions"], "contents", "read")
+    reply = site.say(project, "owner", number, "/placement fix")[1]
+    assert "`contents: write`" in reply and "git apply" in reply
+    assert project.head(number) == head
+
+
+@pytest.mark.parametrize("site", ["github"], indirect=True)
+def test_a_head_that_was_not_reviewed_is_not_fixed(site, project, monkeypatch):
+    number, _ = failing(project)
+    with monkeypatch.context() as patch:
+        patch.setattr(project.github, "webhook_url", "")
+        head = project.push(number, {"README.md": "Words.\n"})
+    assert "has moved" in site.say(project, "owner", number, "/placement fix")[1]
+    assert (project.head(number), verdict(project, head).state) == (head, "failure")
+
+
+@pytest.mark.parametrize("meanwhile", ["advanced", "rewound", "deleted"])
+def test_a_branch_that_moves_during_the_fix_is_left_as_it_is(github, meanwhile):
+    project = GitHubProject(github, BASE)
+    number, clone = project.propose(CONSTANT), project.remote.path
+    branch = f"refs/heads/{project.branch(number)}"
+
+    async def run():
+        async with new_session() as session:
+            forge = GitHubApp(session, github.credentials).open(project.repo)
+            pull = await forge.pull(number)
+            commit = await make_commit(clone, pull.head, {"a": b"fixed"}, "Fix")
+            other = await make_commit(clone, pull.head, {"a": b"theirs"}, "Theirs")
+            move = {"advanced": (branch, other), "rewound": (branch, "main"), "deleted": ("-d", branch)}
+            project.remote.git("update-ref", *move[meanwhile])
+            project.remote.pulls.clear()
+            refs = project.remote.git("for-each-ref")
+            with pytest.raises(GitFailed) as refusal:
+                await push_commit(forge, clone, pull, commit)
+            assert "stale info" in refusal.value.output
+            assert project.remote.git("for-each-ref") == refs
+
+    asyncio.run(run())
