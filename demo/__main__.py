@@ -1,4 +1,4 @@
-"""A real Gitea and the bot, on loopback, review the incident's pull request and its fix."""
+"""A real Gitea and the bot, on loopback, review the incident's pull request and fix it."""
 
 import argparse
 import contextlib
@@ -8,6 +8,7 @@ import textwrap
 
 from demo import incident
 from tests.support.gitea import gitea_up
+from tests.support.loopback import eventually
 from tests.support.projects import ROLES, GiteaProject, verdict
 from tests.support.running import bot_up, for_gitea
 
@@ -28,6 +29,13 @@ def show(project, number):
     print(f"Status: {status.state}. {status.line}", flush=True)
 
 
+def fix(project, number):
+    """Ask for the fix, and wait for the bot's commit and its reply."""
+    before = project.head(number)
+    project.say("owner", number, "/placement fix")
+    eventually(lambda: len(project.posted(number)) > 1 and project.head(number) != before)
+
+
 def run(keep):
     step("Starting Gitea and the bot")
     with gitea_up(users=ROLES) as gitea, bot_up(for_gitea(gitea, ACCOUNT)) as bot:
@@ -38,20 +46,20 @@ def run(keep):
         number = project.propose(incident.CONSTANT, title)
         show(project, number)
 
-        step("The next push makes the selector a value, and the bot edits its comment")
-        project.push(number, incident.FIX, "Make the selector a value")
-        show(project, number)
-
-        step("Had the constant been merged, the fix would be a pull request of its own, which breaks nothing new")
+        step("Had it been merged, making the selector a value would be another pull request, which breaks nothing new")
         project.commit("merged", incident.CONSTANT, title, start="main")
         show(project, project.propose(incident.FIX, "Make the selector a value", start="merged", base="merged"))
+
+        step("In the first pull request, the owner comments /placement fix. The bot commits, and edits its comment")
+        fix(project, number)
+        show(project, number)
 
         if not keep:
             print("\nGitea stops with the demo. For a look in the browser, run: make demo KEEP=1")
             return
         step("Still running. One more pull request shows the first review")
         print(f"See {verdict(project, project.head(project.propose(incident.CONSTANT, title))).url}")
-        print(f"Sign in as owner with the password {gitea.password}, and try /placement help.")
+        print(f"Sign in as owner with the password {gitea.password}, and try /placement fix there.")
         print("Press Ctrl-C to stop.", flush=True)
         signal.pause()
 

@@ -1,9 +1,10 @@
 """Findings that share a line or a cause, gathered so that they are told once."""
 
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from bot.model.review import ClusterFit, Finding, Fix, Review, Status
+from bot.model.review import ClusterFit, Finding, Fix, Location, Review, Status
 
 _MESSAGES = 3
 
@@ -12,10 +13,19 @@ class Item(NamedTuple):
     """Findings that are shown together."""
 
     findings: tuple[Finding, ...]  # the gravest first
+    patch_shown_for: str = ""  # the id of an earlier item that has the same patch
 
     @property
     def lead(self) -> Finding:
         return self.findings[0]
+
+    @property
+    def location(self) -> Location | None:
+        """The line to edit. Where findings of several sources are mended in one shared file, it is that file's."""
+        hunks, paths = self.fix.hunks, {each.location.path for each in self.findings if each.location}
+        if hunks and len(paths) > 1 and paths.isdisjoint(each.path for each in hunks):
+            return Location(hunks[0].path, hunks[0].first)
+        return self.lead.location
 
     @property
     def told(self) -> list[Finding]:
@@ -29,7 +39,7 @@ class Item(NamedTuple):
 
     @property
     def others(self) -> list[str]:
-        """The workloads that no told message names. Namesakes in other sources are told apart."""
+        """The workloads, or else the sources, that no told message names. Namesakes are told apart."""
         named = {(each.source, each.workload) for each in self.told}
         rest = dict.fromkeys((each.source, each.workload) for each in self.findings if each.workload)
         taken = {workload for _, workload in named}
@@ -38,7 +48,8 @@ class Item(NamedTuple):
             if (source, workload) not in named:
                 names.append(f"{workload} ({source})" if workload in taken else str(workload))
                 taken.add(workload)
-        return names
+        sources = dict.fromkeys(each.source for each in self.findings if not each.workload)
+        return names + [source for source in sources if source not in {source for source, _ in named}]
 
     @property
     def ids(self) -> dict[str, list[str]]:
@@ -73,9 +84,10 @@ class Item(NamedTuple):
         """The patch, override and advice that the findings on the lead's workload offer between them."""
         fixes = [each.fix for each in self._of_lead if each.fix]
         patched = next((fix for fix in fixes if fix.patch), Fix())
+        override = next((fix for fix in fixes if fix.values), Fix())
+        advised = next((fix for fix in fixes if fix.advice), Fix())
         return patched._replace(
-            values=next((fix.values for fix in fixes if fix.values), None),
-            advice=next((fix.advice for fix in fixes if fix.advice), ""),
+            values=override.values, values_files=override.values_files, advice=advised.advice, example=advised.example
         )
 
     @property
@@ -95,13 +107,33 @@ def gathered(findings: Iterable[Finding]) -> list[Item]:
         return index
 
     seen: dict[Hashable, int] = {}
+    shared = _shared_patches(ordered)
     for index, finding in enumerate(ordered):
-        for key in filter(None, (finding.location, finding.cause)):
+        patch = finding.fix and finding.fix.patch
+        for key in filter(None, (finding.location, finding.cause, patch in shared and patch)):
             parents[root(index)] = root(seen.setdefault((key, finding.acknowledged), index))
     groups: dict[int, list[Finding]] = {}
     for index, finding in enumerate(ordered):
         groups.setdefault(root(index), []).append(finding)
     return [Item(tuple(group)) for group in groups.values()]
+
+
+def _shared_patches(findings: Sequence[Finding]) -> set[str]:
+    """The patches that mend more than one source, so that the cause is in a file that those share."""
+    sources = defaultdict(set)
+    for each in findings:
+        if each.fix and each.fix.patch:
+            sources[each.fix.patch].add(each.source)
+    return {patch for patch, names in sources.items() if len(names) > 1}
+
+
+def _with_each_patch_once(items: list[Item]) -> list[Item]:
+    first = {each.fix.patch: each for each in reversed(items) if each.fix.patch}
+    shown_by = (first.get(each.fix.patch or "", each) for each in items)
+    return [
+        item if shown is item else item._replace(patch_shown_for=shown.lead.id)
+        for item, shown in zip(items, shown_by, strict=True)
+    ]
 
 
 class Sorted(NamedTuple):
@@ -126,7 +158,7 @@ def sort(review: Review) -> Sorted:
             is_left = (each.rule, each.source, each.workload, each.subject) in uncovered
             (remaining if is_left else existing).append(each)
     return Sorted(
-        new=gathered(each for each in review.findings if each.counts),
+        new=_with_each_patch_once(gathered(each for each in review.findings if each.counts)),
         acknowledged=gathered(e for e in review.findings if e.acknowledged and e.status is not Status.RESOLVED),
         resolved=gathered(resolved),
         remaining=gathered(remaining),

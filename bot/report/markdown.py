@@ -9,7 +9,7 @@ from bot.report.diffs import alike
 from bot.report.items import Item, gathered, sort
 from bot.report.rendering import render
 from bot.report.size_limit import fitted
-from bot.report.verdict import headline, not_rendered, tally
+from bot.report.verdict import headline, not_rendered, outlook, tally
 
 MARKER = "<!-- placement-bot -->"
 
@@ -106,6 +106,8 @@ def _review(template: str, review: Review, limit: int | None, *, commands: bool,
         "new": items.new,
     }
     context |= {"headline": headline(review), "tally": tally(each for each in review.findings if each.counts)}
+    patches = {each.fix.patch for each in review.findings if each.counts and each.fix and each.fix.patch}
+    context |= {"patches": len(patches), "outlook": outlook(review)}
     context["has_gaps"] = bool(review.unchecked or not_rendered(review))
 
     def write(kept: Mapping[str, int]) -> str:

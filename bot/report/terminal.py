@@ -11,7 +11,7 @@ from bot.report.caveats import caveat
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
 from bot.report.items import Item, sort
 from bot.report.text import clipped, listed, printable
-from bot.report.verdict import headline, tally
+from bot.report.verdict import headline, outlook, tally
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _SEVERITY = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}
@@ -75,6 +75,8 @@ def _lines(review: Review) -> Iterator[Line]:
     counted = [each.fits for each in items.new + items.remaining] + [each.fits for each in review.changes]
     if sentence := caveat(fit for fits in counted for fit in fits):
         yield sentence, _DIM
+    if patches := {each.fix.patch for each in items.new if each.fix.patch}:
+        yield f"`placement-bot fix` applies the {'patch' if len(patches) == 1 else 'patches'}. {outlook(review)}", ""
     verdict = headline(review)
     counts = tally(each for each in review.findings if each.counts)
     if counts not in verdict:
@@ -84,7 +86,7 @@ def _lines(review: Review) -> Iterator[Line]:
 
 
 def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Line]:
-    yield f"{item.lead.location or item.lead.source}: {label}: {_ids(item)}", f"{_BOLD};{colour}"
+    yield f"{item.location or item.lead.source}: {label}: {_ids(item)}", f"{_BOLD};{colour}"
     yield from _indented((message, "") for message in item.beside_table)
     if item.others:
         yield f"  Also {listed(item.others, 10)}.", ""
@@ -92,11 +94,16 @@ def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Li
     fix = item.fix
     if advice := fix.advice or general:
         yield f"  {advice}", ""
-    if fix.patch:
-        yield f"  {fix.summary or 'This patch resolves it.'} To apply it, run `placement-bot fix`.", ""
+    if fix.example:
+        yield from _indented(((line, _CYAN) for line in yaml_lines(fix.example)), 2)
+    if item.patch_shown_for:
+        yield f"  The patch above, for {item.patch_shown_for}, is for this too.", ""
+    elif fix.patch:
+        yield f"  {fix.summary or 'This patch resolves it.'}", ""
         yield from _indented(_diff(changed_lines(fix.patch)), 2)
     if fix.values:
-        yield "  This override frees the workload:", ""
+        where = f", in {listed(fix.values_files)}" if fix.values_files else ""
+        yield f"  This override frees the workload{where}:", ""
         yield from _indented(((line, _CYAN) for line in yaml_lines(fix.values)), 2)
     yield "", ""
 

@@ -41,6 +41,20 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(counted(counts[severity], str(severity)) for severity in sorted(counts, reverse=True))
 
 
+def outlook(review: Review) -> str:
+    """What the patches would do to a failing check, or nothing if there are none or it passes."""
+    fixes = [each.fix for each in review.findings if each.counts and each.fix and each.fix.patch]
+    if not (fixes and review.failing):
+        return ""
+    opening = "With it" if len({each.patch for each in fixes}) == 1 else "With them"
+    if review.passes_with_patches:
+        return f"{opening} the check passes."
+    settled = {id for each in fixes for id in each.settles}
+    if left := [each.id for each in review.failing if each.id not in settled]:
+        return f"To pass the check, {'id' if len(left) == 1 else 'ids'} {listed(left)} must be dealt with too."
+    return f"{opening} the check still fails on what was not checked."
+
+
 def status_line(review: Review) -> str:
     """The verdict and its cause, as plain text. After a direct push it is all that anyone sees."""
     new = [each for each in review.findings if each.counts]

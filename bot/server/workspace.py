@@ -74,6 +74,7 @@ class Workspace(AsyncExitStack):
             restrict_hosts=True,
             repository_urls=repo.urls,
             inventories=dict(self._services.grants.get((self.job.repo.forge, repo.name.lower()), {})),
+            live={},  # the default cannot be pickled for the review's process
         )
         return Checkout(worker, clone.path, await self.fetch(repo, base, head, fork), options)
 

@@ -132,7 +132,7 @@ def saying(text):
         subject=text,
         clusters=(text,),
         location=Location(text, 1),
-        fix=Fix({text: {"key": text}}, patch, (Hunk(text, 1, 1, text),), text, text),
+        fix=Fix({text: {"key": text}}, patch, (Hunk(text, 1, 1, text),), (), text, text, (), (text,), {text: text}),
         fits=fits,
     )
     return review(

@@ -1,3 +1,4 @@
+import io
 import re
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from bot.model.review import ClusterSentence, Fix, Hunk, Location, Severity, Status, Wording
 from bot.report.diffs import changed_lines
 from bot.report.markdown import MARKER, audit_reply, explanation, inline_comments, summary, trial
+from bot.report.terminal import as_text
 from bot.report.verdict import status_line
 from tests.report.reviews import (
     CHANGE,
@@ -228,3 +230,53 @@ def test_an_audit_never_says_that_a_finding_does_not_fail():
     text = audit_reply(INCIDENT._replace(base=None), None)
     assert text.startswith("### Audit: ")
     assert not re.search(f"Does not fail|Passes|{MARKER}", text)
+
+
+def comment_and_terminal(each):
+    return summary(each, limit=None), as_text(each, io.StringIO())
+
+
+def settling(*ids):
+    return HARDCODED._replace(fix=HARDCODED.fix._replace(settles=ids))
+
+
+def test_a_patch_says_whether_the_check_then_passes_and_else_what_remains():
+    for text in comment_and_terminal(review(settling("a1b2c3", "d4e5f6"), HOME_ONLY)):
+        assert "With it the check passes." in text
+    for text in comment_and_terminal(review(settling("a1b2c3"), HOME_ONLY)):
+        assert "check passes" not in text and "id `d4e5f6` must be dealt with too" in text
+    for text in comment_and_terminal(review(settling("a1b2c3"), skipped=(SKIP,), fail_unchecked=True)):
+        assert "still fails on what was not checked" in text
+
+
+def test_several_patches_are_offered_once():
+    other = HARDCODED._replace(id="b", location=Location("a", 1), fix=Fix(patch="other", settles=("b",)))
+    text = unfolded(review(settling("a1b2c3"), other))
+    assert text.count("/placement fix") == 1
+    assert "to commit the 2 patches below. With them the check passes." in text
+
+
+def test_a_patch_for_findings_on_several_lines_is_shown_once():
+    other = DEPRECATED._replace(status=Status.NEW, source=HARDCODED.source, fix=HARDCODED.fix)
+    for text in comment_and_terminal(review(HARDCODED, other)):
+        assert text.count("toJson") == 1
+        assert "which is deprecated" in text and re.search(r"patch above, for (id `)?a1b2c3", text)
+
+
+def test_an_override_names_its_file_and_advice_has_yaml_to_copy():
+    fix = Fix({"a": None}, advice="Select by that.", values_files=("values-staging.yaml",), example={"affinity": "b"})
+    for text in comment_and_terminal(review(HOME_ONLY._replace(fix=fix))):
+        assert "in `values-staging.yaml`" in text and "affinity: b\n" in text
+
+
+def test_what_one_line_of_a_library_mends_in_many_charts_is_told_once_at_that_line():
+    unread = HARDCODED._replace(workload=None, fits=(), message="The value is read by no template.")
+    findings = [
+        unread._replace(id=f"{at:06x}", source=f"charts/app{at}", location=Location(f"charts/app{at}/values.yaml", 1))
+        for at in range(25)
+    ]
+    for text in comment_and_terminal(review(*findings)):
+        shown = text.partition("<details")[0]
+        assert (shown.count("read by no template"), shown.count("toJson"), shown.count("values.yaml")) == (1, 1, 0)
+        assert f"{HELPERS}:40`" in shown or f"{HELPERS}:40: error" in shown
+        assert "`charts/app1`" in shown

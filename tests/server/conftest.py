@@ -49,7 +49,8 @@ def site(request, tmp_path_factory):
                 return GitHubProject(github, files, **more)
 
         yield Site(request.param, bot, project)
-        assert [each for each in bot.entries() if each["level"] == "error"] == []
+        errors = [each for each in bot.entries() if each["level"] == "error"]
+        assert not errors, str(errors)
 
 
 @pytest.fixture
