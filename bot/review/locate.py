@@ -6,11 +6,13 @@ from functools import lru_cache
 
 from bot.experiments.causes.locating import entries_with, locate, overriding_line, workload_line
 from bot.experiments.runner import VariantRunner
+from bot.git import Tree
 from bot.model.review import Location
 from bot.review.examine import Comparison, Examined
 from bot.review.run_rules import MergedFault
 from bot.review.sides import Side, Sides
 from bot.rules.base import Clue
+from bot.support.errors import FileError
 from bot.support.text import decode
 
 _HUNKS_TRIED = 8
@@ -25,7 +27,7 @@ def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> 
     runner, where, workload = side.runner(facts), fault.where, fault.workload
     if isinstance(where, Location):
         is_guess = merged.rule.on_failures and facts.failure_alone and not facts.failure_alone.exact
-        return _line_that_breaks(where, runner, comparison.sides) if is_guess else where
+        return _line_that_breaks(where, runner, comparison.sides) if is_guess else _within_file(where, runner.tree)
     if workload is None:
         return runner.source.anchor(runner.variant)
     if isinstance(where, Clue):
@@ -48,6 +50,14 @@ def is_same_line(comparison: Comparison, old: MergedFault, new: MergedFault) -> 
         return False
     sides = comparison.sides
     return _kept_lines(_read(sides.base, first.path), _read(sides.head, second.path)).get(second.line) == first.line
+
+
+def _within_file(place: Location, tree: Tree) -> Location:
+    """Go's templates report an unexpected end at the line after the last."""
+    try:
+        return place._replace(line=min(place.line, max(len(tree.read(place.path).splitlines()), 1)))
+    except FileError:  # that may be the very fault
+        return place
 
 
 def _line_that_breaks(guess: Location, runner: VariantRunner, sides: Sides) -> Location:

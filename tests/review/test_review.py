@@ -162,3 +162,8 @@ def test_a_branch_that_was_cut_before_a_cluster_was_listed_is_judged_against_it(
     repo.commit({".placement.yaml": incident.BASE[".placement.yaml"]})
     repo.git("checkout", "-q", "change")
     assert [each.clusters for each in repo.propose({}).failing] == [("staging",)]
+
+
+def test_a_block_that_is_never_closed_is_told_at_the_files_last_line(repo):
+    (finding,) = repo.propose({"charts/app/templates/open.yaml": "{{ if .Values.a }}\na: b\n"}).findings
+    assert finding.location == ("charts/app/templates/open.yaml", 2)
