@@ -1,5 +1,6 @@
 """Make a commit in a bare clone, and push it to a pull request's branch or print it as a patch."""
 
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -34,5 +35,7 @@ async def push_commit(forge: Forge, clone: Path, pull: PullRequest, commit: str)
 
 async def patch_of(clone: Path, commit: str, *, binary: bool = False) -> str:
     """The commit as input for `git apply`. A binary patch is unreadable, but keeps any bytes through a paste."""
-    config = {"core.bigFileThreshold": ["1"]} if binary else {}
-    return await git(clone, "diff-tree", "--patch", "--binary", "--no-commit-id", commit, config=config)
+    with tempfile.NamedTemporaryFile("w", buffering=1) as attributes:
+        attributes.write("* -diff\n" if binary else "")
+        config = {"core.attributesFile": [attributes.name]}
+        return await git(clone, "diff-tree", "--patch", "--binary", "--no-commit-id", commit, config=config)
