@@ -64,6 +64,7 @@ HARDCODED = HOME_ONLY._replace(
         patch=PATCH,
         hunks=(Hunk(HELPERS, 40, 41, "  nodeSelector: {{ toJson .Values.nodeSelector }}"),),
         summary="Make it a value. Rendered with this patch, the manifests stay the same.",
+        settles=("a1b2c3", "d4e5f6"),
     ),
 )
 CHANGE = Change("charts/worker", "ScaledJob/worker", "nodeSelector", {}, {POOL: "worker"}, "tightens", fits=FITS)

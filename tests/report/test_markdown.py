@@ -240,6 +240,10 @@ def settling(*ids):
     return HARDCODED._replace(fix=HARDCODED.fix._replace(settles=ids))
 
 
+def test_a_trial_does_not_ask_to_apply_a_patch():
+    assert "placement-bot fix" not in trial(review(HARDCODED), None)
+
+
 def test_a_patch_says_whether_the_check_then_passes_and_else_what_remains():
     for text in comment_and_terminal(review(settling("a1b2c3", "d4e5f6"), HOME_ONLY)):
         assert "With it the check passes." in text
@@ -253,7 +257,7 @@ def test_several_patches_are_offered_once():
     other = HARDCODED._replace(id="b", location=Location("a", 1), fix=Fix(patch="other", settles=("b",)))
     text = unfolded(review(settling("a1b2c3"), other))
     assert text.count("/placement fix") == 1
-    assert "to commit the 2 patches below. With them the check passes." in text
+    assert "to commit the 2 patches. With them the check passes." in text
 
 
 def test_a_patch_for_findings_on_several_lines_is_shown_once():
