@@ -7,6 +7,10 @@ import sys
 from bot.cli import main
 
 
+class _Stopped(KeyboardInterrupt):
+    """Once a plain KeyboardInterrupt has left an `exec`, Python ends by SIGINT, even if it is caught."""
+
+
 def run() -> int:
     """Tune the interpreter for a short run that feeds subprocesses, and then run the command."""
     if sys.argv[1:2] == ["serve"]:
@@ -22,7 +26,7 @@ def run() -> int:
 
         received.append(number)
         stop_all()
-        raise KeyboardInterrupt  # so that scratch folders are removed
+        raise _Stopped  # so that scratch folders are removed
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
