@@ -1,10 +1,10 @@
 """Findings that share a line or a cause, gathered so that they are told once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from bot.model.review import ClusterFit, Finding, Fix, Location, Review, Status
+from bot.model.review import ClusterFit, Finding, Fix, Location, Review, Status, Values
 
 _MESSAGES = 3
 
@@ -86,13 +86,21 @@ class Item(NamedTuple):
         patched = next((fix for fix in fixes if fix.patch), Fix())
         override = next((fix for fix in fixes if fix.values), Fix())
         advised = next((fix for fix in fixes if fix.advice), Fix())
+        example = None if advised.example and _holds(override.values, advised.example) else advised.example
         return patched._replace(
-            values=override.values, values_files=override.values_files, advice=advised.advice, example=advised.example
+            values=override.values, values_files=override.values_files, advice=advised.advice, example=example
         )
 
     @property
     def _of_lead(self) -> list[Finding]:
         return [each for each in self.findings if each.workload == self.lead.workload]
+
+
+def _holds(values: object, fields: Values) -> bool:
+    """Whether the values set all those fields, in one map at any depth."""
+    return isinstance(values, Mapping) and (
+        fields.items() <= values.items() or any(_holds(each, fields) for each in values.values())
+    )
 
 
 def gathered(findings: Iterable[Finding]) -> list[Item]:

@@ -271,6 +271,8 @@ def test_an_override_names_its_file_and_advice_has_yaml_to_copy():
     fix = Fix({"a": None}, advice="Select by that.", values_files=("values-staging.yaml",), example={"affinity": "b"})
     for text in comment_and_terminal(review(HOME_ONLY._replace(fix=fix))):
         assert "in `values-staging.yaml`" in text and "affinity: b\n" in text
+    for text in comment_and_terminal(review(HOME_ONLY._replace(fix=fix._replace(values={"a": fix.example})))):
+        assert text.count("affinity: b") == 1
 
 
 def test_what_one_line_of_a_library_mends_in_many_charts_is_told_once_at_that_line():
