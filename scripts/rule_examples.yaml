@@ -306,7 +306,8 @@ invalid-constraint:
     The API server of Kubernetes 1.34 would reject a placement field or pod selector, or drop it: a wrong type, an
     invalid label or operator, an unknown key, or a field at the wrong depth. In a custom resource, pod templates and
     what an operator passes on unchanged are checked, and so is a placement field that [its kind](operators.md) lacks.
-    It is also raised when the namespace's LimitRange or ResourceQuota would refuse the pod as written.
+    It is also raised when the namespace's LimitRange or ResourceQuota would refuse the pod as written, and, where
+    no nodes are listed, for a value of `kubernetes.io/os` or `arch` that no kubelet sets.
   failing:
     charts/app/values-staging.yaml: "nodeSelector: {kata-install: true}\n"
   fixed:
@@ -333,8 +334,11 @@ stale-toleration:
 
 ignored-value:
   about: |
-    A placement value that `values.yaml` declares or a values file sets reaches no workload, or once set breaks the
-    render or lands at the wrong depth, key or type. A top-level value that only misses some workload is a note.
+    A placement value that `values.yaml` declares, a values file sets or a template reads does not work. It reaches no
+    workload, is hidden by a default that is never empty, or stands in an unrelated condition. Or, once set, it breaks
+    the render, is refused by the schema, is printed twice, or lands at the wrong depth, key or type. A patch or
+    post-renderer that sets placement and matches no object counts, and so do `priorityClassName`, `runtimeClassName`
+    and an affinity preset. A top-level value that only misses some workload is a note.
   failing:
     charts/app/values-staging.yaml: "nodeselector: {code14.nl/pool: worker}\n"
   fixed:
@@ -342,8 +346,9 @@ ignored-value:
 
 empty-override:
   about: |
-    A values file sets `{}`, or another key, to replace a default selector. Helm merges maps, so the default stays;
-    only `null` removes it. It is also raised when a Kustomize patch swallows that `null` before Helm sees it.
+    A values file sets `{}`, or another key, to replace a default selector or affinity, a subchart's too. Helm merges
+    maps, so the default stays; only `null` removes it. It is a note where only a preference stays. It is also raised
+    when a Kustomize patch swallows that `null` before Helm sees it.
   base: *private
   failing:
     charts/app/values-staging.yaml: "nodeSelector: {}\n"
@@ -364,3 +369,52 @@ render-failed:
       apiVersion: v1
       kind: ConfigMap
       metadata: {name: {{ (.Values.settings).name | default "settings" }}}
+
+selects-nothing:
+  about: |
+    A spread constraint counts no pod of its render, or an anti-affinity term matches none. The term must be the chart's
+    own default, or have matched the workload's pods at base: a user's term may be meant for another app. It is not
+    raised where the pods' labels are unknown.
+  failing:
+    charts/app/values.yaml: |
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: website}}}
+  fixed:
+    charts/app/values.yaml: |
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}
+
+unstable-selector:
+  about: |
+    The pod selector of a Deployment, StatefulSet or DaemonSet holds the chart's or the app's version. It is immutable,
+    so the next release cannot upgrade it. Once a release is installed, mending it is `selector-changed` too.
+  failing:
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        selector:
+          matchLabels: {app: api, version: "{{ .Chart.Version }}"}
+        template:
+          metadata:
+            labels: {app: api, version: "{{ .Chart.Version }}"}
+          spec:
+            containers: [{name: api, image: "api:1"}]
+  fixed:
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        selector:
+          matchLabels: {app: api}
+        template:
+          metadata:
+            labels: {app: api, version: "{{ .Chart.Version }}"}
+          spec:
+            containers: [{name: api, image: "api:1"}]

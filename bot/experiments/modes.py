@@ -1,17 +1,17 @@
 """The settings under which a template prints something, and how few renders can cover them all."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.symbols import Guard, paths
+from bot.gotemplate.symbols import ANY, Guard, overlaps, paths
 from bot.model.facts import ValuePath
+from bot.placement.constraints import FILLER
+from bot.support import values
 
 K = TypeVar("K", bound=Hashable)
-
-_DEMANDS = 6
 
 
 class Mode(NamedTuple):
@@ -27,7 +27,7 @@ class Mode(NamedTuple):
 def mode_for(runner: VariantRunner, guards: tuple[Guard, ...], fixed: Settings | None = None) -> Mode | None:
     """The mode in which the guards hold. None if they hold already, or cannot be made to."""
     settings = conditions.satisfying(guards, runner.values, fixed)
-    return Mode(settings, frozenset(tested_paths(guards))) if settings else None
+    return Mode(shaped(runner, settings), frozenset(tested_paths(guards))) if settings else None
 
 
 def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple[K, Mode]]]]:
@@ -46,20 +46,24 @@ def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple
     return [(total.settings, members) for total, members in groups]
 
 
-def with_required_values(runner: VariantRunner) -> VariantRunner:
-    """The runner with the values that `required` and `fail` ask for, as far as they can be worked out."""
-    for _ in range(_DEMANDS):
-        failure = runner.baseline.failure
-        if not failure:
-            break
-        demands = [
-            each.guard for each in runner.full_analysis.required_values if each.message.strip() in failure.message
-        ]
-        ways = (conditions.satisfying([guard], runner.values, runner.switches) for guard in demands)
-        if not (settings := next(filter(None, ways), None)):
-            break
-        runner = runner.switched(settings)
-    return runner
+def shaped(runner: VariantRunner, settings: Settings) -> Settings:
+    """The settings with each made-up value in the form in which the templates read it."""
+    return {path: _shaped(runner, path, value) for path, value in settings.items()}
+
+
+def _shaped(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
+    is_collection = value in ([conditions.ENTRY], {FILLER: conditions.ENTRY})
+    if not (is_collection or (value is True and values.get(runner.values, path) is None)):
+        return value
+    uses = [use for use in runner.analysis.uses if len(use.path) >= len(path) and overlaps(use.path, path)]
+    below = [use.path[len(path) :] for use in uses if len(use.path) > len(path)]
+    if isinstance(value, list):
+        return value if any(rest[1:] for rest in below) else [FILLER]
+    if any(rest[0] != ANY for rest in below):
+        return {FILLER: FILLER}  # a section, which only has to be there
+    if is_collection or below:
+        return {FILLER: conditions.ENTRY if any(rest[1:] for rest in below) else FILLER}
+    return FILLER if any(use.printed for use in uses) else value
 
 
 def tested_paths(guards: Iterable[Guard]) -> Iterator[ValuePath]:

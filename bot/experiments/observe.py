@@ -6,19 +6,21 @@ from dataclasses import dataclass, field
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
 from bot.experiments.effective import effective_workloads
+from bot.experiments.fillers import with_required_values
 from bot.experiments.own_state import in_namespace, own_state
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
 from bot.experiments.values.faults import value_faults
 from bot.experiments.values.overrides import kept_defaults
 from bot.experiments.values.unmatched import unmatched_patches
+from bot.experiments.versions import versioned_labels
 from bot.git import Tree
 from bot.gotemplate import conditions
 from bot.model.facts import Evidence, Experiment, Facts, FactsKey, RenderFailure
 from bot.model.review import Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
-from bot.support import limits, parallel
+from bot.support import limits, parallel, values
 from bot.support.memo import Memo
 
 
@@ -49,7 +51,7 @@ def observe(
     """`name` is the source's at head. `tried` are values to lay over every variant."""
     runners = _rendered(source, tree, tried)
     alone = {runner.variant.name: runner.baseline.failure for runner in runners}
-    runners = _with_alternatives(runners)
+    runners = _with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
     traced, faults = parallel.both(
         lambda: _traced(runners, portable_labels, source.is_portable() and Experiment.CAUSES in experiments),
@@ -68,12 +70,20 @@ def observe(
             variant=runner.variant,
             workloads=tuple(each.workloads),
             effective_workloads=effective,
-            evidence=Evidence(each.origins, (*own_faults, *unmatched_patches(rendering)), tuple(kept), classes),
+            evidence=Evidence(
+                origins=each.origins,
+                value_faults=(*own_faults, *unmatched_patches(rendering)),
+                kept_defaults=tuple(kept),
+                class_origins=classes,
+                versioned_labels=frozenset(versioned_labels(runner)),
+                other_workloads=tuple(one for other in traced if other is not each for one in other.workloads),
+            ),
             portable_labels=portable_labels,
             source=name,
             switch=each.switch,
             failure=rendering.failure,
             failure_alone=alone.get(runner.variant.name),
+            filled=() if each.switch else tuple(map(values.dotted, runner.fillers)),
             skipped=rendering.skipped,
             partial=rendering.partial,
             own=own,
@@ -105,6 +115,15 @@ def _with_alternatives(runners: list[VariantRunner]) -> list[VariantRunner]:
     return parallel.each(first_working, runners[: limits.VARIANTS]) + runners[limits.VARIANTS :]
 
 
+def _with_fillers(runners: list[VariantRunner]) -> list[VariantRunner]:
+    """The runners. Where a stranger can render none, the chart's defaults get the values that they demand."""
+    unbound = [each for each in runners if not each.variant.bound]
+    if unbound and all(each.baseline.failure for each in unbound) and not unbound[0].variant.expected:
+        filled = with_required_values(unbound[0])
+        return [filled if each is unbound[0] and not filled.baseline.failure else each for each in runners]
+    return runners
+
+
 def _traced(runners: list[VariantRunner], portable_labels: tuple[str, ...], is_wanted: bool) -> list[_Traced]:
     """The workloads of each variant and behind each switch, with the origins of their site-specific constraints."""
     if not is_wanted:
@@ -115,11 +134,11 @@ def _traced(runners: list[VariantRunner], portable_labels: tuple[str, ...], is_w
         return _Traced(runner, workloads, trace_origins(runner, workloads, portable_labels, known), switch)
 
     real = {each: trace(each, each.baseline.workloads) for each in sorted(runners, key=lambda each: each.variant.bound)}
-    unbound = [each for each in runners if not (each.variant.bound or each.baseline.failure)]
-    first = next((each for each in unbound if not each.baseline.partial), None)
-    hidden = (
-        hidden_workloads(first, [each for runner in unbound for each in runner.baseline.workloads]) if first else ()
-    )
+    working = [each for each in runners if not each.baseline.failure]
+    searched = [each for each in working if not each.variant.bound] or working
+    first = next((each for each in searched if not each.baseline.partial), None)
+    seen = [each for runner in searched for each in runner.baseline.workloads]
+    hidden = hidden_workloads(first, seen) if first else ()
     return [
         *(real[runner] for runner in runners),
         *(trace(runner, added, conditions.describe(switches)) for runner, switches, added in hidden),

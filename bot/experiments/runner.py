@@ -30,10 +30,19 @@ class VariantRunner:
     memo: Memo  # shared by the runners of one source
     tried: Values = field(default_factory=dict)  # a user's values on top of the variant's, for `/placement try`
     switches: Settings = field(default_factory=dict)  # values that stay flipped in every render
+    fillers: Settings = field(default_factory=dict)  # made-up values without which the chart does not render
     _own: Memo = field(default_factory=Memo, init=False)
 
     def switched(self, switches: Settings) -> "VariantRunner":
         return replace(self, switches=self.switches | switches)
+
+    def filled(self, fillers: Settings) -> "VariantRunner":
+        return replace(self, fillers=self.fillers | fillers)
+
+    @property
+    def settings(self) -> Settings:
+        """All that is set in every render. A list or map comes before the settings of its entries."""
+        return dict(sorted((self.fillers | self.switches).items(), key=lambda each: len(each[0])))
 
     def of_variant(self, variant: Variant) -> "VariantRunner":
         return replace(self, variant=variant)
@@ -68,7 +77,7 @@ class VariantRunner:
     def values(self) -> Values:
         """The values as the templates see them, with the switches flipped."""
         given = self.templating.values if self.templating else {}
-        return self.once("values", lambda: values.merge(given, values.override(given, self.switches)))
+        return self.once("values", lambda: values.merge(given, values.override(given, self.settings)))
 
     @property
     def analysis(self) -> TemplateAnalysis:
@@ -85,7 +94,7 @@ class VariantRunner:
         return self.memo.get((templating.digest, everything), lambda: walker.analyse(templating, everything))
 
     def render(self, settings: Settings | None = None, patch: Patch | None = None) -> Rendering:
-        flipped = self.switches | (settings or {})
+        flipped = self.settings | (settings or {})
         overrides = values.override(self.templating.values, flipped) if flipped and self.templating else {}
         return self.source.render(self.variant, values.merge(self.tried, overrides) or None, patch)
 

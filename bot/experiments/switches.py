@@ -3,14 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from bot.experiments.modes import Mode, grouped, mode_for, with_required_values
+from bot.experiments.fillers import with_required_values
+from bot.experiments.modes import Mode, grouped, mode_for
 from bot.experiments.runner import VariantRunner
-from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.walker import PLACES, pod_kinds
-from bot.model.facts import ValuePath
 from bot.model.rendering import Template
 from bot.placement.workloads import Workload
 from bot.support import parallel
@@ -46,13 +44,6 @@ def hidden_workloads(
             groups += [group for part in (left[:half], left[half:]) for group in grouped(part) if group[0] != settings]
 
 
-def _filled(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
-    """The value for a switch, with a list's entry as text if the loop reads no field of it."""
-    if any(len(use.path) > len(path) + 1 and use.path[: len(path)] == path for use in runner.analysis.uses):
-        return value
-    return ["example"] if value == [conditions.ENTRY] else value
-
-
 def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple[str, Mode]]:
     """For each object with pods that the variant's values switch off: its template, and what switches it on."""
     shown = Counter(each.template for each in seen)
@@ -62,8 +53,7 @@ def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple
         spans = runner.analysis.spans_of(template.name)
         for span in spans if any(PLACES.search(each.text) for each in spans) else ():
             if not span.is_action and pod_kinds(span.text) and (mode := mode_for(runner, span.place.guards)):
-                settings = {path: _filled(runner, path, value) for path, value in mode.settings.items()}
-                yield template.name, mode._replace(settings=settings)
+                yield template.name, mode
 
 
 def _may_hide_workload(template: Template, shown: int) -> bool:

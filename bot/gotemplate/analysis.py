@@ -3,6 +3,7 @@
 The analysis only chooses the experiments, and rules out that a silent probe was merely switched off. Renders decide.
 """
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from bot.model.rendering import Template
 
 K = TypeVar("K")
 T = TypeVar("T")
+
+_OBJECT = re.compile(r"(?m)^kind:|^ *containers:")
 
 
 class Place(NamedTuple):
@@ -39,6 +42,8 @@ class Use(NamedTuple):
     place: Place
     line: int
     printed: bool  # as opposed to only tested
+    is_copy: bool = False  # it is only merged into another value, which may be printed
+    is_guess: bool = False  # it is handed to a helper that could not be followed
 
 
 class TextSpan(NamedTuple):
@@ -57,8 +62,9 @@ class TextSpan(NamedTuple):
 class RequiredValue(NamedTuple):
     """What must hold for a `required` or a `fail` to let the render go on."""
 
-    message: str
+    message: str  # the longest literal part of it
     guard: Guard
+    place: Place
 
 
 @dataclass
@@ -77,6 +83,11 @@ class TemplateAnalysis:
     def spans_of(self, top: str) -> list[TextSpan]:
         """The text spans that the template of that name reaches."""
         return self._spans_by_top.get(top, [])
+
+    def own_guards(self, place: Place) -> tuple[Guard, ...]:
+        """The guards of a place that stand inside its object, as opposed to those that switch the whole object."""
+        starts = (span.place.guards for span in self.spans_of(place.top.name) if _OBJECT.search(span.text))
+        return place.guards[max((len(each) for each in starts if place.guards[: len(each)] == each), default=0) :]
 
     def uses_of(self, top: str) -> list[Use]:
         return self._uses_by_top.get(top, [])

@@ -1,14 +1,16 @@
 """Which values to set so that a template's conditions come out one way or the other."""
 
 import json
+import operator
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from bot.gotemplate.fields import field_of, portable_value
-from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Value, paths
+from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Table, Value, paths
 from bot.model.facts import ValuePath
 from bot.model.review import Values
+from bot.placement.constraints import FILLER
 from bot.support import values
 
 Settings = dict[ValuePath, Any]
@@ -16,7 +18,15 @@ Settings = dict[ValuePath, Any]
 _WAYS = 6
 _AS_IS = ("toString", "lower", "trim", "int", "quote", "enabled")
 # The first entry of a map or list that was empty. Whoever knows what the templates read of it may fill it in.
-ENTRY = {"name": "example"}
+ENTRY = {"name": FILLER}
+_COMPARISONS = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+}
 _UNDECIDED: Any = object()
 
 
@@ -41,7 +51,7 @@ def describe(settings: Settings) -> str:
     return ", ".join(
         f"{values.dotted(path)}={value if isinstance(value, str) else json.dumps(value, default=lambda _: None)}"
         for path, value in settings.items()
-    )
+    ).replace(FILLER, "example")
 
 
 class _Solver:
@@ -82,12 +92,17 @@ class _Solver:
                 yield from (
                     self.all_of(arguments, wanted) if (function == "and") == wanted else self.any_of(arguments, wanted)
                 )
+            case Call(function, (Call("len", (argument,)), Literal(int(bound)))) if function in _COMPARISONS:
+                empty, one = (_COMPARISONS[function](length, bound) == wanted for length in (0, 1))
+                yield from self.ways(argument, one) if empty != one else [{}]
+            case Call("has" | "mustHas", (first, Table(entries))) if entries:
+                yield from self.equal(first, list(entries.values()), wanted)
             case Call("eq" | "ne" as function, (first, *others)) if others:
                 yield from self.equal(first, others, (function == "eq") == wanted)
             case Call(function, (argument,)) if function in _AS_IS:
                 yield from self.ways(argument, wanted)
-            case Call("range", (Value(path),)) if wanted and ANY not in path and self.get(path) in ([], {}):
-                yield {path: [ENTRY] if self.get(path) == [] else {"example": ENTRY}}
+            case Call("range", (Value(path),)) if wanted and path and ANY not in path and self.get(path) is None:
+                yield {path: portable_value(field, None) if (field := field_of(path)) else [ENTRY]}
             case Call("range", (argument,)):
                 yield from self.ways(argument, wanted)
             case Call("include", printed):
@@ -111,14 +126,16 @@ class _Solver:
             return
         if not wanted:
             yield {path: False if isinstance(now, bool) else "" if isinstance(now, str) else values.MISSING}
-        elif field:
+        elif field and not isinstance(now, bool):
             yield {path: portable_value(field, now)}
         elif now is None or isinstance(now, bool):
             yield {path: True}
         elif isinstance(now, int):
             yield {path: 1}
         elif isinstance(now, str):
-            yield {path: "example"}
+            yield {path: FILLER}
+        elif isinstance(now, list | dict):
+            yield {path: [ENTRY] if isinstance(now, list) else {FILLER: ENTRY}}
 
     def all_of(self, symbols: Iterable[Symbol], wanted: bool) -> Iterator[Settings]:
         if (settings := satisfying((Guard(each, wanted) for each in symbols), self.current, self.known)) is not None:
@@ -154,4 +171,4 @@ class _Solver:
             elif wanted:
                 yield from ({path: choice} for choice in choices)
             else:
-                yield {path: "other" if "" in choices else ""}
+                yield {path: FILLER if "" in choices else ""}

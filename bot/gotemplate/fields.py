@@ -11,11 +11,14 @@ from bot.support import yamlio
 from bot.support.words import nearest
 
 LISTS = ("tolerations", "topologySpreadConstraints")
-_NAMES = ("nodeSelector", "affinity", *LISTS, "runtimeClassName")
+CLASSES = ("runtimeClassName", "priorityClassName")
+_NAMES = ("nodeSelector", "affinity", *LISTS, *CLASSES)
 # Such as `extraTolerations` and `linuxNodeSelector`. Of affinities only a few: `sessionAffinity` is no placement.
 _PREFIXED = re.compile(
+    r"(?!(?:enabled?|disable|use|set|create|has|allow|with|is|skip|inherit|merge)[A-Z])"  # these name a switch
     r"[a-z]\w*(NodeSelector|Tolerations|TopologySpreadConstraints)|(?:extra|additional|custom|linux|windows)(Affinity)"
 )
+_PRESET = re.compile(r"(pod|podAnti|node|anti)Affinity(Preset)?")
 
 
 def field_of(path: ValuePath) -> str | None:
@@ -25,6 +28,12 @@ def field_of(path: ValuePath) -> str | None:
         return str(name)
     found = _PREFIXED.fullmatch(name) if isinstance(name, str) else None
     return found and (word := found[1] or found[2])[0].lower() + word[1:]
+
+
+def is_preset(path: ValuePath, value: Any) -> bool:
+    """Whether the value asks for an affinity by a name, as in `podAntiAffinityPreset: hard`."""
+    name = value.get("type") if isinstance(value, dict) else value
+    return name in ("soft", "hard", "preferred", "required") and bool(_PRESET.fullmatch(str(path[-1])))
 
 
 def placement_value(path: ValuePath) -> ValuePath:
@@ -44,16 +53,21 @@ def spec_field(field: str) -> str:
 
 
 def marked_value(field: str, mark: str) -> Any:
-    """A valid value that can be recognised in the output. It has two parts, since a wrong indent spares the first."""
+    """A valid value that can be recognised in the output.
+
+    It has two parts, since a wrong indent spares the first. The second holds the text "true", which loses its type
+    where a template prints it without quotes.
+    """
     first, second = mark + "a", mark + "b"
     selector = {"matchLabels": {"app": "probe"}}
     node = _needs({"key": first, "operator": "Exists"})
     pod = {PREFERRED: [{"weight": 1, "podAffinityTerm": {"topologyKey": second, "labelSelector": selector}}]}
     spread = {"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
     return {
-        "nodeSelector": {first: "probe", second: "probe"},
+        "nodeSelector": {first: "probe", second: "true"},
         "tolerations": [
-            {"key": key, "operator": "Equal", "value": "probe", "effect": "NoSchedule"} for key in (first, second)
+            {"key": key, "operator": "Equal", "value": value, "effect": "NoSchedule"}
+            for key, value in ((first, "probe"), (second, "true"))
         ],
         "topologySpreadConstraints": [
             {**spread, "topologyKey": first, "labelSelector": selector},
@@ -63,7 +77,7 @@ def marked_value(field: str, mark: str) -> Any:
         "nodeAffinity": node,
         "podAffinity": pod,
         "podAntiAffinity": pod,
-        "runtimeClassName": first,
+        **dict.fromkeys(CLASSES, first),
     }[field]
 
 

@@ -43,6 +43,9 @@ class Guard(NamedTuple):
     condition: "Symbol"
     holds: bool
 
+    def negated(self) -> "Guard":
+        return Guard(self.condition, not self.holds)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Guarded:

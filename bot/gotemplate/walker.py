@@ -35,6 +35,10 @@ _MUTATING = ("set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"
 _SAME = ("deepCopy", "mustDeepCopy", "required")
 _KIND = re.compile(r"(?m)^(?:- |  )?kind: *[\"']?(\w*)")
 _NO_PODS = re.compile(r"Service|ConfigMap|Secret|Role|Definition$|Policy$|Ingress|(Route|Monitor|Rule|Budget|scaler)$")
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_OPEN_KEY = re.compile(r"""([\w./-]+):[ \t]*(?:["']?[^\s#]*|\s*)\Z""")
+_AROUND_PLACEMENT = re.compile(r"(?i)spec$|template|pod|values|selector$|affinit|toleration|spread|class")
+_HARMLESS_HELPER = re.compile(r"(?i)(names?|labels|annotations|version|pullSecrets|images?|namespace)(\.\w+)?$")
 _lock = threading.Lock()
 
 PLACES = re.compile(r"containers:|odeSelector|nodeName|ffinity|olerations|opologySpread|runtimeClassName")
@@ -81,6 +85,7 @@ class _Walker:
         self.called: set[str] = set()
         self.calls_by_computed_name = False
         self.steps = 0
+        self.last_text = ""  # the literal text that stands right before the action that is being followed
         self.helpers = {
             node.source.split()[0].strip('"`'): (template, node.body)
             for template in templates
@@ -106,6 +111,7 @@ class _Walker:
                 return
             if isinstance(node, Text):
                 self.analysis.spans.append(TextSpan(place, node.line, node.text))
+                self.last_text = node.text
                 printed.append(Guarded(Literal(node.text.strip()), place.guards[place.entered :]))
             elif isinstance(node, Action):
                 self.action(node, place, printed)
@@ -118,6 +124,7 @@ class _Walker:
         if '"' in node.source:
             self.analysis.spans.append(TextSpan(place, node.line, node.source, is_action=True))
         if not names:
+            self.last_text = ""
             printed.append(Guarded(symbol, place.guards[place.entered :]) if isinstance(symbol, Literal) else symbol)
             if not (isinstance(symbol, Call) and symbol.function == "include"):
                 self.use(symbol, place, node, printed=True)
@@ -139,9 +146,10 @@ class _Walker:
         if node.otherwise:
             self.walk(node.otherwise, inner._replace(guards=(*place.guards, Guard(symbol, False))), printed)
 
-    def use(self, symbol: Symbol, place: Place, node: Action | Block, printed: bool) -> None:
+    def use(self, symbol: Symbol, place: Place, node: Action | Block, printed: bool, **how: bool) -> None:
         if not isinstance(symbol, Literal):
-            self.analysis.uses += (Use(path, place, node.line, printed) for path in paths(symbol, content=printed))
+            found = paths(symbol, content=printed)
+            self.analysis.uses += (Use(path, place, node.line, printed, **how) for path in found)
 
     def commands(self, commands: Commands, place: Place, node: Action | Block) -> Symbol:
         piped: list[Symbol] = []
@@ -181,15 +189,10 @@ class _Walker:
             return Table(dict(enumerate(arguments)))
         if not arguments:
             return Call(function)
-        if function in ("required", "fail") and (
-            message := re.search(r'"([^"%\\]{4,})', node.source[node.source.find(function) :])
-        ):
-            if function == "required":
-                self.analysis.required_values.append(RequiredValue(message[1], Guard(arguments[-1], True)))
-            elif place.guards:
-                self.analysis.required_values.append(
-                    RequiredValue(message[1], Guard(place.guards[-1].condition, not place.guards[-1].holds))
-                )
+        if function == "required" or (function == "fail" and place.guards):
+            pieces = (each for text in _STRING.findall(node.source) for each in re.split(r"%[\d.]*\w|\\.", text))
+            guard = Guard(arguments[-1], True) if function == "required" else place.guards[-1].negated()
+            self.analysis.required_values.append(RequiredValue(max(pieces, key=len, default="").strip(), guard, place))
         if function in ("include", "template"):
             return self.include(arguments[0], arguments[1] if arguments[1:] else OPAQUE, place, node)
         if function in ("index", "get"):
@@ -206,7 +209,7 @@ class _Walker:
         # These change their first argument, through which the others may then be read.
         is_fresh = isinstance(arguments[0], Table) and not arguments[0].entries and "dict" in node.source
         if function in _MUTATING and not is_fresh:
-            self.use(Call(function, tuple(arguments[1:])), place, node, printed=True)
+            self.use(Call(function, tuple(arguments[1:])), place, node, printed=True, is_copy=True)
         return arguments[-1] if function in _SAME else Call(function, tuple(arguments))
 
     def include(self, name: Symbol, argument: Symbol, place: Place, node: Action | Block) -> Symbol:
@@ -237,9 +240,18 @@ class _Walker:
             self.calls_by_computed_name = True
         # A helper that we cannot follow may print anything that it is given. One that is missing may read any value.
         is_missing = bool(helper) and helper not in self.helpers and "/" not in helper
-        roots = [Value(each.scope) for each in parts(argument) if is_missing and isinstance(each, Root)]
-        self.use(Call("include", (argument, *roots)), place, node, printed=True)
+        if is_missing and self.may_place(helper, place):
+            roots = (Value(each.scope) for each in parts(argument) if isinstance(each, Root))
+            self.use(Call("include", tuple(roots)), place, node, printed=True, is_guess=True)
+        self.use(Call("include", (argument,)), place, node, printed=True, is_guess=True)
         return OPAQUE
+
+    def may_place(self, helper: str, place: Place) -> bool:
+        """Whether what a missing helper prints here could be a placement field, or hold one."""
+        if _KIND.search(place.top.text) and not pod_kinds(place.top.text):
+            return False
+        key = _OPEN_KEY.search(self.last_text[-200:])
+        return not _HARMLESS_HELPER.search(helper) and not (key and not _AROUND_PLACEMENT.search(key[1]))
 
 
 def _step(symbol: Symbol) -> str | int:

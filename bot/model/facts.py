@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from bot.model.review import Location, Skip, Values
-from bot.placement.constraints import Requirement
+from bot.placement.constraints import PodTerm, Requirement
 from bot.placement.nodes import Cluster
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
@@ -69,6 +69,10 @@ class Symptom(Enum):
     ONLY_TESTED = auto()  # the same
     MISSPELT = auto()  # the value that was meant
     NEEDS_OTHER_VALUE = auto()  # that value
+    HIDDEN_BY_DEFAULT = auto()  # the values whose defaults hide it
+    REFUSED = auto()  # the schema's objection, as a clause
+    TWICE = auto()
+    UNPROVEN = auto()  # the experiment failed for a reason that proves nothing
     BREAKS_RENDER = auto()  # Helm's error
     INVALID = auto()  # the API server's objection, as a clause
     OVERWRITTEN = auto()
@@ -93,7 +97,7 @@ class ValueFault(NamedTuple):
     workload: Workload | None = None
     seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
-    shown_by_output: bool = False  # a real variant's output has the fault already
+    silent: bool = False  # not worth telling, or a real variant's output shows it; but it is not gone either
 
 
 class KeptDefault(NamedTuple):
@@ -105,6 +109,7 @@ class KeptDefault(NamedTuple):
     location: Location | None
     workload: Workload
     in_parent: bool = False  # the override is a parent chart's default for its subchart
+    terms: tuple[PodTerm, ...] = ()  # the pod affinity and anti-affinity that survive
 
 
 class RenderFailure(NamedTuple):
@@ -114,7 +119,7 @@ class RenderFailure(NamedTuple):
     location: Location | None = None
     exact: bool = True  # False: the line is one of the output, so the cause is only near it
     certain: bool = True  # False: it may be down to a dependency that could not be had
-    is_syntax: bool = False  # a template does not parse, so no values can make it render
+    is_syntax: bool = False  # a file does not parse or is refused, so no values can make it render
 
 
 class Evidence(NamedTuple):
@@ -124,6 +129,8 @@ class Evidence(NamedTuple):
     value_faults: tuple[ValueFault, ...] = ()
     kept_defaults: tuple[KeptDefault, ...] = ()
     class_origins: Mapping[tuple[str, str], Origin] = MappingProxyType({})  # by the field and the class that it names
+    versioned_labels: frozenset[tuple[str, str]] = frozenset()  # workload key, and a selector key that holds a version
+    other_workloads: tuple[Workload, ...] = ()  # those of the source's other variants, and behind its switches
 
 
 @dataclass(frozen=True)
@@ -142,6 +149,7 @@ class Facts:
     switch: str = ""  # the values that were flipped to bring these workloads out, if any
     failure: RenderFailure | None = None
     failure_alone: RenderFailure | None = None  # also where it renders on top of another values file
+    filled: tuple[str, ...] = ()  # the values that it demands, and that were made up for it
     skipped: tuple[Skip, ...] = ()  # what is missing from the render
     partial: bool = False  # the render stands in for output that could not be had
     changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit

@@ -56,6 +56,11 @@ class Template(NamedTuple):
     scope: ValuePath = ()  # where its `.Values` sit in the top chart's
 
 
+class ChartMetadata(NamedTuple):
+    versions: tuple[str, ...]  # the chart's and its app's
+    schema: bytes  # values.schema.json, or nothing
+
+
 @dataclass(frozen=True)
 class Templating:
     """The values and templates that a chart is rendered from."""
@@ -65,6 +70,7 @@ class Templating:
     switches: Mapping[ValuePath, ValuePath]  # a subchart's scope → the value that turns it on
     missing: tuple[ValuePath, ...]  # the scopes of dependencies that could not be had
     digest: str  # of the templates
+    charts: Mapping[ValuePath, ChartMetadata]  # of the chart and each subchart, by scope
 
     @cached_property
     def values(self) -> Values:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 # Stands for text that a review cannot know, such as a variable from a Secret. It is a valid label key and value.
 UNKNOWN = "placement-unknown"
+# A value that the bot makes up for a chart. It is unknown too; a workload that is named after it is called `example`.
+FILLER = f"example-{UNKNOWN}"
 # A chart that no release installs is rendered under this name, so in a cluster its objects are named otherwise.
 RELEASE_NAME = "release-name"
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.placement import parsing
-from bot.placement.constraints import UNKNOWN
+from bot.placement.constraints import FILLER, UNKNOWN
 from bot.placement.operator_table import entry_for
 from bot.placement.operators import TOLERATES_ALL, Part, absent_field, absent_fields, parts_of, value_at
 from bot.placement.parsing import AFFINITIES, FIELDS, PREFERRED, REQUIRED, integer
@@ -188,11 +188,16 @@ def _has_placement_field(spec: Raw) -> bool:
 def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: bool = False) -> Workload:
     """The workload that the pod spec `spec`, found at `path` in the object `raw`, stands for."""
     kind, metadata, top = as_text(raw.get("kind")), as_map(raw, "metadata"), as_map(raw, "spec")
-    name = as_text(metadata.get("name")) or as_text(metadata.get("generateName"))
+    name = (as_text(metadata.get("name")) or as_text(metadata.get("generateName"))).replace(FILLER, "example")
+    if any(UNKNOWN in as_map(value_at(raw, path[:depth])) for depth in range(1, len(path) + 1)):
+        # Entries that are not known stand in the pod spec or around it, and may be any that it lacks.
+        spec = {"tolerations": UNKNOWN, **spec}
+        top = {"selector": UNKNOWN, **top} if UNKNOWN in top else top
     containers = as_maps(spec.get("containers")) + as_maps(spec.get("initContainers"))
     replicas = _replicas(kind, top)
     part = "" if native else _key_suffix(raw, path)
-    labels = as_map(value_at(raw, path[:-1]), "metadata").get("labels") if path[-1:] == ("spec",) else None
+    pod_metadata = as_map(value_at(raw, path[:-1]), "metadata") if path[-1:] == ("spec",) else {}
+    labels = pod_metadata.get("labels")
     templates = as_maps(top.get("volumeClaimTemplates")) if native and kind == "StatefulSet" else []
     own_claims = {as_text(as_map(each, "metadata").get("name")): as_map(each, "spec") for each in templates}
     # A claim template takes the place of a volume with the same name.
@@ -209,7 +214,7 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
         template=template,
         native=native,
         pod_labels=parsing.labels(labels),
-        labels_known=native and UNKNOWN not in repr(labels),
+        labels_known=native and UNKNOWN not in repr(labels) and UNKNOWN not in pod_metadata,
         pod_selector=parsing.label_selector(top.get("selector")),
         replicas=replicas,
         must_surge=native and _must_surge(kind, top, replicas),

@@ -20,6 +20,11 @@ DEPRECATED: Mapping[str, str] = {
     "failure-domain.beta.kubernetes.io/region": REGION,
     "node-role.kubernetes.io/master": CONTROL_PLANE,
 }
+# The kubelet sets these two labels to Go's names for its platform.
+PLATFORMS: Mapping[str, tuple[str, ...]] = {
+    OS: ("linux", "windows", "darwin", "freebsd"),
+    ARCH: ("amd64", "arm64", "arm", "386", "ppc64le", "ppc64", "s390x", "riscv64", "loong64", "mips64le", "wasm"),
+}
 # A volume with one of these labels can only be mounted in that zone or region.
 VOLUME_ZONE_KEYS = (ZONE, REGION, *(old for old, new in DEPRECATED.items() if new in (ZONE, REGION)))
 _WELL_KNOWN = (OS, ARCH, HOSTNAME, ZONE, REGION, INSTANCE_TYPE, CONTROL_PLANE)
@@ -73,6 +78,18 @@ def is_own_key(requirement: Requirement) -> bool:
     """Whether the key itself is site-specific, so that no other value would make the requirement portable."""
     role = requirement.key.startswith("node-role.kubernetes.io/")
     return not requirement.on_field and (role or is_private_key(requirement.key))
+
+
+def impossible(placement: Placement) -> list[tuple[str, Requirement]]:
+    """The requirements for an operating system or architecture that no kubelet reports, unless a term avoids them."""
+
+    def is_impossible(each: Requirement) -> bool:
+        known = PLATFORMS.get(DEPRECATED.get(each.key, each.key))
+        return known is not None and each.operator == "In" and bool(each.values) and set(known).isdisjoint(each.values)
+
+    has_way_out = any(term and not any(map(is_impossible, term)) for term in placement.required or ())
+    found = ((field, each) for field, each in placement.requirements() if is_impossible(each))
+    return list(dict.fromkeys((field, each) for field, each in found if not (field == "affinity" and has_way_out)))
 
 
 def nearest_well_known(key: str) -> str | None:

@@ -18,7 +18,8 @@ def _normalised(name: str) -> str:
     return re.sub(r"[-_]|s$", "", name.lower())
 
 
-_NAMES = {_normalised(name): name for name in (*FIELDS, *_INSIDE_AFFINITY)} | {"runtimeclas": "runtimeClassName"}
+_POD_FIELDS = (*FIELDS, "priorityClassName")
+_NAMES = {_normalised(name): name for name in (*_POD_FIELDS, *_INSIDE_AFFINITY)} | {"runtimeclas": "runtimeClassName"}
 
 
 @lru_cache(maxsize=4096)
@@ -36,7 +37,7 @@ def misplaced(value: Any, at: Path, pod_spec: Path) -> Iterator[Problem]:
         if at == pod_spec:
             yield from _unindented_labels(value)
         for key, item in value.items():
-            if not item or (at == pod_spec and key in FIELDS) or (not at and key == "status"):
+            if not item or (at == pod_spec and key in _POD_FIELDS) or (not at and key == "status"):
                 continue
             nested = isinstance(item, dict | list)
             if (name := _intended_field(key)) and (nested or not at or at[-1] not in _FREE_MAPS):
@@ -46,14 +47,14 @@ def misplaced(value: Any, at: Path, pod_spec: Path) -> Iterator[Problem]:
 
 
 def _problem(key: str, name: str, at: Path, pod_spec: Path) -> Problem:
-    field = name if name in FIELDS else "affinity"
-    if at == pod_spec and name in FIELDS:
+    field = name if name in _POD_FIELDS else "affinity"
+    if at == pod_spec and name in _POD_FIELDS:
         detail = f"a pod spec has no field `{key}` (did you mean `{name}`?)"
     else:
         place = f"under `{_dotted(at)}`" if at else "at the top of the object"
-        home = _dotted(pod_spec if name in FIELDS else (*pod_spec, field))
+        home = _dotted(pod_spec if name in _POD_FIELDS else (*pod_spec, field))
         detail = f"`{key}` stands {place}, and belongs under `{home}`"
-    return Problem(field, _dotted((*at, key)), detail, key)
+    return Problem(field, _dotted((*at, key)), detail, key, is_layout=True)
 
 
 def _unindented_labels(spec: Raw) -> Iterator[Problem]:
@@ -62,7 +63,9 @@ def _unindented_labels(spec: Raw) -> Iterator[Problem]:
     for key, value in spec.items():
         like_label = "/" in key or "." in key or (key.islower() and key not in _LOWERCASE_POD_FIELDS)
         if follows and like_label and isinstance(value, str | int | float) and not _intended_field(key):
-            yield Problem("nodeSelector", key, f"`{key}` stands beside `nodeSelector` instead of under it", key)
+            yield Problem(
+                "nodeSelector", key, f"`{key}` stands beside `nodeSelector` instead of under it", key, is_layout=True
+            )
         else:
             follows = key == "nodeSelector"
 

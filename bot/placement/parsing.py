@@ -23,9 +23,12 @@ def labels(value: Any) -> dict[str, str]:
 
 
 def label_selector(value: Any) -> Term | None:
-    if not isinstance(value, dict):
-        return None
-    return sorted_set([*_equalities(value.get("matchLabels")), *_expressions(value.get("matchExpressions"))])
+    """The requirements of a selector. Where a part of it is not known, one of them is unknown, so it is not empty."""
+    is_map = isinstance(value, dict)
+    found = [*_equalities(value.get("matchLabels")), *_expressions(value.get("matchExpressions"))] if is_map else []
+    if UNKNOWN in repr(value) and UNKNOWN not in repr(found):
+        return sorted_set([*found, Requirement(UNKNOWN, "Exists")])
+    return sorted_set(found) if is_map else None
 
 
 def toleration(raw: Mapping[str, Any]) -> Toleration:

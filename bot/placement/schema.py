@@ -13,6 +13,7 @@ class Flaw(NamedTuple):
     detail: str
     text: str  # what stands on the offending line
     label: str = ""  # the label key that it is about
+    is_layout: bool = False  # a field that does not exist or has the wrong kind, whatever its content
 
 
 class Struct(NamedTuple):
@@ -37,7 +38,7 @@ def flaws(value: Any, shape: Shape, path: tuple[str, ...], closed: bool) -> Iter
     if value is None or (isinstance(value, str) and UNKNOWN in value):
         return
     if wrong := _wrong_type(value, shape):
-        yield Flaw(path, f"`{path[-1]}` {wrong}", path[-1])
+        yield Flaw(path, f"`{path[-1]}` {wrong}", path[-1], is_layout=isinstance(value, dict | list))
     elif isinstance(shape, Labels):
         for key, each in value.items():
             wrong = _wrong_type(each, str) if each is not None else ""
@@ -67,7 +68,7 @@ def _inner_flaws(value: Any, shape: Struct | ListOf, path: tuple[str, ...], clos
         elif closed and item not in (None, {}, []):
             meant = get_close_matches(key[:100], shape.fields, 1, 0.7)
             hint = f" (did you mean `{meant[0]}`?)" if meant else ""
-            yield Flaw((*path, key), f"`{path[-1]}` has no field `{key}`{hint}", key)
+            yield Flaw((*path, key), f"`{path[-1]}` has no field `{key}`{hint}", key, is_layout=True)
 
 
 def _wrong_type(value: Any, shape: Shape) -> str:

@@ -37,7 +37,7 @@ def problems_of(raw: Raw, path: Path, spec: Raw, native: bool) -> Iterator[Probl
 
 
 def _problem(flaw: Flaw) -> Problem:
-    return Problem(flaw.path[0], flaw.label or ".".join(flaw.path), flaw.detail, flaw.text)
+    return Problem(flaw.path[0], flaw.label or ".".join(flaw.path), flaw.detail, flaw.text, is_layout=flaw.is_layout)
 
 
 def _standard_part(name: str, value: Any) -> Any:

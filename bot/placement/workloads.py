@@ -27,6 +27,7 @@ class Problem:
     detail: str  # a clause, with `code` in backticks
     text: str  # what stands on the offending line, to find that line by
     absent: Path = ()  # the path of a custom resource's field, if the problem is that its kind has no such field
+    is_layout: bool = False  # it lies in where a field stands, so no other content would mend it
 
 
 class HostPort(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from bot.model.facts import Facts
-from bot.model.review import Status
+from bot.model.review import Severity, Status
 from bot.placement.diff import pair_up
 from bot.review.run_rules import Faults, MergedFault, Sighting
 
@@ -29,7 +29,9 @@ def compare_source(
     for fault, status in compare(before, after):
         if status is Status.NEW and fault.key not in before and _joins_old_line(fault, before, same_line):
             yield fault, Status.EXISTING
-        elif status is not Status.RESOLVED or _is_resolved(fault, after, head, same_line):
+        elif status is not Status.RESOLVED or (
+            _is_resolved(fault, after, head, same_line) and not _is_replaced(fault, before, after)
+        ):
             yield fault, status
 
 
@@ -77,6 +79,18 @@ def _is_resolved(old: MergedFault, after: Faults, head: Sequence[Facts], same_li
     workload = old.lead.fault.workload
     remains = workload is not None and any(facts.has_workload(workload) for facts in head)
     return remains or not any(same_line(old, new) for new in _same_subject(old, after))
+
+
+def _is_replaced(old: MergedFault, before: Faults, after: Faults) -> bool:
+    """Whether another rule now tells of the same trouble: on that workload, and on its cluster or about its label."""
+    return any(
+        key.workload == old.key.workload != ""
+        and key not in before
+        and key.rule not in (old.rule.name, *old.rule.wording.speaks_for)
+        and new.severity > Severity.NOTE
+        and (key.subject == old.key.subject or not set(new.clusters).isdisjoint(old.clusters))
+        for key, new in after.items()
+    )
 
 
 def _same_subject(fault: MergedFault, others: Faults) -> list[MergedFault]:

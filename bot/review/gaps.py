@@ -26,6 +26,10 @@ def gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
             # Many ci/ files are meant to be rejected. One that the change leaves alone is no gap in its review.
             is_gap = should_render or not some_render or number > limits.VARIANTS
             yield Skip(source, reason, is_gap or any(each in changed for each in variant.files))
+        if facts.filled and facts.key not in reported:
+            demanded = listed(map(code, facts.filled), 4)
+            reason = f"it demands {demanded}, so it was rendered with made-up values. `base_values` can give real ones"
+            yield Skip(source, reason, unchecked=False)
         if variant.bound and facts.listed and facts.workloads and not facts.clusters:
             if variant.cluster is None:
                 yield Skip(source, "it is bound to no cluster; mark one as `home`, or give one `paths` that hold it")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.config import Config
 from bot.model.facts import Facts
 from bot.model.review import Severity
+from bot.placement.constraints import UNKNOWN
 from bot.placement.nodes import Cluster
 from bot.rules import all_rules
 from bot.rules.base import Fault, Rule
@@ -77,7 +78,9 @@ def check_clusters(clusters: Iterable[Cluster], policy: Config) -> Faults:
 
 
 def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
-    found = [(rule, fault) for rule in rules if rule.on_switches or not facts.switch for fault in rule.check(facts)]
+    applicable = (rule for rule in rules if rule.on_switches or not facts.switch)
+    # Whatever the rule, nothing that the bot made up is a fault of the source.
+    found = [(rule, fault) for rule in applicable for fault in rule.check(facts) if UNKNOWN not in fault.subject]
     outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
     for rule, fault in found:
         if (rule.name, _workload_key(fault), fault.cluster) not in outranked:

@@ -1,4 +1,4 @@
-"""An override is meant to replace a default selector, and Helm's merge keeps the default."""
+"""An override is meant to replace a default selector or affinity, and Helm's merge keeps the default."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from bot.model.facts import Experiment, Facts, KeptDefault
 from bot.model.patches import SetNull
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import Requirement
-from bot.placement.labels import is_unwanted
+from bot.placement.labels import OS, is_unwanted
 from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
 
@@ -26,20 +26,32 @@ _PARENT_NULL = (
 )
 def empty_override(facts: Facts) -> Iterator[Fault]:
     for default in facts.evidence.kept_defaults:
-        # Adding to a portable default is what a merge is for, and so is a parent's `{}` that only shows the key.
-        may_be_meant = default.how == "merged" or (default.in_parent and default.how == "empty")
-        kept = [each for each in default.kept if not may_be_meant or is_unwanted(each, facts.portable_labels)]
-        if kept:
+        kept = [each for each in default.kept if not _may_be_meant(facts, default, each)]
+        # A parent's `{}` may only show the key, and a preference that stays does no harm.
+        terms = [each for each in default.terms if each.hard or not default.in_parent]
+        has = [f"still requires {listed(map(code, kept))}"] if kept else []
+        has += [
+            f"still has its default pod affinity or anti-affinity on {code(each.topology_key)}" for each in terms[:1]
+        ]
+        if has:
             file = default.location.path.rpartition("/")[2] if default.location else ""
-            message = f"{code(default.workload)} still requires {listed(map(code, kept))}. {_cause(default)}"
+            message = f"{code(default.workload)} {', and '.join(has)}. {_cause(default)}"
             yield Fault(
                 default.workload,
                 f"{default.path} {file}".strip(),
                 message + (_PARENT_NULL if default.in_parent else ""),
                 default.location,
+                severity=None if kept or any(each.hard for each in terms) else Severity.NOTE,
                 mend=_mend(default, kept),
                 action="Use `null`.",
             )
+
+
+def _may_be_meant(facts: Facts, default: KeptDefault, kept: Requirement) -> bool:
+    """Adding to a portable default is what a merge is for, and a parent's `{}` over `os: linux` only shows the key."""
+    if default.how == "merged":
+        return not is_unwanted(kept, facts.portable_labels)
+    return default.in_parent and default.how == "empty" and kept.key == OS
 
 
 def _mend(default: KeptDefault, kept: list[Requirement]) -> SetNull | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
 from bot.model.patches import Mend, PrintValue, Reindent, Rename
 from bot.model.review import Headline, Severity
+from bot.placement.constraints import FILLER
 from bot.rules.base import Fault, rule
 from bot.support.values import dotted
 from bot.support.words import code, listed
@@ -14,6 +15,10 @@ _SYMPTOMS = {
     Symptom.ONLY_TESTED: "is tested but never printed{hint}",
     Symptom.MISSPELT: "is read by no template; it looks like a slip for {0}",
     Symptom.NEEDS_OTHER_VALUE: "is printed only when {0} is set too",
+    Symptom.HIDDEN_BY_DEFAULT: "reaches no workload, because the default of {names} comes first and is never empty",
+    Symptom.REFUSED: "cannot be set, because `values.schema.json` refuses every valid {field}: {problem}",
+    Symptom.TWICE: "is printed twice in {workload}. Kustomize, and so a post-renderer, refuses a repeated key",
+    Symptom.UNPROVEN: "could not be tried",
     Symptom.BREAKS_RENDER: "breaks the render once it is set: {0}",
     Symptom.INVALID: "makes {workload} invalid once it is set: {problem}",
     Symptom.OVERWRITTEN: "is overwritten in {workload}, where a key stands twice and the later one wins",
@@ -28,6 +33,10 @@ _SYMPTOMS = {
 }
 _LAYOUT = (Symptom.BREAKS_RENDER, Symptom.AS_TEXT, Symptom.PARTLY_INDENTED, Symptom.BESIDE_KEY, Symptom.WRONG_PATH)
 _ADVICE = {
+    Symptom.HIDDEN_BY_DEFAULT: "Merge the two values, or move the default to the one that comes last.",
+    Symptom.NEEDS_OTHER_VALUE: "Move it out of that condition.",
+    Symptom.REFUSED: "Give it the field's type in the schema and in its default.",
+    Symptom.TWICE: "Remove one of the two.",
     Symptom.DROPPED_IN_VARIANT: "Print it in every mode, or fail the render where it cannot apply.",
     Symptom.PATCH_MATCHES_NOTHING: "Correct or remove the patch. Only a post-renderer reaches a chart's pods.",
 }
@@ -56,14 +65,14 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
             mend=mend,
             action=action,
             advice=_ADVICE.get(fault.symptom, ""),
-            silent=fault.shown_by_output,
+            silent=fault.silent,
         )
 
 
 def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
     if fault.symptom is Symptom.MISSPELT:
         return Rename(str(fault.path[-1]), fault.field), "Correct the name."
-    if fault.symptom is Symptom.UNREAD and not fault.set_in:
+    if fault.symptom is Symptom.UNREAD and fault.field and not fault.set_in:
         return PrintValue(fault.path, fault.field), "Print the value in the pod spec."
     return (
         (Reindent(fault.field), "Print it as YAML, under its key in the pod spec.")
@@ -73,15 +82,15 @@ def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
 
 
 def _message(fault: ValueFault, source: str) -> str:
-    names = list(map(code, fault.names))
+    names, path = list(map(code, fault.names)), dotted(fault.path).replace(FILLER, "NAME")
     symptom = _SYMPTOMS[fault.symptom].format(
         *names,
+        names=listed(names, 3),
+        field=code(fault.field),
         source=code(source),
         workload=code(fault.workload),
         hint=f"; the templates read {listed(names, 3)}" if names else "",
         problem="".join(fault.names),
         shape="list" if fault.field in ("tolerations", "topologySpreadConstraints") else "map",
     )
-    return (
-        f"The value {code(dotted(fault.path))} {symptom}{''.join(f', with {code(each)}' for each in fault.seen_with)}."
-    )
+    return f"The value {code(path)} {symptom}{''.join(f', with {code(each)}' for each in fault.seen_with)}."

@@ -6,10 +6,11 @@ from bot.model.facts import Facts
 from bot.model.patches import Reindent
 from bot.model.review import Headline, Severity
 from bot.placement.admission import Rejection, rejections, with_default_resources
+from bot.placement.labels import DEPRECATED, PLATFORMS, impossible
 from bot.placement.workloads import Workload
 from bot.rules._clusters import request_clue, verdicts
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
-from bot.support.words import code
+from bot.support.words import code, listed
 
 
 @rule(
@@ -17,11 +18,16 @@ from bot.support.words import code
     Severity.ERROR,
     remedy="Correct the field's type, spelling or indentation.",
     headline=Headline(85, "workload", "will be rejected or lose a placement field"),
+    on_switches=True,
 )
 def invalid_constraint(facts: Facts) -> Iterator[Fault]:
+    when = f" with {code(facts.switch)}" if facts.switch else ""
     for workload in facts.workloads:
-        for problem in workload.problems:
-            message = f"Kubernetes rejects or drops the {code(problem.field)} of {named(workload)}: {problem.detail}."
+        yield from _impossible_platforms(facts, workload, when)
+        # Behind a switch, a field may be empty only because whoever flips it is meant to fill it.
+        for problem in (each for each in workload.problems if each.is_layout or not facts.switch):
+            whose = f"the {code(problem.field)} of {named(workload)}{when}"
+            message = f"Kubernetes rejects or drops {whose}: {problem.detail}."
             yield Fault(
                 workload,
                 problem.subject,
@@ -37,6 +43,15 @@ def invalid_constraint(facts: Facts) -> Iterator[Fault]:
     for workload in () if facts.clusters else facts.effective_workloads:
         for each in list(rejections(with_default_resources(workload, facts.own), facts.own))[:1]:
             yield _refused(workload, each, each.detail, None)
+
+
+def _impossible_platforms(facts: Facts, workload: Workload, when: str) -> Iterator[Fault]:
+    """Where there are nodes to match, `unschedulable` says it, with the nearest label that they have."""
+    effective = facts.effective_by_key.get(workload.key, workload)
+    for field, each in () if facts.clusters or workload.may_select_none else impossible(effective.placement):
+        usual = listed(map(code, PLATFORMS[DEPRECATED.get(each.key, each.key)][:2]))
+        message = f"{named(workload)}{when} requires {code(each)}, which no node has. Kubelets write {usual}."
+        yield Fault(workload, each.key, message, Clue(field, each.values[0], each.key))
 
 
 def _refused(workload: Workload, rejection: Rejection, detail: str, cluster: str | None) -> Fault:

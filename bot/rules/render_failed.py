@@ -18,7 +18,7 @@ from bot.support.words import code
 )
 def render_failed(facts: Facts) -> Iterator[Fault]:
     before = facts.same_variant_before
-    rendered = before is not None and not before.failure
+    rendered = before is not None and not (before.failure or before.filled)
     # Rendering on top of another file is no way out for one that stood alone.
     failure = facts.failure_alone if before and not before.failure_alone else facts.failure
     is_slip = bool(failure and failure.is_syntax and failure.location and failure.location.path in facts.changed)

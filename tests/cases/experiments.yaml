@@ -161,6 +161,7 @@ constant-in-a-loop-gets-a-patch:
         "additionalProperties": false,
         "properties": {
           "teams": {"type": "array"},
+          "affinity": {"type": "object"},
           "nodeSelector": {"type": "object"},
           "tolerations": {"type": "array"}
         }
@@ -552,7 +553,7 @@ values-that-only-look-unread:
       defaults:
         tolerations: []
       cache:
-        tolerations: [{key: a, operator: Exists}]
+        tolerations: []
         affinity: ""
         nodeSelector: {}
       runner:
@@ -560,12 +561,12 @@ values-that-only-look-unread:
         config: |
           selector: {{ toJson .Values.runner.nodeSelector }}
     charts/app/values.schema.json: |
-      {"properties": {"cache": {"properties": {"nodeSelector": {"type": "object", "additionalProperties": false}}}}}
+      {"properties": {"cache": {"properties": {"nodeSelector": {"type": "object", "propertyNames": {"pattern": "/"}}}}}}
     charts/app/templates/pod.yaml: |
       {{- $own := index .Values "cache" }}
       apiVersion: v1
       kind: Pod
-      metadata: {name: cache}
+      metadata: {name: cache, labels: {apart: "{{ eq .Values.podAntiAffinity `hard` }}"}}
       spec:
         containers: [{name: cache, image: "cache:1", args: [{{ tpl .Values.runner.config . | sha256sum }}]}]
         tolerations: {{ $own.tolerations | default .Values.defaults.tolerations | toJson }}

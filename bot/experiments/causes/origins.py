@@ -1,5 +1,6 @@
 """Where a site-specific requirement comes from, and whether any value removes it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -113,15 +114,33 @@ class _Tracer:
         trials = islice(untried, _TRIALS)
         settings = next((each for each in trials if frees(self.runner, self.workload, [self.requirement], each)), None)
         fed = [] if path or (self.by_key and not (match and match.is_part)) else self._uses_at(match)
+        is_left = role is FileRole.TEMPLATE and settings is None and not fed
         origin = Origin(
             role=role,
             location=location,
             in_repository=match is not None,
             values_path=shown_path(path or next(iter(settings or ()), ()) or (fed[0].path if fed else ())),
             clears=self.runner.override(settings) if settings else None,
-            constant=role is FileRole.TEMPLATE and settings is None and not fed and next(untried, None) is None,
+            constant=is_left and next(untried, None) is None and not self._is_fallback(match),
         )
         return origin, settings
+
+    def _is_fallback(self, match: TextMatch | None) -> bool:
+        """Whether a value takes the place of the text, though not in a shape that the trials knew."""
+        runner, analysis = self.runner, self.runner.analysis
+        printed = [use.path for use in analysis.uses_of(self.workload.template) if use.printed]
+        after_default = re.compile(rf"\b(default|coalesce)\b[^|]*{re.escape(self.word)}")
+
+        def is_replaced(span: TextSpan) -> bool:
+            if span.is_action and after_default.search(span.text) and "merge" not in span.text.lower():
+                return bool(self._uses_at(match))
+            guards = analysis.own_guards(span.place)
+            ways = (way for guard in guards for way in conditions.defeating(guard, runner.values))
+            trials = (runner.trial(way) for way in ways if any(way[path] and path in printed for path in way))
+            # A render that fails has no text.
+            return any(each.text.count(self.word) < runner.baseline.text.count(self.word) for each in trials)
+
+        return any(map(is_replaced, self._spans(match)))
 
     def _is_given(self, match: TextMatch | None) -> bool:
         """Whether it comes from values that are in no file of the chart, such as the config's."""

@@ -1,19 +1,19 @@
 """Turn the probes of all variants into faults of values."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import printing_uses, probe_signature
+from bot.experiments.values.hindrances import hindered
 from bot.experiments.values.probes import MARK, Catalogue, Probe
 from bot.experiments.values.probing import Results, probe_all, probe_switched
 from bot.experiments.values.results import ProbeFailure
+from bot.experiments.values.unread import unread, unread_presets
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
-from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import FileRole, Symptom, ValueFault
 from bot.model.review import Location
 from bot.placement.constraints import Placement
@@ -26,8 +26,8 @@ from bot.support import parallel, values
 
 def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunner, ValueFault]]:
     """The faults of the placement values of those variants, each with the variant in which it was seen."""
-    catalogue = Catalogue(with_defaults=runners[0].source.owns_defaults())
-    plans = {runner: catalogue.of(runner.templating) for runner in runners if runner.templating}
+    catalogue = Catalogue()
+    plans = {runner: catalogue.of(runner) for runner in runners if runner.templating}
     kinds = {runner: probe_signature(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
     probed = set({kinds[runner]: runner for runner in reversed(plans)}.values())
     plans = {runner: plan for runner, plan in plans.items() if runner in probed}
@@ -38,87 +38,30 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
         for probe in homes
         if all(_is_silent(probe, results[runner]) for runner in plans if probe in plans[runner])
     }
+    for runner in runners:
+        yield from ((runner, fault) for fault in unread_presets(runner))
     for runner in plans:
         own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].arrivals]
         results[runner].failures |= probe_switched(runner, own).failures
         for probe in filter(silent.__contains__, own):
             # One that the chart does not declare is a slip of each file that sets it.
             layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
-            yield from ((runner, fault) for each in layers for fault in _unread(runner, replace(probe, layer=each)))
-        yield from (
-            (runner, fault)
-            for probe in own
-            if probe not in results[runner].failures
-            for fault in _chained(runner, probe)
-        )
+            yield from ((runner, fault) for each in layers for fault in unread(runner, replace(probe, layer=each)))
+        for probe in own:
+            if probe not in results[runner].failures:
+                yield from ((runner, fault) for fault in hindered(runner, probe, probe in silent))
     for probe in homes:
         if seen_in := [runner for runner in plans if probe in results[runner].failures]:
             first = seen_in[0]
             yield first, _failed(first, probe, results[first].failures[probe], runners, first is not homes[probe])
-        else:
+        elif any(probe in each.arrivals for each in results.values()):
             yield from _missed(probe, results)
+        else:
+            yield homes[probe], probe.fault(Symptom.UNPROVEN, silent=True)
 
 
 def _is_silent(probe: Probe, results: Results) -> bool:
     return probe in results.arrivals and not results.arrivals[probe].seen
-
-
-def _fault(probe: Probe, symptom: Symptom, names: Iterable[str] = (), **fields: Any) -> ValueFault:
-    """A fault at the line that sets the value, or else at the template line in `location`."""
-    at = probe.layer.locate(probe.path)
-    set_in = at.path.rpartition("/")[2] if at and probe.layer.role is not FileRole.DEFAULTS else ""
-    fields = (
-        fields | {"location": fields["location"] or at}
-        if "location" in fields
-        else fields | {"location": at, "set_in": set_in}
-    )
-    return ValueFault(probe.path, probe.field, symptom, tuple(names), **fields)
-
-
-def _unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
-    """The fault of a probe that arrived nowhere, if no template can print it under any condition."""
-    if printing_uses(runner, probe) or _is_anchored(runner, probe):
-        return
-    analysis = runner.full_analysis
-    if analysis.printing(probe.path) or not analysis.complete or probe.path[-1] in analysis.unresolved:
-        return
-    if ANY in analysis.unresolved and any(re.search(rf'"{probe.path[-1]}"', each.text) for each in analysis.spans):
-        return
-    tested = [use for use in analysis.uses if use.path[: len(probe.path)] == probe.path]
-    if any(len(use.path) > len(probe.path) for use in tested):
-        return
-    read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
-    sibling = (*probe.path[:-1], probe.field)
-    if probe.misspelt and sibling in read:
-        yield _fault(probe, Symptom.MISSPELT, [values.dotted(sibling)])
-    elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
-        read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
-        yield _fault(probe, Symptom.ONLY_TESTED if tested else Symptom.UNREAD, map(values.dotted, read))
-
-
-def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
-    """Whether the value stands under a YAML anchor, to be copied to where it is read."""
-    places = filter(None, (probe.layer.locate(probe.path[: end + 1]) for end in range(len(probe.path))))
-    return any(
-        re.search(rb"[:-] +&\w", b"".join(runner.tree.read(path).splitlines()[line - 1 : line]))
-        for path, line in places
-    )
-
-
-def _chained(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
-    """The fault of a value that is printed only under a test of another placement value."""
-    uses, own = printing_uses(runner, probe), {probe.path: probe.setting()}
-    ways = [conditions.satisfying(use.place.guards, runner.values, own) or {} for use in uses]
-    needs = [[path for path in way if field_of(path) and not overlaps(path, probe.path)] for way in ways]
-    if uses and all(needs) and (file := uses[0].place.template.file):
-        rendering = runner.render({path: value for path, value in ways[0].items() if path not in needs[0]} | own)
-        if (
-            not rendering.failure
-            and probe.mark not in rendering.text
-            and probe.mark in runner.render(ways[0] | own).text
-        ):
-            other = values.dotted(needs[0][0])
-            yield _fault(probe, Symptom.NEEDS_OTHER_VALUE, [other], location=Location(file, uses[0].line))
 
 
 def _failed(
@@ -134,14 +77,13 @@ def _failed(
         for other in runners
         for each in other.baseline.workloads
     )
-    return _fault(
-        probe,
+    return probe.fault(
         failure.symptom,
         names,
         location=location,
         workload=failure.workload,
         seen_with=seen_with,
-        shown_by_output=rejected,
+        silent=rejected,
     )
 
 
@@ -159,8 +101,8 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
             if name not in served and not told and _is_dropped(runner, probe, workload, here.get(name)):
                 told.add(name)
                 variants, at = (home.variant.name, runner.variant.name), _reader(runner, probe, workload)
-                yield runner, _fault(probe, Symptom.DROPPED_IN_VARIANT, variants, location=at, workload=workload)
-        if len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and result.reached:
+                yield runner, probe.fault(Symptom.DROPPED_IN_VARIANT, variants, location=at, workload=workload)
+        if probe.is_declared and len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and result.reached:
             for name, workload in here.items():
                 if (
                     name not in served
@@ -169,7 +111,9 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
                     and _has_no_value(runner, probe, workload)
                 ):
                     told.add(name)
-                    yield runner, _fault(probe, Symptom.MISSES_WORKLOAD, workload=workload)
+                    # A workload with placement of its own is likely meant to stand apart.
+                    is_apart = workload.placement != Placement()
+                    yield runner, probe.fault(Symptom.MISSES_WORKLOAD, workload=workload, silent=is_apart)
 
 
 def _by_name(runner: VariantRunner) -> dict[str, Workload]:
@@ -185,7 +129,10 @@ def _is_dropped(runner: VariantRunner, probe: Probe, workload: Workload, twin: W
         texts = (text for text, template in documents(runner.baseline.text) if template == workload.template)
         return not workload.native and any(map(named.search, texts))
     field = spec_field(probe.field)
-    unset = not any(field_value(twin.placement, each) for each in (AFFINITIES if field == "affinity" else (field,)))
+    fields = AFFINITIES if field == "affinity" else (field,)
+    unset = not (
+        twin.priority_class if field == "priorityClassName" else any(map(partial(field_value, twin.placement), fields))
+    )
     return twin.template == workload.template and unset and not _is_fed(runner, probe, twin)
 
 
@@ -204,7 +151,7 @@ def _has_no_value(runner: VariantRunner, probe: Probe, workload: Workload) -> bo
     if not workload.native or "/charts/" in workload.template or workload.is_daemon:
         return False
     uses = runner.analysis.uses_of(workload.template)
-    return workload.placement == Placement() and not any(field_of(use.path) == probe.field for use in uses)
+    return not any(field_of(use.path) == probe.field for use in uses)
 
 
 def _reader(runner: VariantRunner, probe: Probe, workload: Workload) -> Location | None:

@@ -1,14 +1,13 @@
-"""Find overrides that were meant to replace a default selector, and that Helm's merge leaves it in."""
+"""Find overrides that were meant to replace a default selector or affinity, and that Helm's merge leaves it in."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from bot.experiments.runner import VariantRunner
-from bot.gotemplate.fields import field_of
+from bot.gotemplate.fields import field_of, placement_value, spec_field
 from bot.model.facts import FileRole, KeptDefault, ValuePath
 from bot.model.rendering import Layer
 from bot.placement import parsing
-from bot.placement.constraints import Requirement
 from bot.support import values
 
 
@@ -19,38 +18,41 @@ def kept_defaults(runner: VariantRunner) -> Iterator[KeptDefault]:
         if below and (layer.role is not FileRole.DEFAULTS or (layer.file and runner.source.owns_defaults())):
             defaults = values.merge(*below)
             for path, value in values.walk(dict(layer.data)):
-                field = field_of(path)
-                if field in ("nodeSelector", "affinity") and not any(isinstance(step, int) for step in path):
-                    yield from _kept(runner, layer, path, field, value, values.get(defaults, path))
+                if (start := placement_value(path)) and not any(isinstance(step, int) for step in path):
+                    yield from _kept(runner, layer, path, start, value, values.get(defaults, path))
 
 
 def _kept(
-    runner: VariantRunner, layer: Layer, path: ValuePath, field: str, value: Any, default: Any
+    runner: VariantRunner, layer: Layer, path: ValuePath, start: ValuePath, value: Any, default: Any
 ) -> Iterator[KeptDefault]:
+    """`start` is the placement value that the path is, or leads into."""
     if not isinstance(default, dict) or not (value is None or isinstance(value, dict)):
         return
+    field = field_of(start) or ""
     nulls = [key for key in default if value is None or value.get(key, True) is None]
-    if layer.swallowed or (layer.role is FileRole.DEFAULTS and nulls):
+    if path == start and (layer.swallowed or (layer.role is FileRole.DEFAULTS and nulls)):
         how, keys = "swallowed" if layer.swallowed else "null", nulls
-    elif value == {}:
+    elif value == {} and not layer.swallowed:
         how, keys = "empty", list(default)
     elif value and field == "nodeSelector" and value.keys() - default.keys():
         how, keys = "merged", [key for key in default if key not in value]
     else:
         return
-    wanted = {each for _, each in parsing.placement({field: {key: default[key] for key in keys}}).requirements()}
+    inside = (*dict.fromkeys((spec_field(field), field)), *path[len(start) :])
+    meant = parsing.placement(values.nest(inside, {key: default[key] for key in keys}))
     for workload in runner.baseline.workloads:
-        kept: list[Requirement] = [
-            each for name, each in workload.placement.requirements() if name == field and each in wanted
-        ]
-        if kept:
-            location = layer.locate(path)
+        has = workload.placement
+        kept = [each for name, each in has.requirements() if (name, each) in set(meant.requirements())]
+        terms = [each for each in has.pod_affinity if each in meant.pod_affinity]
+        terms += [each for each in has.pod_anti_affinity if each in meant.pod_anti_affinity]
+        if kept or terms:
             yield KeptDefault(
                 path=values.dotted(path),
                 kept=tuple(dict.fromkeys(kept)),
                 how=how,
-                location=location,
+                location=layer.locate(path),
                 workload=workload,
                 in_parent=layer.role is FileRole.DEFAULTS,
+                terms=tuple(terms),
             )
             return

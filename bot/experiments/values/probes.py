@@ -1,17 +1,30 @@
 """The placement values of a variant, each with a mark to set it to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from bot.gotemplate.fields import LISTS, field_of, marked_text, marked_value, misspelt_field
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer, Templating
-from bot.model.review import Location
+from bot.experiments.runner import VariantRunner
+from bot.gotemplate.analysis import Use
+from bot.gotemplate.fields import CLASSES, LISTS, field_of, marked_text, marked_value, misspelt_field, placement_value
+from bot.gotemplate.symbols import ANY
+from bot.model.facts import FileRole, Symptom, ValueFault, ValuePath
+from bot.model.rendering import Layer
+from bot.model.review import Location, Values
+from bot.placement.constraints import FILLER
 from bot.placement.parsing import AFFINITIES
 from bot.support import values
 
 MARK = "zzprobe"
+_OPTIONAL_FIELDS = (
+    "tolerationSeconds",
+    "minDomains",
+    "matchLabelKeys",
+    "nodeAffinityPolicy",
+    "nodeTaintsPolicy",
+    *AFFINITIES,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +35,7 @@ class Probe:
     layer: Layer
     mark: str
     misspelt: bool = False
+    is_declared: bool = True  # False: no values file has it, and `layer` gives the template line that reads it
 
     @property
     def name(self) -> str:
@@ -52,36 +66,93 @@ class Probe:
     def setting(self) -> Any:
         return self.shapes()[0]
 
+    def fault(self, symptom: Symptom, names: Iterable[str] = (), **fields: Any) -> ValueFault:
+        """A fault at the template line in `location`, or else at the line that sets the value."""
+        at = self.layer.locate(self.path)
+        if "location" not in fields and at and self.layer.role is not FileRole.DEFAULTS:
+            fields["set_in"] = at.path.rpartition("/")[2]
+        fields["location"] = fields.get("location") or at
+        return ValueFault(self.path, self.field, symptom, tuple(names), **fields)
+
 
 class Catalogue:
     """The probes of one source. A value has the same probe in every variant."""
 
-    def __init__(self, with_defaults: bool) -> None:
-        self._with_defaults = with_defaults
+    def __init__(self) -> None:
         self.setters: dict[ValuePath, dict[Location | None, Layer]] = {}  # every place that gives the value
-        self.probes: dict[ValuePath, Probe] = {}
+        self._probes: dict[ValuePath, Probe] = {}
 
-    def of(self, templating: Templating) -> list[Probe]:
+    def of(self, runner: VariantRunner) -> list[Probe]:
+        """The probes of the values that the variant's files give, and of those that only its templates read."""
         found: dict[ValuePath, Probe] = {}
-        # Globals are for subcharts too, so one that is missing may be their reader.
-        unknown = (*templating.missing, *([("global",)] if templating.missing else []))
-        for layer in templating.layers:
-            if layer.swallowed or (layer.role is FileRole.DEFAULTS and (layer.scope or not self._with_defaults)):
-                continue
+        for layer in judged_layers(runner):
             for path, field, value, misspelt in _placement_values(layer.data, ()):
-                # A null in a values file asks for nothing to be set.
-                if not any(path[: len(scope)] == scope for scope in unknown) and (
-                    layer.role is FileRole.DEFAULTS or value
+                # A null in a values file asks for nothing to be set, and one above it removes the section.
+                if (layer.role is FileRole.DEFAULTS or value) and isinstance(
+                    values.get(runner.values, path[:-1]), dict
                 ):
-                    mark = f"{MARK}{len(self.probes)}x"
                     self.setters.setdefault(path, {}).setdefault(layer.locate(path), layer)
-                    found[path] = self.probes.setdefault(path, Probe(path, field, value, layer, mark, misspelt))
-        return [probe for path, probe in found.items() if _is_settable(templating, path)]
+                    found[path] = self._probes.setdefault(path, Probe(path, field, value, layer, self._mark, misspelt))
+        for path, field, at in _read_values(runner) if runner.source.owns_defaults() else ():
+            probe = Probe(
+                path, field, None, Layer(FileRole.DEFAULTS, {}, partial(_at_line, at)), self._mark, is_declared=False
+            )
+            found[path] = self._probes.setdefault(path, probe)
+        return [probe for path, probe in found.items() if not is_for_missing_chart(runner, path)]
+
+    @property
+    def _mark(self) -> str:
+        return f"{MARK}{len(self._probes)}x"
 
 
-def _is_settable(templating: Templating, path: ValuePath) -> bool:
-    """Whether the map that holds the value still exists after all layers are merged."""
-    return isinstance(values.get(templating.values, path[:-1]), dict)
+def judged_layers(runner: VariantRunner) -> Iterator[Layer]:
+    """The values that the source answers for: all that it sets, and its defaults if the chart is its own."""
+    for layer in runner.templating.layers if runner.templating else ():
+        is_foreign = layer.role is FileRole.DEFAULTS and (layer.scope or not runner.source.owns_defaults())
+        if not (layer.swallowed or is_foreign):
+            yield layer
+
+
+def is_for_missing_chart(runner: VariantRunner, path: ValuePath) -> bool:
+    """Whether a dependency that is out of reach may be what reads the value. Globals are for subcharts too."""
+    missing = runner.templating.missing if runner.templating else ()
+    return any(path[: len(scope)] == scope or path[0] == "global" for scope in missing)
+
+
+def _at_line(location: Location, path: ValuePath) -> Location:
+    return location
+
+
+def _read_values(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Location]]:
+    """The placement values that the chart's own templates print and that no values file sets, each with its line."""
+    own = [use for use in runner.analysis.uses if use.place.template.file and not use.place.top.scope]
+    reads: dict[ValuePath, list[Use]] = {}
+    for use in own:
+        reads.setdefault(placement_value(use.path), []).append(use)
+    for pattern, uses in reads.items():
+        printed = next((use for use in uses if use.printed), None)
+        if not (printed and (field := field_of(pattern))):
+            continue
+        # With fields of its own, such as `nodeAffinity.key`, it has a shape that only the chart knows.
+        usual = {ANY, *(path[-1] for path, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
+        path = _first_entry(runner.values, pattern)
+        inner = (use.path[len(pattern) :] for use in uses)
+        is_usual = all(set(rest) <= usual or rest[0] == "Values" for rest in inner)  # the second is a slip in `with`
+        if is_usual and path and values.get(runner.values, path) is None:
+            yield path, field, Location(printed.place.template.file or "", printed.line)
+
+
+def _first_entry(given: Values, pattern: ValuePath) -> ValuePath:
+    """The path with the first entry for each step that a loop chooses. Empty where a step is no section or list."""
+    path: ValuePath = ()
+    for step in pattern:
+        holder = values.get(given, path)
+        if not isinstance(holder, dict | list | None) or (step == ANY and not path):
+            return ()
+        if step == ANY and isinstance(holder, dict):
+            step = next((key for key, each in holder.items() if isinstance(each, dict)), "" if holder else FILLER)
+        path = (*path, 0 if step == ANY else step)
+    return () if "" in path else path
 
 
 def _placement_values(data: Any, path: ValuePath) -> Iterator[tuple[ValuePath, str, Any, bool]]:
@@ -110,7 +181,7 @@ def _has_shape(field: str, value: Any) -> bool:
     """Whether the value could be the field itself, as opposed to a preset such as `podAntiAffinity: soft`."""
     if isinstance(value, bool | int | float):
         return False
-    if field == "runtimeClassName":
+    if field in CLASSES:
         return value is None or isinstance(value, str)
     if field in AFFINITIES:
         return isinstance(value, dict) and all("DuringScheduling" in key for key in value)

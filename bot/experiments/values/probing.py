@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
-from bot.experiments.modes import Mode, grouped, with_required_values
+from bot.experiments import schemas
+from bot.experiments.fillers import with_required_values
+from bot.experiments.modes import Mode, grouped
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import modes_of, printing_uses
 from bot.experiments.values.probes import Probe
 from bot.experiments.values.results import ProbedOutput, ProbeFailure, ProbeResult
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.fields import spec_field
+from bot.gotemplate.fields import marked_value, spec_field
 from bot.gotemplate.symbols import paths
 from bot.model.facts import RenderFailure, Symptom
-from bot.support import parallel, yamlio
+from bot.placement.constraints import FILLER
+from bot.support import parallel, values, yamlio
 
 # Errors that no shape of the value would avoid. A schema's or a `fail`'s refusal proves nothing.
 _CHART_ERROR = re.compile(
@@ -48,11 +51,19 @@ class Results:
 
 def probe_all(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
     """The results of the probes. One that the chart refused for reasons that prove nothing has none."""
+    # One in an entry that does not exist yet has to wait for the mode that makes the entry.
+    waiting = {each: ProbeResult() for each in probes if not _has_holder(runner, each)}
+    probes = [each for each in probes if each not in waiting]
     together = {each.path: each.setting() for each in probes}
     # A fallback that has a branch of its own is never printed while the value before it is set.
     fallbacks = [each for each in probes if len(probes) > 1 and _is_shadowed(runner, each, together)]
     batches = [[each for each in probes if each not in fallbacks], fallbacks]
-    return _merged(parallel.each(lambda batch: _batch(runner, batch), filter(None, batches)))
+    return _merged([Results(waiting), *parallel.each(lambda batch: _batch(runner, batch), filter(None, batches))])
+
+
+def _has_holder(runner: VariantRunner, probe: Probe) -> bool:
+    entries = (probe.path[: end + 1] for end, step in enumerate(probe.path) if step == FILLER or isinstance(step, int))
+    return all(isinstance(values.get(runner.values, each), dict) for each in entries)
 
 
 def _is_shadowed(runner: VariantRunner, probe: Probe, together: Settings) -> bool:
@@ -124,23 +135,46 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
         rendering = runner.render({probe.path: shape})
         if (
             rendering.failure
-            and "schema" in rendering.failure.message
+            and schemas.is_refusal(rendering.failure)
             and probe.field == "topologySpreadConstraints"
             and isinstance(shape, list)
         ):
             # Some schemas insist on the fields that Kubernetes leaves optional, which only the first entry has.
             rendering = runner.render({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
-            failures.append(_breakage(rendering.failure))
+            is_refused = schemas.is_refusal(rendering.failure)
+            failures.append(_refusal(runner, probe) if is_refused else _breakage(rendering.failure))
             continue
         result = ProbedOutput(runner, rendering).of(probe)
         if not result.misplaced and (result.reached or not any(failures)):
             return Results({probe: result})
         failures += result.misplaced[:1]
     failure = failures[0] if failures else None
+    if failure and failure.symptom is Symptom.BREAKS_RENDER and _wakes_section(runner, probe):
+        failure = None
     if failure and runner.switches:
         failure = failure._replace(seen_with=(conditions.describe(_needed(runner, probe)),))
     return Results(failures={probe: failure} if failure else {})
+
+
+def _wakes_section(runner: VariantRunner, probe: Probe) -> bool:
+    """Whether the render fails with any entry in the empty section that the value is in, and not just this one."""
+    section = probe.path[:-1]
+    is_bare = set(values.get(runner.values, section) or ()) <= {FILLER}
+    return is_bare and bool(runner.trial({(*section, "example"): FILLER}).failure)
+
+
+def _refusal(runner: VariantRunner, probe: Probe) -> ProbeFailure | None:
+    """The failure of a value that the schema refuses, if it does so in every form that the templates could print."""
+    uses = printing_uses(runner, probe)
+    whole = marked_value(probe.field, probe.mark)
+    # A template that goes through the entries, or a default with entries, may have a shape of its own in mind.
+    if probe.declared or not uses or any(len(use.path) != len(probe.path) for use in uses):
+        return None
+    objection = schemas.objection(runner, probe.path, whole)
+    if not objection or not (isinstance(whole, str) or schemas.objection(runner, probe.path, "")):
+        return None
+    return ProbeFailure(Symptom.REFUSED, (objection,))
 
 
 def _shapes(runner: VariantRunner, probe: Probe) -> list[Any]:

@@ -1,17 +1,18 @@
 """Where a probe's marks ended up in a render."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import MARK, Probe
-from bot.gotemplate.fields import spec_field
+from bot.gotemplate.fields import CLASSES, spec_field
 from bot.model.facts import Symptom
 from bot.model.rendering import Rendering
 from bot.model.review import Location
+from bot.placement.constraints import FILLER
 from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents
@@ -41,13 +42,26 @@ class ProbeResult:
     seen: bool = False  # anywhere in the output, such as in a config file that an operator reads
 
 
+class _Holder(NamedTuple):
+    """A workload whose object holds marks."""
+
+    workload: Workload
+    raw: Mapping[str, Any]
+    placed: Counter[str]  # the marks in its placement
+    written: Counter[str]  # those in the text of its object
+
+
+def _marks(text: str) -> Counter[str]:
+    return Counter(map("".join, _MARKS.findall(text)))
+
+
 class ProbedOutput:
     """A render with probes set, indexed by the marks that each workload holds."""
 
     def __init__(self, runner: VariantRunner, rendering: Rendering) -> None:
         self._runner = runner
         self._seen = {mark for mark, _ in _MARKS.findall(rendering.text)}
-        self._holders: dict[str, list[tuple[Workload, Mapping[str, Any], set[str], set[str]]]] = defaultdict(list)
+        self._holders: dict[str, list[_Holder]] = defaultdict(list)
         by_object: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
         for workload in rendering.workloads:
             by_object[workload.template, workload.kind, workload.name].append(workload)
@@ -56,28 +70,27 @@ class ProbedOutput:
             if MARK in document:
                 texts[template].append(document)
         for raw, template in rendering.objects:
-            key = (template, as_text(raw.get("kind")), as_text(as_map(raw, "metadata").get("name")))
-            workloads = by_object[key]
+            kind, name = as_text(raw.get("kind")), as_text(as_map(raw, "metadata").get("name"))
+            workloads = by_object[template, kind, name.replace(FILLER, "example")]
+            # The text has what parsing loses: the first of two keys with one name.
+            own = [each for each in texts[template] if workloads and f"kind: {kind}" in each and name in each]
+            written = _marks(re.sub(r"(?m)^\s*#.*", "", own[0]) if len(own) == 1 else repr(raw))
             # Two built-in objects may share a name; each has one workload, in the same order.
             for workload in [workloads.pop(0)] if workloads and workloads[0].native else workloads:
-                own = texts[template]
-                printed = (
-                    own[0]
-                    if len(own) == 1 and f"kind: {workload.kind}" in own[0] and workload.name in own[0]
-                    else repr(raw)
-                )
-                placed = set(map("".join, _MARKS.findall(repr(workload.placement))))
-                written = set(map("".join, _MARKS.findall(re.sub(r"(?m)^\s*#.*", "", printed))))
+                placed = _marks(repr((workload.placement, workload.priority_class)))
                 for mark in {each[:-1] for each in placed | written}:
-                    self._holders[mark].append((workload, raw, placed, written))
+                    self._holders[mark].append(_Holder(workload, raw, placed, written))
 
     def of(self, probe: Probe) -> ProbeResult:
         result = ProbeResult(seen=probe.mark in self._seen)
         for workload, raw, placed, written in self._holders[probe.mark]:
-            lost = sorted(each for each in written - placed if each.startswith(probe.mark))
-            arrived = any(each.startswith(probe.mark) for each in placed)
-            failure = next((found for mark in lost for found in _failures(probe, mark, workload, raw, arrived)), None)
-            if failure := failure or (self._invalid(probe, workload) if arrived else None):
+            lost = sorted(each for each in written.keys() - placed.keys() if each.startswith(probe.mark))
+            arrived = [each for each in placed if each.startswith(probe.mark)]
+            failures = (found for mark in lost for found in _failures(probe, mark, workload, raw, bool(arrived)))
+            failure = next(failures, None) or (self._invalid(probe, workload) if arrived else None)
+            if not failure and any(written[each] > max(1, repr(raw).count(each)) for each in arrived):
+                failure = ProbeFailure(Symptom.TWICE)
+            if failure:
                 result.misplaced.append(failure._replace(workload=workload, template=workload.template))
             elif arrived:
                 result.reached.append(workload)
@@ -113,6 +126,8 @@ def _failures(
         yield ProbeFailure(Symptom.OVERWRITTEN)
     for path, value in found:
         is_text = mark not in (path[-1], value)
+        if name in CLASSES and not str(path[-1]).lower().startswith(name.lower().removesuffix("name")):
+            continue  # a name may be handed to the program too, as in a variable
         # A custom resource may take a value anywhere, but a pod template in it is a pod template.
         in_template = (
             workload.path[-2:] == ("template", "spec") and path[: len(workload.path) - 1] == workload.path[:-1]
@@ -120,7 +135,7 @@ def _failures(
         if is_text and path[: len(wanted)] == wanted and len(path) <= len(wanted) + 1:
             yield ProbeFailure(Symptom.AS_TEXT, (name,))
         elif not is_text and (workload.native or in_template or (arrived and path[:-1] == workload.path)):
-            end = next((index + 1 for index, step in enumerate(path) if step in FIELDS), len(path) - 1)
+            end = next((index + 1 for index, step in enumerate(path) if step in (*FIELDS, *CLASSES)), len(path) - 1)
             if arrived:
                 yield ProbeFailure(Symptom.PARTLY_INDENTED)
             elif path[: len(workload.path)] == workload.path and str(path[len(workload.path)]).startswith(

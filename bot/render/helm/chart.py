@@ -1,7 +1,9 @@
 """A chart in memory, with its links followed and its dependencies in place."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,10 +14,12 @@ from bot.render.context import Context
 from bot.render.manifests.files import read_map
 from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
+from bot.support.memo import memoized
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
 _NESTING = 16
+_DEFINE = re.compile(rb'\bdefine +("[^"]+")')
 
 
 class File(NamedTuple):
@@ -184,6 +188,33 @@ class _Loader:
             return Dependency(entry, self.archive(archive, wanted, trail), replaced=True)
         except DownloadFailed as error:
             if not copies:
-                return Dependency(entry, None, str(error))
+                return self.library_instead(entry, files, trail, str(error))
             stale = f"{error}; the copy in `charts/`, which is {code(copies[0].metadata.get('version'))}, was used"
             return Dependency(entry, copies[0], stale, replaced=True)
+
+    def library_instead(
+        self, entry: Mapping[str, Any], files: Mapping[str, File], trail: tuple[str, ...], why: str
+    ) -> Dependency:
+        """The repository's own library of that name and major version, if the chart calls any of its helpers."""
+        major = re.search(r"\d+", as_text(entry.get("version")))
+        for directory, version in _libraries(self.context).get(as_text(entry.get("name")), ()):
+            if directory not in trail and (major is None or version.lstrip("v").startswith(f"{major[0]}.")):
+                library = self.directory(directory, trail)
+                helpers = {name for file in library.files.values() for name in _DEFINE.findall(file.data)}
+                if any(name in file.data for file in files.values() for name in helpers):
+                    used = f"{why}; the library in {code(directory)}, which is {code(version)}, stood in for it"
+                    return Dependency(entry, library, used, replaced=True)
+        return Dependency(entry, None, why)
+
+
+@memoized
+def _libraries(context: Context) -> dict[str, list[tuple[str, str]]]:
+    """The folder and the version of each library chart of the repository, by name."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    paths = [path for path in context.tree.files if path.endswith("/Chart.yaml")]
+    for path, data in zip(paths, context.tree.read_many(paths), strict=True):
+        with suppress(FileError):
+            if b"library" in data and (metadata := read_map(data, path)).get("type") == "library":
+                library = posixpath.dirname(path), as_text(metadata.get("version"))
+                found.setdefault(as_text(metadata.get("name")), []).append(library)
+    return found

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer, Rendering, Template, Templating
+from bot.model.rendering import ChartMetadata, Layer, Rendering, Template, Templating
 from bot.model.review import Skip, Values
+from bot.render.helm import standins
 from bot.render.helm.chart import Chart, Dependency
 from bot.render.helm.failure import read_failure
 from bot.render.helm.staging import Staged
@@ -33,7 +34,8 @@ class PreparedChart:
         output = template(self._staged, target, given, self._cache)
         skipped = tuple(self._skipped(layers))
         if not output.code:
-            return replace(read_output(output.stdout), skipped=skipped)
+            text = standins.completed(output.stdout) if self._staged.stand_ins else output.stdout
+            return replace(read_output(text), skipped=skipped)
         templating = self.templating(layers)
         failure = read_failure(output.stderr, templating)
         at = failure.location
@@ -44,7 +46,8 @@ class PreparedChart:
         )
         context = output.stderr + "".join(next(lines, []))
         is_syntax = "parse error at" in output.stderr
-        suspect = self._staged.stand_ins or any(str(scope[-1]) in context for scope in templating.missing)
+        is_replaced = self._staged.stand_ins or any(each.chart and each.why_missing for _, each in self._dependencies())
+        suspect = is_replaced or any(str(scope[-1]) in context for scope in templating.missing)
         return Rendering(
             failure=failure._replace(certain=not suspect or is_syntax, is_syntax=is_syntax), skipped=skipped
         )
@@ -57,6 +60,7 @@ class PreparedChart:
             switches={scope: switch for scope, each in listed if (switch := _switch(scope, each))},
             missing=tuple(scope for scope, each in listed if each.chart is None),
             digest=self._staged.digest,
+            charts={scope: _metadata(member) for scope, member in self.chart.family()},
         )
 
     def files(self) -> dict[str, FileRole]:
@@ -126,6 +130,12 @@ class PreparedChart:
         for _, member in self.chart.family():
             for link in member.lost_links:
                 yield Skip(self._source, f"{code(link)} was left out: it is a submodule or a dead link")
+
+
+def _metadata(chart: Chart) -> ChartMetadata:
+    schema = chart.files.get("values.schema.json")
+    versions = (as_text(chart.metadata.get(key)) for key in ("version", "appVersion"))
+    return ChartMetadata(tuple(filter(None, versions)), schema.data if schema else b"")
 
 
 def _may_go_to_tpl(path: str, data: bytes) -> bool:

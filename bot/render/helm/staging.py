@@ -32,7 +32,7 @@ class Staged:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.files = dict(_files(chart, ""))
-        is_whole = all(each.chart for _, member in chart.family() for each in member.dependencies)
+        is_whole = not any(each.why_missing for _, member in chart.family() for each in member.dependencies)
         self.stand_ins = b"" if is_whole else standins.helpers(self._template_text)
         if self.stand_ins:
             self.files["templates/_stand_ins.tpl"] = self.stand_ins

@@ -40,7 +40,8 @@ def read_map(data: bytes, path: str) -> Mapping[str, Any]:
 
 
 def failure_of(tree: Tree, error: FileError) -> RenderFailure:
-    return RenderFailure(str(error), Location(error.path, error.line or 1) if tree.exists(error.path) else None)
+    location = Location(error.path, error.line or 1) if tree.exists(error.path) else None
+    return RenderFailure(str(error), location, is_syntax=True)
 
 
 def kustomization_in(tree: Tree, folder: str) -> str | None:

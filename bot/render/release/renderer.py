@@ -29,7 +29,7 @@ from bot.support.memo import once
 from bot.support.text import decode
 from bot.support.words import code, listed
 
-_TEST_HOOK = re.compile(r"""(?m)^( {1,8}["']?helm\.sh/hook["']?: *["']?)test[\w-]*""")
+_TEST_HOOK = re.compile(r"""(helm\.sh/hook["']?: *["']?)test[\w-]*""")
 
 
 class InChart(NamedTuple):

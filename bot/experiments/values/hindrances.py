@@ -1,0 +1,87 @@
+"""Placement values that a template does print, but that another value keeps from arriving."""
+
+import re
+from collections.abc import Iterator
+
+from bot.experiments.fillers import with_required_values
+from bot.experiments.modes import shaped
+from bot.experiments.runner import VariantRunner
+from bot.experiments.values.contexts import printing_uses
+from bot.experiments.values.probes import Probe
+from bot.experiments.values.results import ProbedOutput
+from bot.gotemplate import conditions
+from bot.gotemplate.analysis import Use
+from bot.gotemplate.conditions import Settings
+from bot.gotemplate.fields import field_of
+from bot.gotemplate.symbols import ANY, Guard, overlaps
+from bot.model.facts import FileRole, Symptom, ValueFault, ValuePath
+from bot.model.review import Location
+from bot.support import values
+
+_OTHER_POD_FIELDS = "initContainers|volumes|imagePullSecrets|securityContext|hostAliases|dnsConfig|serviceAccountName"
+_OTHER_KEY = re.compile(rf"(?m)^ *({_OTHER_POD_FIELDS}):")
+_OTHER_VALUE = re.compile(rf"(?i)({_OTHER_POD_FIELDS}|resources|annotations|labels|volumeMounts|env)$")
+
+
+def hindered(runner: VariantRunner, probe: Probe, is_silent: bool) -> Iterator[ValueFault]:
+    """`is_silent` tells that the probe arrived nowhere in any variant."""
+    uses = printing_uses(runner, probe)
+    if uses and (file := uses[0].place.template.file):
+        yield from _under_other_condition(runner, probe, uses, Location(file, uses[0].line))
+    if uses and is_silent and probe.is_declared:
+        yield from _behind_defaults(runner, probe, uses)
+
+
+def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use], at: Location) -> Iterator[ValueFault]:
+    """The fault of a value that is printed only under a test of something that has nothing to do with it."""
+    own = {probe.path: probe.setting()}
+    ways = [conditions.satisfying(use.place.guards, runner.values, own) or {} for use in uses]
+    needs = [
+        [path for path in way if _is_unrelated(runner, probe, use, path, way)]
+        for use, way in zip(uses, ways, strict=True)
+    ]
+    if not all(needs):
+        return
+    rest = {path: value for path, value in ways[0].items() if path not in needs[0]}
+    without = with_required_values(runner.switched(shaped(runner, rest))) if rest else runner
+    rendering = without.render(own)
+    if not rendering.failure and probe.mark not in rendering.text:
+        with_it = with_required_values(runner.switched(shaped(runner, ways[0])))
+        reached = ProbedOutput(with_it, with_it.render(own)).of(probe).reached
+        is_placement = bool(field_of(needs[0][0]))
+        if any(
+            is_placement or (each.native and each.key in {one.key for one in rendering.workloads}) for each in reached
+        ):
+            yield probe.fault(Symptom.NEEDS_OTHER_VALUE, [values.dotted(needs[0][0])], location=at)
+
+
+def _is_unrelated(runner: VariantRunner, probe: Probe, use: Use, path: ValuePath, way: Settings) -> bool:
+    """Whether the value at `path`, which has to be set as in `way`, is there for another field of the pod."""
+    if overlaps(path, probe.path) or way[path] in (values.MISSING, False, ""):
+        return False
+    if field_of(path):
+        return not isinstance(way[path], bool)
+    analysis = runner.analysis
+    guard = next((each for each in analysis.own_guards(use.place) if path in _flipped(runner, each)), None)
+    under = (span for span in analysis.spans_of(use.place.top.name) if guard in span.place.guards)
+    return bool(guard and (_OTHER_VALUE.search(str(path[-1])) or any(_OTHER_KEY.search(each.text) for each in under)))
+
+
+def _flipped(runner: VariantRunner, guard: Guard) -> Settings:
+    return conditions.satisfying([guard], runner.values) or {}
+
+
+def _behind_defaults(runner: VariantRunner, probe: Probe, uses: list[Use]) -> Iterator[ValueFault]:
+    """The fault of a fallback that each template reads only after a value whose default has entries."""
+    layers = runner.templating.layers if runner.templating else ()
+
+    def has_default(path: ValuePath) -> bool:
+        roles = {layer.role for layer in layers if values.get(layer.data, path)}
+        return path != probe.path and ANY not in path and field_of(path) == probe.field and roles == {FileRole.DEFAULTS}
+
+    tops = dict.fromkeys(use.place.top.name for use in uses)
+    firsts = [[use.path for use in runner.analysis.uses_of(top) if has_default(use.path)] for top in tops]
+    if all(firsts):
+        cleared = dict.fromkeys((path for each in firsts for path in each), values.MISSING)
+        if ProbedOutput(runner, runner.render(cleared | {probe.path: probe.setting()})).of(probe).reached:
+            yield probe.fault(Symptom.HIDDEN_BY_DEFAULT, map(values.dotted, cleared))

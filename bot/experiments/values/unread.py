@@ -1,0 +1,87 @@
+"""Placement values that no template can print, under any condition."""
+
+import re
+from collections.abc import Iterator
+
+from bot.experiments.runner import VariantRunner
+from bot.experiments.values.probes import Probe, is_for_missing_chart, judged_layers
+from bot.gotemplate import conditions
+from bot.gotemplate.analysis import Use
+from bot.gotemplate.fields import field_of, is_preset
+from bot.gotemplate.symbols import ANY, overlaps
+from bot.model.facts import FileRole, Symptom, ValueFault
+from bot.support import values
+
+
+def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
+    """The fault of a probe that arrived nowhere, if that is not just because what it is for is switched off."""
+    if any(_may_print(runner, probe, use) for use in runner.analysis.printing(probe.path)):
+        return
+    analysis = runner.full_analysis
+    if any(_may_print(runner, probe, use) for use in analysis.printing(probe.path)) or _may_be_read(runner, probe):
+        return
+    tested = [use for use in analysis.uses if use.path[: len(probe.path)] == probe.path]
+    if any(len(use.path) > len(probe.path) for use in tested):
+        return
+    read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
+    sibling = (*probe.path[:-1], probe.field)
+    if probe.misspelt and sibling in read:
+        yield probe.fault(Symptom.MISSPELT, [values.dotted(sibling)])
+    elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
+        read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
+        yield probe.fault(Symptom.ONLY_TESTED if tested else Symptom.UNREAD, map(values.dotted, read))
+
+
+def unread_presets(runner: VariantRunner) -> Iterator[ValueFault]:
+    """The faults of values such as `podAntiAffinityPreset: hard` that no template so much as tests."""
+    for layer in judged_layers(runner):
+        for path, value in values.walk(dict(layer.data)):
+            if is_preset(path, value) and not is_for_missing_chart(runner, path):
+                probe = Probe(path, "", value, layer, "")
+                uses = (use for use in runner.full_analysis.uses if overlaps(use.path, path))
+                is_read = any(len(use.path) >= len(path) or (use.printed and not _is_whole_copy(use)) for use in uses)
+                if not (is_read or _may_be_read(runner, probe)):
+                    yield probe.fault(Symptom.UNREAD)
+
+
+def _is_whole_copy(use: Use) -> bool:
+    """Whether all of `.Values` is only merged with defaults. The templates then read it by the same paths."""
+    return use.is_copy and use.path == use.place.top.scope
+
+
+def _may_print(runner: VariantRunner, probe: Probe, use: Use) -> bool:
+    """Whether that use could bring the value to the output, though the render with its mark did not show it."""
+    if len(use.path) >= len(probe.path):
+        return True
+    # What holds the value is printed. If that happens now, it is only handed from one helper to the next.
+    is_passed_on = (
+        use.place.calls
+        and _is_meant_now(runner, probe)
+        and conditions.satisfying(use.place.guards, runner.values) == {}
+    )
+    return not (_is_whole_copy(use) or (is_passed_on and not use.is_guess))
+
+
+def _is_meant_now(runner: VariantRunner, probe: Probe) -> bool:
+    """Whether a user set the value, in a section that is switched on."""
+    sections = (probe.path[:end] for end in range(len(probe.path)))
+    is_off = any(values.get(runner.values, (*each, "enabled")) is False for each in sections)
+    return probe.layer.role is not FileRole.DEFAULTS and not is_off and bool(runner.baseline.workloads)
+
+
+def _may_be_read(runner: VariantRunner, probe: Probe) -> bool:
+    """Whether the value may be read in a way that the analysis cannot follow."""
+    analysis, name = runner.full_analysis, probe.path[-1]
+    if not analysis.complete or _is_anchored(runner, probe):
+        return True
+    is_quoted = ANY in analysis.unresolved and any(f'"{name}"' in each.text for each in analysis.spans)
+    return name in analysis.unresolved or is_quoted
+
+
+def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
+    """Whether the value stands under a YAML anchor, to be copied to where it is read."""
+    places = filter(None, (probe.layer.locate(probe.path[: end + 1]) for end in range(len(probe.path))))
+    return any(
+        re.search(rb"[:-] +&\w", b"".join(runner.tree.read(path).splitlines()[line - 1 : line]))
+        for path, line in places
+    )
