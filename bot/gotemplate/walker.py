@@ -128,6 +128,8 @@ class _Walker:
             printed.append(Guarded(symbol, place.guards[place.entered :]) if isinstance(symbol, Literal) else symbol)
             if not (isinstance(symbol, Call) and symbol.function == "include"):
                 self.use(symbol, place, node, printed=True)
+                if re.search(r"\b(eq|ne) ", node.source):
+                    self.use(symbol, place, node, printed=False)
         elif declares:
             place.variables[names[0]] = symbol
         else:
