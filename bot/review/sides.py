@@ -118,13 +118,15 @@ def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | N
     absent = [each for each in files if not tree.glob(each)]
     if absent and revisions.base and not any(map(revisions.base.glob, absent)) and all(map(revisions.tip.glob, absent)):
         tree = revisions.tip
-    # After the merge, an inventory that the change leaves alone is the base branch's latest.
-    if revisions.base and not _is_touched(entry, None, revisions) and all(map(revisions.tip.glob, files)):
-        tree = revisions.tip
     named = [each for each in revisions.policy.clusters if each.name == entry.name]
     renamed = [each for each in revisions.policy.clusters if set(each.nodes + each.pools) & set(files)]
-    ruled = (named or renamed or [entry])[0]
-    return load_cluster(entry._replace(keep_off=ruled.keep_off), tree, options)
+    entry = entry._replace(keep_off=(named or renamed or [entry])[0].keep_off)
+    # After the merge, an inventory that the change leaves alone is the base branch's latest.
+    if revisions.base and not _is_touched(entry, None, revisions) and all(map(revisions.tip.glob, files)):
+        latest = load_cluster(entry, revisions.tip, options)
+        if not _is_touched(entry, latest, revisions):  # it may take in other files, such as Talos patches
+            return latest
+    return load_cluster(entry, tree, options)
 
 
 def _with_dropped_clusters(head: Config, base: Config, tree: Tree) -> Config:

@@ -102,7 +102,12 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
                 told.add(name)
                 variants, at = (home.variant.name, runner.variant.name), _reader(runner, probe, workload)
                 yield runner, probe.fault(Symptom.DROPPED_IN_VARIANT, variants, location=at, workload=workload)
-        if probe.is_declared and len(probe.path) == 1 and probe.field in ("nodeSelector", "tolerations") and result.reached:
+        if (
+            probe.is_declared
+            and len(probe.path) == 1
+            and probe.field in ("nodeSelector", "tolerations")
+            and result.reached
+        ):
             for name, workload in here.items():
                 if (
                     name not in served
