@@ -5,18 +5,20 @@ import json
 import posixpath
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bot.clusters.discovery import Found, find_clusters
 from bot.config import NAME
 from bot.git import Repository, Tree
-from bot.git.tree import is_within
+from bot.git.tree import glob_matches, is_within
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.scan import scan_manifests
+from bot.sources.gitops.scan import is_sample, scan_manifests
+from bot.sources.private_charts import private_charts
 from bot.support.errors import UserError
 
 _SHOWN = 30
+_SHARED = ("base", "common", "shared", "components", "templates")
 _NO_CLUSTERS = """\
 # Without a cluster, charts are checked for portability only. To match them against real nodes, run
 # `placement-bot snapshot -o clusters/home.yaml` and list the file:
@@ -42,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     repository = Repository(arguments.repo)
     tree = repository.tree(None)
     charts, clusters, folders = _charts(tree), find_clusters(tree), _gitops_folders(tree)
-    text = "\n".join(_sections(charts, clusters, folders))
+    text = "\n".join(_sections(tree, charts, clusters, folders))
     if arguments.stdout:
         sys.stdout.write(text)
         return 0
@@ -59,10 +61,17 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _sections(charts: list[str], clusters: list[Found], folders: list[str]) -> Iterator[str]:
+def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: list[str]) -> Iterator[str]:
     yield "# placement-bot reviews the pull requests of a repository that has this file. Every key is optional.\n"
-    if charts:
-        entries = "".join(f"#   - path: {each}\n" for each in map(_quoted, charts[:_SHOWN]))
+    if at_home := sorted(private_charts(tree).intersection(charts)) if charts else []:
+        patterns = _as_globs(at_home, charts)
+        entries = "".join(f"  - {{path: {_quoted(each)}, portable: false}}\n" for each in patterns)
+        yield (
+            "# Only this repository installs these charts, so they may use its own labels. The last entry is for all\n"
+            f'# other charts, which strangers may install.\ncharts:\n{entries}  - path: "**"\n'
+        )
+    elif charts:
+        entries = "".join(f"#   - path: {each}\n" for each in (_quoted(each or ".") for each in charts[:_SHOWN]))
         yield (
             f"# Every chart is reviewed, new ones too; {len(charts)} found. List them to review only some,\n"
             f"# or to give one `base_values`, `values` or `portable: false`.\n# charts:\n{entries}"
@@ -71,22 +80,44 @@ def _sections(charts: list[str], clusters: list[Found], folders: list[str]) -> I
         entries = "".join(f"#   {each}\n" for each in map(_quoted, _outermost(folders)[:_SHOWN]))
         yield f"# GitOps folders. Each is judged against the cluster whose `paths` hold it, else home:\n{entries}"
     whole = [each for each in clusters if not each.is_partial]
-    home = next((each for each in whole if len(whole) == 1 or each.name.startswith("home")), None)
-    entries = "".join(_cluster(each, each is home, folders if len(whole) > 1 else []) for each in whole)
+    home = next((each for each in whole if len(whole) == 1 or re.match("home|main$|prod", each.name)), None)
+    others = _other_clusters([each.name for each in whole], folders)
+    several = folders if len(whole) + len(others) > 1 else []
+    entries = "".join(_cluster(tree, each, each is home, several) for each in whole)
+    entries += "".join(
+        f"  {_quoted(name)}: {{paths: {_list([path])}}}  # no inventory was found\n" for name, path in others.items()
+    )
     yield f"clusters:\n{entries}" if whole else _NO_CLUSTERS
     if partial := [path for each in clusters if each.is_partial for path in each.pools]:
         yield f"# NodePools are only part of a cluster. Add them beside its `nodes`:\n#     pools: {_list(partial)}\n"
     yield _POLICY
 
 
-def _cluster(found: Found, home: bool, folders: list[str]) -> str:
+def _other_clusters(names: list[str], folders: list[str]) -> dict[str, str]:
+    """The folders beside a found cluster's that are laid out as it is, by name. They must not be judged as that one."""
+    inside: dict[str, set[str]] = {}
+    for steps in (each.split("/") for each in folders):
+        for depth in range(2, len(steps) + 1):
+            inside.setdefault("/".join(steps[:depth]), set()).update(steps[depth : depth + 1])
+    found = [path for path in inside if posixpath.basename(path) in names and path.count("/") == 1]
+    return {
+        name: path
+        for path, parts in sorted(inside.items())
+        for own in found
+        if posixpath.dirname(path) == posixpath.dirname(own)
+        and (name := posixpath.basename(path)) not in (*names, *_SHARED)
+        and (parts & inside[own] or posixpath.dirname(own).startswith("cluster"))
+    }
+
+
+def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:
     own = [folder for folder in folders if found.name in folder.split("/")]
     paths = _outermost("/".join(steps[: steps.index(found.name) + 1]) for steps in (each.split("/") for each in own))
     lines = [
         f"  {_quoted(found.name)}:",
         "    home: true" if home else "",
         f"    nodes: {_list(found.nodes)}  # as observed" if found.nodes else "",
-        f"    pools: {_list(found.pools)}  # as declared" if found.pools else "",
+        f"    pools: {_list(found.pools, tree.glob('**/nodes/**'))}  # as declared" if found.pools else "",
         "    # State holds secrets: commit what `placement-bot snapshot --from FILE` makes of it instead."
         if any(path.endswith(".tfstate") for path in found.pools)
         else "",
@@ -97,12 +128,14 @@ def _cluster(found: Found, home: bool, folders: list[str]) -> str:
 
 def _charts(tree: Tree) -> list[str]:
     index = ChartIndex(tree)
-    return [each or "." for each in index.directories if not (index.is_subchart(each) or index.is_library(each))]
+    return [each for each in index.directories if not (index.is_subchart(each) or index.is_library(each))]
 
 
 def _gitops_folders(tree: Tree) -> list[str]:
     found = scan_manifests(tree)
-    return sorted({posixpath.dirname(path) or "." for path in found.kustomizations + found.declarations})
+    return sorted(
+        {posixpath.dirname(path) or "." for path in found.kustomizations + found.declarations if not is_sample(path)}
+    )
 
 
 def _outermost(folders: Iterable[str]) -> list[str]:
@@ -110,9 +143,25 @@ def _outermost(folders: Iterable[str]) -> list[str]:
     return [each for each in every if not any(other != each and is_within(each, other) for other in every)]
 
 
-def _list(paths: Iterable[str]) -> str:
-    # A path is also a glob, in which these three need brackets.
-    quoted = [_quoted(re.sub(r"([*?\[])", r"[\1]", path)) for path in paths]
+def _as_globs(paths: Sequence[str], among: Collection[str]) -> list[str]:
+    """The paths as globs. Where they are all of their type in a folder, one stands for them and for later ones."""
+    found = []
+    for path in paths:
+        folder, name = posixpath.split(path)
+        glob = posixpath.join(_escaped(folder), "*" + "".join(re.findall(r"(?:\.[a-z]\w*)+$", name)))
+        matched = {each for each in among if glob_matches(glob, each)}
+        is_whole = folder and len(matched) > 1 and matched <= set(paths)
+        found.append(glob if is_whole else _escaped(path) or ".")
+    return list(dict.fromkeys(found))
+
+
+def _escaped(path: str) -> str:
+    """A path is also a glob, in which these three need brackets."""
+    return re.sub(r"([*?\[])", r"[\1]", path)
+
+
+def _list(paths: Sequence[str], among: Collection[str] = ()) -> str:
+    quoted = list(map(_quoted, _as_globs(paths, among)))
     return quoted[0] if len(quoted) == 1 else f"[{', '.join(quoted)}]"
 
 

@@ -1,13 +1,14 @@
 """Read inventory files into clusters."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from bot.clusters.inventory import File, Inventory
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
+from bot.git.tree import join
 from bot.model.options import LiveCluster, Options
 from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster
@@ -52,9 +53,12 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
 
 def read_files(paths: Iterable[str]) -> list[Inventory]:
     """The inventories in files on this machine."""
-    from bot.clusters.formats import read_inventory
+    from bot.clusters.formats import read_inventories
 
-    return [read_inventory(File(path, read_file)) for path in paths]
+    def below(folder: str) -> list[str]:
+        return sorted(each.as_posix() for each in Path(folder).rglob("*") if each.is_file())
+
+    return read_inventories([File(path, read_file, below) for path in paths])
 
 
 def read_file(path: str) -> bytes:
@@ -64,21 +68,38 @@ def read_file(path: str) -> bytes:
         raise FileError(path, None, (error.strerror or "cannot be read").lower()) from None
 
 
-def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> Iterator[Inventory]:
-    from bot.clusters.formats import read_inventory
+def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[Inventory]:
+    from bot.clusters.formats import read_inventories, talos
 
     def read(path: str) -> bytes:
         files.append(path)
         return tree.read(path)
 
+    def below(folder: str) -> list[str]:
+        files.append(folder)  # so that a file which leaves it counts as a change
+        return files_below(tree, folder)
+
+    found: dict[str, File] = {}
     for pattern in dict.fromkeys((*entry.nodes, *entry.pools)):
-        matched = [File(path, read) for path in tree.glob(pattern)]
+        matched = [File(path, read, below) for path in tree.glob(pattern)]
         if not matched:
             raise FileError(pattern, None, f"no such file; {NAME}:{entry.line} names it for cluster {entry.name}")
         # A folder of NodePools also holds their node classes and a kustomization.
-        kinds = ("Node", "NodePool", "RuntimeClass", *(STATE_KINDS if pattern in entry.nodes else ()))
+        kinds = (
+            "Node",
+            "NodePool",
+            "RuntimeClass",
+            "ControlPlane",
+            *talos.KINDS,
+            *(STATE_KINDS if pattern in entry.nodes else ()),
+        )
         wanted = [file for file in matched if not file.holds_only_other_kinds(kinds)] or matched
-        yield from map(read_inventory, wanted)
+        found |= {file.path: file for file in wanted}
+    return read_inventories(list(found.values()))
+
+
+def files_below(tree: Tree, folder: str) -> list[str]:
+    return [join(folder, name) for name, real in tree.under(folder).items() if real]
 
 
 def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:

@@ -31,7 +31,8 @@ def assemble(name: str, inventories: Sequence[Inventory], platform: str | None =
         (*observed.nodes, *added),
         pools=paired,
         state=state_of(whole.entries, whole.taken),
-        knows_taints=whole.knows_taints,
+        knows_taints=whole.knows_taints
+        and (bool(whole.nodes) or not any(each.hides_taints for each in whole.declarations)),
         tolerates_resources=any(key.startswith(_MANAGED) for key in keys),
         notes=whole.notes,
     )

@@ -1,70 +1,152 @@
 """Find the inventories of a repository, and guess which of them describe one cluster."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from functools import partial
+from typing import NamedTuple
 
+from bot.clusters import files_below
+from bot.clusters.ansible import Hosts, project_of
 from bot.clusters.assembly import assemble
-from bot.clusters.formats import read_inventory
-from bot.clusters.inventory import File, Inventory
+from bot.clusters.formats import read_inventories, read_inventory
+from bot.clusters.formats.talos_layers import Layer, is_layer
+from bot.clusters.inventory import File, Inventory, merged
 from bot.git import Tree
+from bot.git.tree import is_within
+from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
-from bot.support.shapes import as_text
+from bot.support.shapes import as_map, as_maps, as_text
 
-_CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt)$")
-_EXCLUDED = re.compile(r"(^|/)(templates|tests?|testdata|fixtures|examples?|docs?|node_modules|vendor|patches)/|values")
-_MARKS = re.compile(r"""kind"?: *"?Node|(?m:^(nodes|pools|machine):|^NAME +STATUS)|"(format|terraform)_version\"""")
-_GENERIC = re.compile(r"(?i)(node|pool|inventor|snapshot|terraform|state|talconfig|talos|cluster|infra|karpenter)\w*")
+_CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
+_EXCLUDED = re.compile(
+    r"(?i)(^|/)([._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old)|node_modules|vendor|molecule"
+    r"|roles|\.\w+)/|values|[-_.](example|sample)\b"
+)
+_MARKS = re.compile(
+    r"""kind"?: *"?(Node|ControlPlane)|(?m:^(nodes|pools|machine|\s+hosts):|^NAME +STATUS|^\[[-\w]+\])"""
+    r"""|"(format|terraform)_version\""""
+)
+# The settings that make a Talos patch matter for placement.
+_PLACES_NODE = re.compile(
+    r"nodeLabels|nodeTaints|node-labels|(?i:register-?with)|allowSchedulingOn|KubeNodeConfig|\bhostname:"
+    r"""|\btype: *["']?(controlplane|worker|init)\b|(?m:^version: *v1alpha1)"""
+)
+_LAYER_FOLDERS = re.compile(
+    r"(?i)(^|/)(nodes?(/[^/]+)?|patch(es)?(/[^/]+)?|control[-_]?planes?|workers?|all|global|common|base|templates)$"
+)
+_GENERIC = re.compile(
+    r"(?i)(node|pool|inventor|snapshot|terraform|tofu|state|talconfig|talos|topf|omni|template|cluster|infra|karpenter"
+    r"|ansible|hosts|metal|provision|bootstrap|machine|config|k3s$)[-\w]*"
+)
 
 
 @dataclass
 class Found:
     name: str
-    nodes: dict[str, Inventory] = field(default_factory=dict)  # by path
-    pools: dict[str, Inventory] = field(default_factory=dict)
-
-    @property
-    def is_partial(self) -> bool:
-        """Whether it is only NodePools. Karpenter itself runs on nodes that none of them declares."""
-        platforms = {one.platform for each in self.pools.values() for one in each.declarations}
-        return not self.nodes and platforms == {"karpenter"}
+    nodes: list[str] = field(default_factory=list)  # the paths of observed nodes
+    pools: list[str] = field(default_factory=list)
+    inventories: list[Inventory] = field(default_factory=list)
+    is_partial: bool = True  # it is only NodePools. Karpenter itself runs on nodes that none of them declares
 
     def has_nodes_of(self, pools: Inventory) -> bool:
-        return any(members for _, members in assemble(self.name, [*self.nodes.values(), pools]).pools)
+        return any(members for _, members in assemble(self.name, [*self.inventories, pools]).pools)
+
+
+class _Candidate(NamedTuple):
+    name: str
+    files: Sequence[File]
+    inventory: Inventory
+    is_partial: bool = False
+
+    @property
+    def is_talos(self) -> bool:
+        return any(each.platform == "talos" for each in self.inventory.declarations)
 
 
 def find_clusters(tree: Tree) -> list[Found]:
-    files = list(_inventories(tree))
     clusters: dict[str, Found] = {}
-    for file, inventory in files:
-        if inventory.nodes:
-            name = _name(file.path)
-            clusters.setdefault(name, Found(name)).nodes[file.path] = inventory
-    # Machine configs beside a talconfig.yaml were generated from it.
-    has_talconfig = any("clusterName" in file.first for file, inventory in files if not inventory.nodes)
-    for file, inventory in files:
-        if not inventory.nodes and not (has_talconfig and "machine" in file.first):
-            by_folder = "machine" in file.first or any(each.platform == "karpenter" for each in inventory.declarations)
-            name = _slug(as_text(file.first.get("clusterName"))) or _name(file.path, by_folder)
-            name = next((each.name for each in clusters.values() if each.has_nodes_of(inventory)), name)
-            clusters.setdefault(name, Found(name)).pools[file.path] = inventory
+    for name, files, inventory, is_partial in sorted(_candidates(tree), key=lambda each: not each.inventory.nodes):
+        if not inventory.nodes:
+            name = next((each.name for each in clusters.values() if each.nodes and each.has_nodes_of(inventory)), name)
+        found = clusters.setdefault(name, Found(name))
+        (found.nodes if inventory.nodes else found.pools).extend(file.path for file in files)
+        found.inventories.append(inventory)
+        found.is_partial &= is_partial
     return list(clusters.values())
 
 
-def _inventories(tree: Tree) -> Iterator[tuple[File, Inventory]]:
+def _candidates(tree: Tree) -> list[_Candidate]:
+    """The inventories that can be read. Of those that describe the same machines, only the most telling."""
+    whole: list[_Candidate] = []
+    hosts: list[_Candidate] = []
+    layers: dict[str, list[File]] = {}
+    for file in _files(tree):
+        with suppress(FileError):
+            if is_layer(file):
+                if _PLACES_NODE.search(file.text) or Layer(file).stem_is_role:
+                    layers.setdefault(_root_of_layers(file.folder), []).append(file)
+            elif _MARKS.search(file.text) and not re.search(r"(^|/)(templates|patches)/", file.path):
+                found = read_inventory(file)
+                if is_ansible := bool(Hosts(file).own):
+                    hosts += [_Candidate(_name(file.path), [file], found)] * _runs_kubernetes(tree, file)
+                if not is_ansible and (found.nodes or found.declarations):
+                    whole.append(_single(file, found))
+    # Talos files beside a talconfig.yaml or the like are its patches, or were generated from it.
+    named = [each.files[0].folder for each in whole if each.is_talos and _stated_name(each.files[0])]
+    whole = [each for each in whole if not (named and each.is_talos) or _stated_name(each.files[0])]
+    for root, files in layers.items():
+        if any(is_within(root, each) or is_within(each, root) for each in named):
+            continue
+        with suppress(FileError):
+            whole.append(_Candidate(_name(f"{root}/"), files, merged(read_inventories(files))))
+    # Ansible also installs Talos, or keeps the inventory of a cluster that has moved to it.
+    taken = {each.name for each in whole if not each.inventory.nodes and not each.is_partial}
+    machines = {one.name for each in whole for one in each.inventory.declarations}
+    return whole + [
+        each
+        for each in hosts
+        if not (each.name in taken or (taken and each.name == "home"))
+        and machines.isdisjoint(one.name for one in each.inventory.declarations)
+    ]
+
+
+def _files(tree: Tree) -> Iterator[File]:
     for path in sorted(tree.files):
         if _CANDIDATE.search(path) and not _EXCLUDED.search(path):
             with suppress(FileError):
-                file = File(path, tree.read)
-                if _MARKS.search(file.text) and ((found := read_inventory(file)).nodes or found.declarations):
-                    yield file, found
+                yield File(path, tree.read, partial(files_below, tree))
 
 
-def _name(path: str, by_folder: bool = False) -> str:
+def _single(file: File, inventory: Inventory) -> _Candidate:
+    is_partial = not inventory.nodes and any(raw["kind"] == "NodePool" for raw in file.objects)
+    name = _slug(_stated_name(file)) if not inventory.nodes else ""
+    return _Candidate(name or _name(f"{file.folder}/" if is_partial else file.path), [file], inventory, is_partial)
+
+
+def _stated_name(file: File) -> str:
+    """The cluster's name in a talconfig.yaml, a topf.yaml or an Omni template."""
+    omni = (each.get("name") for each in as_maps(file.documents) if each.get("kind") == "Cluster")
+    return as_text(as_map(file.first).get("clusterName") or next(omni, ""))
+
+
+def _runs_kubernetes(tree: Tree, inventory: File) -> bool:
+    """Whether the Ansible project of an inventory speaks of Kubernetes. Any project may have `servers` or `nodes`."""
+    project = project_of(inventory)
+    paths = files_below(tree, project) if project else [inventory.path]
+    words = [inventory.text, *paths, *(text_of(tree, each) for each in paths if "_vars/" in each)]
+    return any(re.search(r"(?i)k3s|rke2|k8s|kube", each) for each in words)
+
+
+def _root_of_layers(folder: str) -> str:
+    shorter = _LAYER_FOLDERS.sub("", folder)
+    return folder if shorter == folder else _root_of_layers(shorter)
+
+
+def _name(path: str) -> str:
     """A cluster name from the file's name, or from the nearest folder whose name is less generic than "nodes"."""
-    parts = PurePosixPath(path).with_suffix("").parts[: -1 if by_folder else None]
+    parts = re.sub(r"\.\w+$", "", path).split("/")
     names = (_slug(re.sub(r"[-_.](nodes|pools)$|^(nodes|pools)[-_.]", "", part)) for part in reversed(parts))
     return next((name for name in names if name and not _GENERIC.fullmatch(name)), "home")
 

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -12,25 +11,27 @@ import yaml
 
 from bot.placement.entries import entry_of
 from bot.placement.workloads import Raw
-from bot.support import yamlio
+from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps
 
 ENTRY = "\0entry"  # in place of a trimmed object's fields: its section and entry in the short form
 
-_JSON = re.compile(r"\s*[{\[]")
-_SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"(?m)^---[ \t\r]*$")
 _ITEMS = re.compile(r"(?m)^items:[ \t\r]*\n(?=( *)- )")
 _TOP_KEY = re.compile(r"(?m)^[^-\s#]")
 _LARGE = 100_000
 
 
+class DuplicateKey(FileError):
+    """A map gives one key twice. Keeping either would lose what the other says."""
+
+
 def read_documents(text: str, path: str) -> list[Any]:
-    if _JSON.match(text):
+    if jsonio.STARTS_AS_JSON.match(text):
         # Far quicker than YAML for thousands of nodes. What is not JSON may still be YAML in flow style.
         with suppress(ValueError, RecursionError):
-            return list(_json_documents(text))
+            return list(jsonio.documents(text, json.JSONDecoder(object_pairs_hook=_json_object)))
     if len(text) > _LARGE:
         # An alias from one piece to another fails, and so does a mistake, whose line only the whole text tells.
         with suppress(FileError):
@@ -42,8 +43,8 @@ def read_documents(text: str, path: str) -> list[Any]:
     return [_trimmed_list(each) for each in parse(text, path)]
 
 
-def parse(text: str, path: str) -> list[Any]:
-    return [_as_written(node) for node in yamlio.compose_all(text, path)]
+def parse(text: str, path: str, allow_duplicates: bool = False) -> list[Any]:
+    return [_as_written(node, None if allow_duplicates else path) for node in jsonio.compose_all(text, path)]
 
 
 def trimmed(raw: Any) -> Any:
@@ -72,12 +73,10 @@ def _trimmed_list(document: Any) -> Any:
     return list(map(trimmed, document)) if isinstance(document, list) else trimmed(document)
 
 
-def _json_documents(text: str) -> Iterator[Any]:
-    """The JSON documents of a text that holds several in a row, as `jq '.items[]'` prints them."""
-    decoder, at = json.JSONDecoder(object_hook=trimmed), 0
-    while (space := _SPACE.match(text, at)) and space.end() < len(text):
-        document, at = decoder.raw_decode(text, space.end())
-        yield document
+def _json_object(pairs: list[tuple[str, Any]]) -> Any:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")  # `parse` then tells its line
+    return trimmed(found)
 
 
 def _spans(opening: re.Pattern[str], text: str, start: int, end: int) -> list[tuple[int, int]]:
@@ -98,11 +97,18 @@ def _in_pieces(text: str, start: int, end: int, path: str) -> list[Any]:
     return [{**as_map(each), "items": found} for each in parse(text[start : items.end()] + text[last:end], path)]
 
 
-def _as_written(node: yaml.Node) -> Any:
-    """Plain data in which a label such as `1.10` or `yes` keeps its spelling."""
+def _as_written(node: yaml.Node, path: str | None) -> Any:
+    """Plain data in which a label such as `1.10` or `yes` keeps its spelling. With a path, no key may come twice."""
     if isinstance(node, yaml.MappingNode):
-        return {sys.intern(key.value): _as_written(value) for key, value in yamlio.entries(node)}
+        lines: dict[str, int] = {}
+        for key, _ in node.value if path is not None else ():
+            if isinstance(key.value, str) and key.value != "<<":
+                if key.value in lines:
+                    cause = f'"{key.value}" is given twice, first on line {lines[key.value]}'
+                    raise DuplicateKey(path or "", yamlio.line_of(key), f"{cause}; put `---` between two documents")
+                lines[key.value] = yamlio.line_of(key)
+        return {sys.intern(key.value): _as_written(value, path) for key, value in yamlio.entries(node)}
     if isinstance(node, yaml.SequenceNode):
-        return [_as_written(item) for item in node.value]
+        return [_as_written(item, path) for item in node.value]
     value = yamlio.construct(node)
     return value if value is None or isinstance(value, str) or json.dumps(value) == node.value else node.value

@@ -1,5 +1,6 @@
 """An inventory file, and the values that every format reads it into."""
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bot.clusters.documents import read_documents
-from bot.placement.constraints import Term
+from bot.placement.constraints import Requirement, Term
 from bot.placement.entries import Entries
 from bot.placement.extraction import objects_in
 from bot.placement.nodes import Node, Taint
@@ -33,6 +34,39 @@ class Declaration(NamedTuple):
     path: str = ""
     line: int = 1
     allocatable: Amounts = MappingProxyType({})  # of each node
+    maybe: tuple[str, ...] = ()  # patterns of the label keys that a template may give it
+    hides_taints: bool = False  # it may have taints besides `taints`
+    refused_labels: tuple[str, ...] = ()  # the keys among `labels` that it cannot give itself
+    refused_taints: tuple[Taint, ...] = ()  # declared, and left out of `taints` because it cannot give them to itself
+
+
+def common_ground(possible: Sequence[Declaration]) -> Declaration:
+    """What holds of a pool that is declared in one of these ways. A label that only some give it is unknown."""
+    first = possible[0]
+    keys = [{*each.labels, *(fact.key for fact in each.implied)} for each in possible]
+    labels = {
+        key: value for key, value in first.labels.items() if all(each.labels.get(key) == value for each in possible)
+    }
+    implied = tuple(fact for fact in first.implied if all(fact in each.implied for each in possible))
+    always = set.intersection(*keys)
+    taints = tuple(taint for taint in first.taints if all(taint in each.taints for each in possible))
+    return first._replace(
+        labels=labels,
+        taints=taints,
+        implied=(
+            *implied,
+            *(Requirement(key, "Exists") for key in sorted(always - {*labels, *(each.key for each in implied)})),
+        ),
+        machine=all(each.machine and each.name == first.name for each in possible),
+        maybe=tuple(sorted((set.union(*keys) - always).union(*(each.maybe for each in possible)))),
+        hides_taints=any(each.hides_taints or each.taints != taints for each in possible),
+        refused_labels=tuple(
+            key for key in first.refused_labels if all(key in each.refused_labels for each in possible)
+        ),
+        refused_taints=tuple(
+            one for one in first.refused_taints if all(one in each.refused_taints for each in possible)
+        ),
+    )
 
 
 class Inventory(NamedTuple):
@@ -57,10 +91,19 @@ def merged(parts: Sequence[Inventory]) -> Inventory:
 
 
 class File:
-    def __init__(self, path: str, read: Callable[[str], bytes]) -> None:
-        self.path = path
+    def __init__(
+        self, path: str, read: Callable[[str], bytes], below: Callable[[str], list[str]] = lambda _: []
+    ) -> None:
+        self.path, self.folder = path, posixpath.dirname(path)
+        self.below = below  # lists the files in a folder, at any depth
         self.read = read  # reads another file that this one names
         self.text = decode(read(path), path)
+
+    def other(self, path: str) -> "File":
+        return File(path, self.read, self.below)
+
+    def replacing(self, pattern: str, text: str) -> "File":
+        return File(self.path, lambda _: re.sub(pattern, lambda _: text, self.text).encode())
 
     @cached_property
     def documents(self) -> list[Any]:
@@ -84,7 +127,7 @@ class File:
 
     def line_of_name(self, word: str) -> int:
         """The number of the first line that gives `word` as a name."""
-        found = re.search(rf"""(?im)name"?:[ \t]*["']?{re.escape(word)}(?![-\w])""", self.text)
+        found = re.search(rf"""(?im)(?:name|host)"?:[ \t]*["']?{re.escape(word)}(?![-\w])""", self.text)
         return self.text.count("\n", 0, found.start()) + 1 if found else 1
 
     def error(self, cause: str, line: int | None = None) -> FileError:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.clusters.inventory import Declaration
 from bot.placement.constraints import HOSTNAME, NODE_NAME, Requirement, Term
 from bot.placement.labels import ADD_ON_LABELS, ARCH, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
-from bot.placement.nodes import ANY_NAME, Node, Pool
+from bot.placement.nodes import ANY_NAME, Node, Pool, Taint
 
 
 class Platform(NamedTuple):
@@ -86,13 +86,15 @@ def pool_of(declared: Declaration, default_platform: str | None = None) -> Pool:
         labels,
         declared.taints,
         unknown=tuple(unknown if declared.machine else [*unknown, ANY_NAME]),
-        optional=(*platform.maybe, *_OPTIONAL_EVERYWHERE),
+        optional=(*declared.maybe, *platform.maybe, *_OPTIONAL_EVERYWHERE),
         is_pool=not declared.machine,
         size=1 if declared.machine else declared.size,
         allocatable=declared.allocatable,
     )
     members = _members(declared, platform)
-    return Pool(node, declared.labels, declared.taints, members, declared.elastic, declared.path, declared.line)
+    taints = (*declared.taints, *declared.refused_taints)
+    refused: tuple[str | Taint, ...] = (*declared.refused_labels, *declared.refused_taints)
+    return Pool(node, declared.labels, taints, members, declared.elastic, declared.path, declared.line, refused)
 
 
 def _members(declared: Declaration, platform: Platform) -> Term:

@@ -43,7 +43,7 @@ def snapshot(inventories: Sequence[Inventory], with_pods: bool = False) -> str:
     document = _without_empty(
         version=VERSION,
         observed=bool(observed),
-        taintsUnknown=not whole.knows_taints,
+        taintsUnknown=not whole.knows_taints or (not observed and any(each.hides_taints for each in declared)),
         taken=pods is not None and whole.taken,
         nodes=sorted(observed, key=repr) or machines,
         pools=pools,
@@ -86,6 +86,7 @@ def _declaration(one: Declaration) -> dict[str, Any]:
         labels=_labels(one.labels, one.implied),
         taints=_taints(one.taints),
         allocatable=_amounts(one.allocatable),
+        maybe=list(one.maybe),
         match=dict(one.match),
     )
     if one.machine:

@@ -28,7 +28,7 @@ from bot.placement.nodes import Cluster
 from bot.placement.pods import OtherPods, PodIndex, own_pods, pod_of
 from bot.placement.references import Reference, missing_references
 from bot.placement.running import RunningPods, empty_capacity, pod_index
-from bot.placement.runtime import with_resource_tolerations, with_runtime_class
+from bot.placement.runtime import with_arm_toleration, with_resource_tolerations, with_runtime_class
 from bot.placement.workloads import Workload
 from bot.support.words import counted
 
@@ -51,6 +51,8 @@ class Verdict:
         )
         if cluster.tolerates_resources:
             self.workload = with_resource_tolerations(self.workload)
+        if "cloud.google.com/gke-nodepool" in self.index.keys:
+            self.workload = with_arm_toleration(self.workload)
         self._shown = workload if cluster.private else self.workload  # a private RuntimeClass's labels are private too
         by_labels = (*taints.refusals(self.workload, self.index), *selectors.refusals(self.workload, self.index))
         self.label_refusals = self.refusals = [each for each in by_labels if each.nodes]

@@ -84,6 +84,7 @@ class Pool:
     elastic: bool = False  # an autoscaler adds nodes to it
     path: str = ""
     line: int = 1
+    refused: tuple[str | Taint, ...] = ()  # the declared label keys and taints that its nodes may not give themselves
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any
 from bot.placement import parsing
 from bot.placement.constraints import Toleration
 from bot.placement.entries import entries_of, state_of
+from bot.placement.labels import ARCH
 from bot.placement.nodes import CORDON, NOT_READY, UNREACHABLE
 from bot.placement.state import RuntimeClass
 from bot.placement.workloads import Workload
@@ -38,6 +39,16 @@ def with_resource_tolerations(workload: Workload) -> Workload:
         return workload
     added = (Toleration(name, "Exists", effect="NoSchedule") for name in extended)
     tolerations = parsing.sorted_set([*workload.placement.tolerations, *added])
+    return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
+
+
+def with_arm_toleration(workload: Workload) -> Workload:
+    """The workload tolerating the taint of GKE's Arm nodes, which GKE arranges for a pod that asks for Arm."""
+    if not any(each.key == ARCH and "arm64" in each.values for _, each in workload.placement.requirements()):
+        return workload
+    tolerations = parsing.sorted_set(
+        [*workload.placement.tolerations, Toleration(ARCH, "Equal", "arm64", "NoSchedule")]
+    )
     return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
 
 

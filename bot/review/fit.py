@@ -21,7 +21,7 @@ from bot.review.findings import finding_of, is_reported
 from bot.review.node_counts import node_counts
 from bot.review.run_rules import check_clusters, check_variants
 from bot.rules.base import Clue
-from bot.support import yamlio
+from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
 from bot.support.words import code
 
@@ -62,7 +62,7 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
 
 
 def _objects(text: str, path: str) -> Iterator[_Object]:
-    for node in yamlio.compose_all(text, path):
+    for node in jsonio.compose_all(text, path):
         items = (yamlio.find(node, ("items",)) or (node, node))[1]
         in_list = iter(items.value if isinstance(items, yaml.SequenceNode) else ())
         yield from (_Object(raw, path, next(in_list, node)) for raw in objects_in(yamlio.construct(node)))

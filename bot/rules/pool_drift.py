@@ -18,6 +18,8 @@ from bot.support.words import code, counted, listed
 )
 def pool_drift(cluster: Cluster) -> Iterator[Fault]:
     for number, (pool, members) in enumerate(cluster.pools, 1):
+        if pool.refused and not members and not cluster.private:
+            yield _refusal(pool, cluster)
         drifted = {node.name: lacks for node in members if (lacks := _lacks(node, pool, cluster.knows_taints))}
         if not drifted:
             continue
@@ -35,6 +37,18 @@ def pool_drift(cluster: Cluster) -> Iterator[Fault]:
         else:
             message = (f"The node {code(name)} on ", CLUSTERS, f" is declared with {missing}, which it lacks.")
         yield Fault(None, name, message, Location(pool.path, pool.line) if pool.path else None, cluster.name)
+
+
+def _refusal(pool: Pool, cluster: Cluster) -> Fault:
+    """Without observed nodes, the drift that is certain unless someone has mended it by hand."""
+    what = listed(f"the {'label' if isinstance(each, str) else 'taint'} {code(each)}" for each in pool.refused)
+    message = (
+        f"{code(pool.node.name)} on ",
+        CLUSTERS,
+        f" is declared with {what}, which the API server refuses from a Talos worker."
+        " Unless that is set by hand with `kubectl`, the node lacks it.",
+    )
+    return Fault(None, pool.node.name, message, Location(pool.path, pool.line) if pool.path else None, cluster.name)
 
 
 def _lacks(node: Node, pool: Pool, knows_taints: bool) -> list[str]:

@@ -63,3 +63,15 @@ def test_input_that_a_failed_command_left_is_no_pass(fit, text, cause):
 def test_a_preset_stands_in_for_an_inventory(tmp_path):
     (tmp_path / "pods.yaml").write_text(MANIFESTS)
     assert "Pod/fine fits 0 of 1 pool" in run_cli("fit", tmp_path / "pods.yaml", "--preset=eks").stdout
+
+
+def test_it_reads_a_stream_of_json_objects_that_yaml_would_refuse(fit):
+    metadata = {"name": "a", "annotations": {"note": "\N{GRINNING FACE}", "k" * 2000: "long"}}
+    pods = [
+        {"kind": "Pod", "metadata": metadata | {"name": disk}, "spec": {"nodeSelector": {"disk": disk}}}
+        for disk in ("ssd", "tape")
+    ]
+    text = "\n".join(json.dumps(each, indent="\t") for each in pods)
+    report = json.loads(fit(text, "--format=json").stdout)
+    assert [bool(each["fits"]) for each in report["workloads"]] == [True, False]
+    assert '"disk": "tape"' in text.splitlines()[report["findings"][0]["location"]["line"] - 1]

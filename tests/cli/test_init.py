@@ -4,6 +4,8 @@ from bot.cli import main
 from bot.clusters import load_cluster
 from bot.config import read_config
 from bot.git import Repository
+from bot.model.options import Options
+from tests.support.gitops import flux, release
 from tests.support.repos import START, Repo
 
 NODE_POOL = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu}, spec: {template: {spec: {}}}}"
@@ -15,7 +17,7 @@ def initialised(path, files):
     assert main(["init", "--repo", str(path)]) == 0
     tree = Repository(path).tree(None)
     config = read_config(tree)
-    assert all(load_cluster(each, tree, {}).nodes for each in config.clusters)
+    assert all(load_cluster(each, tree, Options()).nodes for each in config.clusters if each.nodes or each.pools)
     return {each.name: (each.home, each.nodes, each.pools, each.paths) for each in config.clusters}
 
 
@@ -49,3 +51,66 @@ def test_it_keeps_an_existing_config(repo, capsys):
     assert main(["init", "--repo", str(repo.path)]) == 2
     assert (repo.path / ".placement.yaml").read_text() == "fail_on: never"
     assert "--force" in capsys.readouterr().err
+
+
+SHARED = "version: v1alpha1\nmachine:\n  {% if ENV.CP %}\n  token: x\n  {% endif %}\n"
+HOSTS = "k3s_cluster:\n  children:\n    server:\n      hosts: {n1: {}}\n"
+
+
+def node(name):
+    return f"machine:\n  type: worker\n  network: {{hostname: {name}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "pools"),
+    [
+        (
+            {"talos/machineconfig.yaml.j2": SHARED, "talos/schematic.yaml.j2": "customization: {}"}
+            | {f"talos/nodes/{each}.yaml.j2": node(each) for each in ("a", "b")},
+            "home",
+            ("talos/machineconfig.yaml.j2", "talos/nodes/*.yaml.j2"),
+        ),
+        (
+            {"talos/talconfig.yaml": "clusterName: lab\nnodes: [{hostname: a}]", "talos/patches/a.yaml": node("a")},
+            "lab",
+            ("talos/talconfig.yaml",),
+        ),
+        (
+            {"omni/template.yaml": "kind: Cluster\nname: lab\n---\nkind: ControlPlane\nmachines: [a]"},
+            "lab",
+            ("omni/template.yaml",),
+        ),
+        (
+            {"ansible/inventory/hosts.yml": HOSTS, "nas/inventory/hosts.ini": "[servers]\nnas\n"},
+            "home",
+            ("ansible/inventory/hosts.yml",),
+        ),
+        ({"inventory/prod/hosts": "[k3s_server]\nn1\n"}, "prod", ("inventory/prod/hosts",)),
+    ],
+)
+def test_it_finds_declared_nodes(tmp_path, files, name, pools):
+    assert initialised(tmp_path, files) == {name: (True, (), pools, ())}
+
+
+def test_a_cluster_without_an_inventory_is_listed_so_that_it_is_not_judged_as_another(tmp_path):
+    files = {f"kubernetes/{each}/flux/apps.yaml": flux("apps", "./apps") for each in ("main", "edge")}
+    found = initialised(tmp_path, files | {"kubernetes/main/talos/a.yaml": node("a")})
+    assert {name: paths for name, (*_, paths) in found.items()} == {
+        "main": ("kubernetes/main",),
+        "edge": ("kubernetes/edge",),
+    }
+
+
+@pytest.mark.parametrize(
+    ("more", "portable"),
+    [
+        ({}, [False, False, True]),
+        ({".github/workflows/release.yaml": "uses: helm/chart-releaser-action@v1"}, [True] * 3),
+    ],
+)
+def test_charts_that_only_this_repository_installs_are_not_portable(tmp_path, more, portable):
+    wrapper = "name: media\nversion: 0.0.0\ndependencies: [{name: a, repository: 'https://charts.invalid'}]"
+    files = {"flux/app.yaml": release(), "media/Chart.yaml": wrapper, "charts/other/Chart.yaml": "name: other"}
+    initialised(tmp_path, START | files | more)
+    config = read_config(Repository(tmp_path).tree(None))
+    assert [config.chart(each).portable for each in ("charts/app", "media", "charts/other")] == portable

@@ -42,7 +42,7 @@ nodes:
     patches: ["@./patches/nuc.yaml"]
   - hostname: pi-1
     machineSpec: {arch: arm64}
-    nodeTaints: {dedicated: "zigbee:NoSchedule"}
+    patches: ["machine: {kubelet: {extraArgs: {register-with-taints: 'dedicated=zigbee:NoSchedule'}}}"]
 worker:
   nodeLabels: {disk: sd-card}
   patches: ['[{"op": "add", "path": "/machine/nodeLabels/example.com~1pool", "value": "worker"}]']

@@ -1,25 +1,40 @@
 """One file per inventory format. Its `read(file)` gives an Inventory, or None for a file of another format."""
 
 import pkgutil
+from collections.abc import Sequence
 from importlib import import_module
 
-from bot.clusters.formats import table
+from bot.clusters.documents import DuplicateKey
+from bot.clusters.formats import k3s_ansible, table, talos_layers
 from bot.clusters.inventory import File, Inventory, merged
 from bot.clusters.taints import BadEntry
 from bot.support.errors import FileError
 
-_KNOWN = "`kubectl get nodes -o yaml`, a talconfig.yaml, Terraform state, Karpenter NodePools or a snapshot"
+_KNOWN = (
+    "`kubectl get nodes -o yaml`, a snapshot, Talos configs, a talconfig.yaml, an Omni cluster template, "
+    "an Ansible inventory with servers or agents, Terraform state or Karpenter NodePools"
+)
+
+
+def read_inventories(files: Sequence[File]) -> list[Inventory]:
+    """The inventories in the files of one cluster. Talos configs that are layers of each other make one."""
+    layers = list(filter(talos_layers.is_layer, files))
+    if talos_layers.are_whole(layers):
+        return list(map(read_inventory, files))
+    return [*(read_inventory(each) for each in files if each not in layers), talos_layers.read_layers(layers)]
 
 
 def read_inventory(file: File) -> Inventory:
     """Everything that any format finds in the file. Nodes, NodePools and other objects may share one file."""
     if not file.text.strip():
         raise file.error("the file is empty; the command that wrote it may have failed")
-    # The one format that is not YAML goes first.
-    if observed := table.read(file):
-        return observed
+    # The formats that need not be YAML go first.
+    if first := table.read(file) or k3s_ansible.read(file):
+        return _from(file, first)
     try:
         _ = file.documents
+    except DuplicateKey:
+        raise
     except FileError as error:
         raise file.error(f"{error.cause}; is the file cut short, or no inventory?", error.line) from None
     try:
@@ -29,5 +44,8 @@ def read_inventory(file: File) -> Inventory:
     parts: list[Inventory] = list(filter(None, found))
     if not parts:
         raise file.error(f"not an inventory; give {_KNOWN}")
-    whole = merged(parts)
+    return _from(file, merged(parts))
+
+
+def _from(file: File, whole: Inventory) -> Inventory:
     return whole._replace(declarations=tuple(each._replace(path=file.path) for each in whole.declarations))

@@ -5,7 +5,7 @@ from bot.clusters.taints import BadEntry, taints
 from bot.placement.constraints import Requirement
 from bot.placement.fields import NODE_OPERATORS
 from bot.placement.labels import DEPRECATED
-from bot.placement.parsing import label_selector, labels
+from bot.placement.parsing import integer, label_selector, labels
 from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_text
 
@@ -26,6 +26,7 @@ def _pool(raw: Raw, file: File) -> Declaration:
     spec = as_map(template, "spec")
     declared = labels(as_map(template, "metadata").get("labels"))
     requirements = label_selector({"matchExpressions": spec.get("requirements")}) or ()
+    replicas = integer(as_map(raw, "spec").get("replicas"), None)
     # Startup taints are left out: an agent removes them, and Karpenter plans without them.
     return Declaration(
         name,
@@ -36,7 +37,8 @@ def _pool(raw: Raw, file: File) -> Declaration:
             *map(_implied, requirements),
             *(Requirement(key, "Exists") for key, value in declared.items() if "${" in value),
         ),
-        elastic=True,
+        size=replicas,
+        elastic=replicas is None,
         line=file.line_of_name(name),
     )
 

@@ -20,7 +20,7 @@ from bot.placement.quantities import amounts, quantity
 from bot.placement.syntax import key_errors, label_errors
 from bot.placement.workloads import HostPort, Path, Raw
 from bot.support import yamlio
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import did_you_mean
 
 T = TypeVar("T")
@@ -31,8 +31,8 @@ _LISTS = tuple(name for name in SECTIONS if name != "pods")  # pods are listed u
 _TOP = ("version", "observed", "taintsUnknown", "platform", "taken", "nodes", "pools", *_LISTS)
 _ANY_NODE = ("name", "labels", "taints", "allocatable")
 _OBSERVED = (*_ANY_NODE, "cordoned", "pods")
-_MACHINE = (*_ANY_NODE, "platform", "pods")
-_POOL = (*_ANY_NODE, "platform", "size", "autoscale", "match")
+_MACHINE = (*_ANY_NODE, "platform", "maybe", "pods")
+_POOL = (*_ANY_NODE, "platform", "maybe", "size", "autoscale", "match")
 _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
     dict: ("a map", ("labels", "nodeSelector", "selector", "requests", "overhead", "hard", "allocatable")),
     list: (
@@ -153,7 +153,13 @@ class _Reader:
             raise BadEntry(f'unknown platform "{platform}"; {did_you_mean(platform, PLATFORMS)}')
         known, implied = _labels(raw.get("labels"))
         return Declaration(
-            _name(raw), platform or None, known, taints(raw.get("taints")), implied, allocatable=_allocatable(raw)
+            _name(raw),
+            platform or None,
+            known,
+            taints(raw.get("taints")),
+            implied,
+            allocatable=_allocatable(raw),
+            maybe=tuple(as_texts(raw.get("maybe"))),
         )
 
 

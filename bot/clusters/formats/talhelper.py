@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.clusters.documents import parse
 from bot.clusters.formats.talos import declaration, patched
+from bot.clusters.formats.topf import is_topf
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry
@@ -24,7 +25,7 @@ _TEMPLATE = re.compile(r"\{\{.*?\}\}")
 
 def read(file: File) -> Inventory | None:
     nodes = as_maps(file.first.get("nodes"))
-    if "clusterName" not in file.first and not any("hostname" in node for node in nodes):
+    if is_topf(file) or ("clusterName" not in file.first and not any("hostname" in node for node in nodes)):
         return None
     if not nodes or not all(as_text(node.get("hostname")) for node in nodes):
         raise BadEntry("a talconfig.yaml needs `nodes`, each with a `hostname`; is the file cut short?")
@@ -41,8 +42,12 @@ class _Talconfig:
     def machine(self, node: Raw) -> Declaration:
         control_plane, hostname = is_true(node.get("controlPlane")), as_text(node.get("hostname"))
         group = as_map(self.top, "controlPlane" if control_plane else "worker")
-        # A node's setting replaces its group's whole. Only patches add up, and those for all nodes come last.
-        own = {name: node.get(name) or group.get(name) for name in ("nodeLabels", "nodeTaints", "machineSpec")}
+        # A node's setting replaces its group's whole, an empty one too.
+        # Only patches add up, and those for all nodes come last.
+        own = {
+            name: group.get(name) if node.get(name) is None else node[name]
+            for name in ("nodeLabels", "nodeTaints", "machineSpec")
+        }
         config = {
             "machine": {
                 "type": "controlplane" if control_plane else "worker",

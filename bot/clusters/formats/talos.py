@@ -1,13 +1,14 @@
 """Talos machine configs."""
 
 import posixpath
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
-from bot.clusters.taints import BadEntry, taint, taints
-from bot.placement.constraints import Requirement
-from bot.placement.labels import CONTROL_PLANE
+from bot.clusters.taints import BadEntry, taint
+from bot.placement.constraints import HOSTNAME, Requirement
+from bot.placement.labels import ARCH, CONTROL_PLANE, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
 from bot.placement.nodes import Taint
 from bot.placement.parsing import labels
 from bot.placement.workloads import Raw
@@ -15,19 +16,31 @@ from bot.render.manifests.patches import pointer
 from bot.support import limits
 from bot.support.shapes import as_map, as_text
 
-_UNRESOLVED = ("$", "{{", "ENC[")
+KINDS = ("HostnameConfig", "KubeNodeConfig", "KubeletConfig")  # the documents beside the main one that are read
+CONTROL_PLANE_TYPES = ("controlplane", "init")
+
+_UNRESOLVED = ("$", "{{", "ENC[", "op://", "ref+")
+# Of the labels in Kubernetes's own domains, NodeRestriction lets a kubelet set only these.
+_RESERVED = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
+_KUBELET_DOMAINS = re.compile(r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*")
+_KUBELET_LABELS = {HOSTNAME, OS, ARCH, ZONE, REGION, INSTANCE_TYPE, *(each for each in DEPRECATED if "beta." in each)}
 
 
 def read(file: File) -> Inventory | None:
     if not any("machine" in as_map(document) for document in file.documents):
         return None
-    # Where the node has a document of its own, that names the control plane's taint too.
-    own_document = any(as_map(each).get("kind") == "KubeNodeConfig" for each in file.documents)
-    config = patched({"cluster": {"allowSchedulingOnControlPlanes": True}} if own_document else {}, file.documents)
+    config = whole_config({}, file.documents)
     if not as_map(config, "machine").get("type"):
         raise BadEntry("it has no `machine.type`; for a Talos patch, give the talconfig.yaml that names it")
     stem = posixpath.splitext(posixpath.basename(file.path))[0]
     return Inventory(declarations=(declaration(config, stem),))
+
+
+def whole_config(base: Raw, documents: Sequence[Any]) -> Raw:
+    # Where the node has a document of its own, that names the control plane's taint too.
+    if any(as_map(each).get("kind") == "KubeNodeConfig" for each in documents):
+        base = {**base, "cluster": {"allowSchedulingOnControlPlanes": True}}
+    return patched(base, documents)
 
 
 def declaration(config: Raw, pool_name: str) -> Declaration:
@@ -36,17 +49,25 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
     kubelet = as_map(machine, "kubelet")
     flags = labels(kubelet.get("extraArgs"))
     pairs = [each.strip().partition("=") for each in flags.get("node-labels", "").split(",") if each.strip()]
-    declared = {key: value for key, _, value in pairs} | labels(machine.get("nodeLabels"))
-    found = {
-        *taints(as_map(kubelet, "extraConfig").get("registerWithTaints")),
-        *taints([each for each in flags.get("register-with-taints", "").split(",") if each.strip()]),
-        *(
-            taint(f"{key}={value}" if ":" in value else f"{key}:{value or 'NoSchedule'}")
-            for key, value in labels(machine.get("nodeTaints")).items()
-            if _is_resolved(value)
-        ),
-    }
-    if machine.get("type") in ("controlplane", "init"):
+    own = machine.get("nodeLabels")
+    declared = {key: value for key, _, value in pairs} | ({own: own} if isinstance(own, str) else labels(own))
+    registered = as_map(kubelet, "extraConfig").get("registerWithTaints")
+    if not isinstance(registered or [], list) and _is_resolved(str(registered)):
+        raise BadEntry("its taints must be a list")
+    at_first = [
+        *(registered if isinstance(registered, list) else ()),
+        *flags.get("register-with-taints", "").split(","),
+    ]
+    later = [
+        f"{key}={value}" if ":" in value else f"{key}:{value or 'NoSchedule'}"
+        for key, value in labels(machine.get("nodeTaints")).items()
+    ]
+    found, added = ({taint(each) for each in some if each and _is_resolved(str(each))} for some in (at_first, later))
+    # A worker writes `nodeLabels` and `nodeTaints` with its kubelet's rights, and a kubelet may not change taints.
+    is_worker = machine.get("type") not in CONTROL_PLANE_TYPES
+    refused = added - found if is_worker else set()
+    found |= added - refused
+    if not is_worker:
         declared[CONTROL_PLANE] = ""
         if not any(is_true(cluster.get(f"allowSchedulingOn{each}")) for each in ("ControlPlanes", "Masters")):
             found.add(Taint(CONTROL_PLANE))
@@ -56,10 +77,18 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
     return Declaration(
         name.lower() if named else pool_name,
         "talos",
-        {key: value for key, value in declared.items() if _is_resolved(value)},
+        {key: value for key, value in declared.items() if _is_resolved(key + value)},
         tuple(sorted(found)),
-        tuple(Requirement(key, "Exists") for key, value in declared.items() if not _is_resolved(value)),
+        tuple(
+            Requirement(key, "Exists")
+            for key, value in declared.items()
+            if _is_resolved(key) and not _is_resolved(value)
+        ),
         machine=named,
+        maybe=tuple(re.sub(r"(\$|ENC\[).*", "*", key) for key in declared if not _is_resolved(key)),
+        hides_taints=bool(refused) or not _is_resolved(str([registered, at_first, later])),
+        refused_labels=tuple(filter(_is_reserved, labels(own))) if is_worker else (),
+        refused_taints=tuple(sorted(refused)),
     )
 
 
@@ -76,6 +105,10 @@ def patched(config: Raw, documents: Iterable[Any]) -> Raw:
     return config
 
 
+def _is_reserved(key: str) -> bool:
+    return bool(_RESERVED.fullmatch(key)) and not (_KUBELET_DOMAINS.fullmatch(key) or key in _KUBELET_LABELS)
+
+
 def _is_resolved(value: str) -> bool:
     return not any(mark in value for mark in _UNRESOLVED)
 
@@ -87,9 +120,14 @@ def _as_v1alpha1(document: Raw) -> Raw:
             return dict(document)
         case "HostnameConfig" if document.get("hostname"):
             return {"machine": {"network": {"hostname": document["hostname"]}}}
+        case "KubeletConfig":
+            return {
+                "machine": {"kubelet": {"extraConfig": document.get("config"), "extraArgs": document.get("extraArgs")}}
+            }
         case "KubeNodeConfig":
-            machine = {"nodeLabels": as_map(document, "labels"), "nodeTaints": as_map(document, "taints")}
-            lifted = _deletes(machine["nodeTaints"].get(CONTROL_PLANE))
+            machine = {"nodeLabels": document.get("labels"), "nodeTaints": as_map(document, "taints")}
+            machine["kubelet"] = {"registerWithFQDN": document.get("registerWithFQDN")}
+            lifted = _deletes(as_map(document, "taints").get(CONTROL_PLANE))
             return {"machine": machine, "cluster": {"allowSchedulingOnControlPlanes": True} if lifted else {}}
     return {}
 

@@ -12,6 +12,8 @@ from bot.placement.parsing import integer, labels
 from bot.placement.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
+_GKE_ARM = ("t2a-", "c4a-", "n4a-", "a4x-")
+
 
 def read(file: File) -> Inventory | None:
     top = file.first
@@ -96,19 +98,42 @@ def _eks(values: Raw) -> Iterator[Declaration]:
     )
 
 
+def _eks_cluster(values: Raw) -> Iterator[Declaration]:
+    """The NodePools that Auto Mode brings."""
+    config = _block(values, "compute_config")
+    for name in as_texts(config.get("node_pools")) if is_true(config.get("enabled")) else ():
+        is_system = name == "system"
+        yield Declaration(
+            name,
+            "karpenter",
+            taints=(Taint("CriticalAddonsOnly"),) * is_system,
+            implied=(
+                *label_in("eks.amazonaws.com/compute-type", ["auto"]),
+                *label_in("karpenter.sh/capacity-type", ["on-demand"]),
+                *label_in(ARCH, ["amd64", "arm64"] if is_system else ["amd64"]),
+            ),
+            elastic=True,
+        )
+
+
 def _gke(values: Raw) -> Iterator[Declaration]:
     config, scaling = _block(values, "node_config"), _block(values, "autoscaling")
     zones, machine = as_texts(values.get("node_locations")), as_text(config.get("machine_type"))
     accelerators = [as_text(each.get("type")) for each in as_maps(config.get("guest_accelerator"))]
     per_zone = integer(scaling.get("max_node_count") if scaling else values.get("node_count"), None)
     most = per_zone * len(zones) if per_zone is not None and (zones or not per_zone) else None
-    # The taints that GKE adds for GPUs and sandboxes are left out: it adds their tolerations too.
+    # The taints that GKE adds for GPUs and sandboxes are left out: it adds their tolerations too. A plan does not show
+    # the taint of Arm nodes yet.
+    effective = config.get("effective_taints")
+    is_arm = machine.startswith(_GKE_ARM)
+    arm = [each for each in taints(effective) if each.key == ARCH] if effective else [Taint(ARCH, "arm64")] * is_arm
     yield Declaration(
         as_text(values.get("name")),
         "gke",
         labels(config.get("labels")),
-        taints(config.get("taint")),
+        tuple(sorted({*taints(config.get("taint")), *arm})),
         (
+            *label_in(ARCH, ["arm64"] if is_arm or arm else []),
             *label_in(ZONE, zones),
             *label_in(INSTANCE_TYPE, [machine]),
             *label_in("cloud.google.com/gke-accelerator", accelerators),
@@ -156,6 +181,7 @@ Reader = Callable[[Raw], Iterator[Declaration]]
 _CLUSTERS: Mapping[str, Reader] = {
     "ibm_container_cluster": _ibm_cluster,
     "ibm_container_vpc_cluster": _ibm_cluster,
+    "aws_eks_cluster": _eks_cluster,
     "google_container_cluster": _gke_cluster,
     "azurerm_kubernetes_cluster": _aks_cluster,
 }
