@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from bot.clusters.inventory import File, Inventory
+from bot.clusters.inventory import File, Inventory, files_below
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
 from bot.git.tree import join
@@ -96,10 +96,6 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[I
         wanted = [file for file in matched if not file.holds_only_other_kinds(kinds)] or matched
         found |= {file.path: file for file in wanted}
     return read_inventories(list(found.values()))
-
-
-def files_below(tree: Tree, folder: str) -> list[str]:
-    return [join(folder, name) for name, real in tree.under(folder).items() if real]
 
 
 def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:

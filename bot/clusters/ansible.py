@@ -63,6 +63,11 @@ class Hosts:
         )
         return {name: value for layer in layers for name, value in layer.items()}
 
+    def unused_variables(self) -> list[Mapping[str, Any]]:
+        """Those of the groups that have no host. The inventory may be older than the cluster."""
+        used = {group for host in self.own for group in self.groups_of(host)}
+        return [each for (folder, name), each in self._variable_files if folder == "group_vars" and name not in used]
+
     @cached_property
     def _depths(self) -> Mapping[str, int]:
         depths, level = dict[str, int](), set(self._groups)
@@ -81,10 +86,10 @@ class Hosts:
     def _variable_files(self) -> list[tuple[tuple[str, str], Mapping[str, Any]]]:
         file, found = self._file, []
         for root in dict.fromkeys([file.folder, project_of(file)]):
-            for folder, names in (("group_vars", self._groups), ("host_vars", self.own)):
+            for folder in ("group_vars", "host_vars"):
                 for path in file.below(join(root, folder)):
                     name = re.sub(r"(\.sops)?\.(ya?ml|json)$", "", path.rpartition(f"{folder}/")[2].partition("/")[0])
-                    if name in names and _VARIABLES_FILE.search(path):
+                    if (folder == "group_vars" or name in self.own) and _VARIABLES_FILE.search(path):
                         # A file that Ansible Vault has encrypted is one text, and gives no variable.
                         documents = parse(file.other(path).text, path, allow_duplicates=True)
                         found += [((folder, name), as_map(each)) for each in documents]

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from bot.clusters import files_below
 from bot.clusters.ansible import Hosts, project_of
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventories, read_inventory
 from bot.clusters.formats.talos_layers import Layer, is_layer
-from bot.clusters.inventory import File, Inventory, merged
+from bot.clusters.inventory import File, Inventory, files_below, merged
 from bot.git import Tree
 from bot.git.tree import is_within
 from bot.render.manifests.files import text_of

@@ -9,6 +9,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bot.clusters.documents import read_documents
+from bot.git import Tree
+from bot.git.tree import join
 from bot.placement.constraints import Requirement, Term
 from bot.placement.entries import Entries
 from bot.placement.extraction import objects_in
@@ -132,6 +134,10 @@ class File:
 
     def error(self, cause: str, line: int | None = None) -> FileError:
         return FileError(self.path, line, cause)
+
+
+def files_below(tree: Tree, folder: str) -> list[str]:
+    return [join(folder, name) for name, real in tree.under(folder).items() if real]
 
 
 def is_true(value: Any) -> bool:

@@ -38,6 +38,7 @@ _ENVIRONMENT = {
 # A data limit alone lets one huge allocation through, so the address space is capped too. macOS enforces neither.
 _CAPS = f"ulimit -d {limits.RENDER_DATA_BYTES // 1024}; ulimit -v {limits.RENDER_ADDRESS_BYTES // 1024}; "
 _SLOTS = threading.Semaphore(CORES)
+_LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")  # a Go program may name one, and no library
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
 _KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGBUS, signal.SIGXFSZ)
 # Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
@@ -134,7 +135,7 @@ def _jail(program: Path, directory: Path, variables: Mapping[str, str], alone_wi
     libraries = str(program.resolve().parent.parent / "lib")
     return [
         *base,
-        *(_mounts([*_SYSTEM, libraries]) if alone_with is None else _mounts(alone_with)),
+        *(_mounts([*_SYSTEM, libraries]) if alone_with is None else _mounts([*_LOADERS, *alone_with])),
         *_mounts([program, directory]),
         *(word for name, value in variables.items() for word in ("--setenv", name, value)),
         *("--chdir", str(directory)),

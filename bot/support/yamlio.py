@@ -32,11 +32,28 @@ for _name, _pattern, _first in _SCALARS:
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"^(?:{_pattern})$"), list(_first))
 
 
+class _Reanchoring(yaml.composer.Composer, _Loader):
+    """A slower loader that lets an anchor be given again, as YAML and Go do. An alias means the latest one."""
+
+    def __init__(self, text: str) -> None:
+        _Loader.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        event = self.peek_event()
+        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
+            self.anchors.pop(event.anchor, None)
+        return super().compose_node(parent, index)
+
+
 def compose_all(text: str, path: str) -> list[yaml.Node]:
     """The documents as nodes, which know their lines. Empty documents are left out."""
     try:
         _check_depth(text, path)
-        nodes: list[yaml.Node] = list(yaml.compose_all(text, Loader=_Loader))
+        try:
+            nodes: list[yaml.Node] = list(yaml.compose_all(text, Loader=_Loader))
+        except yaml.composer.ComposerError:
+            nodes = list(yaml.compose_all(text, Loader=_Reanchoring))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         last = len(text.splitlines()) or 1

@@ -40,7 +40,7 @@ LAYERS = {
     "talos/worker.yaml": "machine:\n  nodeLabels: {pool: work}\n",
     "talos/patches/zigbee.yaml": "machine:\n  nodeLabels: {usb: zigbee}\n",
     "talos/nodes/cp-1.yaml.j2": "machine:\n  type: controlplane\n---\nkind: HostnameConfig\nhostname: cp-1\n",
-    "talos/nodes/worker/w-1.yaml": "kind: HostnameConfig\nhostname: w-1\n---\nkind: KubeNodeConfig\nlabels: {site: shed}",
+    "talos/nodes/worker/w-1.yaml": "kind: HostnameConfig\nhostname: w-1\n---\nmachine: {nodeLabels: {site: shed}}",
 }
 OMNI = {
     "omni/cluster.yaml": """
@@ -82,6 +82,7 @@ ANSIBLE = {
         agent_config_yaml: |
           node-label: [pool=work, "rack={{ rack }}"]
         """,
+    "inventory/group_vars/gone.yml": "node_labels: [old=label]",
     "inventory/host_vars/w-2/main.yml": "k3s_agent: {node-label: [disk=ssd]}",
     "inventory/host_vars/w-2/vault.yml": "$ANSIBLE_VAULT;1.1;AES256\n3031",
 }
@@ -179,7 +180,7 @@ def test_topf_gives_each_node_the_patches_of_its_folders():
         (f"{{{ROLE}: 'true', site: home}}", "", ["cp-1"]),
         ("{site: home}", ANY_TAINT, ["cp-1"]),
         ("{pool: work, rack: any}", "", ["w-1", "w-2"]),
-        ("{disk: ssd}", "", ["w-2"]),
+        ("{disk: ssd, old: label}", "", ["w-2"]),
         ("{usb: zigbee, kubernetes.io/hostname: any}", ANY_TAINT, ["10.0.0.9"]),
         ("{kubernetes.io/hostname: files}", "", []),
     ],

@@ -53,3 +53,8 @@ def test_depth_and_alias_expansion_are_refused(text):
 @given(st.sampled_from(["y", "n", "1e3", "0o17", "08", "on", "null", ""]) | st.text("01e.:-_xyno ", max_size=6))
 def test_text_is_written_so_that_it_stays_text(text):
     assert yamlio.load_all(yamlio.dump({"key": text}), "f") == [{"key": text}]
+
+
+def test_an_alias_means_the_latest_anchor_of_its_name():
+    text = "a: &port 1\nb: *port\nc: &port [yes]\nd: *port\n"
+    assert yamlio.load_all(text, "x.yaml") == [{"a": 1, "b": 1, "c": [True], "d": [True]}]

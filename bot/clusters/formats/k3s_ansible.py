@@ -42,6 +42,8 @@ def read(file: File) -> Inventory | None:
         return None
     names = (name for each in variables.values() for name in each)
     is_k3s = "k3s" in " ".join([file.text, *names]).lower() or bool(file.below(join(project_of(file), "roles/k3s")))
+    unused = (setting for each in hosts.unused_variables() for setting in _settings(each))
+    maybe = {entry.partition("=")[0].replace(DECIDED_LATER, "*") for what, entry, _ in unused if what == "label"}
     found = []
     for host, role in roles.items():
         try:
@@ -49,7 +51,7 @@ def read(file: File) -> Inventory | None:
             each = common_ground([_machine(host, kind, variables[host], is_k3s) for kind in kinds])
         except BadEntry as error:
             raise file.error(f"host {host}: {error}", _line(file, host)) from None
-        found.append(each._replace(line=_line(file, host)))
+        found.append(each._replace(line=_line(file, host), maybe=tuple(sorted({*each.maybe, *maybe}))))
     # A playbook may taint nodes in ways that no variable shows.
     return Inventory(declarations=tuple(each._replace(hides_taints=True) for each in found))
 

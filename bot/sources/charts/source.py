@@ -94,8 +94,11 @@ class ChartFolder(Source):
             return Rendering(failure=failure_of(self._context.tree, error))
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
-        given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
-        own = {path: role for path, role in self._prepared().files().items() if path not in given}
+        try:
+            given = {layer.file: layer.role for layer in self._layers(variant) if layer.file}
+            own = {path: role for path, role in self._prepared().files().items() if path not in given}
+        except FileError:  # rendering reports it
+            return {}
         return own | given
 
     def files_read(self, variant: Variant) -> Collection[str]:

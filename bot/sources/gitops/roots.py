@@ -10,7 +10,7 @@ from bot.render.overlay.layout import Layout
 from bot.sources.gitops.bare import bare_folders
 from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition, is_under
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.scan import is_sample
+from bot.sources.gitops.scan import is_archived, is_sample
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
@@ -22,17 +22,20 @@ def find_roots(graph: Graph) -> list[Deployed]:
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
     declared = list(_declared(graph, included))
+    listed = [pattern for cluster in context.config.clusters for pattern in cluster.paths]
     folders = [each for each in declared if isinstance(each, Folder)]
+    folders = [each for each in folders if not (each.manifest and _is_shelved(listed, each.manifest.file))]
     deployers = deployers_by_file(folders)
     managed = [
         (each.folder, join(each.manifest.file, ".."))
         for each in folders
         if each.folder and each.manifest and "fluxcd" in each.manifest.group
     ]
-    listed = [pattern for cluster in context.config.clusters for pattern in cluster.paths]
 
     def is_dormant(file: str) -> bool:
-        """Whether a file is in a folder that Flux applies. If nothing lists it, it is then switched off."""
+        """Whether a file is switched off if nothing lists it: it is archived, or in a folder that Flux applies."""
+        if _is_shelved(listed, file):
+            return True
         return any(is_within(file, folder) and declared_in != join(file, "..") for folder, declared_in in managed)
 
     def is_root(source: Deployed) -> bool:
@@ -48,7 +51,7 @@ def find_roots(graph: Graph) -> list[Deployed]:
         for plan in (each.top for each in layouts)
         if plan.data.get("kind") != "Component"
         and not (plan.file in included or plan.file in deployers)
-        and (not is_dormant(plan.file) or is_under(listed, plan.folder))
+        and (not is_dormant(plan.file) or (is_under(listed, plan.folder) and not _is_shelved(listed, plan.file)))
     ]
     roots = list(filter(is_root, declared))
     # The object that bootstraps a cluster often has a copy among those that it deploys.
@@ -68,6 +71,10 @@ def find_roots(graph: Graph) -> list[Deployed]:
         return not (file in included or file in deployers or is_dormant(file) or is_left_out)
 
     return [*_named_apart(roots, graph), *bare_folders(graph, filter(is_bare, [*scan.manifests, *_json_files(tree)]))]
+
+
+def _is_shelved(patterns: Iterable[str], file: str) -> bool:
+    return is_archived(file) and not _is_named(patterns, file)
 
 
 def _is_named(patterns: Iterable[str], file: str) -> bool:

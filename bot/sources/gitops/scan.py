@@ -14,6 +14,7 @@ _DECLARES = re.compile(
 )
 _HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
 _RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
+_ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
 _SAMPLE = re.compile(
     r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules"
     r"|github|forgejo|gitea)/"
@@ -50,4 +51,10 @@ def scan_manifests(tree: Tree) -> ManifestScan:
 
 def is_sample(path: str) -> bool:
     """Whether a file lies among tests, examples, docs or archived files, which no cluster runs."""
-    return bool(_SAMPLE.search(path))
+    return bool(_SAMPLE.search(path)) or is_archived(path)
+
+
+def is_archived(path: str) -> bool:
+    """Whether a file lies in a folder at the top, or a hidden one, of what no longer runs."""
+    found = _ARCHIVED.search(path)
+    return bool(found and (found.start() == 0 or found[2][0] in "._"))

@@ -1,0 +1,61 @@
+import pytest
+
+from bot.support import process
+from tests.support.gitops import POOL, TWO, line_at, only, reasons
+from tests.support.repos import rules_of
+
+RELEASE = "releases:\n  - name: app\n    chart: ./charts/app\n"
+ENVIRONMENTS = "environments:\n  homelab: {values: [{pool: %s}]}\n  staging: {values: [{pool: none}]}\n---\n"
+TEMPLATED = RELEASE + '    installed: {{ eq .Environment.Name "homelab" }}\n    values: [values.yaml.gotmpl]\n'
+VALUES = {"values.yaml.gotmpl": f"nodeSelector:\n  {POOL}: {{{{ .Values.pool }}}}\n"}
+
+
+@pytest.fixture(autouse=True)
+def clusters(repo):
+    repo.commit(TWO)
+
+
+def test_a_plain_helmfile_is_read_with_its_values_files(repo):
+    repo.commit({"helmfile.yaml": RELEASE + "    values: [app.yaml]\n", "app.yaml": "{}"})
+    finding = only(repo.propose({"app.yaml": f"nodeSelector:\n  {POOL}: gpu\n"}))
+    assert (finding.source, line_at(repo, finding)) == ("Release/app in helmfile.yaml", ("app.yaml", f"{POOL}: gpu"))
+
+
+def test_set_wins_over_the_values(repo):
+    more = "    values: [{nodeSelector: {disk: tape}}]\n    set: [{name: nodeSelector.disk, value: %s}]\n"
+    assert rules_of(repo.propose({"helmfile.yaml": RELEASE + more % "ssd"})) == []
+    assert "disk=floppy" in only(repo.propose({"helmfile.yaml": RELEASE + more % "floppy"})).message
+
+
+def test_a_release_that_is_not_installed_is_not_judged(repo):
+    more = "    installed: false\n    values: [{nodeSelector: {disk: tape}}]\n"
+    assert rules_of(repo.propose({"helmfile.yaml": RELEASE + more})) == []
+
+
+def test_each_environment_is_bound_to_the_cluster_of_its_name(repo):
+    helmfile = ENVIRONMENTS % "a" + RELEASE + '    values: ["env/{{ .Environment.Name }}.yaml"]\n'
+    repo.commit({"helmfile.yaml": helmfile, "env/homelab.yaml": "{}", "env/staging.yaml": "{}"})
+    assert only(repo.propose({"env/staging.yaml": f"nodeSelector: {{{POOL}: worker}}"})).clusters == ("staging",)
+
+
+def test_a_templated_helmfile_is_run_in_the_sandbox_or_named(repo):
+    repo.commit(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "worker" + TEMPLATED})
+    review = repo.propose({"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + TEMPLATED})
+    if process.bubblewrap():
+        assert (only(review).clusters, review.skipped) == (("homelab",), ())
+    else:
+        assert "only in the sandbox" in reasons(review)
+
+
+def test_without_the_sandbox_a_templated_helmfile_is_not_run(repo, monkeypatch):
+    monkeypatch.setattr(process, "bubblewrap", tuple)
+    review = repo.propose(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + TEMPLATED})
+    assert rules_of(review) == []
+    assert "only in the sandbox" in reasons(review)
+
+
+def test_a_hook_is_not_run(repo, tmp_path):
+    hook = f"hooks: [{{events: [prepare], command: touch, args: [{tmp_path}/ran]}}]\n"
+    review = repo.propose(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + hook + TEMPLATED})
+    assert not (tmp_path / "ran").exists()
+    assert review.outcome != "passed"
