@@ -1,4 +1,4 @@
-"""Check the bot's settings, credentials, tools, database and chart hosts, and say what to do."""
+"""Check the programs, config, inventories and chart hosts, and a server's settings, and say what to do."""
 
 import argparse
 from pathlib import Path
@@ -9,7 +9,9 @@ from bot.support.health import Health
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--repo", type=Path, metavar="DIR", help="also try each chart host that this repository uses")
+    parser.add_argument(
+        "--repo", type=Path, metavar="DIR", help="also check this repository's config, inventories and chart hosts"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

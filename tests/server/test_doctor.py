@@ -88,3 +88,32 @@ def test_an_app_from_before_the_fix_command_only_gets_a_warning(doctor, github):
     code, text = doctor()
     assert code == 0
     assert "warn github the App lacks contents: write, merge_queues: read, the event" in text
+
+
+def test_offline_it_tries_no_chart_host(doctor):
+    asked = []
+
+    async def index(request):
+        asked.append(request)
+        return web.Response()
+
+    with serving(index) as url:
+        code, text = doctor(OFFLINE=1, CHART_HOSTS=url)
+    assert (code, asked) == (0, []), text
+    assert "ok chart host none was tried" in text
+
+
+def test_without_a_server_it_checks_the_config_the_inventories_and_the_programs(repo, capsys, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    clusters = "clusters:\n  homelab: {nodes: clusters/homelab.yaml}\n"
+    repo.write({".placement.yaml": clusters})
+    assert main(["doctor"]) == 0
+    subjects = [line.split()[1] for line in capsys.readouterr().out.splitlines()]
+    assert {"helm", "kustomize", "config", "inventory"} <= set(subjects) and "database" not in subjects
+    for config, failure in (
+        (clusters + "  edge: {nodes: gone.yaml}", "edge: gone.yaml"),
+        ("fail_no: never", "fail_on"),
+    ):
+        repo.write({".placement.yaml": config})
+        assert main(["doctor"]) == 1
+        assert [failure in line for line in capsys.readouterr().out.splitlines() if "FAIL" in line] == [True]
