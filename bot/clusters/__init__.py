@@ -8,7 +8,6 @@ from pathlib import Path
 from bot.clusters.inventory import File, Inventory, files_below
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
-from bot.git.tree import join
 from bot.model.options import LiveCluster, Options
 from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster

@@ -194,7 +194,8 @@ def test_deleting_a_hosts_variables_is_reviewed(repo):
     files |= {"inventory/host_vars/w-1.yml": "node_labels: {node.webgrip.io/pool: db}"}
     files |= {".placement.yaml": "clusters: {home: {pools: inventory/hosts.ini}}"}
     repo.commit(files | {"k/kustomization.yaml": kustomization("a.yaml"), "k/a.yaml": pinned("db")})
-    assert only(repo.propose({"inventory/host_vars/w-1.yml": None})).workload == "Deployment/api"
+    review = repo.propose({"inventory/host_vars/w-1.yml": None})
+    assert only(review).workload == "Deployment/api"
 
 
 def test_gke_taints_arm_pools_and_tolerates_that_for_a_pod_that_asks_for_arm():
