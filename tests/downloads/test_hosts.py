@@ -237,3 +237,29 @@ def test_each_host_is_tried_as_a_review_would(repo, bump, first, second, monkeyp
     assert checks[second.host].ok and not checks[first.host].ok and "private address" in checks[first.host].detail
     monkeypatch.setenv("PLACEMENT_CHART_HOSTS", first.host)
     assert try_hosts(tree) == [(first.host, True, "downloaded `app 1.0.0`")]
+
+
+def test_the_public_registries_and_their_redirect_hosts_need_no_listing():
+    rule = HostRule(True, set)
+    for name in ("ghcr.io", "pkg-containers.githubusercontent.com", "cdn03.quay.io", "registry-1.docker.io"):
+        rule.check_name(host_of(f"https://{name}/v2/"))
+        assert not rule.is_trusted(host_of(f"https://{name}"))
+    for url in ("https://ghcr.io.example.com", "https://ghcr.io:8443", "https://gist.githubusercontent.com"):
+        with pytest.raises(DownloadFailed, match="PLACEMENT_CHART_HOSTS"):
+            rule.check_name(host_of(url))
+
+
+def test_an_index_may_link_to_a_registry(bump, first, second):
+    archive = ARCHIVES["2.0.0"]
+    digest = f"sha256:{hashlib.sha256(archive).hexdigest()}"
+    layer = {"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": digest}
+    links = {"1.0.0": "1.0.0.tgz", "2.0.0": f"oci://{second.host}/charts/app:2.0.0"}
+    entries = [{"version": version, "urls": [link]} for version, link in links.items()]
+    first.instead["/index.yaml"] = {"text": yamlio.dump({"entries": {"app": entries}})}
+    second.instead["/v2/charts/app/manifests/2.0.0"] = {"text": json.dumps({"layers": [layer]})}
+    second.instead[f"/v2/charts/app/blobs/{digest}"] = {"body": archive}
+    assert only(bump(restrict_hosts=False)).workload == "Deployment/packed"
+
+
+def test_the_address_of_a_repository_may_have_a_query(bump, first):
+    assert only(bump(f"{first.url}?key=1", restrict_hosts=False)).workload == "Deployment/packed"

@@ -164,3 +164,33 @@ def test_a_path_of_another_repository_is_not_taken_for_ours(repo):
     files = {APP: application(path="plain"), "plain/api.yaml": pinned("gpu")}
     assert rules_of(repo.propose(files, repository_urls=("https://git.invalid/team/other",))) == []
     assert rules_of(repo.propose(files, repository_urls=("git@forge.invalid:Team/cluster.git",))) == ["unschedulable"]
+
+
+def pool_of(template):
+    return {"path": "charts/app", "helm": {"valuesObject": {"nodeSelector": {POOL: template}}}}
+
+
+def test_a_matrix_pairs_each_row_with_each_of_the_second_generator(repo):
+    pools = {"list": {"elements": [{"pool": "worker"}]}}
+    generator = {"matrix": {"generators": [{"clusters": {}}, pools]}}
+    files = application_set(generator, "{{name}}-{{pool}}", pool_of("{{pool}}"), "{{name}}")
+    finding = only(repo.propose(files))
+    assert (finding.source, finding.clusters) == ("Application/staging-worker", ("staging",))
+
+
+def test_a_merge_overrides_the_rows_that_have_the_same_key(repo):
+    first = {"list": {"elements": [{"app": "a", "pool": "worker"}, {"app": "b", "pool": "worker"}]}}
+    second = {"list": {"elements": [{"app": "b", "pool": "gpu"}, {"app": "c", "pool": "gpu"}]}}
+    generator = {"merge": {"mergeKeys": ["app"], "generators": [first, second]}}
+    assert only(repo.propose(application_set(generator, "{{app}}", pool_of("{{pool}}")))).source == "Application/b"
+
+
+def test_a_file_parameter_sets_a_value(repo):
+    helm = {"fileParameters": [{"name": "nodeSelector.disk", "path": "disk.txt"}]}
+    repo.commit({APP: application(path="charts/app", helm=helm), "charts/app/disk.txt": "ssd"})
+    assert "disk=tape" in only(repo.propose({"charts/app/disk.txt": "tape"})).message
+
+
+def test_a_field_that_is_not_applied_is_named(repo):
+    review = repo.propose({APP: application(path="charts/app", helm={"comingSoon": True})})
+    assert (review.outcome, reasons(review)) == ("unchecked", "its field `helm.comingSoon` was not applied")
