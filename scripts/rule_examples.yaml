@@ -225,6 +225,7 @@ control-plane-exposure:
 pool-drift:
   about: |
     A cluster has both `nodes` and `pools`, and the observed nodes of a pool lack a label or taint that it declares.
+    Without `nodes`, a Talos worker declares a role label or a taint that it may not give itself.
   incident: |
     A Terraform worker pool had its taints in the state and not on the nodes. Nothing kept other pods off it.
   base:

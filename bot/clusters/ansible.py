@@ -14,6 +14,7 @@ from bot.git.tree import join
 from bot.support.errors import FileError
 from bot.support.shapes import as_map
 
+_MOST_HOSTS = 5000
 _SECTION = re.compile(r"(?m)^\[([-\w.]+)(?::(vars|children))?\][ \t\r]*(?:#.*)?$")
 _RANGE = re.compile(r"\[(\d{1,4}):(\d{1,4})\]")
 _VARIABLES_FILE = re.compile(r"(?:^|/)[^./]+$|\.(?:ya?ml|json)$")
@@ -41,10 +42,11 @@ class Hosts:
         if _SECTION.search(file.text):
             self._read_ini()
         elif "hosts" in file.text:
-            with suppress(FileError):
-                if "kind" not in file.first:
-                    for name, group in file.first.items():
-                        self._read_group(name, as_map(group))
+            top: Mapping[str, Any] = {}
+            with suppress(FileError):  # it may be of another format
+                top = file.first
+            for name, group in top.items() if "kind" not in top else ():
+                self._read_group(name, as_map(group))
 
     def groups_of(self, host: str) -> list[str]:
         """Its groups in the order in which their variables apply: `all`, then parents before their children."""
@@ -130,5 +132,7 @@ class Hosts:
             numbers = (str(each).zfill(len(found[1])) for each in range(int(found[1]), int(found[2]) + 1))
             hosts = [pattern.replace(found[0], each, 1) for each in numbers]
         for host in (re.sub(r"^([^:]+):\d+$", r"\1", each) for each in hosts):
+            if len(self.own) > _MOST_HOSTS:
+                raise self._file.error(f"it has more than the limit of {_MOST_HOSTS} hosts")
             group.hosts.add(host)
             self.own.setdefault(host, {}).update(variables)

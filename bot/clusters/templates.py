@@ -8,7 +8,7 @@ from bot.support.errors import FileError
 DECIDED_LATER = "$template"  # stands for what an expression prints
 
 _MOST_BRANCHES = 100
-_TAG = re.compile(r"\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\}|%\{[^{}\n]*\}|\$\{[^{}\n]*\}", re.DOTALL)
+_TAG = re.compile(r"(?s)\{#.{0,5000}?#\}|\{%.{0,5000}?%\}|\{\{.{0,5000}?\}\}|[%$]\{[^{}\n]*\}")
 _KEYWORD = re.compile(r"(?:\{%|\{\{|%\{)[-+~ \n]*(\w*)")
 _OPENS = ("if", "for", "range", "with", "macro", "define")
 _SILENT = re.compile(r"\{#|\{%(?![-+ ]*include)|\{\{[- ]*(?:/\*|\$\w+ *:?=)")

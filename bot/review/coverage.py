@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.config import NAME
 from bot.git import Tree
-from bot.git.tree import SUBMODULE, join
+from bot.git.tree import SUBMODULE, is_within, join
 from bot.model.review import Skip
 from bot.placement.parsing import FIELDS
 from bot.render.context import Context
@@ -122,6 +122,12 @@ def _why_undeployed(context: Context, file: str) -> str:
     own = kustomization_in(tree, join(file, ".."))
     if chart is None and own and own != file and _is_object(tree, file) and not _listed_by(context, file):
         return f"{code(own)} does not list it"
+    if chart is None and (lister := _listed_by(context, file)) and not _listed_by(context, lister):
+        # An app that is switched off: nothing in its folder is listed, not even the object that would deploy it.
+        for folder in reversed(folders_above(lister)):
+            if above := kustomization_in(tree, parent := join(folder, "..")):
+                is_listed = any(is_within(each, folder) for each in Layout.of(context, parent).files)
+                return "" if is_listed else f"{code(above)} lists nothing in {code(folder)}"
     return ""
 
 

@@ -1,9 +1,13 @@
 """Nodes as Talos, Omni, Ansible and the clouds declare them."""
 
 import json
+import re
 import textwrap
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bot.clusters import load_cluster
 from bot.clusters.formats import read_inventories
@@ -229,3 +233,33 @@ def test_a_node_pool_with_replicas_has_that_many_nodes():
 def test_a_key_that_is_given_twice_is_refused(text):
     with pytest.raises(FileError, match=r'^inventory.yaml:2: "\w+" is given twice, first on line 1'):
         inventory(text)
+
+
+def test_an_ansible_group_called_cluster_is_no_talos_patch():
+    assert fits(load({"hosts.yaml": "cluster:\n  children:\n    masters:\n      hosts: {a: {}}\n"})) == ["a"]
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_a_damaged_declaration_is_read_or_refused_and_never_crashes(data):
+    files = data.draw(st.sampled_from([LAYERS, OMNI, ANSIBLE, TOPF]))
+    path = data.draw(st.sampled_from(sorted(files)))
+    words = re.split(r"(\s+)", textwrap.dedent(files[path]))
+    odd = [
+        "",
+        "[]",
+        "{}",
+        "[a]",
+        "[{a: b}]",
+        "{a: [b]}",
+        "3",
+        "null",
+        "{{",
+        "{% if a %}",
+        "{% endif %}",
+        "'",
+        "\n---\n",
+    ]
+    words[data.draw(st.integers(0, len(words) - 1))] = data.draw(st.sampled_from(odd))
+    with suppress(FileError):
+        assert load(files | {path: "".join(words)}, *["talos/**"] * (files is LAYERS)).nodes

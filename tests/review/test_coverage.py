@@ -33,6 +33,13 @@ def test_a_file_without_placement_or_one_that_was_read_is_not_named(repo):
     assert (review.skipped, review.outcome) == ((), "passed")
 
 
+def test_an_app_that_is_switched_off_is_not_deployed(repo):
+    parked = {"apps/db/ks.yaml": flux("db", "./apps/db/app"), "apps/db/app/kustomization.yaml": kustomization("a.yaml")}
+    repo.commit(HOME | APPS | parked)
+    review = repo.propose({"apps/db/app/a.yaml": pinned("gpu")})
+    assert (review.outcome, review.undeployed) == ("passed", ("apps/db/app/a.yaml",))
+
+
 def test_an_archived_overlay_is_not_deployed(repo):
     repo.commit(HOME | APPS | {".archive/old/kustomization.yaml": kustomization("api.yaml")})
     review = repo.propose({".archive/old/api.yaml": pinned("gpu")})

@@ -19,6 +19,7 @@ from bot.support.shapes import as_map, as_text
 _TALOS = re.compile(
     rf"""(?m)^(?:machine|cluster):|^kind: *["']?(?:{"|".join(KINDS)})\b|^[- ] path: *["']?/(?:machine|cluster)/"""
 )
+_OTHER_FORMAT = re.compile(r"(?m)^(?:clusterName|nodes|metadata| {1,4}(?:hosts|children)):")
 _ROLES = {
     "controlplane": re.compile(r"(?<![a-z])(control[-_]?planes?|controllers?|masters?|cp)(?![a-z])"),
     "worker": re.compile(r"(?<![a-z])workers?(?![a-z])"),
@@ -38,7 +39,7 @@ def read(file: File) -> Inventory | None:
 
 def is_layer(file: File) -> bool:
     """Whether the file is a Talos config or a patch to one."""
-    return bool(_TALOS.search(file.text)) and not re.search(r"(?m)^(clusterName|nodes|metadata):", file.text)
+    return bool(_TALOS.search(file.text)) and not _OTHER_FORMAT.search(file.text)
 
 
 def are_whole(files: Sequence[File]) -> bool:
