@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
@@ -38,6 +39,11 @@ def volume_conflict(facts: Facts) -> Iterator[Fault]:
             for claim in claims_of(workload, state):
                 if claim.name in workload.claims and (verdict is None or verdict.feasible):
                     yield from _Use(facts, workload, claim, state, verdict).faults()
+
+
+class _Move(NamedTuple):
+    cause: Clue
+    is_certain: bool
 
 
 class _Use:
@@ -142,9 +148,14 @@ class _Use:
             return
         held = f"on another node while the old one holds {self.what}"
         may = self._fault(" rollout", f"{update} may start the new pod {held}. It then hangs.", advice=_STRATEGY)
-        if moved := self._move():
+        if move := self._move():
+            effect = (
+                f"must start the new pod {held}, so it hangs."
+                if move.is_certain
+                else f"hangs unless its pod is on its one remaining node already: it starts the new pod {held}."
+            )
             # A fault of its own, since it is news even where the rollout could hang before.
-            yield self._fault(" move", f"{update} must start the new pod {held}, so it hangs.", moved, _STRATEGY)
+            yield self._fault(" move", f"{update} {effect}", move.cause, _STRATEGY)
             yield replace(may, silent=True, cluster=None, severity=Severity.NOTE)
         elif (
             _is_on_one_host(workload)
@@ -158,19 +169,22 @@ class _Use:
         elif _has_several(verdict):
             yield replace(may, detail=f"{on(verdict)} it fits {verdict.count}.")
 
-    def _move(self) -> Clue | None:
-        """The condition that the change adds, if that leaves the workload none of the nodes that it had."""
+    def _move(self) -> _Move | None:
+        """The move that a new condition forces: off all the nodes that the workload had, or onto just one of them."""
         before = self.facts.before.effective_by_key.get(self.workload.key) if self.facts.before else None
         if before is None or self.claim.name not in before.claims or not before.replicas:
             return None
         if self.verdict is None:
-            return Clue("nodeSelector", "nodeSelector") if _contradict(before, self.workload) else None
+            return _Move(Clue("nodeSelector", "nodeSelector"), True) if _contradict(before, self.workload) else None
         old = verdict_before(self.facts, self.workload, self.verdict)
         if old is None or not old.feasible:
             return None
         pods = pod_index(old.cluster)
         was = {pods.pods[at].node for at in own_pods(before, pods)} or set(old.fits)
-        return added_need(self.verdict, old) if was.isdisjoint(self.verdict.fits) else None
+        cause, is_certain = added_need(self.verdict, old), was.isdisjoint(self.verdict.fits)
+        # A local volume holds the old pod to one node, which the inventory would have to tell.
+        is_likely = len(was) > 1 and not _has_several(self.verdict) and not LOCAL_DRIVER.search(self.driver)
+        return _Move(cause, is_certain) if cause and (is_certain or is_likely) else None
 
 
 def _has_several(verdict: Verdict) -> bool:
