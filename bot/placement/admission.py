@@ -44,6 +44,7 @@ def rejections(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
         if limit.type == "Container":
             for each in resources.containers:
                 yield from _outside(limit, f"container `{each.name}`", each.requests, each.limits)
+            yield from _above_pod_level(limit, resources)
         elif limit.type == "Pod":
             own = replace(resources, overhead={})
             yield from _outside(limit, "the pod", own.total(_requests), own.total(_container_limits))
@@ -75,6 +76,8 @@ def _outside(limit: Limit, who: str, requests: Amounts, limits: Amounts) -> Iter
     for name, least in limit.minimum.items():
         if requests.get(name, 0) < least:
             yield refused(name, f"requests less `{name}` than the minimum of {rounded(name, least)}")
+        elif limits.get(name, least) < least:  # a pod's limit is the sum over those containers that have one
+            yield refused(name, f"has a `{name}` limit below the minimum of {rounded(name, least)}")
     for name, most in limit.maximum.items():
         if name not in limits:
             yield refused(name, f"sets no limit for `{name}`")
@@ -93,6 +96,19 @@ def _outside(limit: Limit, who: str, requests: Amounts, limits: Amounts) -> Iter
             yield refused(
                 name, f"requests {asked_for} of `{name}`, above its default limit of {rounded(name, default)}"
             )
+
+
+def _above_pod_level(limit: Limit, resources: Resources) -> Iterator[Rejection]:
+    """Where the defaults give the containers more than `spec.resources` allows the whole pod."""
+    if (pod := resources.pod_level) is None:
+        return
+    together = Resources(resources.containers).total(_requests)
+    for name in limit.default_requests:
+        largest = max((each.limits.get(name, 0) for each in resources.containers if not each.is_init), default=0)
+        for word, of_pod, amount in (("request", pod.requests, together.get(name, 0)), ("limit", pod.limits, largest)):
+            if amount > of_pod.get(name, amount):
+                raised = f"the containers' `{name}` {word} to {rounded(name, amount)}"
+                yield Rejection("LimitRange", name, f"its defaults raise {raised}, above the pod's own")
 
 
 def _over_quota(hard: Amounts, resources: Resources) -> Iterator[Rejection]:
