@@ -22,7 +22,9 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
 
     Raises FileError, or ClusterUnreachable for a live inventory.
     """
-    live = options.live.get(entry.inventory or entry.name) or options.live.get(entry.name)
+    # The command line may put a context in place of any cluster's inventory. On the server, the config must ask for it.
+    names = [entry.inventory] if options.restrict_hosts else [entry.inventory, entry.name]
+    live = next((options.live[name] for name in names if name and name in options.live), None)
     if not (entry.nodes or entry.pools or entry.preset or entry.inventory or live):
         return None
     from bot.clusters.assembly import assemble

@@ -7,20 +7,21 @@ from functools import partial
 from pathlib import Path
 
 from bot.clusters import load_cluster
+from bot.clusters.live import observe
 from bot.config import NAME
 from bot.downloads.probe import try_hosts
 from bot.forges.http import run_with_session
 from bot.forges.kind import ForgeKind
 from bot.forges.registry import FORGES
 from bot.git import Repository
-from bot.model.options import Options, offline_in
+from bot.model.options import LiveCluster, Options, offline_in
 from bot.review.revisions import Revisions
 from bot.server import settings
 from bot.server.database import check_database
 from bot.server.inventories import read_grants
 from bot.support import process, tools
 from bot.support.dirs import data_dir
-from bot.support.errors import FileError, UserError
+from bot.support.errors import ClusterUnreachable, FileError, UserError
 from bot.support.health import Diagnosis, Health
 from bot.support.words import counted
 
@@ -34,6 +35,7 @@ def examine(repo: Path | None) -> Iterator[tuple[str, Health, str]]:
         repo = Path()
     of_server: dict[str, Callable[[], Iterable[Diagnosis]]] = {
         "database": _database,
+        "live": _live_inventories,
         **{name: partial(_forge, kind) for name, kind in FORGES.items()},
     }
     checks: dict[str, Callable[[], Iterable[Diagnosis]]] = {
@@ -92,6 +94,19 @@ def _inventories(repo: Path) -> Iterator[Diagnosis]:
             yield Health.WARNING, f"{entry.name}: it has none, so no selector is matched against its nodes"
     if not revisions.head_config.clusters:
         yield Health.WARNING, "no cluster is listed, so no selector is matched against a node"
+
+
+def _live_inventories() -> Iterator[Diagnosis]:
+    grants = read_grants(settings.read_settings()).values()
+    live = {name: each for granted in grants for name, each in granted.items() if isinstance(each, LiveCluster)}
+    for name, cluster in live.items():
+        try:
+            found = observe(cluster)
+        except ClusterUnreachable as error:
+            yield Health.FAILED, f"{name}: {error}"
+        else:
+            said = " ".join((f"{name} has {counted(len(found.nodes), 'node')}.", *found.notes))
+            yield Health.WARNING if found.notes else Health.OK, said
 
 
 def _git() -> Iterator[Diagnosis]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.config import NAME
 from bot.forges.base import Forge, ForgeClient, RepoDetails
 from bot.forges.jobs import Job
-from bot.model.options import Options
+from bot.model.options import LiveCluster, Options
 from bot.publish.policy import Policy, read_policy
 from bot.server.clones import Clone, Clones
 from bot.server.inventories import Grants
@@ -68,13 +68,14 @@ class Workspace(AsyncExitStack):
 
     async def check_out(self, repo: RepoDetails, base: str | None, head: str, fork: str | None = None) -> Checkout:
         clone, worker = await self.clone(), await self.worker()
+        granted = self._services.grants.get((self.job.repo.forge, repo.name.lower()), {})
         options = Options(
             offline=self._services.offline,
             cache_dir=clone.cache,
             restrict_hosts=True,
             repository_urls=repo.urls,
-            inventories=dict(self._services.grants.get((self.job.repo.forge, repo.name.lower()), {})),
-            live={},  # the default cannot be pickled for the review's process
+            inventories={name: each for name, each in granted.items() if isinstance(each, Path)},
+            live={name: each for name, each in granted.items() if isinstance(each, LiveCluster)},
         )
         return Checkout(worker, clone.path, await self.fetch(repo, base, head, fork), options)
 

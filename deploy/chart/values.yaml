@@ -33,6 +33,15 @@ ingress:
   tlsSecret: ""
   annotations: {}
 
+# Judge pull requests against the cluster that the bot runs in. This gives the bot a role that can list nodes, pods,
+# namespaces, classes, volumes, claims, limit ranges and quotas, and nothing else.
+liveInventory:
+  enabled: false
+  # These repositories may write `clusters: {home: {inventory: live}}`. Leave it empty if you keep the index of
+  # PLACEMENT_INVENTORIES yourself.
+  repositories: []
+  name: live
+
 # For inventories that are kept on the server, or a private certificate authority.
 volumes: []
 volumeMounts: []

@@ -15,3 +15,12 @@ labels:
   app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
   app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
+
+{{- /* The index for PLACEMENT_INVENTORIES, or nothing. */}}
+{{- define "placement-bot.inventories" -}}
+{{- with .Values.liveInventory }}
+{{- if and .enabled .repositories }}
+{{- dict .name (dict "in_cluster" true "repositories" .repositories) | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -2,6 +2,7 @@
 {{- if and $several .Values.persistence.enabled }}
 {{- fail "several replicas cannot share SQLite: put PLACEMENT_DATABASE_URL in the Secret, and set persistence.enabled=false" }}
 {{- end }}
+{{- $index := include "placement-bot.inventories" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -18,12 +19,21 @@ spec:
     metadata:
       labels:
         {{- include "placement-bot.selector" . | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- if or $index .Values.podAnnotations }}
       annotations:
+        {{- if $index }}
+        # The bot reads the index when it starts.
+        checksum/inventories: {{ sha256sum $index }}
+        {{- end }}
+        {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
+        {{- end }}
       {{- end }}
     spec:
-      automountServiceAccountToken: false
+      {{- if .Values.liveInventory.enabled }}
+      serviceAccountName: {{ include "placement-bot.name" . }}
+      {{- end }}
+      automountServiceAccountToken: {{ .Values.liveInventory.enabled }}
       # Service links would add variables that start with PLACEMENT_.
       enableServiceLinks: false
       securityContext:
@@ -42,8 +52,11 @@ spec:
           envFrom:
             - secretRef:
                 name: {{ required "existingSecret must name the Secret with the bot's settings" .Values.existingSecret }}
-          {{- if or $several .Values.env }}
+          {{- if or $several $index .Values.env }}
           env:
+            {{- if $index }}
+            - {name: PLACEMENT_INVENTORIES, value: /etc/placement-bot/inventories.yaml}
+            {{- end }}
             {{- if $several }}
             # Named, so that a pod without it does not start on a database of its own.
             - name: PLACEMENT_DATABASE_URL
@@ -74,6 +87,9 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            {{- if $index }}
+            - {name: live-inventory, mountPath: /etc/placement-bot, readOnly: true}
+            {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -86,6 +102,11 @@ spec:
           emptyDir: {}
           {{- end }}
         - {name: tmp, emptyDir: {}}
+        {{- if $index }}
+        - name: live-inventory
+          configMap:
+            name: {{ include "placement-bot.name" . }}
+        {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
