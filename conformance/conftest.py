@@ -1,13 +1,10 @@
 import os
 import random
-import subprocess
-import sys
 
 import pytest
 
 from bot.clusters import read_files
 from bot.clusters.assembly import assemble
-from bot.support import tools
 from conformance.control_plane import KUBERNETES, ControlPlane
 from conformance.random_pods import RUNTIME_CLASS, random_nodes
 
@@ -16,6 +13,11 @@ SEED = int(os.environ.get("SEED") or random.randrange(10**6))
 
 def pytest_report_header():
     return f"Kubernetes {KUBERNETES}; to repeat this run: make conformance SEED={SEED}"
+
+
+@pytest.fixture(scope="session")
+def seed():
+    return SEED
 
 
 @pytest.fixture
@@ -35,20 +37,13 @@ def kubernetes(tmp_path_factory, nodes):
         for node in nodes:
             plane.add_node(node)
         plane.call("POST", "/apis/node.k8s.io/v1/runtimeclasses", RUNTIME_CLASS)
-        plane.start_controllers()
+        plane.start_controllers("daemonset")
         yield plane
 
 
 @pytest.fixture(scope="session")
 def take_snapshot(kubernetes):
-    """Runs `placement-bot snapshot` with the real kubectl, which knows of no other cluster."""
-    environment = {
-        "PATH": str(tools.install("kubernetes-client", KUBERNETES)),
-        "KUBECONFIG": str(kubernetes.kubeconfig),
-        "HOME": str(kubernetes.directory),
-    }
-    command = [sys.executable, "-m", "bot", "snapshot"]
-    return lambda *flags: subprocess.run([*command, *flags], env=environment, capture_output=True, text=True)
+    return kubernetes.snapshot
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""A throwaway etcd, kube-apiserver, kube-scheduler and DaemonSet controller on loopback. There is no kubelet."""
+"""A throwaway etcd, kube-apiserver, kube-scheduler and one controller on loopback. There is no kubelet."""
 
 import contextlib
 import http.client
@@ -6,25 +6,28 @@ import json
 import secrets
 import ssl
 import subprocess
+import sys
 
 from aiohttp import web
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from bot.clusters.live import plural
 from bot.support import tools
 from tests.support.loopback import eventually, free_port, serving
 
 HOST = "127.0.0.1"
 KUBERNETES = "1.34.3"
 VETOED = "vetoed"  # the namespace whose pods are never bound, so that none of them influences another
+_NAMESPACED = ("Pod", "PersistentVolumeClaim", "LimitRange", "ResourceQuota", "ServiceAccount")
 
 
 class ControlPlane(contextlib.ExitStack):
-    def __init__(self, directory):
+    def __init__(self, directory, binds=lambda namespace: namespace != VETOED):
         super().__init__()
+        self.binds, self._connection = binds, None
         self.directory, self.port, self.token = directory, free_port(), secrets.token_hex(16)
         self.certificate = directory / "apiserver.crt"
-        self.kubeconfig = directory / "kubeconfig"
         self.processes = {}
         self.feasible = {}  # pod → the nodes that passed the scheduler's own filters
 
@@ -60,18 +63,33 @@ class ControlPlane(contextlib.ExitStack):
             "--disable-admission-plugins=ServiceAccount",
         )
         eventually(self._is_ready, pause=0.25)
+        self.kubeconfig = self.kubeconfig_for(self.token)
+
+    def kubeconfig_for(self, token):
         server = {"server": f"https://{HOST}:{self.port}", "certificate-authority": str(self.certificate)}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "test",
             "clusters": [{"name": "test", "cluster": server}],
-            "users": [{"name": "test", "user": {"token": self.token}}],
+            "users": [{"name": "test", "user": {"token": token}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         }
-        self.kubeconfig.write_text(json.dumps(config))
+        path = self.directory / f"kubeconfig-{secrets.token_hex(4)}"
+        path.write_text(json.dumps(config))
+        return path
 
-    def start_controllers(self):
+    def snapshot(self, *flags, kubeconfig=None):
+        """Runs `placement-bot snapshot` with the real kubectl, which knows of no other cluster."""
+        environment = {
+            "PATH": str(tools.install("kubernetes-client", KUBERNETES)),
+            "KUBECONFIG": str(kubeconfig or self.kubeconfig),
+            "HOME": str(self.directory),
+        }
+        command = [sys.executable, "-m", "bot", "snapshot", *flags]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    def start_controllers(self, controller):
         """Once the nodes exist, so that the scheduler knows them all before its first verdict."""
         extender = self.enter_context(serving(self._filter))
         config = {
@@ -90,7 +108,7 @@ class ControlPlane(contextlib.ExitStack):
         self._spawn(
             _server("kube-controller-manager"),
             f"--kubeconfig={self.kubeconfig}",
-            "--controllers=daemonset",
+            f"--controllers={controller}",
             "--leader-elect=false",
             "--secure-port=0",
             "--kube-api-qps=500",
@@ -107,6 +125,9 @@ class ControlPlane(contextlib.ExitStack):
 
     def create(self, manifest):
         self.call("POST", path_of(manifest), manifest)
+        if "status" in manifest:
+            path = f"{path_of(manifest)}/{manifest['metadata']['name']}/status"
+            self.call("PATCH", path, {"status": manifest["status"]})
 
     def refusal(self, manifest):
         """Why the API server would not store it, or None."""
@@ -121,29 +142,35 @@ class ControlPlane(contextlib.ExitStack):
             pods = self.call("GET", query)["items"]
             return all(pod["spec"].get("nodeName") or pod["status"].get("conditions") for pod in pods) and pods
 
-        return eventually(all_judged, seconds=600, pause=1)
+        return eventually(all_judged, seconds=600, pause=0.5)
 
     def call(self, method, path, body=None):
         status, answer = self.request(method, path, body)
         assert status < 300, f"{method} {path}: {answer.decode()}"
         return json.loads(answer)
 
-    def request(self, method, path, body=None):
+    def request(self, method, path, body=None, token=None):
         for name, process in self.processes.items():
             if process.poll() is not None:
                 raise RuntimeError(f"{name} exited:\n{(self.directory / f'{name}.log').read_text()[-2000:]}")
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        context = ssl.create_default_context(cafile=self.certificate)
-        with contextlib.closing(http.client.HTTPSConnection(HOST, self.port, timeout=120, context=context)) as server:
-            headers = {"Authorization": f"Bearer {self.token}", "Content-Type": media}
-            server.request(method, path, body and json.dumps(body), headers)
-            response = server.getresponse()
+        headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": media}
+        if self._connection is None:
+            context = ssl.create_default_context(cafile=self.certificate)
+            self._connection = http.client.HTTPSConnection(HOST, self.port, timeout=120, context=context)
+            self.callback(self._connection.close)
+        try:
+            self._connection.request(method, path, body and json.dumps(body), headers)
+            response = self._connection.getresponse()
             return response.status, response.read()
+        except OSError:
+            self._connection.close()  # the next request opens it again
+            raise
 
     async def _filter(self, request):
         asked = await request.json()
         pod, names = asked["Pod"]["metadata"], asked["NodeNames"]
-        if pod["namespace"] != VETOED:
+        if self.binds(pod["namespace"]):
             return web.json_response({"NodeNames": names})
         self.feasible[pod["name"]] = sorted(names)
         return web.json_response({"NodeNames": [], "FailedAndUnresolvableNodes": dict.fromkeys(names, VETOED)})
@@ -163,8 +190,9 @@ class ControlPlane(contextlib.ExitStack):
 
 def path_of(manifest):
     group = "api" if manifest["apiVersion"] == "v1" else "apis"
-    namespace = manifest["metadata"].get("namespace", "default")
-    return f"/{group}/{manifest['apiVersion']}/namespaces/{namespace}/{manifest['kind'].lower()}s"
+    is_namespaced = manifest["kind"] in _NAMESPACED or manifest["apiVersion"] == "apps/v1"
+    scope = f"/namespaces/{manifest['metadata'].get('namespace', 'default')}" if is_namespaced else ""
+    return f"/{group}/{manifest['apiVersion']}{scope}/{plural(manifest['kind'])}"
 
 
 def _server(name):
