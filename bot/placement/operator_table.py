@@ -7,12 +7,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from bot.placement.parsing import FIELDS
+from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Raw
 from bot.support import yamlio
 from bot.support.shapes import as_texts
 
 POD_FIELDS = (*FIELDS, "priorityClassName")
+PLACEMENT_NAMES = (*POD_FIELDS, *AFFINITIES)
 _FILE = Path(__file__).with_name("operators.yaml")
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -35,6 +36,7 @@ class PartRule(NamedTuple):
     daemon_when: Raw = _NONE
     resources: str = ""
     storage_class: str = ""
+    priority_class: str = ""
     labels: Mapping[str, str] = _NONE
     labels_from: str = ""
     labels_complete: bool = False
@@ -44,9 +46,10 @@ class PartRule(NamedTuple):
 
 
 class KindRule(NamedTuple):
-    version: str
+    version: str | list[str]
     read_from: str
     parts: tuple[PartRule, ...]
+    ignores: list[str] | tuple[()] = ()
 
 
 @cache

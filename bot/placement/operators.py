@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 from bot.placement import parsing
 from bot.placement.constraints import HOSTNAME
-from bot.placement.operator_table import POD_FIELDS, KindRule, PartRule
+from bot.placement.operator_table import PLACEMENT_NAMES, KindRule, PartRule
 from bot.placement.parsing import AFFINITIES, REQUIRED
 from bot.placement.storage import Claim
 from bot.placement.workloads import Path, Problem, Raw
 from bot.support.shapes import as_map, as_maps, as_text
 
 TOLERATES_ALL: Raw = {"tolerations": [{"operator": "Exists"}]}
-_NAMES = (*POD_FIELDS, *AFFINITIES)
 
 
 class Part(NamedTuple):
@@ -43,6 +42,7 @@ def absent_fields(raw: Raw, kind: KindRule) -> Iterator[Problem]:
     for rule in kind.parts:
         for path in _expand(raw, rule.at):
             reader = _Reader(raw, rule, path)
+            known[reader.path_of(rule.priority_class)] = None
             for place, names in reader.places():
                 for field in ((*place, *rule.fields[name].split(".")) for name in names):
                     known[field] = None
@@ -50,9 +50,9 @@ def absent_fields(raw: Raw, kind: KindRule) -> Iterator[Problem]:
                         near.setdefault(field[:depth], []).append(field)
     for place, below in near.items():
         for name, value in as_map(value_at(raw, place)).items():
-            if name in _NAMES and value and (*place, name) not in known and (*place, name) not in near:
+            if name in PLACEMENT_NAMES and value and (*place, name) not in known and (*place, name) not in near:
                 yield absent_field(
-                    raw, (*place, name), [each for each in (*below, *known) if each[-1] == name] or below
+                    raw, (*place, name), [each for each in (*below, *known) if each[-1:] == (name,)] or below
                 )
 
 
@@ -115,10 +115,10 @@ class _Reader:
         rule, names = self.rule, list(self.rule.fields)
         return [
             (self.path, names),
-            *((self._path(each), rule.inherited_fields.get(each, names)) for each in rule.inherits),
+            *((self.path_of(each), rule.inherited_fields.get(each, names)) for each in rule.inherits),
         ]
 
-    def _path(self, pattern: str) -> Path:
+    def path_of(self, pattern: str) -> Path:
         """A pattern that starts with a dot is below the part. In any other, `*` is the part's own list item."""
         steps = [step for step in pattern.split(".") if step]
         if pattern.startswith("."):
@@ -126,7 +126,7 @@ class _Reader:
         return tuple(self.path[at] if step == "*" else step for at, step in enumerate(steps))
 
     def _value(self, pattern: str) -> Any:
-        return value_at(self.raw, self._path(pattern)) if pattern else None
+        return value_at(self.raw, self.path_of(pattern)) if pattern else None
 
     def _any(self, conditions: Raw) -> bool:
         found = ((self._value(pattern), wanted) for pattern, wanted in conditions.items())
@@ -155,6 +155,8 @@ class _Reader:
             }
             given = as_map(affinity, "podAntiAffinity")
             affinity["podAntiAffinity"] = {**given, REQUIRED: [*as_maps(given.get(REQUIRED)), own]}
+        if priority_class := self._value(rule.priority_class):
+            spec.setdefault("priorityClassName", priority_class)
         if resources := as_map(self._value(rule.resources)):
             spec["containers"] = [{"name": "main", "resources": resources}]
         return {**spec, "affinity": affinity} if affinity else spec

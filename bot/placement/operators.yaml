@@ -61,7 +61,6 @@ operator.victoriametrics.com/VMAlert: &victoria
       fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, runtimeClassName]
       replicas: spec.replicaCount
       resources: spec.resources
-      daemon_when: {spec.daemonSetMode: true}
       labels_from: spec.podMetadata.labels
       labels_complete: true
       labels: &victoria-labels
@@ -70,10 +69,12 @@ operator.victoriametrics.com/VMAlert: &victoria
         app.kubernetes.io/component: monitoring
         managed-by: vm-operator
 operator.victoriametrics.com/VMAlertmanager: *victoria
-operator.victoriametrics.com/VMAuth: *victoria
+operator.victoriametrics.com/VMAuth:
+  <<: *victoria
+  parts: [&victoria-daemon {<<: *victoria-app, daemon_when: {spec.daemonSetMode: true}}]
 operator.victoriametrics.com/VMAgent:
   <<: *victoria
-  parts: [{<<: *victoria-app, labels_complete: false}] # shards get a label of their own
+  parts: [{<<: *victoria-daemon, labels_complete: false}] # shards get a label of their own
 operator.victoriametrics.com/VMSingle: &victoria-single
   <<: *victoria
   parts: [{<<: *victoria-app, replicas: "", storage_class: spec.storage.storageClassName}]
@@ -107,7 +108,7 @@ operator.victoriametrics.com/VLCluster:
 
 grafana.integreatly.org/Grafana:
   version: v1beta1
-  read_from: the Grafana operator's CRD of July 2026
+  read_from: the Grafana operator 5.24.0
   parts:
     - at: spec.deployment.spec.template.spec
       pod_spec: partial
@@ -126,7 +127,7 @@ opentelemetry.io/OpenTelemetryCollector:
       replicas: spec.replicas
       resources: spec.resources
     - at: spec.targetAllocator
-      fields: *usual
+      fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints]
       when: {.enabled: true}
       replicas: .replicas
 
@@ -161,8 +162,8 @@ postgresql.cnpg.io/Pooler:
       labels: {cnpg.io/poolerName: "{name}", cnpg.io/podRole: pooler}
 
 kafka.strimzi.io/Kafka:
-  version: v1beta2
-  read_from: Strimzi's CRDs of December 2025, and its source of August 2026
+  version: [v1, v1beta2]
+  read_from: Strimzi's source of August 2026, and its CRDs of December 2025 for v1beta2
   parts:
     - &strimzi
       at: spec.kafka.template.pod
@@ -183,8 +184,8 @@ kafka.strimzi.io/Kafka:
       replicas: ""
       labels: {strimzi.io/cluster: "{name}"}
 kafka.strimzi.io/KafkaNodePool:
-  version: v1beta2
-  read_from: Strimzi's CRDs of December 2025, and its source of August 2026
+  version: [v1, v1beta2]
+  read_from: Strimzi's source of August 2026, and its CRDs of December 2025 for v1beta2
   parts:
     # A pool's `template.pod` replaces that of its Kafka resource whole.
     - <<: *strimzi
@@ -194,17 +195,17 @@ kafka.strimzi.io/KafkaNodePool:
       storage_class: spec.storage.class
       labels: {strimzi.io/pool-name: "{name}"}
 kafka.strimzi.io/KafkaConnect: &connect
-  version: v1beta2
-  read_from: Strimzi's CRDs of December 2025
+  version: [v1, v1beta2]
+  read_from: Strimzi's source of August 2026, and its CRDs of December 2025 for v1beta2
   parts:
-    - {<<: *strimzi, at: spec.template.pod, replicas: spec.replicas, labels: {strimzi.io/cluster: "{name}"}}
+    - &connect-pod {<<: *strimzi, at: spec.template.pod, replicas: spec.replicas, labels: {strimzi.io/cluster: "{name}"}}
     - {<<: *strimzi, at: spec.template.buildPod, replicas: "", labels: {}}
 kafka.strimzi.io/KafkaMirrorMaker2: *connect
-kafka.strimzi.io/KafkaBridge: *connect
+kafka.strimzi.io/KafkaBridge: {<<: *connect, parts: [*connect-pod]}
 
 elasticsearch.k8s.elastic.co/Elasticsearch:
   version: v1
-  read_from: ECK's CRDs of September 2024, and its source of August 2026
+  read_from: ECK's source of August 2026
   parts:
     - at: spec.nodeSets.*.podTemplate.spec
       pod_spec: partial
@@ -212,28 +213,29 @@ elasticsearch.k8s.elastic.co/Elasticsearch:
       labels: {elasticsearch.k8s.elastic.co/cluster-name: "{name}", common.k8s.elastic.co/type: elasticsearch}
 kibana.k8s.elastic.co/Kibana:
   version: v1
-  read_from: ECK's CRDs of September 2024, and its source of August 2026
+  read_from: ECK's source of August 2026
   parts: [{at: spec.podTemplate.spec, pod_spec: partial, replicas: spec.count, labels: {kibana.k8s.elastic.co/name: "{name}"}}]
 apm.k8s.elastic.co/ApmServer:
   version: v1
-  read_from: ECK's CRDs of September 2024, and its source of August 2026
+  read_from: ECK's source of August 2026
   parts: [{at: spec.podTemplate.spec, pod_spec: partial, replicas: spec.count, labels: {apm.k8s.elastic.co/name: "{name}"}}]
 logstash.k8s.elastic.co/Logstash:
   version: v1alpha1
-  read_from: ECK's CRDs of September 2024
+  read_from: ECK's source of August 2026
   parts: [{at: spec.podTemplate.spec, pod_spec: partial, replicas: spec.count}]
 agent.k8s.elastic.co/Agent: &elastic-agent
   version: v1alpha1
-  read_from: ECK's CRDs of September 2024
+  read_from: ECK's source of August 2026
   parts:
-    - {at: spec.daemonSet.podTemplate.spec, pod_spec: partial, daemon_when: {spec.daemonSet: "*"}}
-    - {at: spec.deployment.podTemplate.spec, pod_spec: partial, replicas: spec.deployment.replicas}
+    - &elastic-daemon {at: spec.daemonSet.podTemplate.spec, pod_spec: partial, daemon_when: {spec.daemonSet: "*"}}
+    - &elastic-deployment {at: spec.deployment.podTemplate.spec, pod_spec: partial, replicas: spec.deployment.replicas}
     - {at: spec.statefulSet.podTemplate.spec, pod_spec: partial, replicas: spec.statefulSet.replicas}
-beat.k8s.elastic.co/Beat: {<<: *elastic-agent, version: v1beta1}
+beat.k8s.elastic.co/Beat: {<<: *elastic-agent, version: v1beta1, parts: [*elastic-daemon, *elastic-deployment]}
 
 ceph.rook.io/CephCluster:
   version: v1
-  read_from: Rook's CRDs of September 2025, and its source of August 2026
+  read_from: Rook's source of August 2026
+  ignores: [spec.monitoring.externalMgrEndpoints]
   parts:
     - &ceph-daemon
       at: spec.placement.mgr
@@ -242,13 +244,15 @@ ceph.rook.io/CephCluster:
       merges: [tolerations]
       unless: {spec.external.enable: true}
       replicas: spec.mgr.count
+      priority_class: spec.priorityClassNames.mgr
       labels: {app: "rook-ceph-{part}"}
     - <<: *ceph-daemon
       at: spec.placement.mon
       replicas: spec.mon.count
+      priority_class: spec.priorityClassNames.mon
       apart_when: {spec.mon.count: "*"}
       apart_unless: {spec.mon.allowMultiplePerNode: true}
-    - {<<: *ceph-daemon, at: spec.placement.osd, replicas: ""}
+    - {<<: *ceph-daemon, at: spec.placement.osd, replicas: "", priority_class: spec.priorityClassNames.osd}
     - <<: *ceph-daemon
       at:
         - spec.placement.prepareosd
@@ -257,29 +261,42 @@ ceph.rook.io/CephCluster:
         - spec.storage.storageClassDeviceSets.*.preparePlacement
       when: {.: "*"}
       replicas: ""
+      priority_class: ""
       labels: {}
     - {at: spec.placement.arbiter, fields: *rook}
 ceph.rook.io/CephFilesystem:
   version: v1
-  read_from: Rook's CRDs of September 2025, and its source of August 2026
+  read_from: Rook's source of August 2026
   parts:
     - at: spec.metadataServer.placement
       fields: *rook
       replicas: spec.metadataServer.activeCount
+      priority_class: spec.metadataServer.priorityClassName
       doubled_when: {spec.metadataServer.activeStandby: true}
       labels: {app: rook-ceph-mds}
 ceph.rook.io/CephObjectStore:
   version: v1
-  read_from: Rook's CRDs of September 2025, and its source of August 2026
-  parts: [{at: spec.gateway.placement, fields: *rook, replicas: spec.gateway.instances, labels: {app: rook-ceph-rgw}}]
+  read_from: Rook's source of August 2026
+  parts:
+    - at: spec.gateway.placement
+      fields: *rook
+      replicas: spec.gateway.instances
+      priority_class: spec.gateway.priorityClassName
+      labels: {app: rook-ceph-rgw}
 ceph.rook.io/CephNFS:
   version: v1
-  read_from: Rook's CRDs of December 2024, and its source of August 2026
-  parts: [{at: spec.server.placement, fields: *rook, replicas: spec.server.active, labels: {app: rook-ceph-nfs}}]
+  read_from: Rook's source of August 2026
+  parts:
+    - at: spec.server.placement
+      fields: *rook
+      replicas: spec.server.active
+      priority_class: spec.server.priorityClassName
+      labels: {app: rook-ceph-nfs}
 
 sparkoperator.k8s.io/SparkApplication: &spark
   version: v1beta2
   read_from: the Spark operator 2.5.0-rc.0
+  ignores: [spec.batchSchedulerOptions]
   parts:
     - &spark-pod
       at: [spec.driver, spec.executor]
@@ -292,6 +309,7 @@ sparkoperator.k8s.io/SparkApplication: &spark
       labels: {spark-role: "{part}"}
 sparkoperator.k8s.io/ScheduledSparkApplication:
   <<: *spark
+  ignores: [spec.template.batchSchedulerOptions]
   parts:
     - <<: *spark-pod
       at: [spec.template.driver, spec.template.executor]
@@ -301,27 +319,37 @@ sparkoperator.k8s.io/ScheduledSparkApplication:
 argoproj.io/Workflow: &workflow
   version: v1alpha1
   read_from: Argo Workflows 4.1.0-rc2
+  ignores: [spec.retryStrategy, spec.templateDefaults.retryStrategy, spec.templates.*.retryStrategy]
   parts:
     - &workflow-step
       at: spec.templates.*
       fields: [nodeSelector, affinity, tolerations, priorityClassName]
       unless: {.steps: "*", .dag: "*", .suspend: "*", .http: "*", .plugin: "*"}
       inherits: [spec.templateDefaults, spec]
+      inherited_fields: {spec: &workflow-wide [nodeSelector, affinity, tolerations]}
+      priority_class: spec.podPriorityClassName
       may_inherit: spec.templates.* # from the steps or DAG that calls it
       labels_from: .metadata.labels
     - &workflow-reference
       at: spec
-      fields: [nodeSelector, affinity, tolerations]
+      fields: *workflow-wide
+      priority_class: .podPriorityClassName
       unless: {.templates: "*"}
       may_tolerate: true # the template that it refers to
 argoproj.io/WorkflowTemplate: *workflow
 argoproj.io/ClusterWorkflowTemplate: *workflow
 argoproj.io/CronWorkflow:
   <<: *workflow
+  ignores:
+    - spec.workflowSpec.retryStrategy
+    - spec.workflowSpec.templateDefaults.retryStrategy
+    - spec.workflowSpec.templates.*.retryStrategy
   parts:
     - <<: *workflow-step
       at: spec.workflowSpec.templates.*
       inherits: [spec.workflowSpec.templateDefaults, spec.workflowSpec]
+      inherited_fields: {spec.workflowSpec: *workflow-wide}
+      priority_class: spec.workflowSpec.podPriorityClassName
       may_inherit: spec.workflowSpec.templates.*
     - {<<: *workflow-reference, at: spec.workflowSpec}
 argoproj.io/Rollout:
@@ -337,7 +365,7 @@ tekton.dev/TaskRun:
       at: spec.podTemplate
       fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, runtimeClassName]
 tekton.dev/PipelineRun:
-  version: v1
+  version: [v1, v1beta1]
   read_from: Tekton Pipelines 1.15.0
   parts:
     - {<<: *tekton, at: [spec.taskRunTemplate.podTemplate, spec.podTemplate]} # the second is v1beta1's
@@ -354,38 +382,43 @@ keda.sh/ScaledJob:
 kubevirt.io/VirtualMachine: &virtual-machine
   version: v1
   read_from: KubeVirt's CRDs of October 2025
+  ignores: [spec.dataVolumeTemplates]
   parts:
     - &virtual-machine-instance
       at: spec.template.spec
       fields: *usual
-      replicas: spec.replicas
       resources: .domain.resources
       labels_from: spec.template.metadata.labels
-kubevirt.io/VirtualMachineInstanceReplicaSet: *virtual-machine
+kubevirt.io/VirtualMachineInstanceReplicaSet:
+  <<: *virtual-machine
+  parts: [{<<: *virtual-machine-instance, replicas: spec.replicas}]
 kubevirt.io/VirtualMachineInstance:
   <<: *virtual-machine
   parts: [{<<: *virtual-machine-instance, at: spec, labels_from: metadata.labels}]
 
 volsync.backube/ReplicationSource: &volsync
   version: v1alpha1
-  read_from: VolSync's CRDs of April 2025, and its source of July 2026
+  read_from: VolSync's source of July 2026
   parts:
-    - at: [spec.restic, spec.rclone, spec.rsyncTLS, spec.syncthing]
+    - &mover
+      at: [spec.restic, spec.rclone, spec.rsyncTLS, spec.syncthing]
       fields: {affinity: moverAffinity}
       when: {.moverAffinity: "*"}
       may_tolerate: true # a mover takes the tolerations of the pod that uses its volume
       labels_from: .moverPodLabels
-volsync.backube/ReplicationDestination: *volsync
+volsync.backube/ReplicationDestination:
+  <<: *volsync
+  parts: [{<<: *mover, at: [spec.restic, spec.rclone, spec.rsyncTLS]}]
 
 actions.github.com/AutoscalingRunnerSet:
   version: v1alpha1
-  read_from: the Actions runner controller's CRD of May 2026
+  read_from: the Actions runner controller 0.14.2
   parts:
     - {at: spec.template.spec, pod_spec: whole}
     - {at: spec.listenerTemplate.spec, pod_spec: partial}
 actions.summerwind.dev/RunnerDeployment:
   version: v1alpha1
-  read_from: the Actions runner controller's CRDs of August 2023
+  read_from: the Actions runner controller's source of June 2026
   parts:
     - at: spec.template.spec
       fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, runtimeClassName]
@@ -394,7 +427,7 @@ actions.summerwind.dev/RunnerDeployment:
       labels_from: spec.template.metadata.labels
 actions.summerwind.dev/RunnerSet:
   version: v1alpha1
-  read_from: the Actions runner controller's CRDs of August 2023
+  read_from: the Actions runner controller's source of June 2026
   parts: [{at: spec.template.spec, pod_spec: partial, replicas: spec.replicas}]
 
 upgrade.cattle.io/Plan:

@@ -8,6 +8,7 @@ from bot.experiments.observe import Observation, observe
 from bot.experiments.runner import VariantRunner
 from bot.model.facts import Experiment, Facts
 from bot.review.binding import bind
+from bot.review.definitions import with_definitions
 from bot.review.pairing import Pair
 from bot.review.run_rules import Faults, active_rules, check_variants
 from bot.review.sides import Side, Sides
@@ -56,5 +57,8 @@ def observe_on(
 
 
 def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:
-    variants = bind(observation.variants, side, base)
+    tree, runners = side.context.tree, observation.runners
+    variants = bind(
+        [with_definitions(each, runners[each.key].baseline, tree) for each in observation.variants], side, base
+    )
     return Examined(variants, check_variants(variants, policy), observation)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import yaml
@@ -17,6 +18,7 @@ from bot.placement.nodes import Cluster
 from bot.placement.room import match_now
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
+from bot.review.definitions import held_to_schemas, schemas_among
 from bot.review.findings import finding_of, is_reported
 from bot.review.node_counts import node_counts
 from bot.review.run_rules import check_clusters, check_variants
@@ -50,6 +52,9 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     together = cluster.with_state(laid_over(cluster.state, own))
     variant = Variant("manifests", bound=True, cluster=cluster.name)
     facts = Facts(variant, workloads, effective, (together,), (together,), own=own)
+    facts = held_to_schemas(facts, [(each.raw, "") for each in objects], partial(schemas_among, manifests.values()))
+    objects_by_name = {(each.kind, each.namespace, each.name): written[each.key] for each in workloads}
+    written = {each.key: objects_by_name[each.kind, each.namespace, each.name] for each in facts.workloads}
     review = Review(
         None,
         "",

@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.clusters.live import plural
+from bot.placement.entries import STATE_KINDS
+from bot.server.inventories import read_grants
 from bot.server.settings import read_settings
 from bot.support import limits, tools
 from tests.support.loopback import request
@@ -61,6 +64,27 @@ def test_several_replicas_need_postgresql_and_no_volume():
 def test_the_ingress_exposes_the_webhook_alone():
     (rule,) = objects("--set", "ingress.enabled=true,ingress.host=bot.example")["Ingress"]["spec"]["rules"]
     assert [(each["path"], each["pathType"]) for each in rule["http"]["paths"]] == [("/webhook", "Exact")]
+
+
+def test_the_pod_has_no_access_to_the_cluster_by_default():
+    rendered = objects()
+    assert "ClusterRole" not in rendered
+    assert rendered["Deployment"]["spec"]["template"]["spec"]["automountServiceAccountToken"] is False
+
+
+def test_the_live_inventory_has_a_role_that_lists_only_what_it_reads(github, tmp_path):
+    rendered = objects("--set", "liveInventory.enabled=true,liveInventory.repositories={org/charts}")
+    allowed = {(name, *rule["verbs"]) for rule in rendered["ClusterRole"]["rules"] for name in rule["resources"]}
+    assert allowed == {(plural(kind), "list") for kind in ("Node", *STATE_KINDS)}
+    pod = rendered["Deployment"]["spec"]["template"]["spec"]
+    assert pod["automountServiceAccountToken"]
+    assert pod["serviceAccountName"] == rendered["ClusterRoleBinding"]["subjects"][0]["name"]
+
+    (variable,), (*_, mount) = (pod["containers"][0][key] for key in ("env", "volumeMounts"))
+    index = tmp_path / Path(variable["value"]).relative_to(mount["mountPath"])
+    index.write_text(rendered["ConfigMap"]["data"][index.name])
+    grants = read_grants(read_settings(for_github(github) | {variable["name"]: str(index)}))
+    assert grants["github", "org/charts"]["live"].account
 
 
 def test_the_pod_runs_as_the_image_s_user():

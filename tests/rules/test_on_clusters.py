@@ -149,3 +149,17 @@ def test_no_rule_shows_a_name_label_or_taint_of_a_private_cluster():
     said = " ".join(f"{each.subject} {each.text()} {each.reason} {each.detail} {each.cause}" for each in found)
     assert len(found) == 4
     assert [word for word in ("cp-1", "old-1", "gpu", "worker", "dedicated", "acme") if word in said] == []
+
+
+@pytest.mark.parametrize(
+    ("running_on", "words"), [(None, "hangs unless its pod is on"), ("a", None), ("b", "must start the new pod")]
+)
+def test_a_pin_to_one_node_may_move_a_volume(running_on, words):
+    pods = {name: "pods: [{name: web, labels: {app: web}}]" if name == running_on else "" for name in "ab"}
+    nodes = ", ".join(f"{{name: {name}, labels: {{pool: {name}}}, {pods[name]}}}" for name in "ab")
+    claim = "{name: data, namespace: default, storageClassName: longhorn, accessModes: [ReadWriteOnce]}"
+    home = cluster(f"{{observed: true, nodes: [{nodes}], claims: [{claim}]}}")
+    volumes = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
+    before, after = (workload(f"{{{volumes}, nodeSelector: {selector}}}") for selector in ("{}", "{pool: a}"))
+    found = faults("volume-conflict", facts(after, home, before=facts(before, home)))
+    assert [words in each.message for each in found] == ([True] if words else [])

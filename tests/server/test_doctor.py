@@ -117,3 +117,11 @@ def test_without_a_server_it_checks_the_config_the_inventories_and_the_programs(
         repo.write({".placement.yaml": config})
         assert main(["doctor"]) == 1
         assert [failure in line for line in capsys.readouterr().out.splitlines() if "FAIL" in line] == [True]
+
+
+def test_a_live_inventory_that_cannot_be_read_fails(doctor, tmp_path, monkeypatch):
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    (tmp_path / "index.yaml").write_text("home: {in_cluster: true, repositories: [org/charts]}")
+    code, text = doctor(INVENTORIES=tmp_path / "index.yaml")
+    assert code == 1
+    assert "FAIL live home: the bot does not run in a cluster" in text

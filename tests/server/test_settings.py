@@ -4,6 +4,7 @@ import logging
 
 import pytest
 
+from bot.model.options import LiveCluster
 from bot.server.inventories import read_grants
 from bot.server.logs import JsonFormatter, context
 from bot.server.settings import read_settings
@@ -71,3 +72,19 @@ def test_a_log_line_has_its_delivery_and_no_secret():
     with context(delivery="d-1"):
         entry = json.loads(JsonFormatter(read_settings(FORGEJO).secrets).format(record))
     assert (entry["delivery"], entry["message"]) == ("d-1", "***\n*** ***")
+
+
+def test_an_inventory_is_a_file_or_a_live_cluster(tmp_path):
+    index = tmp_path / "index.yaml"
+
+    def granted(fields):
+        index.write_text(f"work: {{repositories: [org/charts], {fields}}}")
+        return read_grants(read_settings(FORGEJO | {"PLACEMENT_INVENTORIES": str(index)}))["forgejo", "org/charts"]
+
+    assert granted("in_cluster: true")["work"].account.endswith("/serviceaccount")
+    assert granted("context: lab, kubeconfig: index.yaml") == {"work": LiveCluster("lab", str(index))}
+    for fields in ("", "in_cluster: false", "in_cluster: true, context: lab", "file: index.yaml, context: lab"):
+        with pytest.raises(UserError, match=r'index.yaml:1: "work" needs exactly one of'):
+            granted(fields)
+    with pytest.raises(UserError, match="gone does not exist"):
+        granted("kubeconfig: gone")
