@@ -7,6 +7,7 @@ import secrets
 import ssl
 import subprocess
 import sys
+import time
 
 from aiohttp import web
 from cryptography.hazmat.primitives import serialization
@@ -25,7 +26,7 @@ _NAMESPACED = ("Pod", "PersistentVolumeClaim", "LimitRange", "ResourceQuota", "S
 class ControlPlane(contextlib.ExitStack):
     def __init__(self, directory, binds=lambda namespace: namespace != VETOED):
         super().__init__()
-        self.binds, self._connection = binds, None
+        self.binds, self._connection, self._last_used = binds, None, 0
         self.directory, self.port, self.token = directory, free_port(), secrets.token_hex(16)
         self.certificate = directory / "apiserver.crt"
         self.processes = {}
@@ -40,6 +41,7 @@ class ControlPlane(contextlib.ExitStack):
             f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
+            "--unsafe-no-fsync",
         )
         key = rsa.generate_private_key(65537, 2048).private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
@@ -54,6 +56,7 @@ class ControlPlane(contextlib.ExitStack):
             f"--advertise-address={HOST}",
             f"--service-account-issuer=https://{HOST}:{self.port}",
             "--cert-dir=.",
+            "--enable-priority-and-fairness=false",
             "--endpoint-reconciler-type=none",
             "--service-cluster-ip-range=10.96.0.0/24",
             "--token-auth-file=tokens.csv",
@@ -142,7 +145,11 @@ class ControlPlane(contextlib.ExitStack):
             pods = self.call("GET", query)["items"]
             return all(pod["spec"].get("nodeName") or pod["status"].get("conditions") for pod in pods) and pods
 
-        return eventually(all_judged, seconds=600, pause=0.5)
+        return eventually(all_judged, seconds=600, pause=1)
+
+    def drop_waiting_pods(self, namespace):
+        """The scheduler would try each vetoed pod again whenever anything changes."""
+        self.call("DELETE", f"/api/v1/namespaces/{namespace}/pods?fieldSelector=spec.nodeName=")
 
     def call(self, method, path, body=None):
         status, answer = self.request(method, path, body)
@@ -159,6 +166,9 @@ class ControlPlane(contextlib.ExitStack):
             context = ssl.create_default_context(cafile=self.certificate)
             self._connection = http.client.HTTPSConnection(HOST, self.port, timeout=120, context=context)
             self.callback(self._connection.close)
+        if time.monotonic() - self._last_used > 30:
+            self._connection.close()  # the server drops one that is idle for long
+        self._last_used = time.monotonic()
         try:
             self._connection.request(method, path, body and json.dumps(body), headers)
             response = self._connection.getresponse()
@@ -181,8 +191,9 @@ class ControlPlane(contextlib.ExitStack):
 
     def _spawn(self, program, *flags):
         with open(self.directory / f"{program.name}.log", "wb") as log:
-            # The empty environment keeps proxies and the developer's own cluster out.
-            process = subprocess.Popen([program, *flags], stdout=log, stderr=log, cwd=self.directory, env={})
+            # Its own environment keeps proxies and the developer's own cluster out.
+            env = {"GOGC": "400"}
+            process = subprocess.Popen([program, *flags], stdout=log, stderr=log, cwd=self.directory, env=env)
         self.processes[program.name] = process
         self.callback(process.wait)
         self.callback(process.kill)

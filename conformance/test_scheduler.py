@@ -21,6 +21,7 @@ def test_pods_fit_the_nodes_that_the_scheduler_finds(kubernetes, cluster, nodes,
     for manifest in pods.values():
         kubernetes.create(manifest)
     judged = kubernetes.judged_pods(f"/api/v1/namespaces/{VETOED}/pods")
+    kubernetes.drop_waiting_pods(VETOED)
 
     assert len(judged) == PODS
     for stored in judged:

@@ -20,7 +20,7 @@ from bot.placement.room import match_now
 from bot.support import tools
 from conformance.control_plane import HOST, KUBERNETES, ControlPlane, path_of
 from conformance.manifests import controller, verdict
-from conformance.random_state import PRIVATE, SETS, BusyCluster, claim_spec, container, thing
+from conformance.random_state import NAMESPACES, PRIVATE, SETS, BusyCluster, claim_spec, container, thing
 from tests.support.github import github_up
 from tests.support.loopback import eventually
 from tests.support.projects import GitHubProject
@@ -103,6 +103,8 @@ def tried(busy, world, inventories):
         # A LimitRange's default limit below a request makes the pod invalid.
         assert status in (201, 403) or manifest["metadata"]["namespace"] == "limited", body
     busy.judged_pods("/api/v1/pods")
+    for namespace in NAMESPACES:
+        busy.drop_waiting_pods(namespace)
     found = [(each, busy.feasible.get(each["metadata"]["name"], [])) for each in pods]
     assert PODS / 10 < sum(bool(fits) for _, fits in found) < PODS * 9 / 10
     return found
