@@ -8,12 +8,13 @@ from bot.experiments.modes import shaped
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.symbols import ANY, Guard, Value
+from bot.gotemplate.symbols import Guard, Value
 from bot.model.facts import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import values
 
 _RENDERS = 10
+_SWITCH = re.compile(r"(?i)enable|create|accept|agree")
 _LACKS_VALUE = re.compile(r"nil pointer|invalid value; expected|expected string; got interface|(of|untyped) nil")
 
 
@@ -59,13 +60,16 @@ def _ways(runner: VariantRunner, failure: RenderFailure) -> Iterator[Settings]:
         if span.place.guards and any(len(each) > 12 and each in said for each in pieces):
             yield from _meeting(runner, span.place.guards[-1].negated())
     if _LACKS_VALUE.search(said):
-        at_fault = [use for use in analysis.uses if (use.place.template.file, use.line) == failure.location]
-        for use in sorted(at_fault, key=lambda use: str(use.path[-1:]).strip("(',)") not in said):
-            yield from _meeting(runner, Guard(Value(use.path), True), use.printed)
+        named = [tuple(each.split(".")) for each in re.findall(r"at <\$?\.Values\.([\w.]+)>", said)]
+        at_fault = [use.path for use in analysis.uses if (use.place.template.file, use.line) == failure.location]
+        for path in named + at_fault:
+            yield from _meeting(runner, Guard(Value(path), True))
 
 
-def _meeting(runner: VariantRunner, guard: Guard, is_text: bool = False) -> Iterator[Settings]:
-    """The settings that make a guard hold, if it takes any."""
+def _meeting(runner: VariantRunner, guard: Guard) -> Iterator[Settings]:
+    """The settings that make a guard hold, if it takes any. What has no default is text, unless it names a switch."""
     if way := conditions.satisfying([guard], runner.values, runner.settings):
-        unset = {path for path in way if values.get(runner.values, path) is None and ANY not in path}
-        yield {path: FILLER if is_text and path in unset else value for path, value in shaped(runner, way).items()}
+        texts = {path for path in way if values.get(runner.values, path) is None and not _SWITCH.search(str(path[-1]))}
+        yield {
+            path: FILLER if value is True and path in texts else value for path, value in shaped(runner, way).items()
+        }

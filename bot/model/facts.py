@@ -128,7 +128,7 @@ class Evidence(NamedTuple):
     origins: Mapping[tuple[str, Requirement], Origin] = MappingProxyType({})  # by workload key
     value_faults: tuple[ValueFault, ...] = ()
     kept_defaults: tuple[KeptDefault, ...] = ()
-    class_origins: Mapping[tuple[str, str], Origin] = MappingProxyType({})  # by the field and the class that it names
+    class_origins: Mapping[tuple[str, str, str], Origin] = MappingProxyType({})  # by workload key, field and class
     versioned_labels: frozenset[tuple[str, str]] = frozenset()  # workload key, and a selector key that holds a version
     other_workloads: tuple[Workload, ...] = ()  # those of the source's other variants, and behind its switches
 

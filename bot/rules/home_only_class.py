@@ -35,7 +35,7 @@ def home_only_class(facts: Facts) -> Iterator[Fault]:
 def _faults(facts: Facts) -> Iterator[Fault]:
     for workload in facts.effective_workloads:
         for each in foreign_classes(workload, facts.own):
-            origin = facts.evidence.class_origins.get((each.field, each.name))
+            origin = facts.evidence.class_origins.get((workload.key, each.field, each.name))
             if not origin or origin.role not in (FileRole.TEMPLATE, FileRole.DEFAULTS) or _is_everywhere(facts, each):
                 continue
             default = f" by default ({code(origin.values_path)})" if origin.values_path else ""

@@ -9,13 +9,13 @@ from bot.placement.workloads import Workload
 from bot.support import values
 
 
-def class_origins(runner: VariantRunner, own: ClusterState) -> dict[tuple[str, str], Origin]:
-    """The origin of each such class in an unbound variant, by its field and name. `own` is what the variant creates."""
-    found: dict[tuple[str, str], Origin] = {}
+def class_origins(runner: VariantRunner, own: ClusterState) -> dict[tuple[str, str, str], Origin]:
+    """The origin of each such class in an unbound variant, by workload, field and name. It creates `own`."""
+    found = {}
     for workload in () if runner.variant.bound else own.deployed:
         for each in foreign_classes(workload, own):
-            if (each.field, each.name) not in found and (origin := _origin(runner, workload, each)):
-                found[each.field, each.name] = origin
+            if origin := _origin(runner, workload, each):
+                found[workload.key, each.field, each.name] = origin
     return found
 
 

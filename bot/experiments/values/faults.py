@@ -43,7 +43,7 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
     for runner in plans:
         own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].arrivals]
         results[runner].failures |= probe_switched(runner, own).failures
-        for probe in filter(silent.__contains__, own):
+        for probe in (each for each in own if each in silent and each.is_declared):
             # One that the chart does not declare is a slip of each file that sets it.
             layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
             yield from ((runner, fault) for each in layers for fault in unread(runner, replace(probe, layer=each)))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from bot.experiments.runner import VariantRunner
+from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Use
 from bot.gotemplate.fields import CLASSES, LISTS, field_of, marked_text, marked_value, misspelt_field, placement_value
 from bot.gotemplate.symbols import ANY
@@ -87,6 +88,8 @@ class Catalogue:
         found: dict[ValuePath, Probe] = {}
         for layer in judged_layers(runner):
             for path, field, value, misspelt in _placement_values(layer.data, ()):
+                if layer.scope and "global" in path:
+                    continue  # a subchart's globals are set in the top chart's
                 # A null in a values file asks for nothing to be set, and one above it removes the section.
                 if (layer.role is FileRole.DEFAULTS or value) and isinstance(
                     values.get(runner.values, path[:-1]), dict
@@ -108,9 +111,13 @@ class Catalogue:
 def judged_layers(runner: VariantRunner) -> Iterator[Layer]:
     """The values that the source answers for: all that it sets, and its defaults if the chart is its own."""
     for layer in runner.templating.layers if runner.templating else ():
-        is_foreign = layer.role is FileRole.DEFAULTS and (layer.scope or not runner.source.owns_defaults())
-        if not (layer.swallowed or is_foreign):
+        if not layer.swallowed and (layer.role is not FileRole.DEFAULTS or _is_own(runner, layer.file, layer.scope)):
             yield layer
+
+
+def _is_own(runner: VariantRunner, file: str | None, scope: ValuePath) -> bool:
+    """Whether a file is of the source's own chart, or of a subchart in its folder, which is no source by itself."""
+    return runner.source.owns_defaults() and (not scope or is_within(file or "", join(runner.source.name, "charts")))
 
 
 def is_for_missing_chart(runner: VariantRunner, path: ValuePath) -> bool:
@@ -125,18 +132,19 @@ def _at_line(location: Location, path: ValuePath) -> Location:
 
 def _read_values(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Location]]:
     """The placement values that the chart's own templates print and that no values file sets, each with its line."""
-    own = [use for use in runner.analysis.uses if use.place.template.file and not use.place.top.scope]
+    uses = (use for use in runner.analysis.uses if use.place.template.file)
+    own = [use for use in uses if _is_own(runner, use.place.top.file, use.place.top.scope)]
     reads: dict[ValuePath, list[Use]] = {}
     for use in own:
         reads.setdefault(placement_value(use.path), []).append(use)
-    for pattern, uses in reads.items():
-        printed = next((use for use in uses if use.printed), None)
+    for pattern, readers in reads.items():
+        printed = next((use for use in readers if use.printed), None)
         if not (printed and (field := field_of(pattern))):
             continue
         # With fields of its own, such as `nodeAffinity.key`, it has a shape that only the chart knows.
         usual = {ANY, *(path[-1] for path, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
         path = _first_entry(runner.values, pattern)
-        inner = (use.path[len(pattern) :] for use in uses)
+        inner = (use.path[len(pattern) :] for use in readers)
         is_usual = all(set(rest) <= usual or rest[0] == "Values" for rest in inner)  # the second is a slip in `with`
         if is_usual and path and values.get(runner.values, path) is None:
             yield path, field, Location(printed.place.template.file or "", printed.line)

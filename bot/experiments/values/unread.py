@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import Probe, is_for_missing_chart, judged_layers
 from bot.gotemplate import conditions
-from bot.gotemplate.analysis import Use
+from bot.gotemplate.analysis import TemplateAnalysis, Use
 from bot.gotemplate.fields import field_of, is_preset
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import FileRole, Symptom, ValueFault
@@ -15,10 +15,10 @@ from bot.support import values
 
 def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     """The fault of a probe that arrived nowhere, if that is not just because what it is for is switched off."""
-    if any(_may_print(runner, probe, use) for use in runner.analysis.printing(probe.path)):
+    if _may_print(runner, probe, runner.analysis):
         return
     analysis = runner.full_analysis
-    if any(_may_print(runner, probe, use) for use in analysis.printing(probe.path)) or _may_be_read(runner, probe):
+    if _may_print(runner, probe, analysis) or _may_be_read(runner, probe):
         return
     tested = [use for use in analysis.uses if use.path[: len(probe.path)] == probe.path]
     if any(len(use.path) > len(probe.path) for use in tested):
@@ -49,17 +49,14 @@ def _is_whole_copy(use: Use) -> bool:
     return use.is_copy and use.path == use.place.top.scope
 
 
-def _may_print(runner: VariantRunner, probe: Probe, use: Use) -> bool:
-    """Whether that use could bring the value to the output, though the render with its mark did not show it."""
-    if len(use.path) >= len(probe.path):
-        return True
-    # What holds the value is printed. If that happens now, it is only handed from one helper to the next.
-    is_passed_on = (
-        use.place.calls
-        and _is_meant_now(runner, probe)
-        and conditions.satisfying(use.place.guards, runner.values) == {}
-    )
-    return not (_is_whole_copy(use) or (is_passed_on and not use.is_guess))
+def _may_print(runner: VariantRunner, probe: Probe, analysis: TemplateAnalysis) -> bool:
+    """Whether a template could bring the value to the output, though the render with its mark did not show it."""
+    uses = [use for use in analysis.printing(probe.path) if not _is_whole_copy(use)]
+    # Where a helper prints what holds the value as things stand, it only hands that to the next helper.
+    holders = (use for use in uses if len(use.path) < len(probe.path) and use.place.calls and not use.is_guess)
+    live = (use for use in holders if conditions.satisfying(use.place.guards, runner.values) == {})
+    handed_on = {use.path for use in live} if _is_meant_now(runner, probe) else set()
+    return any(use.is_guess or use.path not in handed_on for use in uses)
 
 
 def _is_meant_now(runner: VariantRunner, probe: Probe) -> bool:
@@ -72,7 +69,8 @@ def _is_meant_now(runner: VariantRunner, probe: Probe) -> bool:
 def _may_be_read(runner: VariantRunner, probe: Probe) -> bool:
     """Whether the value may be read in a way that the analysis cannot follow."""
     analysis, name = runner.full_analysis, probe.path[-1]
-    if not analysis.complete or _is_anchored(runner, probe):
+    # A folder without templates, such as a copy of an old values.yaml, is no chart to judge.
+    if not (analysis.complete and analysis.spans) or _is_anchored(runner, probe):
         return True
     is_quoted = ANY in analysis.unresolved and any(f'"{name}"' in each.text for each in analysis.spans)
     return name in analysis.unresolved or is_quoted

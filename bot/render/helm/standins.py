@@ -20,6 +20,7 @@ _ENTRY = f"{UNKNOWN}: {UNKNOWN}"
 # A comment fits among the entries of a map and the items of a list alike. `completed` makes it one of them.
 _BLOCK = f"\n# {UNKNOWN}\n"
 _FORMS = (_ENTRY, UNKNOWN, _BLOCK)  # a helper that is used in several ways gets the first
+_NO_PLACEMENT = re.compile(r"(?i)pullSecrets$")  # it stands in the pod spec, and must not make all of that unknown
 _ACTION = re.compile(r"(?ms)(^[ \t]*)?\{\{-?\s*(.*?)\}\}")
 _INCLUDE = re.compile(r'\b(?:include|template) +"([\w./-]+)"')
 _DEFINE = re.compile(r'(?:define|block) +"([^"]+)"')
@@ -52,7 +53,10 @@ def helpers(templates: bytes) -> bytes:
         return forms.get(name, set()).union(*outer)
 
     missing = sorted((forms.keys() | wrappers.keys()) - defined)
-    bodies = {name: min(forms_of(name, frozenset()), key=_FORMS.index, default=UNKNOWN) for name in missing}
+    bodies = {
+        name: "" if _NO_PLACEMENT.search(name) else min(forms_of(name, frozenset()), key=_FORMS.index, default=UNKNOWN)
+        for name in missing
+    }
     return "".join(f'{{{{- define "{name}" }}}}{body}{{{{ end -}}}}\n' for name, body in bodies.items()).encode()
 
 
