@@ -58,7 +58,7 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
         mend, action = _mend(fault)
         yield Fault(
             fault.workload,
-            f"{dotted(fault.path)} {scope}".strip(),
+            f"{_path(fault)} {scope}".strip(),
             _message(fault, facts.source),
             fault.location,
             severity=Severity.NOTE if is_minor else None,
@@ -67,6 +67,10 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
             advice=_ADVICE.get(fault.symptom, ""),
             silent=fault.silent,
         )
+
+
+def _path(fault: ValueFault) -> str:
+    return dotted(fault.path).replace(FILLER, "NAME")
 
 
 def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
@@ -82,7 +86,7 @@ def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
 
 
 def _message(fault: ValueFault, source: str) -> str:
-    names, path = list(map(code, fault.names)), dotted(fault.path).replace(FILLER, "NAME")
+    names, path = list(map(code, fault.names)), _path(fault)
     symptom = _SYMPTOMS[fault.symptom].format(
         *names,
         names=listed(names, 3),
