@@ -100,7 +100,8 @@ def _places_pods(tree: Tree, path: str) -> bool:
     if not path.endswith(_MANIFESTS + _TEMPLATES) or path in tree.links:
         return False
     text = re.sub(r"(?m)^\s*#.*", "", text_of(tree, path))
-    return bool(_PLACES_PODS.search(text)) and not _DESCRIBES_FIELDS.search(text)
+    # An operator's bundle holds its CustomResourceDefinitions and its Deployment.
+    return any(_PLACES_PODS.search(each) and not _DESCRIBES_FIELDS.search(each) for each in text.split("\n---"))
 
 
 def _is_submodule(tree: Tree, path: str) -> bool:
