@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bot.clusters.ansible import Hosts, project_of
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventories, read_inventory
+from bot.clusters.formats.talos import is_resolved
 from bot.clusters.formats.talos_layers import Layer, is_layer
 from bot.clusters.inventory import File, Inventory, files_below, merged
 from bot.git import Tree
@@ -151,4 +152,4 @@ def _name(path: str) -> str:
 
 
 def _slug(name: str) -> str:
-    return "" if "$" in name else re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") if is_resolved(name) else ""

@@ -164,12 +164,22 @@ def test_an_empty_map_in_a_talconfig_replaces_the_groups():
     assert fits(cluster(text), "{disk: ssd}") == ["b"]
 
 
+def test_what_sops_encrypted_in_a_talconfig_is_unknown():
+    secret = "'ENC[AES256_GCM,data:eA==]'"
+    found = cluster(f"clusterName: a\nnodes: [{{hostname: {secret}, controlPlane: {secret}}}]\npatches: [{secret}]")
+    assert fits(found, f"{{{ROLE}: '', disk: ssd}}") == ["node-1"]
+
+
 def test_an_omni_template_gives_machines_and_sized_pools():
     found = load(OMNI)
     assert [(each.name, each.size, each.is_pool) for each in found.nodes] == [("cp-1", 1, False), ("fast", 2, True)]
     assert (fits(found, "{site: home}", ANY_TAINT), fits(found, "{disk: ssd}")) == (["cp-1", "fast"], ["fast"])
-    with pytest.raises(FileError, match=r"site.yaml: no such file; omni/cluster.yaml names it"):
-        load({"omni/cluster.yaml": OMNI["omni/cluster.yaml"]})
+
+
+def test_an_omni_patch_that_is_kept_out_of_git_is_unknown_unless_it_has_an_example():
+    files = {"omni/cluster.yaml": OMNI["omni/cluster.yaml"]}
+    assert (fits(load(files), "{a: b}"), len(load(files).notes)) == (["fast"], 1)
+    assert fits(load(files | {"omni/patches/site.yaml.example": "machine: {}"}), "{a: b}") == []
 
 
 def test_topf_gives_each_node_the_patches_of_its_folders():

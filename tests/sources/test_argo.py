@@ -194,3 +194,9 @@ def test_a_file_parameter_sets_a_value(repo):
 def test_a_field_that_is_not_applied_is_named(repo):
     review = repo.propose({APP: application(path="charts/app", helm={"comingSoon": True})})
     assert (review.outcome, reasons(review)) == ("unchecked", "its field `helm.comingSoon` was not applied")
+
+
+def test_two_applications_that_deploy_each_other_report_a_fault_once(repo):
+    files = {"apps/argo.yaml": application("argo", path="argo"), "argo/all.yaml": application("all", path="apps")}
+    repo.commit(files | {"apps/api.yaml": application("api", path="api"), "api/api.yaml": deployment()})
+    assert only(repo.propose({"api/api.yaml": pinned("gpu")})).source == "Application/api"

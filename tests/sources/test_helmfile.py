@@ -54,6 +54,12 @@ def test_without_the_sandbox_a_templated_helmfile_is_not_run(repo, monkeypatch):
     assert "only in the sandbox" in reasons(review)
 
 
+def test_a_secret_is_unknown_and_its_backend_is_not_asked(repo):
+    secret = 'nodeSelector: {disk: {{ fetchSecretValue "ref+echo://tape" }} }'
+    review = repo.propose({"helmfile.yaml": RELEASE + "    values: [a.yaml.gotmpl]\n", "a.yaml.gotmpl": secret})
+    assert (rules_of(review), review.outcome) == ([], "unchecked")
+
+
 def test_a_hook_is_not_run(repo, tmp_path):
     hook = f"hooks: [{{events: [prepare], command: touch, args: [{tmp_path}/ran]}}]\n"
     review = repo.propose(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + hook + TEMPLATED})

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from bot.clusters.documents import parse
+from bot.clusters.formats.talos import ANY_LABEL
 from bot.clusters.formats.talos_layers import Layer, Readings, layered
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry
 from bot.git.tree import join
-from bot.placement.parsing import integer
 from bot.placement.workloads import Raw
 from bot.render.manifests.files import folders_above
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
+from bot.support.words import code
 
 _TYPES = {"ControlPlane": "controlplane", "Workers": "worker"}
 
@@ -26,7 +28,15 @@ def read(file: File) -> Inventory | None:
     if len(cluster) != 1:
         raise BadEntry("an Omni cluster template needs one document of `kind: Cluster`")
     machines = {as_text(each.get("name")): each for each in documents if each.get("kind") == "Machine"}
-    return Inventory(declarations=tuple(one for each in sets for one in _pools(file, cluster[0], each, machines)))
+    named = (as_text(patch.get("file")) for each in documents for patch in as_maps(each.get("patches")))
+    return Inventory(
+        declarations=tuple(one for each in sets for one in _pools(file, cluster[0], each, machines)),
+        notes=tuple(
+            f"The patch {code(name)} is not in the repository, so its nodes may have any label."
+            for name in dict.fromkeys(named)
+            if name and not _patch_file(file, name)
+        ),
+    )
 
 
 def _pools(file: File, cluster: Raw, machine_set: Raw, machines: dict[str, Raw]) -> Iterator[Declaration]:
@@ -38,7 +48,8 @@ def _pools(file: File, cluster: Raw, machine_set: Raw, machines: dict[str, Raw])
         found = layered(base, [*shared, *_patches(file, machines.get(name, {}))], f"{set_name}-{number}")
         yield found._replace(size=1, line=file.line_of_name(name))
     if machine_class := as_map(machine_set, "machineClass"):
-        size = integer(machine_class.get("size"), None)  # or `unlimited`
+        stated = as_text(machine_class.get("size"))
+        size = int(stated[:9]) if stated.isdecimal() else None  # it may be `unlimited`
         found = layered(base, shared, set_name)
         yield found._replace(size=size, elastic=size is None, line=file.line_of_name(set_name))
 
@@ -46,16 +57,19 @@ def _pools(file: File, cluster: Raw, machine_set: Raw, machines: dict[str, Raw])
 def _patches(file: File, owner: Raw) -> Iterator[Readings]:
     for patch in as_maps(owner.get("patches")):
         if name := as_text(patch.get("file")):
-            yield Layer(_patch_file(file, name)).readings
+            yield Layer(found).readings if (found := _patch_file(file, name)) else [[ANY_LABEL]]
         elif isinstance(inline := patch.get("inline"), str):
             yield [parse(inline, f"{file.path} (an inline patch)")]
         else:
             yield [inline if isinstance(inline, list) else [inline]]
 
 
-def _patch_file(file: File, name: str) -> File:
-    """omnictl reads it from the folder where it is run, which is the template's or one above."""
-    for folder in (*reversed(folders_above(file.path)), ""):
+def _patch_file(file: File, name: str) -> File | None:
+    """omnictl reads it from the folder where it is run, which is the template's or one above.
+
+    A patch that holds a secret is kept out of git, often with an example in its place.
+    """
+    for ending, folder in product(("", ".example"), (*reversed(folders_above(file.path)), "")):
         with suppress(FileError):
-            return file.other(join(folder, name))
-    raise FileError(join(file.folder, name), None, f"no such file; {file.path} names it as a patch")
+            return file.other(join(folder, name + ending))
+    return None

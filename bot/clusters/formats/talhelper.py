@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from bot.clusters.documents import parse
-from bot.clusters.formats.talos import declaration, patched
+from bot.clusters.formats.talos import ANY_LABEL, declaration, is_resolved, patched
 from bot.clusters.formats.topf import is_topf
-from bot.clusters.inventory import Declaration, File, Inventory, is_true
+from bot.clusters.inventory import Declaration, File, Inventory, common_ground, is_true
 from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry
 from bot.placement.labels import ARCH
@@ -30,7 +30,9 @@ def read(file: File) -> Inventory | None:
     if not nodes or not all(as_text(node.get("hostname")) for node in nodes):
         raise BadEntry("a talconfig.yaml needs `nodes`, each with a `hostname`; is the file cut short?")
     config = _Talconfig(file)
-    return Inventory(declarations=tuple(map(config.machine, as_maps(config.top.get("nodes")))))
+    return Inventory(
+        declarations=tuple(config.machine(each, at) for at, each in enumerate(as_maps(config.top.get("nodes")), 1))
+    )
 
 
 class _Talconfig:
@@ -39,8 +41,14 @@ class _Talconfig:
         self.patch_files: dict[str, list[Any]] = {}
         self.top = as_map(self._parse(file.text, file.path)[0])
 
-    def machine(self, node: Raw) -> Declaration:
-        control_plane, hostname = is_true(node.get("controlPlane")), as_text(node.get("hostname"))
+    def machine(self, node: Raw, number: int) -> Declaration:
+        hostname, role = as_text(node.get("hostname")), as_text(node.get("controlPlane"))
+        name = hostname if "ENC[" not in hostname else f"node-{number}"
+        roles = [is_true(role)] if is_resolved(role) else [True, False]
+        return common_ground([self._machine(node, each, name) for each in roles])
+
+    def _machine(self, node: Raw, control_plane: bool, name: str) -> Declaration:
+        hostname = as_text(node.get("hostname"))
         group = as_map(self.top, "controlPlane" if control_plane else "worker")
         # A node's setting replaces its group's whole, an empty one too.
         # Only patches add up, and those for all nodes come last.
@@ -59,9 +67,9 @@ class _Talconfig:
         owners = [node] if is_true(node.get("overridePatches")) and node.get("patches") else [group, node]
         documents = [each for owner in (*owners, self.top) for each in self._patches(owner)]
         try:
-            found = declaration(patched(config, documents), hostname)
+            found = declaration(patched(config, documents), name)
         except BadEntry as error:
-            raise BadEntry(f"node {hostname}: {error}") from None
+            raise BadEntry(f"node {name}: {error}") from None
         return found._replace(
             implied=found.implied + label_in(ARCH, [as_text(as_map(own["machineSpec"]).get("arch"))]),
             size=None if found.machine else len(as_text(node.get("ipAddress")).split(",")),
@@ -72,6 +80,9 @@ class _Talconfig:
         # The first two are how older releases of talhelper took patches.
         yield from filter(None, (owner.get("inlinePatch"), owner.get("configPatches")))
         for patch in as_texts(owner.get("patches")):
+            if patch.startswith("ENC["):
+                yield from (ANY_LABEL, {"cluster": {"allowSchedulingOnControlPlanes": True}})
+                continue
             if not patch.startswith("@"):
                 yield from self._parse(patch, f"{self.file.path} (an inline patch)")
                 continue

@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taint
+from bot.clusters.templates import DECIDED_LATER
 from bot.placement.constraints import HOSTNAME, Requirement
 from bot.placement.labels import ARCH, CONTROL_PLANE, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
 from bot.placement.nodes import Taint
@@ -18,6 +19,7 @@ from bot.support.shapes import as_map, as_text
 
 KINDS = ("HostnameConfig", "KubeNodeConfig", "KubeletConfig")  # the documents beside the main one that are read
 CONTROL_PLANE_TYPES = ("controlplane", "init")
+ANY_LABEL = {"machine": {"nodeLabels": {DECIDED_LATER: DECIDED_LATER}}}  # stands for a patch that cannot be read
 
 _UNRESOLVED = ("$", "{{", "ENC[", "op://", "ref+")
 # Of the labels in Kubernetes's own domains, NodeRestriction lets a kubelet set only these.
@@ -52,7 +54,7 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
     own = machine.get("nodeLabels")
     declared = {key: value for key, _, value in pairs} | ({own: own} if isinstance(own, str) else labels(own))
     registered = as_map(kubelet, "extraConfig").get("registerWithTaints")
-    if not isinstance(registered or [], list) and _is_resolved(str(registered)):
+    if not isinstance(registered or [], list) and is_resolved(str(registered)):
         raise BadEntry("its taints must be a list")
     at_first = [
         *(registered if isinstance(registered, list) else ()),
@@ -62,31 +64,30 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
         f"{key}={value}" if ":" in value else f"{key}:{value or 'NoSchedule'}"
         for key, value in labels(machine.get("nodeTaints")).items()
     ]
-    found, added = ({taint(each) for each in some if each and _is_resolved(str(each))} for some in (at_first, later))
+    found, added = ({taint(each) for each in some if each and is_resolved(str(each))} for some in (at_first, later))
     # A worker writes `nodeLabels` and `nodeTaints` with its kubelet's rights, and a kubelet may not change taints.
     is_worker = machine.get("type") not in CONTROL_PLANE_TYPES
     refused = added - found if is_worker else set()
     found |= added - refused
     if not is_worker:
         declared[CONTROL_PLANE] = ""
-        if not any(is_true(cluster.get(f"allowSchedulingOn{each}")) for each in ("ControlPlanes", "Masters")):
+        allowed = [as_text(cluster.get(f"allowSchedulingOn{each}")) for each in ("ControlPlanes", "Masters")]
+        if not any(is_true(each) or not is_resolved(each) for each in allowed):
             found.add(Taint(CONTROL_PLANE))
     hostname = as_text(as_map(machine, "network").get("hostname"))
-    named = bool(hostname) and _is_resolved(hostname)
+    named = bool(hostname) and is_resolved(hostname)
     name = hostname if is_true(kubelet.get("registerWithFQDN")) else hostname.partition(".")[0]
     return Declaration(
         name.lower() if named else pool_name,
         "talos",
-        {key: value for key, value in declared.items() if _is_resolved(key + value)},
+        {key: value for key, value in declared.items() if is_resolved(key + value)},
         tuple(sorted(found)),
         tuple(
-            Requirement(key, "Exists")
-            for key, value in declared.items()
-            if _is_resolved(key) and not _is_resolved(value)
+            Requirement(key, "Exists") for key, value in declared.items() if is_resolved(key) and not is_resolved(value)
         ),
         machine=named,
-        maybe=tuple(re.sub(r"(\$|ENC\[).*", "*", key) for key in declared if not _is_resolved(key)),
-        hides_taints=bool(refused) or not _is_resolved(str([registered, at_first, later])),
+        maybe=tuple(re.sub(r"(\$|ENC\[).*", "*", key) for key in declared if not is_resolved(key)),
+        hides_taints=bool(refused) or not is_resolved(str([registered, at_first, later])),
         refused_labels=tuple(filter(_is_reserved, labels(own))) if is_worker else (),
         refused_taints=tuple(sorted(refused)),
     )
@@ -109,7 +110,8 @@ def _is_reserved(key: str) -> bool:
     return bool(_RESERVED.fullmatch(key)) and not (_KUBELET_DOMAINS.fullmatch(key) or key in _KUBELET_LABELS)
 
 
-def _is_resolved(value: str) -> bool:
+def is_resolved(value: str) -> bool:
+    """Whether a value is neither a variable, a template, a reference to a secret nor encrypted."""
     return not any(mark in value for mark in _UNRESOLVED)
 
 

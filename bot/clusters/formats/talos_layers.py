@@ -8,7 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from bot.clusters.documents import parse
-from bot.clusters.formats.talos import CONTROL_PLANE_TYPES, KINDS, declaration, patched, whole_config
+from bot.clusters.formats.talos import (
+    ANY_LABEL,
+    CONTROL_PLANE_TYPES,
+    KINDS,
+    declaration,
+    is_resolved,
+    patched,
+    whole_config,
+)
 from bot.clusters.inventory import Declaration, File, Inventory, common_ground
 from bot.clusters.taints import BadEntry
 from bot.clusters.templates import DECIDED_LATER, is_template, readings
@@ -27,7 +35,6 @@ _ROLES = {
 _FOR_ALL = re.compile(r"(?:^|/)(all|base|cluster|common|global|shared|machine-?config)[./]")
 _ALONE = re.compile(rf"(?m)^[ \t]*{re.escape(DECIDED_LATER)}[ \t\r]*$")
 _PRINTS_LABELS = re.compile(rf"(?m)(?:\bnodeLabels|^labels|^machine):\s*\n(?:\s+\S+: .+\n)*{_ALONE.pattern[4:]}")
-_ANY_LABEL = {"machine": {"nodeLabels": {DECIDED_LATER: DECIDED_LATER}}}
 
 Readings = Sequence[Sequence[Any]]  # the lists of documents that a layer may stand for
 
@@ -120,13 +127,13 @@ class Layer:
         for text in readings(file.text, file.path):
             try:
                 documents = parse(_ALONE.sub("", text), file.path, allow_duplicates=True)
-                found.append([*documents, *[_ANY_LABEL] * bool(_PRINTS_LABELS.search(text))])
+                found.append([*documents, *[ANY_LABEL] * bool(_PRINTS_LABELS.search(text))])
             except FileError as error:
                 failure = error
         if failure and not found:
             raise failure
         # What a branch that is no YAML by itself sets is unknown.
-        return [*found, [_ANY_LABEL]] if failure else found
+        return [*found, [ANY_LABEL]] if failure else found
 
     @cached_property
     def has_version(self) -> bool:
@@ -152,7 +159,7 @@ class Layer:
     @cached_property
     def hostname(self) -> str:
         name = as_text(as_map(patched({}, self.readings[0]), "machine", "network").get("hostname"))
-        return "" if "$" in name else name
+        return name if is_resolved(name) else ""
 
     @property
     def is_node(self) -> bool:

@@ -38,12 +38,17 @@ def find_roots(graph: Graph) -> list[Deployed]:
             return True
         return any(is_within(file, folder) and declared_in != join(file, "..") for folder, declared_in in managed)
 
+    def deploys_its_deployers(source: Deployed) -> bool:
+        """Whether it is deployed only by what it deploys itself, as Flux's own Kustomization is."""
+        own = source.layout.files if isinstance(source, Folder) else ()
+        return all(_file_of(each) in own for each in deployers.get(_file_of(source), ()))
+
     def is_root(source: Deployed) -> bool:
-        file = source.manifest.file if source.manifest else ""
+        file = _file_of(source)
         if others := deployers.get(file):
-            # It may be deployed by what it deploys itself, as Flux's own is.
-            own = source.layout.files if isinstance(source, Folder) else ()
-            return all(each.manifest and each.manifest.file in own for each in others)
+            # Those that deploy each other are one tree, which starts at the first of them.
+            earlier = (each for each in others if _file_of(each) < file)
+            return deploys_its_deployers(source) and not any(map(deploys_its_deployers, earlier))
         return file not in included and not is_dormant(file)
 
     overlays = [
@@ -71,6 +76,10 @@ def find_roots(graph: Graph) -> list[Deployed]:
         return not (file in included or file in deployers or is_dormant(file) or is_left_out)
 
     return [*_named_apart(roots, graph), *bare_folders(graph, filter(is_bare, [*scan.manifests, *_json_files(tree)]))]
+
+
+def _file_of(source: Deployed) -> str:
+    return source.manifest.file if source.manifest else ""
 
 
 def _is_shelved(patterns: Iterable[str], file: str) -> bool:

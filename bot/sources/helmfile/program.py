@@ -27,8 +27,10 @@ _STAGED = (".yaml", ".yml", ".gotmpl", ".tpl", ".json", ".txt", ".env", ".toml",
 # helmfile pulls an OCI chart even to print its state, so it is not shown that a chart is one.
 _OCI, _HIDDEN_OCI = b"oci://", b"oci-address/"
 _IS_OCI = re.compile(rb"(\boci: *)true\b")
+# helmfile would ask a secret's backend, and wait for it. Without its scheme, a reference is text that is unknown.
+_REFERENCE = re.compile(rb"\b(?:secret)?ref\+[\w%]+://")
 _VARIABLE = re.compile(r"""\b(?:requiredEnv +"(\w+)"|env +"(\w+)"(?![^}]*\bdefault\b))""")
-_SETTINGS = {"HOME": "/tmp", "HELMFILE_UPGRADE_NOTICE_DISABLED": "1"}
+_SETTINGS = {"HOME": "/tmp", "HELMFILE_UPGRADE_NOTICE_DISABLED": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 class NotRun(Exception):
@@ -121,7 +123,7 @@ class _StagedCopy:
         root = Path(tempfile.mkdtemp(prefix="placement-")).resolve()
         weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
         try:
-            write_files(root, {path: _without_oci(data) for path, data in contents.items()})
+            write_files(root, {path: _without_addresses(data) for path, data in contents.items()})
         except OSError as error:
             blame_machine(error)
             raise NotRun(f"its files could not be staged: {error.strerror}") from None
@@ -130,6 +132,6 @@ class _StagedCopy:
         return root, {name: UNKNOWN for name in names if not name.startswith(("LD_", "GO", "HELM"))}
 
 
-def _without_oci(data: bytes) -> bytes:
-    data = data.replace(_OCI, _HIDDEN_OCI)
+def _without_addresses(data: bytes) -> bytes:
+    data = _REFERENCE.sub(f"{UNKNOWN}/".encode(), data.replace(_OCI, _HIDDEN_OCI))
     return _IS_OCI.sub(rb"\1false", data) if b"repositories:" in data else data
