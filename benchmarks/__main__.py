@@ -77,6 +77,19 @@ def nodes(*_):
     yield "1,000 workloads against 5,000 nodes, against 500 nodes", matching.measure(), 3, "times"
 
 
+def running_pods(*_):
+    from benchmarks import state
+
+    yield "1,000 workloads against 5,000 nodes with 150,000 pods, against a tenth of that", state.growth(), 12, "times"
+
+
+def dump(folder, _):
+    from benchmarks import state
+
+    for output in ("yaml", "json"):
+        yield f"reading `kubectl get -o {output}`: memory", state.dump_memory(folder, output), 8, "times its size"
+
+
 def cluster_repository(*_):
     from benchmarks import gitops
 
@@ -92,7 +105,10 @@ def server(*_):
     yield "the server during a large review, Helm aside", memory.peak, 400, "MB"
 
 
-ROWS = {each.__name__: each for each in (small, large, untouched, many, workloads, nodes, cluster_repository, server)}
+ROWS = {
+    each.__name__: each
+    for each in (small, large, untouched, many, workloads, nodes, running_pods, dump, cluster_repository, server)
+}
 
 
 def main():

@@ -39,10 +39,10 @@ def _node(number):
 
 
 def _workloads(rng):
-    return tuple(each for number in range(1000) for each in workloads_of(_deployment(f"app-{number}", rng)))
+    return tuple(each for number in range(1000) for each in workloads_of(deployment(f"app-{number}", rng)))
 
 
-def _deployment(name, rng):
+def deployment(name, rng):
     pool, selector = f"pool-{rng.randrange(POOLS + 2)}", {"matchLabels": {"app": name}}
     spec = {
         "nodeSelector": rng.choice(

@@ -113,7 +113,8 @@ volume-conflict:
     Pods that must be on different nodes share a ReadWriteOnce claim, two pods share a ReadWriteOncePod claim, or a
     rolling update may start the new pod on another node while the old one holds the volume. The last is a note where
     no listed cluster shows that it can happen. It is not raised for a pod or a volume that is tied to one node, or for
-    a network file system, which any node can mount whatever the claim says.
+    a network file system, which any node can mount whatever the claim says. A change that ties a pod to one node is
+    itself a move, unless the inventory shows the pod there.
   base:
     charts/app/templates/store.yaml: |
       apiVersion: v1

@@ -152,7 +152,7 @@ class _Use:
             effect = (
                 f"must start the new pod {held}, so it hangs."
                 if move.is_certain
-                else f"hangs unless its pod is on its one remaining node already: it starts the new pod {held}."
+                else f"has one node left. It hangs if the old pod is on another, since that holds {self.what}."
             )
             # A fault of its own, since it is news even where the rollout could hang before.
             yield self._fault(" move", f"{update} {effect}", move.cause, _STRATEGY)

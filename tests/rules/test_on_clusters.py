@@ -152,7 +152,7 @@ def test_no_rule_shows_a_name_label_or_taint_of_a_private_cluster():
 
 
 @pytest.mark.parametrize(
-    ("running_on", "words"), [(None, "hangs unless its pod is on"), ("a", None), ("b", "must start the new pod")]
+    ("running_on", "words"), [(None, "has one node left"), ("a", None), ("b", "must start the new pod")]
 )
 def test_a_pin_to_one_node_may_move_a_volume(running_on, words):
     pods = {name: "pods: [{name: web, labels: {app: web}}]" if name == running_on else "" for name in "ab"}
