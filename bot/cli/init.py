@@ -87,6 +87,7 @@ def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: lis
     entries += "".join(
         f"  {_quoted(name)}: {{paths: {_list([path])}}}  # no inventory was found\n" for name, path in others.items()
     )
+    entries += "" if home else "# Give one `home: true`. It runs the sources that no cluster's `paths` hold.\n"
     yield f"clusters:\n{entries}" if whole else _NO_CLUSTERS
     if partial := [path for each in clusters if each.is_partial for path in each.pools]:
         yield f"# NodePools are only part of a cluster. Add them beside its `nodes`:\n#     pools: {_list(partial)}\n"

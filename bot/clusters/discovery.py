@@ -121,7 +121,7 @@ def _files(tree: Tree) -> Iterator[File]:
 
 def _single(file: File, inventory: Inventory) -> _Candidate:
     is_partial = not inventory.nodes and any(raw["kind"] == "NodePool" for raw in file.objects)
-    name = _slug(_stated_name(file)) if not inventory.nodes else ""
+    name = (_own_folder(file.path) or _slug(_stated_name(file))) if not inventory.nodes else ""
     return _Candidate(name or _name(f"{file.folder}/" if is_partial else file.path), [file], inventory, is_partial)
 
 
@@ -142,6 +142,13 @@ def _runs_kubernetes(tree: Tree, inventory: File) -> bool:
 def _root_of_layers(folder: str) -> str:
     shorter = _LAYER_FOLDERS.sub("", folder)
     return folder if shorter == folder else _root_of_layers(shorter)
+
+
+def _own_folder(path: str) -> str:
+    """NAME in `clusters/NAME/` or `kubernetes/NAME/`. The cluster's sources lie there too, so it names the cluster."""
+    found = re.match(r"(clusters|kubernetes)/([-\w]+)/", path)
+    is_a_name = found and (not _GENERIC.fullmatch(found[2]) or found[2].endswith("-cluster"))
+    return found[2] if found and is_a_name else ""
 
 
 def _name(path: str) -> str:

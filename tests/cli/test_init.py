@@ -85,6 +85,11 @@ def node(name):
             "home",
             ("ansible/inventory/hosts.yml",),
         ),
+        (
+            {"clusters/infra-cluster/talconfig.yaml": "clusterName: $NAME\nnodes: [{hostname: a}]"},
+            "infra-cluster",
+            ("clusters/infra-cluster/talconfig.yaml",),
+        ),
         ({"inventory/prod/hosts": "[k3s_server]\nn1\n"}, "prod", ("inventory/prod/hosts",)),
     ],
 )
