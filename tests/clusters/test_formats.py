@@ -103,6 +103,10 @@ def test_a_file_from_windows_reads_like_a_clean_one(text, encoding):
         ("nodes:\n  - name: a\n    lables: {}", ':3: unknown key "lables"; did you mean "labels"'),
         ("nodes:\n  - name: a\n  - name: a", ':3: "a" is listed twice'),
         ("pools:\n  - {name: a, labels: {disk: very fast}}", ":2: `very fast` is not a valid label value"),
+        ("nodes: [{name: a}]\nvolumes:\n  - {name: v, phase: bound}", ':3: `phase` cannot be "bound"; did you mean'),
+        ("nodes: [{name: a}]\nclaims:\n  - {name: c, accessModes: [RWO]}", ':3: `accessModes` cannot be "RWO"'),
+        ("nodes: [{name: a}]\nvolumes:\n  - {name: v, claim: data}", ":3: `claim` must be NAMESPACE/NAME"),
+        ("nodes:\n  - {name: a, allocatable: {memory: 4GB}}", ':2: "4GB" is not a quantity'),
         ("version: 2\npools: [{name: a}]", ":1: this release reads version 1 only"),
     ],
 )

@@ -51,6 +51,13 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
     int: ("a whole number", ("value", "priority")),
     bool: ("true or false", ("default", "globalDefault", "bound", "scoped")),
 }
+_KEYWORDS = {
+    "accessModes": ("ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany", "ReadOnlyMany"),
+    "phase": ("Pending", "Available", "Bound", "Released", "Failed"),
+    "volumeMode": ("Filesystem", "Block"),
+    "volumeBindingMode": ("Immediate", "WaitForFirstConsumer"),
+    "preemptionPolicy": ("PreemptLowerPriority", "Never"),
+}
 
 
 def read(file: File) -> Inventory | None:
@@ -202,6 +209,12 @@ def _check_values(raw: Raw) -> None:
         for key in keys:
             if raw.get(key) is not None and not isinstance(raw[key], kind):
                 raise BadEntry(f"`{key}` must be {words}")
+    for key, keywords in _KEYWORDS.items():
+        for word in as_texts(raw.get(key)):
+            if word not in keywords:
+                raise BadEntry(f'`{key}` cannot be "{word}"; {did_you_mean(word, keywords)}')
+    if as_text(raw.get("claim")).count("/") != bool(raw.get("claim")):
+        raise BadEntry("`claim` must be NAMESPACE/NAME")
     sizes = [each for key in ("allocatable", "requests", "overhead", "hard") for each in as_map(raw, key).values()]
     for value in (*sizes, raw.get("size", 0)):
         if quantity(value) is None:
