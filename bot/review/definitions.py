@@ -1,7 +1,7 @@
 """Hold custom resources to the repository's own CustomResourceDefinitions, which outrank the table of operators."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -47,11 +47,17 @@ def held_to_schemas(
     if workloads == list(facts.workloads):
         return facts
     held = distinct(replace(each, key=each.key.partition("#")[0]) for each in workloads)
-    # What has lost a field is matched against no cluster until that is put right.
-    whole = {(each.key, each.placement) for each in held} & {(each.key, each.placement) for each in facts.workloads}
-    lost = {each.key for each in facts.workloads} - {key for key, _ in whole}
-    effective = tuple(each for each in facts.effective_workloads if each.key not in lost)
-    return replace(facts, workloads=held, effective_workloads=effective)
+    return replace(facts, workloads=held, effective_workloads=tuple(_effective(facts, held)))
+
+
+def _effective(facts: Facts, held: Sequence[Workload]) -> Iterator[Workload]:
+    """The effective workloads with their held placement. One that differs from its render in other ways is left out."""
+    before, after = ({each.key: each.placement for each in side} for side in (facts.workloads, held))
+    for each in facts.effective_workloads:
+        if before.get(each.key) == after.get(each.key):
+            yield each
+        elif each.key in after and each.placement == before.get(each.key):
+            yield replace(each, placement=after[each.key])
 
 
 def schemas_among(texts: Iterable[str], api_version: str, kind: str) -> list[Raw]:

@@ -63,7 +63,7 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
         sources=tuple(manifests),
     )
     alone = cluster.with_state(replace(together.state, deployed=()))
-    return review, [Fit(*match_now(workload, alone)) for workload in effective]
+    return review, [Fit(*match_now(workload, alone)) for workload in facts.effective_workloads]
 
 
 def _objects(text: str, path: str) -> Iterator[_Object]:

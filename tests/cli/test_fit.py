@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.support.cases import run_cli
+from tests.support.cases import ALL, run_cli
 
 MANIFESTS = """\
 kind: Service
@@ -75,3 +75,12 @@ def test_it_reads_a_stream_of_json_objects_that_yaml_would_refuse(fit):
     report = json.loads(fit(text, "--format=json").stdout)
     assert [bool(each["fits"]) for each in report["workloads"]] == [True, False]
     assert '"disk": "tape"' in text.splitlines()[report["findings"][0]["location"]["line"] - 1]
+
+
+def test_a_definition_among_the_manifests_drops_the_field_that_it_lacks(tmp_path):
+    definition = ALL["field-that-a-definition-elsewhere-has"]["base"]["infra/widget.yaml"]
+    widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {nodeSelector: {a: b}}}"
+    (tmp_path / "all.yaml").write_text(f"{definition}---\n{widget}")
+    report = json.loads(run_cli("fit", tmp_path / "all.yaml", "--preset=kind", "--format=json").stdout)
+    assert [each["rule"] for each in report["findings"]] == ["invalid-constraint"]
+    assert [each["schedulable"] for each in report["workloads"]] == [1]
