@@ -26,6 +26,8 @@ def field_of(path: ValuePath) -> str | None:
     name = path[-1] if path else None
     if name in _NAMES or name in AFFINITIES:
         return str(name)
+    if f"{name}Name" in CLASSES:
+        return f"{name}Name"
     found = _PREFIXED.fullmatch(name) if isinstance(name, str) else None
     return found and (word := found[1] or found[2])[0].lower() + word[1:]
 
@@ -59,7 +61,7 @@ def marked_value(field: str, mark: str) -> Any:
     where a template prints it without quotes.
     """
     first, second = mark + "a", mark + "b"
-    selector = {"matchLabels": {"app": "probe"}}
+    selector = {"matchLabels": {"app": "probe", "tier": "probe"}}
     node = _needs({"key": first, "operator": "Exists"})
     pod = {PREFERRED: [{"weight": 1, "podAffinityTerm": {"topologyKey": second, "labelSelector": selector}}]}
     spread = {"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}

@@ -79,12 +79,16 @@ def check_clusters(clusters: Iterable[Cluster], policy: Config) -> Faults:
 
 def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
     applicable = (rule for rule in rules if rule.on_switches or not facts.switch)
-    # Whatever the rule, nothing that the bot made up is a fault of the source.
-    found = [(rule, fault) for rule in applicable for fault in rule.check(facts) if UNKNOWN not in fault.subject]
+    found = [(rule, fault) for rule in applicable for fault in rule.check(facts) if not _is_made_up(fault)]
     outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
     for rule, fault in found:
         if (rule.name, _workload_key(fault), fault.cluster) not in outranked:
             yield rule, Sighting(fault, facts)
+
+
+def _is_made_up(fault: Fault) -> bool:
+    """Whether it is about something that the bot made up, which no rule may hold against the source."""
+    return UNKNOWN in fault.subject.replace(_workload_key(fault), "")
 
 
 def _workload_key(fault: Fault) -> str:

@@ -302,3 +302,41 @@ literal-version-in-a-selector-is-stable:
           spec:
             containers: [{name: api, image: "api:1"}]
   expect: {exit: 0}
+
+common-word-as-a-key-of-a-ci-file:
+  about: Marking each `name` of the templates breaks them. The key is the ci/ file's all the same.
+  head:
+    charts/app/ci/pinned-values.yaml: "nodeSelector:\n  name: production\n"
+    charts/app/values.yaml: "nodeSelector: {}\nowner:\n  name: shop\n"
+    charts/app/templates/_check.tpl: '{{ define "owner" }}{{ required "no owner" (index .Values.owner "name") }}{{ end }}'
+    charts/app/templates/config.yaml: '{{ $_ := include "owner" . }}'
+  expect: {exit: 0}
+
+affinity-in-an-operators-own-shape:
+  head:
+    charts/app/values.yaml: "nodeSelector: {}\ndatabase: {affinity: {}}\n"
+    charts/app/templates/database.yaml: |
+      apiVersion: postgresql.cnpg.io/v1
+      kind: Cluster
+      metadata: {name: database}
+      spec:
+        instances: 1
+        affinity: {{ toJson .Values.database.affinity }}
+  expect: {exit: 0}
+
+workload-whose-name-starts-another:
+  head:
+    charts/app/values.yaml: "nodeSelector: {}\ncaches: {cache: {}, cache-l2: {affinity: {}}}\n"
+    charts/app/templates/caches.yaml: |
+      {{- range $name, $cache := .Values.caches }}
+      ---
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: {{ $name }}}
+      spec:
+        containers: [{name: cache, image: "cache:1"}]
+        {{- if eq $name "cache-l2" }}
+        affinity: {{ toJson $cache.affinity }}
+        {{- end }}
+      {{- end }}
+  expect: {exit: 0}

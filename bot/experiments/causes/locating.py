@@ -21,6 +21,7 @@ from bot.support.text import decode
 _MARK = re.compile(r"zq(\d+)z")
 _COMMENT = re.compile(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re.DOTALL | re.MULTILINE)
 _NEARBY = 6
+_FIELD_REACH = 600  # how many characters after a field's name a word may still be in that field
 
 
 class TextMatch(NamedTuple):
@@ -29,6 +30,7 @@ class TextMatch(NamedTuple):
     end: int  # the offset in the file's text at which the word ends
     is_key: bool
     is_part: bool  # only the name after the slash is written there, and a template action gives the prefix
+    is_guess: bool = False  # neither a render nor the text around it shows that it is the one
 
 
 def locate(runner: VariantRunner, workload: Workload, field: str, word: str, near: str = "") -> TextMatch | None:
@@ -108,10 +110,13 @@ def _confirmed(
         matches = _within_reach(runner, workload, word, matches) or matches
     if not matches or (len(matches) == 1 and not packaged):
         return matches[0] if matches else None
-    # Marking a key of the values can switch off the template text that holds the same word, so try that alone too.
+    # Marking a key of the values can switch off the template text that holds the same word, and marking a common word
+    # in the templates can break them. So try each alone too.
     in_templates = [each for each in matches if each.role is FileRole.TEMPLATE]
+    entries = {at for path, at in entries_with(runner, word) if placement_value(path)}
+    in_values = [each for each in matches if each.location in entries]
     rendered = False
-    for tried in dict.fromkeys(map(tuple, (matches, in_templates))):
+    for tried in dict.fromkeys(map(tuple, (matches, in_templates, in_values))):
         if tried:
             marked = _marked(runner, tried)
             twin = counterpart(workload, runner.baseline, marked)
@@ -120,8 +125,12 @@ def _confirmed(
                 return tried[max(arrived)]
     if rendered and packaged:
         return None
+    # No render showed it, so take a line that looks like the field's.
     own = [each for each in matches if workload.template.endswith("/" + each.location.path.rpartition("/")[2])]
-    return (own or matches)[-1]
+    below_field = [
+        each for each in own or matches if field in _text(runner, each.location.path)[: each.end][-_FIELD_REACH:]
+    ]
+    return (below_field or own or matches)[-1]._replace(is_guess=not below_field)
 
 
 def _within_reach(runner: VariantRunner, workload: Workload, word: str, matches: list[TextMatch]) -> list[TextMatch]:

@@ -114,7 +114,7 @@ class _Tracer:
         trials = islice(untried, _TRIALS)
         settings = next((each for each in trials if frees(self.runner, self.workload, [self.requirement], each)), None)
         fed = [] if path or (self.by_key and not (match and match.is_part)) else self._uses_at(match)
-        is_left = role is FileRole.TEMPLATE and settings is None and not fed
+        is_left = role is FileRole.TEMPLATE and settings is None and not fed and not (match and match.is_guess)
         origin = Origin(
             role=role,
             location=location,

@@ -47,11 +47,10 @@ def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use],
     rendering = without.render(own)
     if not rendering.failure and probe.mark not in rendering.text:
         with_it = with_required_values(runner.switched(shaped(runner, ways[0])))
-        reached = ProbedOutput(with_it, with_it.render(own)).of(probe).reached
-        is_placement = bool(field_of(needs[0][0]))
-        if any(
-            is_placement or (each.native and each.key in {one.key for one in rendering.workloads}) for each in reached
-        ):
+        result = ProbedOutput(with_it, with_it.render(own)).of(probe)
+        # In a custom resource, the other value may bring out a whole part.
+        there = {each.key for each in rendering.workloads if each.native}
+        if result.seen if field_of(needs[0][0]) else any(each.key in there for each in result.reached):
             yield probe.fault(Symptom.NEEDS_OTHER_VALUE, [values.dotted(needs[0][0])], location=at)
 
 

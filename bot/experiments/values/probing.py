@@ -135,11 +135,11 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
         rendering = runner.render({probe.path: shape})
         if (
             rendering.failure
-            and schemas.is_refusal(rendering.failure)
+            and not _breakage(rendering.failure)
             and probe.field == "topologySpreadConstraints"
             and isinstance(shape, list)
         ):
-            # Some schemas insist on the fields that Kubernetes leaves optional, which only the first entry has.
+            # Some charts insist on the fields that Kubernetes leaves optional, which only the first entry has.
             rendering = runner.render({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
             is_refused = schemas.is_refusal(rendering.failure)

@@ -15,7 +15,7 @@ from bot.model.review import Location
 from bot.placement.constraints import FILLER
 from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
-from bot.render.manifests.documents import documents
+from bot.render.manifests.documents import documents, read_output
 from bot.support import values
 from bot.support.shapes import as_map, as_text
 
@@ -51,6 +51,11 @@ class _Holder(NamedTuple):
     written: Counter[str]  # those in the text of its object
 
 
+def _identity(raw: Mapping[str, Any], template: str) -> tuple[str, str, str]:
+    name = as_text(as_map(raw, "metadata").get("name")).replace(FILLER, "example")
+    return template, as_text(raw.get("kind")), name
+
+
 def _marks(text: str) -> Counter[str]:
     return Counter(map("".join, _MARKS.findall(text)))
 
@@ -65,15 +70,13 @@ class ProbedOutput:
         by_object: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
         for workload in rendering.workloads:
             by_object[workload.template, workload.kind, workload.name].append(workload)
-        texts: dict[str, list[str]] = defaultdict(list)
+        # The text has what parsing loses: the first of two keys with one name.
+        texts: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         for document, template in documents(rendering.text):
-            if MARK in document:
-                texts[template].append(document)
+            if MARK in document and len(objects := read_output(document).objects) == 1:
+                texts[_identity(objects[0][0], template)].append(document)
         for raw, template in rendering.objects:
-            kind, name = as_text(raw.get("kind")), as_text(as_map(raw, "metadata").get("name"))
-            workloads = by_object[template, kind, name.replace(FILLER, "example")]
-            # The text has what parsing loses: the first of two keys with one name.
-            own = [each for each in texts[template] if workloads and f"kind: {kind}" in each and name in each]
+            workloads, own = by_object[_identity(raw, template)], texts[_identity(raw, template)]
             written = _marks(re.sub(r"(?m)^\s*#.*", "", own[0]) if len(own) == 1 else repr(raw))
             # Two built-in objects may share a name; each has one workload, in the same order.
             for workload in [workloads.pop(0)] if workloads and workloads[0].native else workloads:
@@ -99,6 +102,8 @@ class ProbedOutput:
     def _invalid(self, probe: Probe, workload: Workload) -> ProbeFailure | None:
         """The failure of a value that arrives, where the template makes the field invalid around it."""
         problems = [each for each in workload.problems if each.field == spec_field(probe.field)]
+        # An operator may have an `affinity` of its own shape, which the value is then meant to have.
+        problems = [each for each in problems if each.absent[-2:-1] != (probe.field,)]
         if problems:
             known = {
                 each.subject
