@@ -8,7 +8,7 @@ from bot.experiments.modes import shaped
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.symbols import Guard, Value
+from bot.gotemplate.symbols import Guard, Value, paths
 from bot.model.facts import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import values
@@ -53,6 +53,9 @@ def _ways(runner: VariantRunner, failure: RenderFailure) -> Iterator[Settings]:
         if len(demand.message) > 3 and demand.message in failure.message:
             for guard in (demand.guard, *(each.negated() for each in reversed(demand.place.guards))):
                 yield from (others | way for way in _meeting(runner, guard))
+            # A function that is not followed, such as `tpl`, may stand between the value and the test.
+            for path in paths(demand.guard.condition):
+                yield from _meeting(runner, Guard(Value(path), True))
     # The message may be put together from the text of other helpers.
     said = " ".join(failure.message.split())
     for span in analysis.spans if "execution error" in said else ():
