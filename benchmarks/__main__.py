@@ -4,12 +4,13 @@ import argparse
 import compileall
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.charts import PullRequest, cost, created_chart, generated_chart, medians
+from benchmarks.charts import PullRequest, cost, created_chart, generated_chart, hardcoded_chart, medians
 from tests.support.repos import Repo
 
 # Reports the peak of the bot's own process, which that of Helm would otherwise hide.
@@ -26,17 +27,26 @@ def in_units(work, pull, measure, most):
 
 def small(folder, _):
     pull = PullRequest(folder, created_chart(folder))
-    yield in_units("cold check, a `helm create` chart gains a selector", pull, pull.check, 4)
+    yield in_units("cold check, a `helm create` chart gains a selector", pull, pull.check, 2.5)
 
 
-def large(folder, chart):
-    name, files = "a generated chart of 100 templates", generated_chart(folder, workloads=20, templates=100)
-    if chart:
-        name = f"`{chart.name}`"
-        files = {str(path.relative_to(chart)): path.read_text() for path in chart.rglob("*") if path.is_file()}
-    pull = PullRequest(folder, files)
-    yield in_units(f"cold check, {name}", pull, pull.check, 3)
-    yield in_units("the next push to that pull request", pull, pull.push_and_check, 1.5)
+def large(folder, _):
+    pull = PullRequest(folder, generated_chart(folder, workloads=20, templates=100))
+    yield in_units("cold check, a generated chart of 100 templates and one variant", pull, pull.check, 3)
+    yield in_units("the next push to that pull request", pull, pull.push_and_check, 2)
+
+
+def real(folder, chart):
+    if chart is None:
+        print("| the rows of a real chart | not measured: give `CHART=DIR` | | |")
+        return
+    files = {str(path.relative_to(chart)): path.read_text() for path in chart.rglob("*") if path.is_file()}
+    pull = PullRequest(folder / "selector", files)
+    yield in_units(f"cold check, `{chart.name}` gains a selector", pull, pull.check, 1.3)
+    yield in_units("the next push to that pull request", pull, pull.push_and_check, 1)
+    retagged = re.sub(r"(?m)^( +tag:).*", r"\1 edge", files["values.yaml"], count=1)
+    pull = PullRequest(folder / "tag", files, change={"values.yaml": retagged})
+    yield in_units("cold check, the same chart gets another image tag", pull, pull.check, 1.1)
 
 
 def untouched(folder, _):
@@ -71,6 +81,15 @@ def workloads(folder, _):
     yield "a chart with 200 workloads, against 20", second / first, 12, "times"
 
 
+def hardcoded(folder, _):
+    pulls = [
+        PullRequest(folder / str(count), generated_chart(folder, count + 1, 0), change=hardcoded_chart(folder, count))
+        for count in (20, 200)
+    ]
+    first, second = medians(*(lambda pull=pull: pull.check("--fail-on=never").seconds for pull in pulls), rounds=3)
+    yield "200 workloads that gain a constant, against 20", second / first, 12, "times"
+
+
 def nodes(*_):
     from benchmarks import matching
 
@@ -93,7 +112,7 @@ def dump(folder, _):
 def cluster_repository(*_):
     from benchmarks import gitops
 
-    yield "one release changed among 100 Kustomizations", gitops.measure(), 0.2, "of building them all"
+    yield "one release changed among 100 Kustomizations", gitops.measure(), 0.15, "of building them all"
 
 
 def server(*_):
@@ -107,14 +126,27 @@ def server(*_):
 
 ROWS = {
     each.__name__: each
-    for each in (small, large, untouched, many, workloads, nodes, running_pods, dump, cluster_repository, server)
+    for each in (
+        small,
+        large,
+        real,
+        untouched,
+        many,
+        workloads,
+        hardcoded,
+        nodes,
+        running_pods,
+        dump,
+        cluster_repository,
+        server,
+    )
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--chart", type=Path, help="a chart to measure instead of the generated one")
+    parser.add_argument("--chart", type=Path, help="a real chart, for the rows that need one")
     arguments = parser.parse_args()
     # An installed package is compiled; a checkout may not be yet.
     compileall.compile_dir("bot", quiet=1)

@@ -1,6 +1,7 @@
 """Repositories to measure on, and the commands that are timed against each other."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -94,10 +95,18 @@ def generated_chart(folder, workloads, templates):
     return files
 
 
-class PullRequest:
-    """The chart charts/app gains a selector. `copies` more charts stand beside it."""
+def hardcoded_chart(folder, workloads):
+    """The generated chart, in which each workload's template holds a private label as a constant."""
+    constant = "      nodeSelector:\n        example.com/pool: worker\n"
+    block = re.compile(r"      \{\{- with \.Values\.\w+\.nodeSelector \}\}.*?\{\{- end \}\}\n", re.DOTALL)
+    files = generated_chart(folder, workloads + 1, 0)
+    return {name: block.sub(constant, text) if "/part" in name else text for name, text in files.items()}
 
-    def __init__(self, folder, files, copies=0):
+
+class PullRequest:
+    """The chart charts/app gains a selector, or else gets the files in `change`. `copies` more stand beside it."""
+
+    def __init__(self, folder, files, copies=0, change=None):
         self.folder = folder
         tree = {f"charts/app/{name}": text for name, text in files.items()}
         for number in range(copies):
@@ -109,7 +118,9 @@ class PullRequest:
         values = files["values.yaml"]
         indent = values.partition("nodeSelector: {}\n")[0].rpartition("\n")[2]
         self.values = values.replace("nodeSelector: {}\n", SELECTOR.replace("\n ", f"\n{indent} "), 1)
-        self.repo.commit({"charts/app/values.yaml": self.values})
+        self.repo.commit(
+            {f"charts/app/{name}": text for name, text in (change or {"values.yaml": self.values}).items()}
+        )
         self.pushes = 0
 
     def by_hand(self):
@@ -121,10 +132,10 @@ class PullRequest:
             for flags in ([], *(["-f", file] for file in chart.glob("ci/*-values.yaml")))
         )
 
-    def check(self, *, cold=True, **env):
+    def check(self, *more, cold=True, **env):
         if cold:
             shutil.rmtree(self.folder / "data", ignore_errors=True)
-        flags = ["--repo", self.repo.path, "--base=main", "--head=change", "--offline"]
+        flags = ["--repo", self.repo.path, "--base=main", "--head=change", "--offline", *more]
         return cost([BOT, "check", *flags], PLACEMENT_DATA_DIR=str(self.folder / "data"), **env)
 
     def push_and_check(self):
@@ -149,7 +160,7 @@ def cost(command, **env):
     return Cost(time.perf_counter() - start, usage.ru_maxrss)
 
 
-def medians(*measurements):
+def medians(*measurements, rounds=ROUNDS):
     """The median of each, taken in turns so that a busy moment hits them alike. A first round warms the disk cache."""
-    rounds = [[measure() for measure in measurements] for _ in range(ROUNDS + 1)][1:]
-    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+    taken = [[measure() for measure in measurements] for _ in range(rounds + 1)][1:]
+    return [statistics.median(column) for column in zip(*taken, strict=True)]

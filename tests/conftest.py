@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 from hypothesis import settings
@@ -44,3 +45,17 @@ def helm_3(monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def helm_runs(monkeypatch):
+    """The command line of each `helm template` that is started."""
+    started, start = [], subprocess.Popen.__init__
+
+    def counting(process, command, *arguments, **options):
+        if any(str(word).endswith("/helm") for word in command) and "template" in command:
+            started.append(command)
+        start(process, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", counting)
+    return started

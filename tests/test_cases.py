@@ -4,7 +4,6 @@
 """
 
 import json
-import subprocess
 
 import pytest
 
@@ -25,20 +24,6 @@ ALSO_WITH_CACHES = """
     broken-at-head names-that-churn shared-library-changes inline-values-for-a-cluster nodes-relabelled
     base-shared-by-two-overlays flux-only-the-chart-changes flux-post-renderer argo-application old-kubernetes-only
 """.split()
-
-
-@pytest.fixture
-def helm_runs(monkeypatch):
-    """The command line of each `helm template` that is started."""
-    started, start = [], subprocess.Popen.__init__
-
-    def counting(process, command, *arguments, **options):
-        if any(str(word).endswith("/helm") for word in command) and "template" in command:
-            started.append(command)
-        start(process, command, *arguments, **options)
-
-    monkeypatch.setattr(subprocess.Popen, "__init__", counting)
-    return started
 
 
 def recordable(answer):

@@ -1,6 +1,7 @@
 """The settings under which a template prints something, and how few renders can cover them all."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from bot.experiments.runner import VariantRunner
@@ -18,11 +19,6 @@ class Mode(NamedTuple):
     settings: Settings
     tested: frozenset[ValuePath]  # every value that its conditions look at, flipped or not
 
-    def allows(self, other: Settings) -> bool:
-        return all(
-            self.settings.get(path, self) == other[path] for path in other.keys() & (self.tested | self.settings.keys())
-        )
-
 
 def mode_for(runner: VariantRunner, guards: tuple[Guard, ...], fixed: Settings | None = None) -> Mode | None:
     """The mode in which the guards hold. None if they hold already, or cannot be made to."""
@@ -32,18 +28,22 @@ def mode_for(runner: VariantRunner, guards: tuple[Guard, ...], fixed: Settings |
 
 def grouped(wanted: Iterable[tuple[K, Mode]]) -> list[tuple[Settings, list[tuple[K, Mode]]]]:
     """The modes in groups that can share a render, since none flips a value that another depends on."""
-    groups: list[tuple[Mode, list[tuple[K, Mode]]]] = []
+    groups: list[tuple[Settings, set[ValuePath], list[tuple[K, Mode]]]] = []
     for key, mode in wanted:
-        for index, (total, members) in enumerate(groups):
-            if total.allows(mode.settings) and mode.allows(total.settings):
-                groups[index] = (
-                    Mode(total.settings | mode.settings, total.tested | mode.tested),
-                    [*members, (key, mode)],
-                )
+        for settings, tested, members in groups:
+            # A value that one sets must be set alike by the other, or else mean nothing to it.
+            theirs = (path for path in (*mode.tested, *mode.settings) if path in settings)
+            ours = (path for path in mode.settings if path in tested)
+            if all(
+                path in settings and mode.settings.get(path, mode) == settings[path] for path in chain(theirs, ours)
+            ):
+                settings |= mode.settings
+                tested |= mode.tested
+                members.append((key, mode))
                 break
         else:
-            groups.append((mode, [(key, mode)]))
-    return [(total.settings, members) for total, members in groups]
+            groups.append((dict(mode.settings), set(mode.tested), [(key, mode)]))
+    return [(settings, members) for settings, _, members in groups]
 
 
 def shaped(runner: VariantRunner, settings: Settings) -> Settings:

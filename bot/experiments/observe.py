@@ -47,9 +47,10 @@ def observe(
     portable_labels: tuple[str, ...],
     experiments: Collection[Experiment],
     tried: Values,
+    twins: Memo,
 ) -> Observation:
-    """`name` is the source's at head. `tried` are values to lay over every variant."""
-    runners = _rendered(source, tree, tried)
+    """`name` is the source's at head. `tried` are values to lay over every variant. Both sides share `twins`."""
+    runners = _rendered(source, tree, tried, twins)
     alone = {runner.variant.name: runner.baseline.failure for runner in runners}
     runners = _with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
@@ -93,9 +94,9 @@ def observe(
     return Observation(variants, {facts.key: each.runner for facts, each in zip(variants, traced, strict=True)})
 
 
-def _rendered(source: Source, tree: Tree, tried: Values) -> list[VariantRunner]:
+def _rendered(source: Source, tree: Tree, tried: Values, twins: Memo) -> list[VariantRunner]:
     memo = Memo()
-    runners = [VariantRunner(source, tree, variant, memo, tried) for variant in source.variants()]
+    runners = [VariantRunner(source, tree, variant, memo, tried, twins=twins) for variant in source.variants()]
     for runner in runners[limits.VARIANTS :]:
         runner.refuse(RenderFailure(f"the source has more variants than the limit of {limits.VARIANTS}"))
     parallel.each(lambda runner: runner.baseline, runners)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from bot.experiments import sharing
 from bot.git import Tree
 from bot.gotemplate import walker
 from bot.gotemplate.analysis import TemplateAnalysis
@@ -15,6 +16,7 @@ from bot.model.review import Location, Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
 from bot.support import values
+from bot.support.cache import digest
 from bot.support.memo import Memo
 
 T = TypeVar("T")
@@ -31,10 +33,12 @@ class VariantRunner:
     tried: Values = field(default_factory=dict)  # a user's values on top of the variant's, for `/placement try`
     switches: Settings = field(default_factory=dict)  # values that stay flipped in every render
     fillers: Settings = field(default_factory=dict)  # made-up values without which the chart does not render
+    twins: Memo = field(default_factory=Memo)  # shared with the runners of the other side
+    unswitched: "VariantRunner | None" = None  # the runner that the switches were flipped on
     _own: Memo = field(default_factory=Memo, init=False)
 
     def switched(self, switches: Settings) -> "VariantRunner":
-        return replace(self, switches=self.switches | switches)
+        return replace(self, switches=self.switches | switches, unswitched=self.unswitched or self)
 
     def filled(self, fillers: Settings) -> "VariantRunner":
         return replace(self, fillers=self.fillers | fillers)
@@ -49,7 +53,8 @@ class VariantRunner:
 
     def on(self, source: Source) -> "VariantRunner":
         """The same variant and switches, for another copy of the source."""
-        return replace(self, source=source, memo=Memo())
+        unswitched = self.unswitched and self.unswitched.on(source)
+        return replace(self, source=source, memo=Memo(), twins=Memo(), unswitched=unswitched)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self._own.get(key, compute)
@@ -57,7 +62,12 @@ class VariantRunner:
     @property
     def baseline(self) -> Rendering:
         """The render that the experiments are compared with."""
-        return self.once("baseline", self.render)
+        return self.once("baseline", lambda: self.trial({}) if self.switches else self.render())
+
+    @property
+    def output(self) -> str:
+        """The whole text of that render, exact also in the objects without pods."""
+        return self.once("output", lambda: (self.render() if self.baseline.is_borrowed else self.baseline).text)
 
     def refuse(self, failure: RenderFailure) -> None:
         """Make the variant fail without a render."""
@@ -99,8 +109,35 @@ class VariantRunner:
         return self.source.render(self.variant, values.merge(self.tried, overrides) or None, patch)
 
     def trial(self, settings: Settings) -> Rendering:
-        """A render that is kept, since several experiments may ask for it."""
-        return self.once(json.dumps(self.override(settings), sort_keys=True), lambda: self.render(settings))
+        """A render of which only the pods count. The other side of the review may have made it."""
+        key = json.dumps(self.override(settings), sort_keys=True)
+        return self.once(key, lambda: self._shared(settings, for_probes=False))
+
+    def probe(self, settings: Settings) -> Rendering:
+        """A render of which it only counts where the marks in those settings arrive."""
+        return self._shared(settings, for_probes=True)
+
+    def _shared(self, settings: Settings, for_probes: bool) -> Rendering:
+        cache, real = self.source.experiment_cache(self.variant), self.unswitched or self
+        if cache is None or self.templating is None or real.baseline.failure or not self.analysis.complete:
+            return self.render(settings)
+        given, analysis = self.templating.values, self.analysis
+        state = real.once(
+            ("state", for_probes), lambda: json.dumps(sharing.relevant_values(given, analysis, for_probes))
+        )
+        workloads = [(each.key, each.problems) for each in real.baseline.workloads]
+        overrides = json.dumps(values.override(given, self.settings | settings), sort_keys=True)
+        key = digest("experiment", self.templating.digest, state, repr(workloads), overrides)
+
+        def is_of_pods(failure: RenderFailure) -> bool:
+            files = {span.place.template.file for span in analysis.spans}
+            return (
+                "execution error" not in failure.message
+                and failure.location is not None
+                and failure.location.path in files
+            )
+
+        return sharing.shared(cache, self.twins, key, real.baseline, lambda: self.render(settings), is_of_pods)
 
     def override(self, settings: Settings) -> Values:
         """The settings as a values file that a user could pass."""

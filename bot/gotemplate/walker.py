@@ -39,6 +39,7 @@ _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _OPEN_KEY = re.compile(r"""([\w./-]+):[ \t]*(?:["']?[^\s#]*|\s*)\Z""")
 _AROUND_PLACEMENT = re.compile(r"(?i)spec$|template|pod|values|selector$|affinit|toleration|spread|class")
 _HARMLESS_HELPER = re.compile(r"(?i)(names?|labels|annotations|version|pullSecrets|images?|namespace)(\.\w+)?$")
+_TESTS = re.compile(r"\b(eq|ne|ternary|empty|not|and|or|has\w*|contains|regexMatch|semverCompare) ")
 _lock = threading.Lock()
 
 PLACES = re.compile(r"containers:|odeSelector|nodeName|ffinity|olerations|opologySpread|runtimeClassName")
@@ -128,7 +129,7 @@ class _Walker:
             printed.append(Guarded(symbol, place.guards[place.entered :]) if isinstance(symbol, Literal) else symbol)
             if not (isinstance(symbol, Call) and symbol.function == "include"):
                 self.use(symbol, place, node, printed=True)
-                if re.search(r"\b(eq|ne) ", node.source):
+                if _TESTS.search(node.source):
                     self.use(symbol, place, node, printed=False)
         elif declares:
             place.variables[names[0]] = symbol
@@ -198,6 +199,7 @@ class _Walker:
         if function in ("include", "template"):
             return self.include(arguments[0], arguments[1] if arguments[1:] else OPAQUE, place, node)
         if function in ("index", "get"):
+            self.use(Call(function, tuple(arguments[1:])), place, node, printed=False)
             return self.members(arguments[0], [_step(each) for each in arguments[1:]])
         if function == "dig" and len(arguments) > 2:
             return either(self.members(arguments[-1], [_step(each) for each in arguments[:-2]]), arguments[-2])

@@ -30,6 +30,7 @@ class Rendering:
     skipped: tuple[Skip, ...] = ()  # what is missing from it
     partial: bool = False  # it stands in for output that could not be had, so it is no evidence that a fault is gone
     unmatched_patches: tuple[UnmatchedPatch, ...] = ()
+    is_borrowed: bool = False  # it was made with other values that give the same pods, so the rest may differ
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Templating:
     templates: tuple[Template, ...]
     switches: Mapping[ValuePath, ValuePath]  # a subchart's scope → the value that turns it on
     missing: tuple[ValuePath, ...]  # the scopes of dependencies that could not be had
-    digest: str  # of the templates
+    digest: str  # of all that decides the output but for the values and the versions
     charts: Mapping[ValuePath, ChartMetadata]  # of the chart and each subchart, by scope
 
     @cached_property

@@ -12,12 +12,14 @@ from bot.model.explanation import Explanation
 from bot.model.options import Options
 from bot.model.review import Finding, Review, Values
 from bot.review.revisions import Revisions
+from bot.support import aliases
 
 Repo = Path | str | Repository
 
 _DEFAULTS = Options()
 
 
+@aliases.one_budget()
 def review(repo: Repo, base: str | None = None, head: str | None = None, options: Options = _DEFAULTS) -> Review:
     """What changes from the merge base to `head`. `base` defaults to the default branch, `head` to the working tree."""
     revisions = Revisions.of_change(repo, base, head, options)
@@ -33,6 +35,7 @@ def review(repo: Repo, base: str | None = None, head: str | None = None, options
     return review_of(scope, pairs)
 
 
+@aliases.one_budget()
 def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, base: str | None = None) -> Review:
     """Every finding at one revision, each as new. With `base`, policy and trusted hosts come from that branch."""
     from bot.review.run import review_of
@@ -41,6 +44,7 @@ def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, bas
     return review_of(Scope(Revisions.of_one(repo, head, options, base)))
 
 
+@aliases.one_budget()
 def try_values(
     repo: Repo, head: str | None, values: Values, options: Options = _DEFAULTS, base: str | None = None
 ) -> Review:
@@ -52,6 +56,7 @@ def try_values(
     return review_with_values(Scope(revisions), values)
 
 
+@aliases.one_budget()
 def explain(
     repo: Repo, base: str | None, head: str | None, target: str, options: Options = _DEFAULTS
 ) -> tuple[Explanation, ...]:

@@ -14,6 +14,7 @@ from bot.review.run_rules import Faults, active_rules, check_variants
 from bot.review.sides import Side, Sides
 from bot.sources.base import Source
 from bot.support import parallel
+from bot.support.memo import Memo
 
 
 class Examined(NamedTuple):
@@ -42,18 +43,24 @@ def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
     experiments = {rule.needs for rule in active_rules(policy) if rule.needs}
     is_same = pair.before and pair.after and not pair.touched and pair.before.variants() == pair.after.variants()
     jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if is_same else 2]
-    observed = parallel.each(lambda job: observe_on(*job, pair.source.name, policy, experiments), jobs)
+    twins = Memo()
+    observed = parallel.each(lambda job: observe_on(*job, pair.source.name, policy, experiments, twins), jobs)
     base = examine(observed[-1] if sides.base else Observation(), sides.base or sides.head, policy)
     return Comparison(pair, sides, policy, base, examine(observed[0], sides.head, policy, base.variants))
 
 
 def observe_on(
-    source: Source | None, side: Side | None, name: str, policy: Config, experiments: Collection[Experiment]
+    source: Source | None,
+    side: Side | None,
+    name: str,
+    policy: Config,
+    experiments: Collection[Experiment],
+    twins: Memo | None = None,
 ) -> Observation:
     """The observation of a source on that side, which is empty where the side or the source does not exist."""
     if source is None or side is None:
         return Observation()
-    return observe(source, side.context.tree, name, policy.portable_labels, experiments, side.values)
+    return observe(source, side.context.tree, name, policy.portable_labels, experiments, side.values, twins or Memo())
 
 
 def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:

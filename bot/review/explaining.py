@@ -12,6 +12,7 @@ from bot.placement.constraints import Placement
 from bot.placement.matching import node_verdicts
 from bot.placement.room import free_room, match_now
 from bot.placement.workloads import Workload
+from bot.review.budget import PatchBudget
 from bot.review.cluster_state import with_cluster_state
 from bot.review.examine import Comparison
 from bot.review.findings import findings_of
@@ -34,7 +35,7 @@ def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
 
 
 def _explained(target: str, comparison: Comparison) -> list[Explanation]:
-    findings = findings_of(comparison, patches_for=())
+    findings = findings_of(comparison, PatchBudget((), ids=()))
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
     groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}

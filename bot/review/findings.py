@@ -1,11 +1,11 @@
 """Build each finding, once, from a merged fault."""
 
-from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import partial
 
 from bot.config import Config
 from bot.model.review import ClusterFit, ClusterSentence, Finding, Fix, Location, Status
+from bot.review.budget import PatchBudget
 from bot.review.compare import compare_source
 from bot.review.examine import Comparison
 from bot.review.locate import is_same_line, location_of
@@ -16,8 +16,8 @@ from bot.support import parallel
 from bot.support.cache import digest
 
 
-def findings_of(comparison: Comparison, patches_for: Collection[str] | None = None) -> list[Finding]:
-    """The findings of one source. `patches_for` limits the patches to the findings with those ids."""
+def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
+    """The findings of one source, with as many patches as the review's budget has left."""
     pair, _, policy, base, head = comparison
 
     def identity(status: Status) -> str:
@@ -30,8 +30,10 @@ def findings_of(comparison: Comparison, patches_for: Collection[str] | None = No
     reported = [each for each in compared if is_reported(each[0], pair.source.name, identity(each[1]), policy)]
     places = list(zip(reported, parallel.each(lambda each: located(*each), reported), strict=True))
     new = [(merged, location) for (merged, status), location in places if status is Status.NEW]
-    wanted = [each for each in new if patches_for is None or _id(each[0], pair.source.identity) in patches_for]
-    patches = _patches(comparison, wanted, [merged for merged, _ in new])
+    asked = [each for each in new if budget.ids is None or _id(each[0], pair.source.identity) in budget.ids]
+    wanted = [(merged, location) for merged, location in asked if _may_have_patch(merged)]
+    granted = budget.claim(pair.lineage, [location for _, location in wanted])
+    patches = _patches(comparison, [each for each in wanted if each[1] in granted], [merged for merged, _ in new])
     findings = []
     for (merged, status), location in places:
         fault, facts = merged.lead
@@ -48,11 +50,17 @@ def findings_of(comparison: Comparison, patches_for: Collection[str] | None = No
     return findings
 
 
+def _may_have_patch(merged: MergedFault) -> bool:
+    return bool(
+        merged.lead.fault.mend or (merged.clusters and merged.rule.wording.strands and merged.lead.fault.values)
+    )
+
+
 def _patches(
     comparison: Comparison, wanted: list[tuple[MergedFault, Location]], new: list[MergedFault]
 ) -> dict[FaultKey, Fix]:
     """The verified patch of each fault that has one, with what it does and which findings it settles."""
-    if not any(merged.lead.fault.mend or merged.clusters for merged, _ in wanted):
+    if not wanted:
         return {}
     # Not at the top: most reviews have nothing to mend.
     from bot.review.fixes import verified_patches

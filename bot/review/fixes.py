@@ -16,9 +16,10 @@ from bot.review.overrides import cluster_overrides
 from bot.review.patches import changed_ranges, collide
 from bot.review.run_rules import MergedFault
 from bot.review.verify import examine_patched, keeps_output
-from bot.support import limits, parallel
+from bot.support import parallel
 
 _ATTEMPTS = 3
+_SEPARATE = 4
 
 
 class Verified(NamedTuple):
@@ -41,8 +42,11 @@ class _Wish(NamedTuple):
 def verified_patches(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> list[Verified]:
     """The patches for those faults at head."""
     wishes = list(_unclaimed(comparison, faults))
-    results = parallel.each(lambda group: _verified(comparison, group), _grouped(comparison, wishes)[: limits.PATCHES])
-    return list(filter(None, results))
+    groups = _grouped(comparison, wishes)
+    # Each patch takes a review of its own, so many are first tried as one.
+    if len(groups) > _SEPARATE and (joint := _verified(comparison, wishes, may_drop=False)):
+        return [joint]
+    return list(filter(None, parallel.each(lambda group: _verified(comparison, group), groups)))
 
 
 def _unclaimed(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> Iterator[_Wish]:
@@ -82,7 +86,7 @@ def _may_override(comparison: Comparison, merged: MergedFault) -> bool:
     return merged.rule.wording.strands and len(comparison.sides.head.clusters) > 1
 
 
-def _verified(comparison: Comparison, group: list[_Wish]) -> Verified | None:
+def _verified(comparison: Comparison, group: list[_Wish], may_drop: bool = True) -> Verified | None:
     """The group's patch. One that must keep the manifests and does not is tried again under other values paths."""
     tree, faults = comparison.sides.head.context.tree, tuple(wish.merged for wish in group)
     must_keep = all(isinstance(each.lead.fault.mend, MakeValue | None) for each in faults)
@@ -102,7 +106,7 @@ def _verified(comparison: Comparison, group: list[_Wish]) -> Verified | None:
             return _with_overrides(comparison, plain._replace(faults=faults), proposals) or (plain if patch else None)
     # One fault that cannot be mended must not cost the others their patch.
     first = [wish for wish in group if wish.proposals is group[0].proposals]
-    return _verified(comparison, first) if len(first) < len(group) else None
+    return _verified(comparison, first) if may_drop and len(first) < len(group) else None
 
 
 def _with_overrides(comparison: Comparison, plain: Verified, proposals: list[Proposal]) -> Verified | None:

@@ -1,5 +1,6 @@
 """Put verified patches together, for `placement-bot fix` and `/placement fix`."""
 
+import math
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from bot.review.patches import as_fix, combined
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
 from bot.review.scope import Scope
+from bot.support import aliases
 from bot.support.errors import UserError
 
 _ROUNDS = 50
@@ -25,13 +27,14 @@ class Repair(NamedTuple):
     left: Review
 
 
+@aliases.one_budget()
 def repair(repo: Path, ids: Collection[str], options: Options) -> Repair:
     """All verified patches for the working tree as one. A patch can make room for another, so this goes in rounds."""
     start = Revisions.of_one(repo, None, options)
     if start.repository.work_tree is None:
         raise UserError(f"{repo}: a bare repository has no working tree to fix")
     tree, contents, fixed = start.head, dict[str, bytes](), dict[str, Finding]()
-    review = review_of(Scope(start), patches_for=ids or None)
+    review = review_of(Scope(start), patches_for=ids or None, patches=math.inf)
     if unknown := set(ids) - {each.id for each in review.findings}:
         raise UserError(f'no finding has the id "{min(unknown)}"; `placement-bot audit` lists them')
     for _ in range(_ROUNDS):
@@ -40,7 +43,7 @@ def repair(repo: Path, ids: Collection[str], options: Options) -> Repair:
         fixed |= {each.id: each for each in review.findings if each.fix and each.fix.contents}
         contents |= files
         tree = start.head.patched(contents)
-        review = review_of(Scope(start._replace(head=tree)), patches_for=ids or None)
+        review = review_of(Scope(start._replace(head=tree)), patches_for=ids or None, patches=math.inf)
     return Repair(start.repository.work_tree, as_fix(start.head, contents), list(fixed.values()), review)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from bot.model.review import Change, Finding, Location, Review, Skip, Status, Values
 from bot.review import coverage
+from bot.review.budget import PatchBudget
 from bot.review.changes import changes_of
 from bot.review.cluster_state import with_cluster_state
 from bot.review.compare import compare
@@ -17,19 +18,25 @@ from bot.review.gaps import gaps_of
 from bot.review.pairing import Pair
 from bot.review.run_rules import check_clusters
 from bot.review.scope import Scope
-from bot.support import parallel
+from bot.support import limits, parallel
 
 T = TypeVar("T")
 
 _NO_SOURCE = "No Helm chart, overlay, Flux or Argo CD object, helmfile or manifest was found, so nothing was checked."
 
 
-def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T]) -> list[T]:
+def examine_each(
+    scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T], budget: PatchBudget | None = None
+) -> list[T]:
     """The result of `use` for each pair. Its renders are then dropped, so that memory stays flat."""
     progress, lock, done = scope.revisions.options.progress, threading.Lock(), []
 
     def one(pair: Pair) -> T:
-        result = use(examine_pair(pair, scope.sides, scope.revisions.policy))
+        try:
+            result = use(examine_pair(pair, scope.sides, scope.revisions.policy))
+        finally:
+            if budget:
+                budget.finish(pair.lineage)
         for source in filter(None, (pair.before, pair.after)):
             source.drop_caches()
         with lock:
@@ -41,11 +48,17 @@ def examine_each(scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison]
     return parallel.each(one, pairs)
 
 
-def review_of(scope: Scope, pairs: Sequence[Pair] | None = None, patches_for: Collection[str] | None = None) -> Review:
+def review_of(
+    scope: Scope,
+    pairs: Sequence[Pair] | None = None,
+    patches_for: Collection[str] | None = None,
+    patches: float = limits.PATCHES,
+) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
     pairs = with_cluster_state(scope, scope.pairs() if pairs is None else pairs)
     files = coverage.candidates(scope)
-    results = examine_each(scope, pairs, partial(_conclusions, scope, patches_for, bool(files)))
+    budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)
+    results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget)
     read = {file for each in results for file in each.files_read}
     read.update(*map(coverage.files_read, scope.unchanged if files else ()))
     unread = coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
@@ -62,7 +75,7 @@ def review_of(scope: Scope, pairs: Sequence[Pair] | None = None, patches_for: Co
             [*(each for result in results for each in (*scope.sides.skipped, *result.gaps)), *unread.skipped]
         ),
         undeployed=unread.undeployed,
-        notices=(*empty.notices, *scope.sides.notices, *notices),
+        notices=(*empty.notices, *scope.sides.notices, *notices, *budget.notices()),
         sources=tuple(pair.source.name for pair in pairs if pair.source.variants()),
     )
 
@@ -83,13 +96,11 @@ class _Conclusions(NamedTuple):
     without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
 
 
-def _conclusions(
-    scope: Scope, patches_for: Collection[str] | None, lists_files: bool, comparison: Comparison
-) -> _Conclusions:
+def _conclusions(scope: Scope, budget: PatchBudget, lists_files: bool, comparison: Comparison) -> _Conclusions:
     source = comparison.pair.after
     deployed = comparison.head.variants if source and not source.is_portable() else ()
     return _Conclusions(
-        findings_of(comparison, patches_for),
+        findings_of(comparison, budget),
         changes_of(comparison),
         list(gaps_of(comparison.head, scope.revisions.changed)),
         coverage.files_read(source) if lists_files else set(),

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Sequence
+from contextvars import copy_context
 
 from bot.review.pairing import Pair, pairs_to_review
 from bot.review.revisions import Revisions
@@ -42,4 +43,4 @@ def start_rendering(pairs: Sequence[Pair]) -> None:
     for pair in pairs if len(pairs) <= _SMALL else ():
         for source in (pair.after, pair.before):
             if source and pair.touched:
-                threading.Thread(target=render, args=(source,), daemon=True).start()
+                threading.Thread(target=copy_context().run, args=(render, source), daemon=True).start()

@@ -43,10 +43,10 @@ def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, overri
 
     def is_same(lineage: tuple[str, ...], runner: VariantRunner, text: str) -> bool:
         """A field may differ only if it differs between two renders without the patch too, as a generated key does."""
-        if not (fields := differing_fields(runner.baseline.text, text)):
+        if not (fields := differing_fields(runner.output, text)):
             return True
         source = find(context.uncached(), lineage)
-        return source is not None and fields <= differing_fields(runner.baseline.text, runner.on(source).baseline.text)
+        return source is not None and fields <= differing_fields(runner.output, runner.on(source).output)
 
     own = (facts for facts in head.variants if not facts.failure and set(facts.variant.files).isdisjoint(overridden))
     others = (
@@ -55,6 +55,6 @@ def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, overri
         if source.owns_defaults() and source.name != pair.source.name and source.is_affected(changed)
         for variant in source.variants()
     )
-    return all(is_same(pair.lineage, head.runner(each), patched.runner(each).baseline.text) for each in own) and all(
+    return all(is_same(pair.lineage, head.runner(each), patched.runner(each).output) for each in own) and all(
         is_same((each.source.name,), each, each.render(patch=patch).text) for each in others
     )

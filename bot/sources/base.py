@@ -7,6 +7,7 @@ from bot.git import Changed
 from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Location, Values
+from bot.support.cache import Cache
 
 
 class Source(ABC):
@@ -61,6 +62,10 @@ class Source(ABC):
     def namespace_of(self, stated: str) -> str:
         """The namespace of a rendered object that states this one, or none. Empty where it is not known."""
         return stated
+
+    def experiment_cache(self, variant: Variant) -> Cache | None:
+        """Where to keep the renders of experiments, if nothing but its templating decides the output."""
+        return None
 
     def drop_caches(self) -> None:  # noqa: B027
         """Free what was kept to render it quickly. It stays usable."""

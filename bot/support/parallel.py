@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -34,7 +35,10 @@ def each(function: Callable[[T], R], items: Iterable[T], workers: int = CORES + 
             except BaseException as error:
                 errors.append(error)
 
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(workers, len(waiting)) - 1)]
+    threads = [
+        threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+        for _ in range(min(workers, len(waiting)) - 1)
+    ]
     for thread in threads:
         thread.start()
     work()

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from bot.support import limits
+from bot.support import aliases, limits
 from bot.support.errors import FileError
 
 KeyPath = tuple[str | int, ...]
@@ -61,8 +61,7 @@ def compose_all(text: str, path: str) -> list[yaml.Node]:
     except (yaml.YAMLError, ValueError) as error:
         raise FileError(path, None, f"not valid YAML: {str(error).splitlines()[0]}") from None
     if "*" in text and "&" in text:
-        for node in nodes:
-            _check_aliases(node, path)
+        _check_aliases(nodes, text, path)
     return [node for node in nodes if node.tag != _TAG + "null"]
 
 
@@ -175,22 +174,26 @@ def _check_depth(text: str, path: str) -> None:
             raise FileError(path, line, f"nested deeper than the limit of {limits.YAML_DEPTH}")
 
 
-def _check_aliases(root: yaml.Node, path: str) -> None:
+def _check_aliases(documents: list[yaml.Node], text: str, path: str) -> None:
     measured: dict[int, tuple[int, int]] = {}
+    added = 0  # the nodes that aliases stand for
 
     def measure(node: yaml.Node, level: int) -> tuple[int, int]:
         """How many nodes this one expands to, and how deep."""
+        nonlocal added
         if isinstance(node, yaml.ScalarNode):
             return 1, 0
-        if id(node) not in measured and level <= limits.YAML_DEPTH:
+        if id(node) in measured:
+            added += measured[id(node)][0]
+        elif level <= limits.YAML_DEPTH:
             children = node.value if isinstance(node, yaml.SequenceNode) else [value for _, value in node.value]
-            below = []
-            for child in children:
-                below.append(measure(child, level + 1))
+            below = [measure(child, level + 1) for child in children]
             measured[id(node)] = 1 + sum(size for size, _ in below), 1 + max((deep for _, deep in below), default=0)
         size, depth = measured.get(id(node), (0, 0))
-        if size > limits.YAML_ALIAS_NODES or level + depth > limits.YAML_DEPTH:
+        if added > limits.YAML_ALIAS_NODES or level + depth > limits.YAML_DEPTH:
             raise FileError(path, line_of(node), "its aliases expand beyond the limits on size and depth")
         return size, depth
 
-    measure(root, 0)
+    for document in documents:
+        measure(document, 0)
+    aliases.charge(text, added, path)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 from bot.experiments.causes.locating import TextMatch, entries_with, locate
+from bot.experiments.modes import Mode, grouped
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TextSpan, Use
@@ -17,9 +19,11 @@ from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, OS, is_own_key, site_specific
 from bot.placement.printing import off_control_plane
 from bot.placement.workloads import Workload
-from bot.support import values
+from bot.support import parallel, values
+from bot.support.memo import once
 
 _TRIALS = 48
+_TRIED_ALONE = 2
 
 Origins = dict[tuple[str, Requirement], Origin]  # by workload key
 
@@ -28,22 +32,49 @@ def trace_origins(
     runner: VariantRunner, workloads: Sequence[Workload], portable: tuple[str, ...], known: Origins
 ) -> Origins:
     """The origin of each site-specific requirement. `known` gathers those of the chart itself, to trace them once."""
-    found: Origins = {}
-    for workload in (each for each in workloads if not each.may_select_none):
-        keys = [(workload.key, requirement) for _, requirement in site_specific(workload.placement, portable)]
-        if any(key not in known for key in keys):
-            found |= {(workload.key, each): origin for each, origin in _origins_of(runner, workload, portable).items()}
-        found |= {key: known[key] for key in keys if key in known}
+    judged = [each for each in workloads if not each.may_select_none]
+    tracers = {
+        workload.key: [_Tracer(runner, workload, *each) for each in wanted]
+        for workload in judged
+        for wanted in [site_specific(workload.placement, portable)]
+        if any((workload.key, requirement) not in known for _, requirement in wanted)
+    }
+    _rule_out_together(runner, [each for some in tracers.values() for each in some])
+    traced = zip(tracers, parallel.each(partial(_origins_of, runner), tracers.values()), strict=True)
+    found = {(key, requirement): origin for key, origins in traced for requirement, origin in origins.items()}
+    keys = ((each.key, requirement) for each in judged for _, requirement in site_specific(each.placement, portable))
+    found |= {key: known[key] for key in keys if key in known}
     known |= {key: origin for key, origin in found.items() if origin.role in (FileRole.TEMPLATE, FileRole.DEFAULTS)}
     return found
 
 
-def _origins_of(runner: VariantRunner, workload: Workload, portable: tuple[str, ...]) -> dict[Requirement, Origin]:
+def _rule_out_together(runner: VariantRunner, tracers: Sequence["_Tracer"]) -> None:
+    """Try the settings of many workloads' constants in one render, and strike those that leave theirs in place.
+
+    Settings share a render only if no workload's template reads another's. What seems to work is then tried alone.
+    """
+    constants = [each for each in tracers if not each.path] if len(tracers) > _TRIED_ALONE else []
+    wanted = (
+        ((tracer, number), Mode(settings, tracer.read))
+        for tracer in constants
+        for number, settings in enumerate(tracer.trials)
+    )
+    for settings, members in grouped(wanted):
+        if len({repr(mode.settings) for _, mode in members}) > 1:
+            after = {each.key: each for each in runner.trial(settings).workloads}
+            for (tracer, number), _ in members:
+                twin = after.get(tracer.workload.key)
+                if twin and (tracer.field, tracer.requirement) in twin.placement.requirements():
+                    tracer.in_vain.add(number)
+
+
+def _origins_of(runner: VariantRunner, tracers: Sequence["_Tracer"]) -> dict[Requirement, Origin]:
+    """The origins of one workload's requirements."""
+    workload = tracers[0].workload
     found: dict[Requirement, Origin] = {}
     ways_out: Settings = {}
-    for field, requirement in site_specific(workload.placement, portable):
-        tracer = _Tracer(runner, workload, field, requirement)
-        found[requirement], settings = tracer.trace()
+    for tracer in tracers:
+        found[tracer.requirement], settings = tracer.trace()
         ways_out |= settings or {}
     freed = [requirement for requirement, origin in found.items() if origin.clears]
     # An override is of use only if it frees the workload of them all.
@@ -99,29 +130,50 @@ class _Tracer:
         # A private key is the problem whatever its value. Under a well-known key, the value is.
         self.by_key = is_own_key(requirement) or not requirement.values
         self.word = requirement.key if self.by_key else requirement.values[0]
+        self.match = match = locate(runner, workload, field, self.word, "" if self.by_key else requirement.key)
+        self.location = match.location if match else None
+        self.path = (
+            () if match and match.role is not FileRole.DEFAULTS else value_path(runner, self.location, self.word)
+        )
+        self.in_vain: set[int] = set()  # the trials that are known not to remove it
+
+    @once
+    def trials(self) -> list[Settings]:
+        """The settings that may remove it, the likeliest first. One more than are tried, to tell if any is left."""
+        if self._given_by:
+            return []
+        own = chain(self._removals(self.path), self._replacements(self.path)) if self.path else iter(())
+        return list(islice(chain(own, self._overrides(self.match, self.path)), _TRIALS + 1))
+
+    @once
+    def read(self) -> frozenset[ValuePath]:
+        """The values that its workload's template reads."""
+        return frozenset(use.path for use in self.runner.analysis.uses_of(self.workload.template))
+
+    @property
+    def _given_by(self) -> FileRole | None:
+        """The role of its file, if it is not the chart's own. The config's inline values are in no file."""
+        if self.match and self.match.role in (FileRole.TEST, FileRole.OVERRIDE):
+            return self.match.role
+        is_inline = not (self.match or self.path) and self.word in repr(self.runner.variant.inline)
+        return FileRole.OVERRIDE if is_inline else None
 
     def trace(self) -> tuple[Origin, Settings | None]:
-        match = locate(self.runner, self.workload, self.field, self.word, "" if self.by_key else self.requirement.key)
-        location = match.location if match else None
-        if match and match.role in (FileRole.TEST, FileRole.OVERRIDE):
-            return Origin(match.role, location), None
-        path = () if match and match.role is FileRole.TEMPLATE else value_path(self.runner, location, self.word)
+        match, path = self.match, self.path
+        if self._given_by:
+            return Origin(self._given_by, self.location), None
         role = FileRole.DEFAULTS if path else match.role if match else FileRole.TEMPLATE
-        if not path and self._is_given(match):
-            return Origin(FileRole.OVERRIDE, location), None
-        candidates = chain(self._removals(path), self._replacements(path)) if path else iter(())
-        untried = chain(candidates, self._overrides(match, path))
-        trials = islice(untried, _TRIALS)
-        settings = next((each for each in trials if frees(self.runner, self.workload, [self.requirement], each)), None)
+        left = (each for number, each in enumerate(self.trials[:_TRIALS]) if number not in self.in_vain)
+        settings = next((each for each in left if frees(self.runner, self.workload, [self.requirement], each)), None)
         fed = [] if path or (self.by_key and not (match and match.is_part)) else self._uses_at(match)
         is_left = role is FileRole.TEMPLATE and settings is None and not fed and not (match and match.is_guess)
         origin = Origin(
             role=role,
-            location=location,
+            location=self.location,
             in_repository=match is not None,
             values_path=shown_path(path or next(iter(settings or ()), ()) or (fed[0].path if fed else ())),
             clears=self.runner.override(settings) if settings else None,
-            constant=is_left and next(untried, None) is None and not self._is_fallback(match),
+            constant=is_left and len(self.trials) <= _TRIALS and not self._is_fallback(match),
         )
         return origin, settings
 
@@ -141,10 +193,6 @@ class _Tracer:
             return any(each.text.count(self.word) < runner.baseline.text.count(self.word) for each in trials)
 
         return any(map(is_replaced, self._spans(match)))
-
-    def _is_given(self, match: TextMatch | None) -> bool:
-        """Whether it comes from values that are in no file of the chart, such as the config's."""
-        return match is None and self.word in repr(self.runner.variant.inline)
 
     def _removals(self, path: ValuePath) -> Iterator[Settings]:
         """Settings that remove the entry or what holds it. The smallest that leaves a valid rest comes first."""

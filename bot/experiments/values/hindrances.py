@@ -44,10 +44,10 @@ def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use],
         return
     rest = {path: value for path, value in ways[0].items() if path not in needs[0]}
     without = with_required_values(runner.switched(shaped(runner, rest))) if rest else runner
-    rendering = without.render(own)
+    rendering = without.probe(own)
     if not rendering.failure and probe.mark not in rendering.text:
         with_it = with_required_values(runner.switched(shaped(runner, ways[0])))
-        result = ProbedOutput(with_it, with_it.render(own)).of(probe)
+        result = ProbedOutput(with_it, with_it.probe(own)).of(probe)
         # In a custom resource, the other value may bring out a whole part.
         there = {each.key for each in rendering.workloads if each.native}
         if result.seen if field_of(needs[0][0]) else any(each.key in there for each in result.reached):
@@ -82,5 +82,5 @@ def _behind_defaults(runner: VariantRunner, probe: Probe, uses: list[Use]) -> It
     firsts = [[use.path for use in runner.analysis.uses_of(top) if has_default(use.path)] for top in tops]
     if all(firsts):
         cleared = dict.fromkeys((path for each in firsts for path in each), values.MISSING)
-        if ProbedOutput(runner, runner.render(cleared | {probe.path: probe.setting()})).of(probe).reached:
+        if ProbedOutput(runner, runner.probe(cleared | {probe.path: probe.setting()})).of(probe).reached:
             yield probe.fault(Symptom.HIDDEN_BY_DEFAULT, map(values.dotted, cleared))

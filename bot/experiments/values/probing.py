@@ -14,6 +14,7 @@ from bot.experiments.values.contexts import modes_of, printing_uses
 from bot.experiments.values.probes import Probe
 from bot.experiments.values.results import ProbedOutput, ProbeFailure, ProbeResult
 from bot.gotemplate import conditions
+from bot.gotemplate.analysis import Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import marked_value, spec_field
 from bot.gotemplate.symbols import paths
@@ -79,9 +80,11 @@ def probe_switched(runner: VariantRunner, probes: Sequence[Probe]) -> Results:
 
 def _switched(runner: VariantRunner, settings: Settings, members: list[tuple[Probe, Mode]]) -> Results:
     switched, probes = runner.switched(settings), list(dict.fromkeys(probe for probe, _ in members))
-    rendering = switched.render({each.path: each.setting() for each in probes})
-    if not (rendering.failure and switched.baseline.failure):
-        return _batch(switched, probes, None if rendering.failure else ProbedOutput(switched, rendering))
+    rendering = switched.probe({each.path: each.setting() for each in probes})
+    if not rendering.failure:
+        return _batch(switched, probes, ProbedOutput(switched, rendering))
+    if not switched.baseline.failure:
+        return _batch(switched, probes)
     if not (completed := with_required_values(switched)).baseline.failure:
         return _batch(completed, probes)
     # The switches themselves break the render, so find out which.
@@ -103,10 +106,9 @@ def _batch(runner: VariantRunner, probes: list[Probe], output: ProbedOutput | No
     if len(probes) == 1 and output is None:
         return _alone(runner, probes[0])
     if output is None:
-        rendering = runner.render({each.path: each.setting() for each in probes})
+        rendering = runner.probe({each.path: each.setting() for each in probes})
         if rendering.failure:
-            half = len(probes) // 2
-            return _merged(parallel.each(lambda part: _batch(runner, part), (probes[:half], probes[half:])))
+            return _split(runner, probes, rendering.failure)
         output = ProbedOutput(runner, rendering)
     results = Results({probe: output.of(probe) for probe in probes})
     # One probe can push another out of place, so a fault counts only when it shows alone.
@@ -114,17 +116,40 @@ def _batch(runner: VariantRunner, probes: list[Probe], output: ProbedOutput | No
     for probe in suspects:
         del results.arrivals[probe]
     unseen = [probe for probe, result in results.arrivals.items() if not result.seen]
-    hidden = [probe for probe in unseen if _is_live(runner, probe)]
+    # A fallback that one action prints in place of another value lands where that one does.
+    arrived = (probe for probe, result in results.arrivals.items() if result.reached)
+    proven = {_line(use) for probe in arrived for use in printing_uses(runner, probe) if use.path == probe.path}
+    hidden = [probe for probe in unseen if _is_live(runner, probe, proven)]
     retries = [[each] for each in suspects] + ([hidden] if 0 < len(hidden) < len(probes) else [])
     results.add(_merged(parallel.each(lambda part: _batch(runner, part), retries)))
     return results
 
 
-def _is_live(runner: VariantRunner, probe: Probe) -> bool:
-    """Whether a template may print it as the values are, so that only another probe can have hidden it."""
+def _split(runner: VariantRunner, probes: list[Probe], failure: RenderFailure) -> Results:
+    """The results of probes that fail together. Those in the template that Helm names are parted from the rest."""
+    at = failure.location
+    uses = {
+        probe: [use for use in printing_uses(runner, probe) if at and use.place.template.file == at.path]
+        for probe in probes
+    }
+    on_line = [probe for probe in probes if at and failure.exact and any(use.line == at.line for use in uses[probe])]
+    groups = (on_line, [probe for probe in probes if uses[probe]], probes[: len(probes) // 2])
+    suspects = next(each for each in groups if 0 < len(each) < len(probes))
+    rest = [probe for probe in probes if probe not in suspects]
+    return _merged(parallel.each(lambda part: _batch(runner, part), (suspects, rest)))
+
+
+def _line(use: Use) -> tuple[str, str, int]:
+    return use.place.top.name, use.place.template.name, use.line
+
+
+def _is_live(runner: VariantRunner, probe: Probe, proven: set[tuple[str, str, int]]) -> bool:
+    """Whether a line that is not `proven` may print it as the values are, so that only another probe hid it."""
     fixed = {probe.path: probe.setting()}
     return any(
-        conditions.satisfying(use.place.guards, runner.values, fixed) == {} for use in printing_uses(runner, probe)
+        conditions.satisfying(use.place.guards, runner.values, fixed) == {}
+        for use in printing_uses(runner, probe)
+        if _line(use) not in proven
     )
 
 
@@ -132,7 +157,7 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
     """The result of one probe by itself. It fails only if no shape that it may be meant to have works."""
     failures: list[ProbeFailure | None] = []
     for shape in [*_shapes(runner, probe), *probe.parts()]:
-        rendering = runner.render({probe.path: shape})
+        rendering = runner.probe({probe.path: shape})
         if (
             rendering.failure
             and not _breakage(rendering.failure)
@@ -140,7 +165,7 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
             and isinstance(shape, list)
         ):
             # Some charts insist on the fields that Kubernetes leaves optional, which only the first entry has.
-            rendering = runner.render({probe.path: [shape[0], shape[0] | shape[1]]})
+            rendering = runner.probe({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
             is_refused = schemas.is_refusal(rendering.failure)
             failures.append(_refusal(runner, probe) if is_refused else _breakage(rendering.failure))

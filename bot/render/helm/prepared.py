@@ -15,11 +15,13 @@ from bot.render.helm.staging import Staged
 from bot.render.helm.template import Target, template
 from bot.render.layers import file_layer
 from bot.render.manifests.documents import read_output
-from bot.support import values
-from bot.support.cache import Cache
+from bot.support import tools, values
+from bot.support.cache import Cache, digest
 from bot.support.shapes import as_text
 from bot.support.text import decode
 from bot.support.words import code
+
+_NO_CODE = re.compile(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
 
 
 class PreparedChart:
@@ -59,7 +61,7 @@ class PreparedChart:
             templates=self._templates,
             switches={scope: switch for scope, each in listed if (switch := _switch(scope, each))},
             missing=tuple(scope for scope, each in listed if each.chart is None),
-            digest=self._staged.digest,
+            digest=self._digest,
             charts={scope: _metadata(member) for scope, member in self.chart.family()},
         )
 
@@ -87,6 +89,19 @@ class PreparedChart:
                 )
                 if file.origin and (is_own or re.search(rb"[\"' ]%b" % re.escape(path.split("/")[0].encode()), named)):
                     yield file.origin
+
+    @cached_property
+    def _digest(self) -> str:
+        files = sorted(item for item in self._staged.files.items() if not _NO_CODE.search(item[0]))
+        metadata = [
+            (
+                {**member.metadata, "version": "", "appVersion": "", "annotations": ""},
+                [each.origin for each in member.files.values()][:1],
+            )
+            for _, member in self.chart.family()
+        ]
+        helm = tools.fingerprint(tools.find("helm"))
+        return digest(helm, repr(metadata), *(part for item in files for part in item))
 
     @cached_property
     def _defaults(self) -> tuple[Layer, ...]:

@@ -20,6 +20,7 @@ from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
+from bot.support.cache import Cache
 from bot.support.errors import FileError
 from bot.support.memo import forget, memo_of, memoized
 from bot.support.shapes import as_maps
@@ -79,6 +80,9 @@ class ChartFolder(Source):
         # An empty values file, as chart-testing wants one, is the defaults again.
         files = tuple(file for file in variant.files if not self._context.tree.is_empty(file))
         return memo_of(self).get((files, json.dumps(dict(variant.inline))), lambda: self._render(variant, {}))
+
+    def experiment_cache(self, variant: Variant) -> Cache | None:
+        return None if variant.bound and self.templating(variant).missing else self._context.cache
 
     def drop_caches(self) -> None:
         forget(self)
