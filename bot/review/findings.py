@@ -51,9 +51,7 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
 
 
 def _may_have_patch(merged: MergedFault) -> bool:
-    return bool(
-        merged.lead.fault.mend or (merged.clusters and merged.rule.wording.strands and merged.lead.fault.values)
-    )
+    return bool(merged.lead.fault.mend or (merged.clusters and merged.rule.wording.strands))
 
 
 def _patches(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.experiments.patches.editing import applied
 from bot.experiments.patches.proposals import proposals_for
 from bot.model.facts import Experiment, Patch
-from bot.model.patches import Entry, MakeValue, Proposal
+from bot.model.patches import Entry, MakeValue, Proposal, Reindent
 from bot.model.review import Location
 from bot.review.examine import Comparison, Examined
 from bot.review.overrides import cluster_overrides
@@ -90,7 +90,10 @@ def _verified(comparison: Comparison, group: list[_Wish], may_drop: bool = True)
     """The group's patch. One that must keep the manifests and does not is tried again under other values paths."""
     tree, faults = comparison.sides.head.context.tree, tuple(wish.merged for wish in group)
     must_keep = all(isinstance(each.lead.fault.mend, MakeValue | None) for each in faults)
-    with_probes = any(each.rule.needs is Experiment.VALUES for each in faults)
+    # A patch that moves or adds a field may collide with a value that prints the same one.
+    with_probes = any(
+        each.rule.needs is Experiment.VALUES or isinstance(each.lead.fault.mend, Reindent) for each in faults
+    )
     for attempt in range(min(_ATTEMPTS, max(len(wish.proposals) for wish in group))):
         proposals = [wish.proposals[min(attempt, len(wish.proposals) - 1)] for wish in group]
         patch = applied(tree, proposals)

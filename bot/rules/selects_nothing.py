@@ -66,7 +66,8 @@ def _may_meet(workload: Workload, wanted: Requirement) -> bool:
     value = workload.pod_labels.get(wanted.key)
     # The selector may spell out the name of a real release, where the pod's label has ours.
     is_renamed = RELEASE_NAME in (value or "") and RELEASE_NAME not in "".join(wanted.values)
-    return wanted.matches(value) or is_renamed or wanted.key.startswith(_ADDED) or not workload.labels_known
+    is_added = wanted.key.startswith(_ADDED) or (not workload.native and wanted.key == "app.kubernetes.io/version")
+    return wanted.matches(value) or is_renamed or is_added or not workload.labels_known
 
 
 def _fault(workload: Workload, field: str, topology_key: str, selector: Term | None, what: str) -> Fault:

@@ -13,6 +13,10 @@ from tests.support.cases import run_cli
 from tests.support.repos import START, Repo, rules_of
 
 VALUES, WEB = "charts/app/values.yaml", "charts/app/templates/web.yaml"
+SPREAD = """\
+  topologySpreadConstraints:
+    - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}}
+"""
 CLUSTERS = "clusters:\n  homelab: {home: true, nodes: clusters/homelab.yaml}\n  staging: {nodes: clusters/staging.yaml}"
 
 
@@ -144,7 +148,7 @@ def test_a_new_value_has_a_comment_in_the_style_of_its_file(repo, comment, expec
                 + "  nodeSelector:\n    {{- toYaml .Values.nodeSelector | nindent 4 }}\n"
             },
         ),
-        ("invalid-constraint", {WEB: START[WEB] + "  tolerations:\n    - {operator: Exists}\n", VALUES: "{}"}),
+        ("invalid-constraint", {WEB: START[WEB] + SPREAD, VALUES: "{}"}),
         ("ignored-value", {VALUES: "nodeSelector: {}\ntopologySpreadConstraints: []\n"}),
         (
             "ignored-value",
@@ -157,6 +161,11 @@ def test_a_patch_mends_the_finding(repo, rule, files):
     review = repo.propose(files)
     assert set(rules_of(review)) == {rule}
     assert rules_of(mended(repo, review)) == []
+
+
+def test_a_field_is_not_moved_to_where_it_would_overwrite_a_value(repo):
+    review = repo.propose({WEB: START[WEB] + "  tolerations:\n    - {operator: Exists}\n"})
+    assert (rules_of(review), patches(review)) == (["invalid-constraint"], [])
 
 
 def test_a_write_that_fails_leaves_every_file_as_it_was(repo, monkeypatch):
