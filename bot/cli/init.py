@@ -12,6 +12,7 @@ from bot.clusters.discovery import Found, find_clusters
 from bot.config import NAME
 from bot.git import Repository, Tree
 from bot.git.tree import glob_matches, is_within
+from bot.render.manifests.files import KUSTOMIZATION_NAMES
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.sources.private_charts import private_charts
@@ -25,6 +26,10 @@ _NO_CLUSTERS = """\
 # clusters:
 #   home: {home: true, nodes: clusters/home.yaml}
 #   cloud: {preset: eks}
+"""
+_WITHOUT_INVENTORY = """\
+# A cluster without an inventory is matched against no node. Give it the `nodes` or `pools` that are its own:
+# `placement-bot snapshot -o clusters/NAME.yaml` writes them.
 """
 _POLICY = """\
 # portable_labels: [example.com/*]    # labels that all your clusters have
@@ -56,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError(f"{target} exists; --stdout shows a new one, and --force replaces it")
         target.unlink()
     target.write_text(text, encoding="utf-8")
-    print(f"Wrote {target}. Charts: {len(charts)}. Clusters: {len(clusters)}. GitOps folders: {len(folders)}.")
+    print(f"Wrote {target}. Charts: {len(charts)}. Inventories: {len(clusters)}. GitOps folders: {len(folders)}.")
     print("Try it with `placement-bot audit`, then commit it to opt this repository in.")
     return 0
 
@@ -81,14 +86,16 @@ def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: lis
         yield f"# GitOps folders. Each is judged against the cluster whose `paths` hold it, else home:\n{entries}"
     whole = [each for each in clusters if not each.is_partial]
     home = next((each for each in whole if len(whole) == 1 or re.match("home|main$|prod", each.name)), None)
-    others = _other_clusters([each.name for each in whole], folders)
+    names = [each.name for each in whole]
+    others = _other_clusters(names, folders) or _cluster_folders(tree, names, folders)
     several = folders if len(whole) + len(others) > 1 else []
     entries = "".join(_cluster(tree, each, each is home, several) for each in whole)
     entries += "".join(
         f"  {_quoted(name)}: {{paths: {_list([path])}}}  # no inventory was found\n" for name, path in others.items()
     )
+    entries += _WITHOUT_INVENTORY if others else ""
     entries += "" if home else "# Give one `home: true`. It runs the sources that no cluster's `paths` hold.\n"
-    yield f"clusters:\n{entries}" if whole else _NO_CLUSTERS
+    yield f"clusters:\n{entries}" if whole or others else _NO_CLUSTERS
     if partial := [path for each in clusters if each.is_partial for path in each.pools]:
         yield f"# NodePools are only part of a cluster. Add them beside its `nodes`:\n#     pools: {_list(partial)}\n"
     yield _POLICY
@@ -109,6 +116,16 @@ def _other_clusters(names: list[str], folders: list[str]) -> dict[str, str]:
         and (name := posixpath.basename(path)) not in (*names, *_SHARED)
         and (parts & inside[own] or posixpath.dirname(own).startswith("cluster"))
     }
+
+
+def _cluster_folders(tree: Tree, names: list[str], folders: list[str]) -> dict[str, str]:
+    """The folders of `clusters/` that share a file's name with another, as in Flux's layout, less the found ones."""
+    held: dict[str, set[str]] = {}
+    for _, name, entry, *_ in (each.split("/") for each in tree.glob("clusters/*/**/*")):
+        if name not in _SHARED and any(is_within(each, f"clusters/{name}") for each in folders):
+            held.setdefault(name, set()).update({entry} - {*KUSTOMIZATION_NAMES, "README.md", "namespace.yaml"})
+    alike = (name for name in sorted(held) if any(held[name] & held[other] for other in held if other != name))
+    return {name: f"clusters/{name}" for name in alike if name not in names}
 
 
 def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:

@@ -106,6 +106,20 @@ def test_a_cluster_without_an_inventory_is_listed_so_that_it_is_not_judged_as_an
     }
 
 
+@pytest.mark.parametrize("inventory", [{}, {"clusters/home.yaml": START["clusters/staging.yaml"]}])
+def test_the_clusters_of_fluxs_layout_are_listed_though_no_inventory_has_their_name(tmp_path, inventory):
+    files = {f"clusters/{each}/apps.yaml": flux("apps", f"./apps/{each}") for each in ("production", "staging")}
+    found = initialised(tmp_path, files | inventory)
+    assert [found[each][-1] for each in ("production", "staging")] == [("clusters/production",), ("clusters/staging",)]
+    assert ("home" in found) == bool(inventory)
+
+
+def test_the_parts_of_one_cluster_are_not_taken_for_clusters(tmp_path):
+    files = {f"clusters/{each}/{each}.yaml": flux(each, f"./{each}") for each in ("apps", "infrastructure")}
+    files |= {f"clusters/{each}/kustomization.yaml": f"resources: [{each}.yaml]" for each in ("apps", "infrastructure")}
+    assert initialised(tmp_path, files) == {}
+
+
 @pytest.mark.parametrize(
     ("more", "portable"),
     [
