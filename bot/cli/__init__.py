@@ -19,7 +19,7 @@ COMMANDS = {
     "snapshot": "write a trimmed inventory, fit to commit",
     "serve": "run the bot",
     "setup": "connect the bot to a forge",
-    "doctor": "check the bot's credentials, tools and database",
+    "doctor": "check the programs, config and inventories, and a server's settings",
 }
 
 

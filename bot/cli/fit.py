@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         "--nodes", action="append", metavar="FILE", help="an inventory in any format; may be repeated"
     )
     inventory.add_argument("--preset", choices=PRESETS, help="a fresh cluster of this platform")
-    parser.add_argument("--format", choices=report.FORMATS, default="text")
+    parser.add_argument("--format", choices=report.FORMATS, default="text", help="default: %(default)s")
     levels = [*map(str, Severity), "never"]
     parser.add_argument("--fail-on", choices=levels, help="the lowest severity that gives exit code 1")
 

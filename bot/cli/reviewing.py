@@ -31,7 +31,7 @@ def add_repository_flags(parser: ArgumentParser) -> None:
 def add_review_flags(parser: ArgumentParser) -> None:
     add_repository_flags(parser)
     parser.add_argument("--head", metavar="REV", help="the revision to review (default: the working tree)")
-    parser.add_argument("--format", choices=report.FORMATS, default="text")
+    parser.add_argument("--format", choices=report.FORMATS, default="text", help="default: %(default)s")
     parser.add_argument("--fail-on", choices=[*_LEVELS, "never"], help="the lowest severity that gives exit code 1")
 
 

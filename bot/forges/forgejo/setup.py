@@ -62,7 +62,13 @@ def add_flags(parser: ArgumentParser) -> None:
         "It reads PLACEMENT_FORGEJO_URL and PLACEMENT_FORGEJO_TOKEN. Adding a webhook takes an administrator: "
         "unless the bot's account is one, set PLACEMENT_FORGEJO_ADMIN_TOKEN too. That token is not saved."
     )
-    parser.add_argument("targets", nargs="+", type=_target, metavar="OWNER/REPO|ORG")
+    parser.add_argument(
+        "targets",
+        nargs="+",
+        type=_target,
+        metavar="OWNER/REPO|ORG",
+        help="a repository, or an organisation for all of its own",
+    )
 
 
 async def set_up(session: ClientSession, flags: Namespace) -> None:
