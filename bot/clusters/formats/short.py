@@ -1,5 +1,6 @@
 """The short form: what a person types, and what `snapshot` writes."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -51,6 +52,7 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
     int: ("a whole number", ("value", "priority")),
     bool: ("true or false", ("default", "globalDefault", "bound", "scoped")),
 }
+_BOOLEAN = re.compile("(?i)true|yes|on|false|no|off")
 _KEYWORDS = {
     "accessModes": ("ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany", "ReadOnlyMany"),
     "phase": ("Pending", "Available", "Bound", "Released", "Failed"),
@@ -71,7 +73,7 @@ def read(file: File) -> Inventory | None:
     for key in top:
         if key not in _TOP:
             raise file.error(f'unknown key "{key}"; {did_you_mean(key, _TOP)}', reader.line(key))
-    if top.get("version", VERSION) != VERSION:
+    if str(top.get("version", VERSION)) != str(VERSION):
         raise file.error(f"this release reads version {VERSION} only; upgrade placement-bot", reader.line("version"))
     observed = is_true(top.get("observed"))
     inventory = Inventory(
@@ -200,6 +202,9 @@ def _allocatable(raw: Raw) -> dict[str, int]:
 
 
 def _entry(raw: Raw, index: int) -> Raw:
+    # Scalars keep their spelling, so `True` and `no` arrive as text.
+    spelt = (key for key in _TYPES[bool][1] if _BOOLEAN.fullmatch(str(raw.get(key))))
+    raw = {**raw, **{key: is_true(raw[key]) for key in spelt}}
     _check_values(raw)
     return {**raw, "name": _name(raw)}
 
