@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import PodTerm, Requirement
-from bot.placement.nodes import Cluster
+from bot.placement.nodes import KUBERNETES, Cluster
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
 
@@ -30,6 +30,7 @@ class Variant:
     bound: bool = False  # meant for one cluster, so that cluster's own labels are intended
     cluster: str | None = None  # which one; it need not be listed
     expected: bool = False  # it must render: the config names it
+    scheduler: str = KUBERNETES  # the one that places its workloads
 
 
 class FileRole(StrEnum):

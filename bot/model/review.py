@@ -110,6 +110,7 @@ class Wording(NamedTuple):
     resolution: Resolution | None = None
     speaks_for: tuple[str, ...] = ()  # rules whose message is not shown beside this one's on the same subject
     strands: bool = False  # its fault can leave a workload without a node, which the headline then says first
+    stranded: str = "stay Pending"  # what that workload will then do
 
 
 class Finding(NamedTuple):

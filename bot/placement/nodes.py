@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from bot.placement.constraints import NODE_NAME, Requirement, Term, Toleration
 from bot.placement.quantities import Amounts
@@ -11,6 +11,7 @@ from bot.placement.state import ClusterState
 
 T = TypeVar("T")
 
+KUBERNETES = "kubernetes"
 ANY_NAME = Requirement(NODE_NAME, "Exists", on_field=True)
 
 
@@ -89,6 +90,8 @@ class Pool:
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
+    scheduler: ClassVar[str] = KUBERNETES
+
     name: str
     nodes: tuple[Node, ...]  # all that can take pods: observed nodes, and the pools that add to them
     keep_off: Mapping[str, str] = field(default_factory=dict)
@@ -100,6 +103,10 @@ class Cluster:
     tolerates_resources: bool = False  # it runs the ExtendedResourceToleration admission plugin
     notes: tuple[str, ...] = ()  # sentences on what its inventory leaves out
     _derived: dict[str, tuple[object, object, Any]] = field(default_factory=dict, repr=False)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.nodes
 
     def derived(self, name: str, source: object, build: Callable[[], T]) -> T:
         """A value built from the nodes and `source`. Copies of the cluster share it while both stay the same."""

@@ -100,11 +100,10 @@ def _effect(findings: list[Finding]) -> str:
         if fit.stranded and fit.cluster in each.clusters and each.wording.strands
     ]
     if stranded:
-        # These two make no pod that could be Pending.
-        podless = any(str(each.workload).startswith(("DaemonSet/", "PersistentVolume/")) for each, _ in stranded)
+        fates = {each.wording.stranded for each, _ in stranded}
         workloads = counted(_workloads(each for each, _ in stranded), "workload")
         clusters = listed(sorted(cluster for _, cluster in stranded))
-        return f"{workloads} will {'find no node' if podless else 'stay Pending'} on {clusters}"
+        return f"{workloads} will {fates.pop() if len(fates) == 1 else 'find no node'} on {clusters}"
     if (top := max(filter(None, (each.wording.headline for each in findings)), default=None)) is None:
         return ""
     same = [each for each in findings if each.wording.headline == top]

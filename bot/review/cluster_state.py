@@ -45,7 +45,7 @@ def with_cluster_state(scope: Scope, pairs: Sequence[Pair], always: bool = False
 
 def _summarised(pair: Pair, sides: Sides, is_reviewed: bool = True) -> _Deployed:
     def summaries(source: Source | None, side: Side | None) -> Summaries:
-        if source is None or side is None:
+        if source is None or side is None or not source.adds_to_state:
             return {}
         names = {each.name for each in side.clusters}
         found: dict[str, list[ClusterState]] = {}

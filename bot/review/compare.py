@@ -11,11 +11,13 @@ SameLine = Callable[[MergedFault, MergedFault], bool]  # whether a fault at base
 
 
 def compare(before: Faults, after: Faults) -> Iterator[tuple[MergedFault, Status]]:
-    """Each fault with its status. One is also new when its severity rises or it reaches another cluster."""
+    """Each fault with its status. One is also new when it is renewed, graver, or on another cluster."""
     for key, new in after.items():
         old = before.get(key)
         if old and (spread := next((each for each in new.sightings if _reaches_further(each, old, new)), None)):
             yield new._replace(sightings=(spread, *(each for each in new.sightings if each is not spread))), Status.NEW
+        elif any(each.fault.renewed for each in new.sightings):
+            yield new, Status.NEW
         else:
             yield new, Status.EXISTING if old and new.severity <= old.severity else Status.NEW
     yield from ((old, Status.RESOLVED) for key, old in before.items() if key not in after)

@@ -12,6 +12,7 @@ from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
 from bot.review.overrides import values_file
 from bot.review.run_rules import FaultKey, MergedFault
+from bot.schedulers import scheduler_named
 from bot.support import parallel
 from bot.support.cache import digest
 
@@ -87,7 +88,9 @@ def finding_of(
     fix: Fix | None = None,
 ) -> Finding:
     """`identity` is that of the source, and a part of the id."""
-    fault = merged.lead.fault
+    (fault, facts), wording = merged.lead, merged.rule.wording
+    if facts and fault.workload:
+        wording = wording._replace(stranded=scheduler_named(facts.variant.scheduler).stranded(fault.workload))
     by_cluster = {each.cluster: each for each, _ in reversed(merged.reported) if each.reason or each.detail}
     sentences = tuple(
         ClusterSentence(cluster or "", text, in_table)
@@ -113,7 +116,7 @@ def finding_of(
         summary=summary,
         sentences=sentences,
         remedy=merged.rule.remedy,
-        wording=merged.rule.wording,
+        wording=wording,
     )
 
 

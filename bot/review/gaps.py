@@ -6,6 +6,7 @@ from bot.config import NAME
 from bot.git import Changed
 from bot.model.review import Skip
 from bot.review.examine import Examined
+from bot.schedulers import scheduler_named
 from bot.support import limits
 from bot.support.words import code, listed
 
@@ -36,5 +37,5 @@ def gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
             elif before and before.clusters:
                 yield Skip(source, f"it is now bound to {code(variant.cluster)}, which has no inventory")
         for workload in facts.workloads:
-            if fields := listed(map(code, workload.unknown)):
-                yield Skip(source, f"the {fields} of {code(workload)} depends on something that cannot be known here")
+            earlier = before.effective_by_key.get(workload.key) if before else None
+            yield from (Skip(source, *each) for each in scheduler_named(variant.scheduler).unchecked(workload, earlier))

@@ -31,6 +31,8 @@ def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> 
     if workload is None:
         return runner.source.anchor(runner.variant)
     if isinstance(where, Clue):
+        if line := runner.source.line_of(runner.variant, workload, where.field, where.text, where.near):
+            return line
         if where.text == where.field and (line := overriding_line(runner, workload, where.field)):
             return line
         if match := locate(runner, workload, where.field, where.text, where.near):

@@ -19,7 +19,7 @@ from bot.support import values
 def cluster_overrides(examined: Examined, workloads: Collection[str]) -> dict[str, list[Entry]]:
     """For each cluster on which one of those workloads lacks a label, the entries that free it there."""
     found: dict[str, list[Entry]] = {}
-    for facts in examined.variants:
+    for facts in (each for each in examined.variants if each.evidence.origins):
         for workload in (each for each in facts.effective_workloads if each.key in workloads):
             verdicts = {cluster.name: match_nodes(workload, cluster) for cluster in facts.listed}
             # A label that no listed cluster has is a slip, which an override would only hide.

@@ -7,8 +7,8 @@ from bot.config import Config
 from bot.model.facts import Facts
 from bot.model.review import Severity
 from bot.placement.constraints import UNKNOWN
-from bot.placement.nodes import Cluster
-from bot.rules import all_rules
+from bot.placement.nodes import KUBERNETES, Cluster
+from bot.rules import rules_for
 from bot.rules.base import Fault, Rule
 
 
@@ -60,25 +60,24 @@ class MergedFault(NamedTuple):
 Faults = dict[FaultKey, MergedFault]
 
 
-def active_rules(policy: Config) -> list[Rule]:
-    """The rules that the config does not turn off."""
-    return [rule for rule in all_rules().values() if policy.rules.get(rule.name, rule.severity) is not None]
+def active_rules(policy: Config, scheduler: str = KUBERNETES) -> list[Rule]:
+    """The scheduler's rules that the config does not turn off."""
+    return [rule for rule in rules_for(scheduler).values() if policy.rules.get(rule.name, rule.severity) is not None]
 
 
 def check_variants(variants: Iterable[Facts], policy: Config) -> Faults:
     """The faults of one source on one side."""
-    rules = [rule for rule in active_rules(policy) if not rule.on_clusters]
-    return _merged(found for facts in variants for found in _check(facts, rules))
+    return _merged(each for facts in variants for each in _check(facts, active_rules(policy, facts.variant.scheduler)))
 
 
 def check_clusters(clusters: Iterable[Cluster], policy: Config) -> Faults:
     """The faults of the inventories themselves."""
-    rules = [rule for rule in active_rules(policy) if rule.on_clusters]
-    return _merged((rule, Sighting(fault, None)) for each in clusters for rule in rules for fault in rule.check(each))
+    checks = ((rule, each) for each in clusters for rule in active_rules(policy, each.scheduler) if rule.on_clusters)
+    return _merged((rule, Sighting(fault, None)) for rule, each in checks for fault in rule.check(each))
 
 
 def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
-    applicable = (rule for rule in rules if rule.on_switches or not facts.switch)
+    applicable = (rule for rule in rules if not rule.on_clusters and (rule.on_switches or not facts.switch))
     found = [(rule, fault) for rule in applicable for fault in rule.check(facts) if not _is_made_up(fault)]
     outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
     for rule, fault in found:
@@ -96,8 +95,8 @@ def _workload_key(fault: Fault) -> str:
 
 
 def _merged(found: Iterable[tuple[Rule, Sighting]]) -> Faults:
-    groups: dict[FaultKey, list[Sighting]] = {}
+    groups: dict[FaultKey, tuple[Rule, list[Sighting]]] = {}
     for rule, each in found:
         key = FaultKey(rule.name, "" if rule.by_subject else _workload_key(each.fault), each.fault.subject)
-        groups.setdefault(key, []).append(each)
-    return {key: MergedFault(all_rules()[key.rule], key, tuple(group)) for key, group in groups.items()}
+        groups.setdefault(key, (rule, []))[1].append(each)
+    return {key: MergedFault(rule, key, tuple(group)) for key, (rule, group) in groups.items()}

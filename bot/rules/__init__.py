@@ -28,3 +28,8 @@ def all_rules() -> "Mapping[str, Rule]":
     for name in rule_names():
         import_module(f"{__name__}.{name.replace('-', '_')}")
     return {name: RULES[name] for name in rule_names()}
+
+
+def rules_for(scheduler: str) -> "Mapping[str, Rule]":
+    """The rules for that scheduler's workloads. Those of any but Kubernetes are in the file `_<scheduler>.py`."""
+    return all_rules() if scheduler == "kubernetes" else import_module(f"{__name__}._{scheduler}").RULES

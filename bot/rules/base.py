@@ -50,6 +50,7 @@ class Fault:
     advice: str = ""
     example: Values | None = None  # YAML that goes with the advice
     silent: bool = False  # another finding says it already; it is kept only so that it does not pass for resolved
+    renewed: bool = False  # the change makes it bite, so it is new even if base had it too
 
     def text(self, clusters: Iterable[str] = ()) -> str:
         """The message, for a fault that affects those clusters."""

@@ -7,6 +7,7 @@ from bot.git import Changed
 from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Rendering, Templating
 from bot.model.review import Location, Values
+from bot.placement.workloads import Workload
 from bot.support.cache import Cache
 
 
@@ -15,6 +16,7 @@ class Source(ABC):
 
     name: str  # as findings name it; unique on its side
     identity: str  # what stays the same when its files move; part of a finding's id
+    adds_to_state = True  # what it deploys can decide where the workloads of other sources fit
 
     @abstractmethod
     def is_affected(self, changed: Changed) -> bool:
@@ -58,6 +60,10 @@ class Source(ABC):
     def anchor_of(self, variant: Variant, template: str) -> Location:
         """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
+
+    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+        """The line with `text` that feeds a field of the workload, where the source knows without an experiment."""
+        return None
 
     def namespace_of(self, stated: str) -> str:
         """The namespace of a rendered object that states this one, or none. Empty where it is not known."""

@@ -174,7 +174,10 @@ def test_a_patch_is_shown_as_its_changed_lines():
         (review(base=None), "No findings in 1 source"),
         (review(changes=(CHANGE,)), "Placement changes for 1 workload, no new findings"),
         (INCIDENT, "1 workload will stay Pending on staging: hardcoded node.webgrip.io/pool at _helpers.tpl:41"),
-        (review(HOME_ONLY._replace(workload="DaemonSet/agent")), "1 workload will find no node on staging: "),
+        (
+            review(HOME_ONLY._replace(wording=HOME_ONLY.wording._replace(stranded="find no node"))),
+            "1 workload will find no node on staging: ",
+        ),
         (
             review(HOME_ONLY._replace(fits=(), severity=Severity.WARNING)),
             "1 workload can run only on one site's nodes: ",
