@@ -14,6 +14,7 @@ COMMANDS = {
     "check": "review the change from a base revision to a head",
     "audit": "report every finding at one revision",
     "fix": "apply the verified patches to the working tree",
+    "map": "show where everything can run",
     "fit": "match plain manifests against an inventory",
     "init": "write a .placement.yaml for this repository",
     "snapshot": "write a trimmed inventory, fit to commit",

@@ -2,13 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 
-from bot.cli.reviewing import add_review_flags, finish, options_of, with_threshold
-from bot.review import audit
+from bot.cli.reviewing import add_drain_flag, add_review_flags, finish, running, with_threshold
+from bot.review import audit, audit_drain
 
 
 def configure(parser: ArgumentParser) -> None:
     add_review_flags(parser)
+    add_drain_flag(parser)
 
 
 def run(arguments: Namespace) -> int:
-    return finish(with_threshold(audit(arguments.repo, arguments.head, options_of(arguments)), arguments), arguments)
+    with running(arguments) as options:
+        if arguments.without:
+            review = audit_drain(arguments.repo, arguments.without, arguments.head, options)
+        else:
+            review = audit(arguments.repo, arguments.head, options)
+    return finish(with_threshold(review, arguments), arguments)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from bot.cli.reviewing import add_review_flags, finish, options_of, with_threshold
+from bot.cli.reviewing import add_review_flags, finish, running, with_threshold
 from bot.model.review import Review
 from bot.review import review
 from bot.support.errors import UserError
@@ -16,7 +16,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     def reviewed(base: str | None, head: str | None) -> Review:
-        return with_threshold(review(arguments.repo, base, head, options_of(arguments)), arguments)
+        with running(arguments) as options:
+            return with_threshold(review(arguments.repo, base, head, options), arguments)
 
     if not arguments.post:
         return finish(reviewed(arguments.base, arguments.head), arguments)

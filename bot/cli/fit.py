@@ -11,6 +11,7 @@ from bot.clusters import read_file, read_files
 from bot.clusters.assembly import assemble
 from bot.clusters.presets import PRESETS
 from bot.model.review import Outcome, Severity
+from bot.report.progress import progress
 from bot.report.text import printable
 from bot.review.fit import Fit, fit
 from bot.support.errors import UserError
@@ -34,7 +35,9 @@ def run(arguments: Namespace) -> int:
     cluster = assemble(arguments.preset or Path(arguments.nodes[0]).stem, inventories)
     if not cluster.nodes:
         raise UserError(f"{', '.join(arguments.nodes)}: no node, and no pool that can have one")
-    review, fits = fit(dict(map(_manifest, arguments.files)), cluster)
+    manifests = dict(map(_manifest, arguments.files))
+    with progress(sys.stderr):
+        review, fits = fit(manifests, cluster)
     review = with_threshold(review, arguments)
     if arguments.format == "json":
         workloads = [

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from bot.cli.reviewing import add_repository_flags, options_of
+from bot.cli.reviewing import add_repository_flags, running
 from bot.model.review import Severity
 from bot.report.text import printable
 from bot.review.repairing import repair
@@ -17,7 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    result = repair(arguments.repo, arguments.ids, options_of(arguments))
+    with running(arguments) as options:
+        result = repair(arguments.repo, arguments.ids, options)
     if arguments.dry_run:
         sys.stdout.write(result.fix.patch or "")
     else:

@@ -13,6 +13,7 @@ from bot.config import NAME
 from bot.git import Repository, Tree
 from bot.git.tree import glob_matches, is_within
 from bot.render.manifests.files import KUSTOMIZATION_NAMES
+from bot.report.progress import progress
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.sources.private_charts import private_charts
@@ -47,9 +48,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     repository = Repository(arguments.repo)
-    tree = repository.tree(None)
-    charts, clusters, folders = _charts(tree), find_clusters(tree), _gitops_folders(tree)
-    text = "\n".join(_sections(tree, charts, clusters, folders))
+    with progress(sys.stderr):
+        tree = repository.tree(None)
+        charts, clusters, folders = _charts(tree), find_clusters(tree), _gitops_folders(tree)
+        text = "\n".join(_sections(tree, charts, clusters, folders))
     if arguments.stdout:
         sys.stdout.write(text)
         return 0

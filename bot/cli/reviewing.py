@@ -3,12 +3,14 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bot import report
 from bot.model.options import LiveCluster, Options, offline_in
 from bot.model.review import Outcome, Review, Severity
-from bot.report.terminal import progress
+from bot.report.progress import progress
 from bot.support.dirs import data_dir
 
 _LEVELS = {str(level): level for level in Severity}
@@ -35,12 +37,28 @@ def add_review_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--fail-on", choices=[*_LEVELS, "never"], help="the lowest severity that gives exit code 1")
 
 
-def options_of(arguments: Namespace) -> Options:
+def add_drain_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="[CLUSTER/]NODE",
+        help="as if this node or pool were drained; may be repeated",
+    )
+
+
+@contextmanager
+def running(arguments: Namespace) -> Iterator[Options]:
+    """The options of a run. Its progress shows until the block ends."""
+    with progress(sys.stderr) as show:
+        yield _options_of(arguments)._replace(progress=show)
+
+
+def _options_of(arguments: Namespace) -> Options:
     return Options(
         config_file=arguments.config,
         offline=arguments.offline or offline_in(os.environ),
         cache_dir=None if arguments.no_cache else data_dir() / "cache",
-        progress=progress(sys.stderr),
         live={name: LiveCluster(context) for name, _, context in (each.rpartition("=") for each in arguments.context)},
     )
 

@@ -8,6 +8,7 @@ from bot.clusters import read_files
 from bot.clusters.live import observe
 from bot.clusters.snapshot import snapshot
 from bot.model.options import LiveCluster
+from bot.report.progress import progress
 from bot.support.errors import UserError
 
 
@@ -25,7 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.files:
         inventories = read_files(arguments.files)
     else:
-        inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
+        with progress(sys.stderr):
+            inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
         for note in inventories[0].notes:
             print(f"placement-bot: {note}", file=sys.stderr)
     if not any(each.nodes or each.declarations for each in inventories):

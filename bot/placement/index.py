@@ -17,6 +17,7 @@ class Index:
         self.positions = {node.name: at for at, node in enumerate(self.nodes)}
         self.all: Nodes = (1 << len(self.nodes)) - 1
         self.cordoned = self._set(at for at, node in enumerate(self.nodes) if node.cordoned)
+        self.drained = self._set(at for at, node in enumerate(self.nodes) if node.drained)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
         self.uncertain = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
         tainted = defaultdict(list)

@@ -163,9 +163,9 @@ class Verdict:
         counts: Counter[str] = Counter()
         for refusal, nodes in self.first_refusals():
             counts[self.clause(refusal)] += nodes.bit_count()
-        parts = [f"{count} {_conjugated(clause, count)}" for clause, count in counts.most_common(2 * _LISTED)]
+        parts = [f"{count} {conjugated(clause, count)}" for clause, count in counts.most_common(2 * _LISTED)]
         if rest := sum(count for _, count in counts.most_common()[2 * _LISTED :]):
-            parts.append(f"{rest} {_conjugated('fail for other reasons', rest)}")
+            parts.append(f"{rest} {conjugated('fail for other reasons', rest)}")
         reasons = ", ".join(parts)
         for _, requirement in () if self.feasible or self.cluster.private else self.missing:
             if nearest := nearest_label(requirement, self.index):
@@ -217,7 +217,7 @@ class Verdict:
 
     def counted_clause(self, refusal: Refusal, nodes: Nodes) -> str:
         """Such as "2 have too little `cpu`"."""
-        return f"{nodes.bit_count()} {_conjugated(self.clause(refusal), nodes.bit_count())}"
+        return f"{nodes.bit_count()} {conjugated(self.clause(refusal), nodes.bit_count())}"
 
     def clause(self, refusal: Refusal) -> str:
         """What is wrong with the refused nodes, in the plural."""
@@ -251,10 +251,11 @@ def node_verdicts(verdict: Verdict) -> list[tuple[str, str]]:
         clause = verdict.clause(refusal)
         groups[clause] = groups.get(clause, 0) | nodes
     return sorted(
-        (node.name, _conjugated(why, 1)) for why, nodes in groups.items() for node in verdict.index.members(nodes)
+        (node.name, conjugated(why, 1)) for why, nodes in groups.items() for node in verdict.index.members(nodes)
     )
 
 
-def _conjugated(clause: str, count: int) -> str:
+def conjugated(clause: str, count: int) -> str:
+    """A refusal's clause, for that many nodes."""
     verb, _, rest = clause.partition(" ")
     return f"{_SINGULAR.get(verb, verb)} {rest}" if clause and count == 1 else clause

@@ -50,6 +50,7 @@ class Node:
     is_pool: bool = False
     size: int | None = 1  # how many nodes it can stand for; None: any number
     allocatable: Amounts = field(default_factory=dict, hash=False)  # empty: unknown
+    drained: bool = False  # taken to be out of service. Unlike a cordon, nothing tolerates that
 
     def value(self, key: str, on_field: bool = False) -> str | None:
         """The value of a label or field, where it is known."""

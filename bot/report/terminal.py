@@ -1,58 +1,40 @@
-"""The review for a person at a terminal, and progress while it runs."""
+"""The review for a person at a terminal."""
 
 import os
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from bot.model.review import Change, ClusterFit, Outcome, Review, Severity
 from bot.report.caveats import caveat
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
 from bot.report.items import Item, sort
-from bot.report.text import clipped, listed, printable
+from bot.report.progress import is_terminal
+from bot.report.text import listed, printable
 from bot.report.verdict import headline, outlook, tally
 
-_BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
-_SEVERITY = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}
-_OUTCOME = {Outcome.FAILED: _RED, Outcome.UNCHECKED: _YELLOW, Outcome.PASSED: _GREEN}
-_DIFF = {"+": _GREEN, "-": _RED, "@": _DIM}
-_ERASE = "\r\x1b[K"
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
+_SEVERITY = {Severity.ERROR: RED, Severity.WARNING: YELLOW, Severity.NOTE: CYAN}
+_OUTCOME = {Outcome.FAILED: RED, Outcome.UNCHECKED: YELLOW, Outcome.PASSED: GREEN}
+_DIFF = {"+": GREEN, "-": RED, "@": DIM}
 
 Line = tuple[str, str]  # its text and its colour
 
 
 def as_text(review: Review, stream: TextIO) -> str:
-    coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR")
-    lines = ((_inert(text), colour) for text, colour in _lines(review))
+    return painted(_lines(review), stream)
+
+
+def painted(plain: Iterable[Line], stream: TextIO) -> str:
+    """The lines as they should be written to `stream`: in colour if it is a terminal, and harmless anywhere."""
+    coloured = is_terminal(stream) and not os.environ.get("NO_COLOR")
+    lines = ((_inert(text), colour) for text, colour in plain)
     return "".join(f"\x1b[{colour}m{text}\x1b[0m\n" if coloured and colour else f"{text}\n" for text, colour in lines)
-
-
-def progress(stream: TextIO, delay: float = 1.0) -> Callable[[int, int, str], None]:
-    """A callback for `Options.progress`. It shows after `delay` seconds, and erases itself at the last source."""
-    start = time.monotonic()
-    shown = False
-
-    def show(done: int, total: int, latest: str) -> None:
-        nonlocal shown
-        if done < total and time.monotonic() - start >= delay and _is_terminal(stream):
-            width = os.get_terminal_size(stream.fileno()).columns or 80
-            stream.write(_ERASE + clipped(printable(f"{done}/{total} {latest}"), width - 1))
-            shown = True
-        elif shown:
-            stream.write(_ERASE)
-        stream.flush()
-
-    return show
 
 
 def _inert(line: str) -> str:
     """The line, changed so that neither a terminal nor a CI runner (`::name::`, `##[name]`) finds a command in it."""
     return re.sub(r"^( *:)(?=:)|(##)(?=\[)", r"\1\2 ", printable(line).rstrip())
-
-
-def _is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _lines(review: Review) -> Iterator[Line]:
@@ -65,28 +47,28 @@ def _lines(review: Review) -> Iterator[Line]:
         advised.update([rule] if general else [])
         yield from _item(item, str(item.lead.severity), _SEVERITY[item.lead.severity], general)
     for item in items.remaining:
-        yield from _item(item, "still there", _YELLOW)
-    yield from _section("Resolved", (_brief(item) for item in items.resolved))
-    yield from _section("Acknowledged", (_brief(item) for item in items.acknowledged))
-    yield from _section("Placement changes", (line for group in alike(review.changes) for line in _change(group)))
-    yield from _section("Already there", (_brief(item) for item in items.existing))
-    yield from _section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in review.skipped))
-    yield from ((notice, _YELLOW) for notice in review.notices)
+        yield from _item(item, "still there", YELLOW)
+    yield from section("Resolved", (_brief(item) for item in items.resolved))
+    yield from section("Acknowledged", (_brief(item) for item in items.acknowledged))
+    yield from section("Placement changes", (line for group in alike(review.changes) for line in _change(group)))
+    yield from section("Already there", (_brief(item) for item in items.existing))
+    yield from section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in review.skipped))
+    yield from ((notice, YELLOW) for notice in review.notices)
     counted = [each.fits for each in items.new + items.remaining] + [each.fits for each in review.changes]
     if sentence := caveat(fit for fits in counted for fit in fits):
-        yield sentence, _DIM
+        yield sentence, DIM
     if patches := {each.fix.patch for each in items.new if each.fix.patch}:
         yield f"`placement-bot fix` applies the {'patch' if len(patches) == 1 else 'patches'}. {outlook(review)}", ""
     verdict = headline(review)
     counts = tally(each for each in review.findings if each.counts)
     if counts not in verdict:
         verdict += f" ({counts})"
-    colour = _YELLOW if items.new and review.outcome is Outcome.PASSED else _OUTCOME[review.outcome]
-    yield f"{'Failed: ' if review.outcome is Outcome.FAILED else ''}{verdict}", f"{_BOLD};{colour}"
+    colour = YELLOW if items.new and review.outcome is Outcome.PASSED else _OUTCOME[review.outcome]
+    yield f"{'Failed: ' if review.outcome is Outcome.FAILED else ''}{verdict}", f"{BOLD};{colour}"
 
 
 def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Line]:
-    yield f"{item.location or item.lead.source}: {label}: {_ids(item)}", f"{_BOLD};{colour}"
+    yield f"{item.location or item.lead.source}: {label}: {_ids(item)}", f"{BOLD};{colour}"
     yield from _indented((message, "") for message in item.beside_table)
     if item.others:
         yield f"  Also {listed(item.others, 10)}.", ""
@@ -95,7 +77,7 @@ def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Li
     if advice := fix.advice or general:
         yield f"  {advice}", ""
     if fix.example:
-        yield from _indented(((line, _CYAN) for line in yaml_lines(fix.example)), 2)
+        yield from _indented(((line, CYAN) for line in yaml_lines(fix.example)), 2)
     if item.patch_shown_for:
         yield f"  The patch above, for {item.patch_shown_for}, is for this too.", ""
     elif fix.patch:
@@ -104,7 +86,7 @@ def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Li
     if fix.values:
         where = f", in {listed(fix.values_files)}" if fix.values_files else ""
         yield f"  This override frees the workload{where}:", ""
-        yield from _indented(((line, _CYAN) for line in yaml_lines(fix.values)), 2)
+        yield from _indented(((line, CYAN) for line in yaml_lines(fix.values)), 2)
     yield "", ""
 
 
@@ -132,16 +114,16 @@ def _fits(fits: tuple[ClusterFit, ...]) -> Iterator[Line]:
     for fit in fits:
         was = f" (was {fit.before})" if fit.before and fit.before != fit.after else ""
         why = f": {fit.why}" if fit.why and fit.stranded else ""
-        yield f"{fit.cluster:{width}}  {fit.after or 'not there'}{was}{why}", _RED if fit.stranded else ""
+        yield f"{fit.cluster:{width}}  {fit.after or 'not there'}{was}{why}", RED if fit.stranded else ""
 
 
 def _diff(lines: list[str]) -> Iterator[Line]:
     return ((line, _DIFF.get(line[:1], "")) for line in lines)
 
 
-def _section(title: str, lines: Iterable[Line]) -> list[Line]:
+def section(title: str, lines: Iterable[Line]) -> list[Line]:
     body = list(_indented(lines))
-    return [(title, _BOLD), *body, ("", "")] if body else []
+    return [(title, BOLD), *body, ("", "")] if body else []
 
 
 def _indented(lines: Iterable[Line], levels: int = 1) -> Iterator[Line]:

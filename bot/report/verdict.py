@@ -28,9 +28,8 @@ def headline(review: Review) -> str:
     if review.undeployed and review.base is not None:
         parts.append(f"{counted(len(review.undeployed), 'changed file')} not deployed")
     if not parts:
-        parts.append(
-            f"no findings in {counted(len(review.sources), 'source')}" if review.sources else "nothing to review"
-        )
+        none = "no new findings" if review.findings else "no findings"
+        parts.append(f"{none} in {counted(len(review.sources), 'source')}" if review.sources else "nothing to review")
     sentence = ", ".join(parts)
     return sentence[0].upper() + sentence[1:]
 

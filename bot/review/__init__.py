@@ -4,7 +4,7 @@ They block, may be called from several threads, and raise UserError where they c
 it turns out to need, since start-up is much of a small review.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bot.git import Repository
@@ -42,6 +42,15 @@ def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, bas
     from bot.review.scope import Scope
 
     return review_of(Scope(Revisions.of_one(repo, head, options, base)))
+
+
+@aliases.one_budget()
+def audit_drain(repo: Repo, nodes: Sequence[str], head: str | None = None, options: Options = _DEFAULTS) -> Review:
+    """Every finding at one revision without those nodes. Only what their loss brings is new."""
+    from bot.review.draining import review_of_drain
+    from bot.review.scope import Scope
+
+    return review_of_drain(Scope(Revisions.of_one(repo, head, options)), nodes)
 
 
 @aliases.one_budget()

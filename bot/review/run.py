@@ -22,21 +22,30 @@ from bot.support import limits, parallel
 
 T = TypeVar("T")
 
-_NO_SOURCE = "No Helm chart, overlay, Flux or Argo CD object, helmfile or manifest was found, so nothing was checked."
+NO_SOURCE = "No Helm chart, overlay, Flux or Argo CD object, helmfile or manifest was found, so nothing was checked."
 
 
 def examine_each(
     scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T], budget: PatchBudget | None = None
 ) -> list[T]:
-    """The result of `use` for each pair. Its renders are then dropped, so that memory stays flat."""
-    progress, lock, done = scope.revisions.options.progress, threading.Lock(), []
+    """The result of `use` for the comparison of each pair."""
 
-    def one(pair: Pair) -> T:
+    def examined(pair: Pair) -> T:
         try:
-            result = use(examine_pair(pair, scope.sides, scope.revisions.policy))
+            return use(examine_pair(pair, scope.sides, scope.revisions.policy))
         finally:
             if budget:
                 budget.finish(pair.lineage)
+
+    return for_each(scope, pairs, examined)
+
+
+def for_each(scope: Scope, pairs: Sequence[Pair], work: Callable[[Pair], T]) -> list[T]:
+    """The result of `work` for each pair. Its renders are then dropped, so that memory stays flat."""
+    progress, lock, done = scope.revisions.options.progress, threading.Lock(), []
+
+    def one(pair: Pair) -> T:
+        result = work(pair)
         for source in filter(None, (pair.before, pair.after)):
             source.drop_caches()
         with lock:
@@ -55,7 +64,11 @@ def review_of(
     patches: float = limits.PATCHES,
 ) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
-    pairs = with_cluster_state(scope, scope.pairs() if pairs is None else pairs)
+    return judged(scope, with_cluster_state(scope, scope.pairs() if pairs is None else pairs), patches_for, patches)
+
+
+def judged(scope: Scope, pairs: Sequence[Pair], patches_for: Collection[str] | None, patches: float = 0) -> Review:
+    """The review of those sources, against clusters that have their state."""
     files = coverage.candidates(scope)
     budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)
     results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget)
@@ -65,13 +78,13 @@ def review_of(
     unmatched = {cluster for each in results for cluster in each.without_inventory}
     findings = [*_cluster_findings(scope), *(each for result in results for each in result.findings)]
     notices = (
-        coverage.without_inventory(unmatched, bool(scope.sides.head.clusters)) if scope.has_sources else [_NO_SOURCE]
+        coverage.without_inventory(unmatched, bool(scope.sides.head.clusters)) if scope.has_sources else [NO_SOURCE]
     )
     empty = scope.revisions.empty_review()
     return empty._replace(
         findings=tuple(sorted(findings, key=_gravest_first)),
         changes=tuple(each for result in results for each in result.changes),
-        skipped=_distinct(
+        skipped=distinct_skips(
             [*(each for result in results for each in (*scope.sides.skipped, *result.gaps)), *unread.skipped]
         ),
         undeployed=unread.undeployed,
@@ -123,7 +136,7 @@ def _gravest_first(finding: Finding) -> tuple[Any, ...]:
     return list(Status).index(finding.status), -finding.severity, finding.source, finding.location or (), finding.rule
 
 
-def _distinct(skips: Iterable[Skip]) -> tuple[Skip, ...]:
+def distinct_skips(skips: Iterable[Skip]) -> tuple[Skip, ...]:
     """Each skip once. It counts as unchecked if it does so in any variant."""
     found: dict[tuple[str, str], bool] = {}
     for source, reason, unchecked in skips:

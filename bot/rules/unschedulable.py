@@ -58,22 +58,20 @@ def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: 
     refusal = max(blocking, key=lambda each: (each.nodes & allowed).bit_count())
     if adds_nodes(verdict) and refusal.reason is not Reason.VOLUME:
         return
+    tie = next((clue(need, verdict) for need in suspects(verdict)), None) if refusal.reason is Reason.DRAINED else None
     before = verdict_before(facts, workload, verdict)
     # A managed cluster may have a pool that scales from zero, which no list of nodes shows.
     unsure = refusal.reason is Reason.RESOURCE and verdict.cluster.tolerates_resources
     unless = ", unless an autoscaler adds a node for it" if unsure else ""
+    effect = "gets no running pod" if workload.is_daemon else "has no node" if workload.is_volume else "stays Pending"
     is_resized = (
         refusal.reason is Reason.RESOURCE and before and before.workload.resources != verdict.workload.resources
     )
     yield Fault(
         workload,
         refusal.subject,
-        (
-            f"{named(workload)} {'gets no running pod' if workload.is_daemon else 'stays Pending'} on ",
-            CLUSTERS,
-            f"{unless}.",
-        ),
-        where=(not is_resized and added_need(verdict, before)) or refusal_clue(refusal, verdict, before),
+        (f"{named(workload)} {effect} on ", CLUSTERS, f"{unless}."),
+        where=tie or (not is_resized and added_need(verdict, before)) or refusal_clue(refusal, verdict, before),
         cluster=verdict.cluster.name,
         reason=f"{on(verdict)} it fits {verdict.count}: {verdict.why}.",
         detail=_numbers(verdict, refusal, allowed),

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
-from bot.report.terminal import as_text, progress
+from bot.report.progress import progress
+from bot.report.terminal import as_text
 from tests.report.reviews import INCIDENT, review, saying
+from tests.support.loopback import eventually
 
 
 class Screen(io.StringIO):
@@ -55,16 +57,18 @@ def test_finding_no_source_is_said_plainly():
     assert text == "No chart was found.\nNothing to review\n"
 
 
-def test_progress_erases_itself(screen):
-    show = progress(screen, delay=0)
-    show(1, 2, "charts/\x1bweb")
-    show(2, 2, "charts/api")
-    assert screen.getvalue() == "\r\x1b[K1/2 charts/\\x1bweb\r\x1b[K"
+def test_progress_shows_before_the_first_source_is_done_and_erases_itself(screen):
+    with progress(screen, delay=0) as show:
+        eventually(lambda: "Working" in screen.getvalue())
+        show(1, 2, "charts/\x1bweb")
+        eventually(lambda: "1 of 2 sources done: charts/\\x1bweb" in screen.getvalue())
+    assert screen.getvalue().endswith("\r\x1b[K")
+    assert "\n" not in screen.getvalue()
 
 
 def test_progress_is_silent_on_a_short_run_and_in_a_pipe(screen):
     pipe = io.StringIO()
-    for show in progress(screen, delay=3600), progress(pipe, delay=0):
-        show(1, 2, "charts/web")
-        show(2, 2, "charts/api")
+    with progress(screen, delay=3600) as first, progress(pipe, delay=0) as second:
+        first(1, 2, "charts/web")
+        second(1, 2, "charts/web")
     assert screen.getvalue() == pipe.getvalue() == ""

@@ -9,6 +9,7 @@ from bot.placement.nodes import Taint
 
 
 class Reason(Enum):
+    DRAINED = auto()  # it is one of the nodes of `--without`
     CORDONED = auto()
     NOT_READY = auto()
     TAINT = auto()

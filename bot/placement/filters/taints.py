@@ -11,6 +11,7 @@ from bot.placement.workloads import Workload
 
 def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
     """The kubelet still checks NoExecute taints for a pod that skips the scheduler."""
+    yield Refusal(Reason.DRAINED, index.drained, "are drained", subject="drain")
     tolerations = tolerations_of(workload)
     if not workload.skips_scheduler and not any(map(CORDON.tolerated_by, tolerations)):
         yield Refusal(Reason.CORDONED, index.cordoned, "are cordoned")
