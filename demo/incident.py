@@ -80,3 +80,17 @@ FIX = {
     ),
     VALUES: BASE[VALUES] + "  nodeSelector:\n    node.webgrip.io/pool: worker\n",
 }
+
+
+def _app(kind, name, **pod):
+    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": name, "image": name}], **pod}}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template}
+    return yaml.safe_dump({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+
+
+# What else the homelab runs, for its map.
+NEIGHBOURS = {
+    "apps/kustomization.yaml": "namespace: home\nresources: [logs.yaml, zigbee.yaml]\n",
+    "apps/logs.yaml": _app("DaemonSet", "logs"),
+    "apps/zigbee.yaml": _app("Deployment", "zigbee", nodeSelector={"kubernetes.io/hostname": "nuc-1"}),
+}

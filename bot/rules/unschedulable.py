@@ -55,7 +55,11 @@ def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: 
         yield from _stranded_replica(facts, workload, verdict)
         return
     blocking = [each for each in verdict.refusals if each.reason in STATE and each.reason is not Reason.NOT_ADMITTED]
-    refusal = max(blocking, key=lambda each: (each.nodes & allowed).bit_count())
+    # A drain is to blame only where nothing else keeps the workload off the nodes that its labels allow.
+    refusal = max(
+        (each for each in blocking if each.nodes & allowed),
+        key=lambda each: (each.reason is not Reason.DRAINED, (each.nodes & allowed).bit_count()),
+    )
     if adds_nodes(verdict) and refusal.reason is not Reason.VOLUME:
         return
     tie = next((clue(need, verdict) for need in suspects(verdict)), None) if refusal.reason is Reason.DRAINED else None

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -85,3 +86,9 @@ def test_a_drain_tells_what_loses_its_last_node_from_what_had_none(tmp_path):
     assert printed.endswith(
         "Without `a` and `b`, 1 workload has nowhere to go on `home`; 1 workload has no node either way on `home`\n"
     )
+
+
+def test_the_manuals_example_is_the_demos_map(tmp_path):
+    repo = Repo(tmp_path, incident.BASE | incident.CONSTANT | incident.NEIGHBOURS)
+    manual = (Path(__file__).parents[2] / "docs/map.md").read_text()
+    assert f"```text\n{run_cli('map', '--repo', repo.path).stdout}```" in manual

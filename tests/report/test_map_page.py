@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.cases import run_cli
-from tests.support.estates import estate, node, workload
+from tests.support.estates import HOST, estate, node, workload
 from tests.support.firefox import firefox_up, show
 
 MARKUP = "\"'></script><img src=x><b id=planted>"
@@ -28,8 +28,11 @@ def page(tmp_path_factory):
         workload(MARKUP, nodeSelector={"gpu": MARKUP}),
     ]
     broken = {"chart/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n", "chart/templates/a.yaml": "{{ end }}"}
-    repo = estate(folder / "repo", [*nodes, node(MARKUP, taints=["a=b:NoSchedule"], allocatable=size)], objects, broken)
-    (folder / "map.html").write_text(run_cli("map", "--repo", repo.path, "--format=html").stdout, encoding="utf-8")
+    odd = node(MARKUP, {HOST: "odd"}, taints=["a=b:NoSchedule"], allocatable=size)
+    repo = estate(folder / "repo", [*nodes, odd], objects, broken)
+    answer = run_cli("map", "--repo", repo.path, "--format=html")
+    assert (answer.code, answer.stderr) == (0, "")
+    (folder / "map.html").write_text(answer.stdout, encoding="utf-8")
     return folder / "map.html"
 
 

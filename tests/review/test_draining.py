@@ -100,3 +100,8 @@ def test_replicas_that_keep_apart_lose_one(tmp_path):
     assert found(drained(estate(tmp_path, NODES, [workload("db", replicas=3, affinity=apart)]), "a")) == {
         ("Deployment/db", "replicas-dont-fit", "warning", "new")
     }
+
+
+def test_what_was_too_large_for_the_node_anyway_is_not_new(tmp_path):
+    repo = estate(tmp_path, [node("a", allocatable=SIZE)], [workload("db", memory="9Gi")])
+    assert found(drained(repo, "a")) == {("Deployment/db", "unschedulable", "error", "existing")}
