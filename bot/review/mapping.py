@@ -22,12 +22,12 @@ from bot.review.cluster_state import with_cluster_state
 from bot.review.draining import NO_INVENTORY, local_data, nodes_named, without_nodes
 from bot.review.examine import Examined, observe_on
 from bot.review.gaps import gaps_of
-from bot.review.node_counts import untold
 from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
 from bot.review.run import NO_SOURCE, distinct_skips, for_each
 from bot.review.scope import Scope
 from bot.review.sides import Side
+from bot.schedulers import scheduler_named
 from bot.support import aliases
 from bot.support.errors import UserError
 from bot.support.words import code, listed
@@ -152,7 +152,7 @@ def _cluster_map(cluster: Cluster, entries: Sequence[_Entry]) -> ClusterMap:
         cluster.name,
         tuple(tuple(nodes[at] for at in positions(column)) for column in columns),
         tuple(sorted(rows, key=lambda row: (row.fitting, row.standing, row.namespace, row.workload, row.source))),
-        untold(cluster),
+        scheduler_named(cluster.scheduler).untold(cluster),
         "pods" in cluster.state.listed,
     )
 
