@@ -1,9 +1,13 @@
 """Where everything at one revision can run. Texts are plain, with `code` in backticks."""
 
+from collections.abc import Collection, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from bot.model.review import Skip
+from bot.placement.index import Nodes
+from bot.placement.nodes import Cluster
+from bot.placement.workloads import Workload
 
 
 class Standing(IntEnum):
@@ -18,7 +22,7 @@ class Standing(IntEnum):
 
 class MapNode(NamedTuple):
     name: str
-    room: str = ""  # such as "2 cpu, 4Gi memory", where that is known
+    room: str = ""  # such as "2 cpu, 4Gi memory free", where that is known
     is_pool: bool = False
     drained: bool = False
 
@@ -47,7 +51,6 @@ class ClusterMap(NamedTuple):
     columns: tuple[tuple[MapNode, ...], ...]
     rows: tuple[Row, ...]  # those with the fewest nodes first
     untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
-    knows_pods: bool  # the nodes' room is what is free, and not all that they have
 
     @property
     def size(self) -> int:
@@ -59,3 +62,29 @@ class Map(NamedTuple):
     clusters: tuple[ClusterMap, ...]
     skipped: tuple[Skip, ...]
     notices: tuple[str, ...]
+
+
+class Survey(NamedTuple):
+    """One workload on one cluster, before the columns are known. Bit i of a set stands for the i-th `MapNode`."""
+
+    nodes: Nodes  # those that take it
+    refused: tuple[tuple[str, Nodes], ...]  # each reason, in the plural, with the nodes for which it is the first
+    lasting: tuple[Nodes, ...]  # the same sets for empty nodes. They decide the columns
+    standing: Standing
+    remark: str = ""
+    fitting_before: int | None = None
+
+
+class Surveyor(Protocol):
+    """What the map and `--without` ask of a scheduler."""
+
+    def nodes(self, cluster: Cluster) -> Sequence[MapNode]: ...
+
+    def survey(self, workload: Workload, cluster: Cluster) -> Survey:
+        """The verdict of each node, on the cluster as it stands."""
+
+    def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str]:
+        """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them."""
+
+    def at_risk(self, workload: Workload, cluster: Cluster) -> str:
+        """A clause on the workload's data that may be lost with a drained node, or nothing."""

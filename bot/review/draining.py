@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.model.review import Review, Severity, Skip, Status
-from bot.placement.drain import Drain, drain, local_claims_at_risk
-from bot.placement.nodes import Cluster
-from bot.placement.workloads import Workload
 from bot.review.cluster_state import with_cluster_state
 from bot.review.run import judged
 from bot.review.scope import Scope
 from bot.review.sides import Side
+from bot.schedulers import surveyor_named
 from bot.support.errors import UserError
-from bot.support.words import code, counted, listed, nearest
+from bot.support.words import code, listed, nearest
 
 NO_INVENTORY = (
     "no cluster has an inventory. `placement-bot init` finds declared nodes, and `placement-bot snapshot` records live "
@@ -30,7 +28,9 @@ def nodes_named(side: Side, names: Sequence[str]) -> dict[str, set[str]]:
     """The nodes by cluster. A name without a cluster stands for that node in each cluster that has one."""
     if names and not side.clusters:
         raise UserError(f"--without: {NO_INVENTORY}")
-    everything = [(each.name, node.name) for each in side.clusters for node in each.nodes]
+    everything = [
+        (each.name, node.name) for each in side.clusters for node in surveyor_named(each.scheduler).nodes(each)
+    ]
     found: dict[str, set[str]] = {}
     for name in names:
         matches = [(cluster, node) for cluster, node in everything if name in (node, f"{cluster}/{node}")]
@@ -45,15 +45,13 @@ def nodes_named(side: Side, names: Sequence[str]) -> dict[str, set[str]]:
 
 
 def without_nodes(side: Side, nodes: dict[str, set[str]]) -> Drained:
-    drains = {each.name: drain(each, nodes[each.name]) for each in side.clusters if each.name in nodes}
-    clusters = tuple(drains[each.name].cluster if each.name in drains else each for each in side.clusters)
-    return Drained(replace(side, clusters=clusters), tuple(_notice(each, nodes[name]) for name, each in drains.items()))
-
-
-def local_data(workload: Workload, cluster: Cluster) -> str:
-    """A clause on the workload's claims that may be lost with a drained node, or nothing."""
-    claims = listed(code(each.name) for each in local_claims_at_risk(workload, cluster))
-    return claims and f"the volume of {claims} is on one node's own disk, and the inventory does not tell which"
+    clusters, notices = [], []
+    for cluster in side.clusters:
+        if names := nodes.get(cluster.name):
+            cluster, outcome = surveyor_named(cluster.scheduler).drain(cluster, names)
+            notices.append(f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}: {outcome}.")
+        clusters.append(cluster)
+    return Drained(replace(side, clusters=tuple(clusters)), tuple(notices))
 
 
 def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
@@ -75,16 +73,5 @@ def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
 def _unknown_volumes(side: Side) -> Iterator[Skip]:
     for cluster in side.clusters:
         for workload in cluster.state.deployed:
-            if doubt := local_data(workload, cluster):
+            if doubt := surveyor_named(cluster.scheduler).at_risk(workload, cluster):
                 yield Skip(str(workload), f"on {code(cluster.name)}, {doubt}")
-
-
-def _notice(done: Drain, names: set[str]) -> str:
-    cluster, evicted = done.cluster, len(done.moved) + len(done.pending)
-    opening = f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}"
-    if "pods" not in cluster.state.listed:
-        return f"{opening}: its inventory lists no running pods, so the room for those that must move is not checked."
-    moving = f"{opening}: {counted(evicted, 'running pod')} must move"
-    if pods := listed((code(f"{pod.namespace}/{pod.name}") for pod in done.pending), 12):
-        return f"{moving}, and no node is left for {len(done.pending)}: {pods}."
-    return f"{moving}, and each finds room." if evicted else f"{opening}: no running pod has to move."

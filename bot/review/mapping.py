@@ -1,25 +1,21 @@
 """Match every workload of one revision against every node. No experiment runs, and no rule."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from bot.model.map import Cell, ClusterMap, Map, MapNode, Row, Standing
+from bot.model.map import Cell, ClusterMap, Map, Row, Standing, Survey
 from bot.model.review import Skip
 from bot.placement.grid import MOST_COLUMNS, columns_of
-from bot.placement.index import Nodes, index_of, positions
-from bot.placement.matching import conjugated, match_nodes
+from bot.placement.index import Nodes, positions
+from bot.placement.matching import conjugated
 from bot.placement.nodes import Cluster
-from bot.placement.quantities import rounded
-from bot.placement.room import match_now
-from bot.placement.running import RunningPods
-from bot.placement.validation import RELEASE_KINDS
 from bot.placement.workloads import Workload
 from bot.review import coverage
 from bot.review.binding import bind
 from bot.review.cluster_state import with_cluster_state
-from bot.review.draining import NO_INVENTORY, local_data, nodes_named, without_nodes
+from bot.review.draining import NO_INVENTORY, nodes_named, without_nodes
 from bot.review.examine import Examined, observe_on
 from bot.review.gaps import gaps_of
 from bot.review.pairing import Pair
@@ -27,27 +23,15 @@ from bot.review.revisions import Revisions
 from bot.review.run import NO_SOURCE, distinct_skips, for_each
 from bot.review.scope import Scope
 from bot.review.sides import Side
-from bot.schedulers import scheduler_named
+from bot.schedulers import scheduler_named, surveyor_named
 from bot.support import aliases
 from bot.support.errors import UserError
-from bot.support.words import code, listed
-
-
-class _Match(NamedTuple):
-    """One workload on one cluster, before the columns are known."""
-
-    nodes: Nodes
-    refused: tuple[tuple[str, Nodes], ...]  # each reason, in the plural, with the nodes whose first it is
-    lasting: tuple[Nodes, ...]  # the sets of nodes that refuse it for one reason whatever runs on them
-    standing: Standing
-    remark: str
-    fitting_before: int | None = None
 
 
 class _Entry(NamedTuple):
     cluster: str
     row: Row  # without its cells
-    match: _Match
+    match: Survey
 
 
 class _Mapped(NamedTuple):
@@ -65,7 +49,7 @@ def map_of(revisions: Revisions, without: Sequence[str] = ()) -> Map:
     nodes = nodes_named(scope.sides.head, without)
     pairs = with_cluster_state(scope, scope.pairs())
     side, drained = without_nodes(scope.sides.head, nodes)
-    results = for_each(scope, pairs, partial(_mapped, scope, side))
+    results = for_each(scope, pairs, partial(_mapped, scope, side, nodes))
     read = {file for each in results for file in each.files_read}
     unread = coverage.unread(side.context, (file for file in coverage.candidates(scope) if file not in read))
     skipped = distinct_skips([*scope.sides.skipped, *(gap for each in results for gap in each.gaps), *unread.skipped])
@@ -80,16 +64,17 @@ def map_of(revisions: Revisions, without: Sequence[str] = ()) -> Map:
     )
 
 
-def _mapped(scope: Scope, side: Side, pair: Pair) -> _Mapped:
+def _mapped(scope: Scope, side: Side, drained: Collection[str], pair: Pair) -> _Mapped:
     source, whole = pair.source, scope.sides.head
     observation = observe_on(source, side, source.name, scope.revisions.policy, ())
     variants = bind(observation.variants, side)
-    found: dict[tuple[str, str, str, _Match], list[str]] = {}
+    found: dict[tuple[str, str, str, Survey], list[str]] = {}
     for facts, earlier in zip(variants, bind(observation.variants, whole), strict=True):
         for cluster, before in zip(facts.clusters, earlier.clusters, strict=True):
             for workload in facts.effective_workloads:
                 name = f"{workload} ({workload.part})" if workload.part else str(workload)
-                key = cluster.name, name, workload.namespace, _compared(workload, cluster, before)
+                survey = _compared(workload, cluster, before if cluster.name in drained else None)
+                key = cluster.name, name, workload.namespace, survey
                 found.setdefault(key, []).append(facts.variant.name)
     ways = Counter(key[:3] for key in found)
     entries = []
@@ -107,68 +92,41 @@ def _mapped(scope: Scope, side: Side, pair: Pair) -> _Mapped:
     )
 
 
-def _compared(workload: Workload, cluster: Cluster, before: Cluster) -> _Match:
-    """The match on the cluster, and what the drain did to it, if there is one."""
-    now = _match(workload, cluster)
-    if not index_of(cluster).drained:
+def _compared(workload: Workload, cluster: Cluster, before: Cluster | None) -> Survey:
+    """The survey of the cluster. `before` is the same cluster without the drain, if there is one."""
+    surveyor = surveyor_named(cluster.scheduler)
+    now = surveyor.survey(workload, cluster)
+    if before is None:
         return now
-    was = _match(workload, before)
-    if was.nodes and not now.nodes:
-        return now._replace(standing=Standing.LOSES_ALL, fitting_before=was.nodes.bit_count())
-    if now.standing is Standing.PLACED and (doubt := local_data(workload, cluster)):
+    was = surveyor.survey(workload, before).nodes.bit_count()
+    if was and not now.nodes:
+        now = now._replace(standing=Standing.LOSES_ALL)
+    elif now.standing is Standing.PLACED and (doubt := surveyor.at_risk(workload, cluster)):
         now = now._replace(standing=Standing.NOT_CHECKED, remark=doubt)
-    return now._replace(fitting_before=was.nodes.bit_count()) if was.nodes.bit_count() > now.nodes.bit_count() else now
-
-
-def _match(workload: Workload, cluster: Cluster) -> _Match:
-    verdict, placed = match_now(workload, cluster, keep_own=False)
-    refused = tuple((verdict.clause(refusal), nodes) for refusal, nodes in verdict.first_refusals())
-    lasting = tuple(nodes for _, nodes in match_nodes(workload, cluster).first_refusals())
-    standing, remark = Standing.PLACED, ""
-    if workload.kind in RELEASE_KINDS:
-        standing, remark = Standing.NOT_CHECKED, "its chart was not rendered, so only its values count"
-    elif workload.unknown:
-        standing, remark = Standing.NOT_CHECKED, f"its {listed(map(code, workload.unknown))} cannot be known here"
-    if not verdict.feasible:
-        standing, remark = Standing.NO_NODE, "; ".join(filter(None, (verdict.why, remark)))
-    # The pods of a Job take turns.
-    elif placed < workload.replicas and not workload.is_daemon and workload.kind != "Job":
-        standing, remark = Standing.SHORT, f"there is room for {placed} of {workload.replicas} replicas"
-    return _Match(verdict.nodes, refused, lasting, standing, remark)
+    return now._replace(fitting_before=was) if was > now.nodes.bit_count() else now
 
 
 def _cluster_map(cluster: Cluster, entries: Sequence[_Entry]) -> ClusterMap:
-    index, matches = index_of(cluster), [each.match for each in entries]
+    nodes, matches = surveyor_named(cluster.scheduler).nodes(cluster), [each.match for each in entries]
+    drained = sum(1 << at for at, node in enumerate(nodes) if node.drained)
+    pools = sum(1 << at for at, node in enumerate(nodes) if node.is_pool)
     distinctions = (
-        [index.drained, index.pools],
-        [nodes for each in matches for nodes in each.lasting],
+        [drained, pools],
+        [some for each in matches for some in each.lasting],
         # Free room differs from node to node, so in a large cluster it would only make arbitrary groups.
-        [each.nodes for each in matches] if len(index.nodes) <= MOST_COLUMNS else [],
+        [each.nodes for each in matches] if len(nodes) <= MOST_COLUMNS else [],
     )
-    columns = columns_of(index.all, distinctions)
-    nodes = dict(enumerate(_nodes(cluster)))
+    columns = columns_of((1 << len(nodes)) - 1, distinctions)
     rows = (row._replace(cells=tuple(_cell(match, column) for column in columns)) for _, row, match in entries)
     return ClusterMap(
         cluster.name,
         tuple(tuple(nodes[at] for at in positions(column)) for column in columns),
         tuple(sorted(rows, key=lambda row: (row.fitting, row.standing, row.namespace, row.workload, row.source))),
         scheduler_named(cluster.scheduler).untold(cluster),
-        "pods" in cluster.state.listed,
     )
 
 
-def _nodes(cluster: Cluster) -> Iterator[MapNode]:
-    capacity = RunningPods(cluster)
-    for at, node in enumerate(index_of(cluster).nodes):
-        if cluster.private:
-            yield MapNode(f"node {at + 1}", "", node.is_pool, node.drained)
-            continue
-        free = {name: capacity.free(at, name) for name in ("cpu", "memory")}
-        room = ", ".join(f"{rounded(name, amount)} {name}" for name, amount in free.items() if amount is not None)
-        yield MapNode(node.name, "" if node.drained else room, node.is_pool, node.drained)
-
-
-def _cell(match: _Match, column: Nodes) -> Cell:
+def _cell(match: Survey, column: Nodes) -> Cell:
     counts: Counter[str] = Counter()
     for clause, nodes in match.refused:
         counts[clause] += (nodes & column).bit_count()

@@ -38,7 +38,7 @@ def _cluster(cluster: ClusterMap) -> Iterator[Line]:
         yield from _table(cluster, titles)
         yield "", ""
     for name, column in zip(titles, cluster.columns, strict=True):
-        nodes = [f"{node.name} ({text})" if (text := about(node, cluster)) else node.name for node in column]
+        nodes = [f"{node.name} ({text})" if (text := about(node)) else node.name for node in column]
         if nodes != [name]:
             members = listed(nodes, _NODES_NAMED)
             yield (members if name == column[0].name else f"{name}: {members}"), DIM

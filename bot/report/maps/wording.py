@@ -48,10 +48,9 @@ def title(column: Sequence[MapNode]) -> str:
     return column[0].name + (f" +{len(column) - 1}" if len(column) > 1 else "")
 
 
-def about(node: MapNode, cluster: ClusterMap) -> str:
+def about(node: MapNode) -> str:
     """What there is to say of a node beside its name, or nothing."""
-    room = node.room and f"{node.room} {'free' if cluster.knows_pods else 'in all'}"
-    return ", ".join(filter(None, ("drained" * node.drained, "a pool" * node.is_pool, room)))
+    return ", ".join(filter(None, ("drained" * node.drained, "a pool" * node.is_pool, node.room)))
 
 
 def share(row: Row, cluster: ClusterMap) -> str:
