@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
-from bot.gotemplate.symbols import ANY, Guard, overlaps, paths
+from bot.gotemplate.symbols import ANY, Guard, paths
 from bot.model.facts import ValuePath
 from bot.placement.constraints import FILLER
 from bot.support import values
@@ -55,15 +55,15 @@ def _shaped(runner: VariantRunner, path: ValuePath, value: Any) -> Any:
     is_collection = value in ([conditions.ENTRY], {FILLER: conditions.ENTRY})
     if not (is_collection or (value is True and values.get(runner.values, path) is None)):
         return value
-    uses = [use for use in runner.analysis.uses if len(use.path) >= len(path) and overlaps(use.path, path)]
-    below = [use.path[len(path) :] for use in uses if len(use.path) > len(path)]
+    reads = runner.analysis.reads_within(path)
+    below = [rest for rest, _ in reads if rest]
     if isinstance(value, list):
         return value if any(rest[1:] for rest in below) else [FILLER]
     if any(rest[0] != ANY for rest in below):
         return {FILLER: FILLER}  # a section, which only has to be there
     if is_collection or below:
         return {FILLER: conditions.ENTRY if any(rest[1:] for rest in below) else FILLER}
-    return FILLER if any(use.printed for use in uses) else value
+    return FILLER if any(printed for _, printed in reads) else value
 
 
 def tested_paths(guards: Iterable[Guard]) -> Iterator[ValuePath]:

@@ -74,11 +74,24 @@ class TemplateAnalysis:
     required_values: list[RequiredValue] = field(default_factory=list)
     unresolved: set[str] = field(default_factory=set)  # field names that were read from something unknown
     complete: bool = True
+    _printing: dict[ValuePath, list[Use]] = field(default_factory=dict)
 
     def printing(self, path: ValuePath) -> list[Use]:
         """The uses that print that value, a part of it, or what holds it."""
-        near = (use for first in dict.fromkeys((path[:1], (ANY,), ())) for use in self._printed_by_start.get(first, ()))
-        return [use for use in near if overlaps(use.path, path)]
+        if path not in self._printing:
+            starts = dict.fromkeys((path[:1], (ANY,), ()))
+            near = (use for first in starts for use in self._printed_by_start.get(first, ()))
+            reads = (read for first in starts for read, _ in self._reads_by_start.get(first, ()))
+            matching = {read for read in reads if overlaps(read, path)}
+            self._printing[path] = [use for use in near if (use.path in matching)]
+        return self._printing[path]
+
+    def reads_within(self, path: ValuePath) -> list[tuple[ValuePath, bool]]:
+        """Each path that is read at or below that one, relative to it, and whether it is printed."""
+        near = (each for first in dict.fromkeys((path[:1], (ANY,))) for each in self._reads_by_start.get(first, ()))
+        return [
+            (read[len(path) :], printed) for read, printed in near if len(read) >= len(path) and overlaps(read, path)
+        ]
 
     def spans_of(self, top: str) -> list[TextSpan]:
         """The text spans that the template of that name reaches."""
@@ -86,7 +99,7 @@ class TemplateAnalysis:
 
     def own_guards(self, place: Place) -> tuple[Guard, ...]:
         """The guards of a place that stand inside its object, as opposed to those that switch the whole object."""
-        starts = (span.place.guards for span in self.spans_of(place.top.name) if _OBJECT.search(span.text))
+        starts = (span.place.guards for span in self._object_starts.get(place.top.name, ()))
         return place.guards[max((len(each) for each in starts if place.guards[: len(each)] == each), default=0) :]
 
     def uses_of(self, top: str) -> list[Use]:
@@ -95,6 +108,14 @@ class TemplateAnalysis:
     @cached_property
     def _printed_by_start(self) -> dict[ValuePath, list[Use]]:
         return _by(lambda use: use.path[:1], (use for use in self.uses if use.printed))
+
+    @cached_property
+    def _reads_by_start(self) -> dict[ValuePath, list[tuple[ValuePath, bool]]]:
+        return _by(lambda read: read[0][:1], dict.fromkeys((use.path, use.printed) for use in self.uses))
+
+    @cached_property
+    def _object_starts(self) -> dict[str, list[TextSpan]]:
+        return _by(lambda span: span.place.top.name, (span for span in self.spans if _OBJECT.search(span.text)))
 
     @cached_property
     def _spans_by_top(self) -> dict[str, list[TextSpan]]:

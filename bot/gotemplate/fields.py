@@ -23,7 +23,11 @@ _PRESET = re.compile(r"(pod|podAnti|node|anti)Affinity(Preset)?")
 
 def field_of(path: ValuePath) -> str | None:
     """The placement field that a value's name promises."""
-    name = path[-1] if path else None
+    return _field_named(path[-1]) if path else None
+
+
+@lru_cache(maxsize=4096)
+def _field_named(name: str | int) -> str | None:
     if name in _NAMES or name in AFFINITIES:
         return str(name)
     if f"{name}Name" in CLASSES:
@@ -38,6 +42,7 @@ def is_preset(path: ValuePath, value: Any) -> bool:
     return name in ("soft", "hard", "preferred", "required") and bool(_PRESET.fullmatch(str(path[-1])))
 
 
+@lru_cache(maxsize=16384)
 def placement_value(path: ValuePath) -> ValuePath:
     """The start of the path, up to the first placement value that it leads into. Empty if there is none."""
     return next((path[:end] for end in range(1, len(path) + 1) if field_of(path[:end])), ())

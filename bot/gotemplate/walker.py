@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -30,6 +30,7 @@ from bot.model.rendering import Template, Templating
 
 _STEPS = 400_000
 _DEPTH = 16
+_REPEATS = 6
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 _MUTATING = ("set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite")
 _SAME = ("deepCopy", "mustDeepCopy", "required")
@@ -86,6 +87,7 @@ class _Walker:
         self.called: set[str] = set()
         self.calls_by_computed_name = False
         self.steps = 0
+        self.repeats: Counter[object] = Counter()
         self.last_text = ""  # the literal text that stands right before the action that is being followed
         self.helpers = {
             node.source.split()[0].strip('"`'): (template, node.body)
@@ -96,7 +98,7 @@ class _Walker:
         }
 
     def start(self, template: Template, nodes: list[Node], *guards: Guard) -> None:
-        root, self.walked = Root(template.scope), {}
+        root, self.walked, self.repeats = Root(template.scope), {}, Counter()
         enabled = [
             Guard(Call("enabled", (Value(switch),)), True)
             for scope, switch in self.switches.items()
@@ -151,8 +153,12 @@ class _Walker:
 
     def use(self, symbol: Symbol, place: Place, node: Action | Block, printed: bool, **how: bool) -> None:
         if not isinstance(symbol, Literal):
-            found = paths(symbol, content=printed)
-            self.analysis.uses += (Use(path, place, node.line, printed, **how) for path in found)
+            for path in dict.fromkeys(paths(symbol, content=printed)):
+                # A helper that is called again and again shows nothing new after a few calls.
+                key = (path, printed, place.template.name, node.line, *how)
+                self.repeats[key] += 1
+                if self.repeats[key] <= _REPEATS:
+                    self.analysis.uses.append(Use(path, place, node.line, printed, **how))
 
     def commands(self, commands: Commands, place: Place, node: Action | Block) -> Symbol:
         piped: list[Symbol] = []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from bot.experiments.modes import Mode, mode_for, tested_paths
 from bot.experiments.runner import VariantRunner
@@ -13,6 +14,7 @@ from bot.model.facts import ValuePath
 from bot.support import values
 
 _MODES = 4
+_CONTEXTS = 200
 
 
 def printing_uses(runner: VariantRunner, probe: Probe) -> list[Use]:
@@ -22,8 +24,11 @@ def printing_uses(runner: VariantRunner, probe: Probe) -> list[Use]:
 def modes_of(runner: VariantRunner, probe: Probe) -> list[Mode]:
     """The modes that bring out another place where the value is printed, or text that would follow it."""
     fixed = {probe.path: probe.setting()}
-    modes = (mode_for(runner, guards, fixed) for guards in _contexts(runner, probe, exact=True))
-    return list({repr(mode.settings): mode for mode in modes if mode}.values())[:_MODES]
+    found: dict[str, Mode] = {}
+    for guards in islice(dict.fromkeys(_contexts(runner, probe, exact=True)), _CONTEXTS):
+        if len(found) < _MODES and (mode := mode_for(runner, guards, fixed)):
+            found.setdefault(repr(mode.settings), mode)
+    return list(found.values())
 
 
 def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
@@ -35,7 +40,7 @@ def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
             return runner
         relevant |= {
             probe.path,
-            *(path for guards in _contexts(runner, probe, exact=False) for path in tested_paths(guards)),
+            *tested_paths({guard for guards in _contexts(runner, probe, exact=False) for guard in guards}),
         }
     known = sorted({path[: path.index(ANY)] if ANY in path else path for path in relevant}, key=repr)
     return repr([(path, values.get(runner.values, path)) for path in known]), tuple(
@@ -48,7 +53,10 @@ def _contexts(runner: VariantRunner, probe: Probe, exact: bool) -> Iterator[tupl
     for use in printing_uses(runner, probe):
         if not exact or len(use.path) >= len(probe.path):
             yield use.place.guards
-            following = runner.memo.get((id(use), probe.field), partial(_continuations, runner, use, probe.field))
+            following = runner.memo.get(
+                (use.place.top.name, use.place.template.name, use.line, probe.field),
+                partial(_continuations, runner, use, probe.field),
+            )
             yield from (use.place.guards + each.place.guards for each in following)
 
 

@@ -35,13 +35,12 @@ def hindered(runner: VariantRunner, probe: Probe, is_silent: bool) -> Iterator[V
 def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use], at: Location) -> Iterator[ValueFault]:
     """The fault of a value that is printed only under a test of something that has nothing to do with it."""
     own = {probe.path: probe.setting()}
-    ways = [conditions.satisfying(use.place.guards, runner.values, own) or {} for use in uses]
-    needs = [
-        [path for path in way if _is_unrelated(runner, probe, use, path, way)]
-        for use, way in zip(uses, ways, strict=True)
-    ]
-    if not all(needs):
-        return
+    ways, needs = [], []
+    for use in uses:
+        ways.append(way := conditions.satisfying(use.place.guards, runner.values, own) or {})
+        needs.append([path for path in way if _is_unrelated(runner, probe, use, path, way)])
+        if not needs[-1]:
+            return
     rest = {path: value for path, value in ways[0].items() if path not in needs[0]}
     without = with_required_values(runner.switched(shaped(runner, rest))) if rest else runner
     rendering = without.probe(own)

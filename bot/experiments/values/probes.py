@@ -132,22 +132,27 @@ def _at_line(location: Location, path: ValuePath) -> Location:
 
 def _read_values(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Location]]:
     """The placement values that the chart's own templates print and that no values file sets, each with its line."""
-    uses = (use for use in runner.analysis.uses if use.place.template.file)
-    own = [use for use in uses if _is_own(runner, use.place.top.file, use.place.top.scope)]
+    for pattern, field, at in runner.memo.get("read values", lambda: list(_read_patterns(runner))):
+        if (path := _first_entry(runner.values, pattern)) and values.get(runner.values, path) is None:
+            yield path, field, at
+
+
+def _read_patterns(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Location]]:
     reads: dict[ValuePath, list[Use]] = {}
-    for use in own:
-        reads.setdefault(placement_value(use.path), []).append(use)
-    for pattern, readers in reads.items():
-        printed = next((use for use in readers if use.printed), None)
-        if not (printed and (field := field_of(pattern))):
-            continue
-        # With fields of its own, such as `nodeAffinity.key`, it has a shape that only the chart knows.
-        usual = {ANY, *(path[-1] for path, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
-        path = _first_entry(runner.values, pattern)
-        inner = (use.path[len(pattern) :] for use in readers)
-        is_usual = all(set(rest) <= usual or rest[0] == "Values" for rest in inner)  # the second is a slip in `with`
-        if is_usual and path and values.get(runner.values, path) is None:
-            yield path, field, Location(printed.place.template.file or "", printed.line)
+    for use in runner.analysis.uses:
+        if (pattern := placement_value(use.path)) and use.place.template.file:
+            reads.setdefault(pattern, []).append(use)
+    wholes = {use.path for use in runner.analysis.uses if use.printed and use.path}
+    for pattern, uses in reads.items():
+        own = (use for use in uses if use.printed and _is_own(runner, use.place.top.file, use.place.top.scope))
+        # What a helper prints and the template parses again may have any field. A path into that is only a guess.
+        is_guess = any(pattern[:end] in wholes for end in range(len(pattern)))
+        if not is_guess and (printed := next(own, None)) and (field := field_of(pattern)):
+            # With fields of its own, such as `nodeAffinity.key`, it has a shape that only the chart knows.
+            usual = {ANY, *(path[-1] for path, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
+            inner = (use.path[len(pattern) :] for use in uses)
+            if all(set(rest) <= usual or rest[0] == "Values" for rest in inner):  # the second is a slip in `with`
+                yield pattern, field, Location(printed.place.template.file or "", printed.line)
 
 
 def _first_entry(given: Values, pattern: ValuePath) -> ValuePath:
