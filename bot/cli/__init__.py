@@ -15,7 +15,7 @@ COMMANDS = {
     "audit": "report every finding at one revision",
     "fix": "apply the verified patches to the working tree",
     "map": "show where everything can run",
-    "fit": "match plain manifests against an inventory",
+    "fit": "match manifests or job files against an inventory",
     "init": "write a .placement.yaml for this repository",
     "snapshot": "write a trimmed inventory, fit to commit",
     "serve": "run the bot",

@@ -1,4 +1,4 @@
-"""Match plain manifests against an inventory: `helm template . | placement-bot fit - --nodes nodes.yaml`."""
+"""Match manifests or job files against an inventory: `helm template . | placement-bot fit - --nodes nodes.yaml`."""
 
 import json
 import sys
@@ -10,21 +10,27 @@ from bot.cli.reviewing import finish, with_threshold
 from bot.clusters import read_file, read_files
 from bot.clusters.assembly import assemble
 from bot.clusters.presets import PRESETS
-from bot.model.review import Outcome, Severity
+from bot.model.review import Outcome, Review, Severity
+from bot.placement.nodes import Cluster
 from bot.report.progress import progress
 from bot.report.text import printable
-from bot.review.fit import Fit, fit
+from bot.review.fit import Fit, fit, fit_rendered
+from bot.sources.job_files import job_name
 from bot.support.errors import UserError
 from bot.support.text import decode
 
+_NAMED = 3
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="manifests in YAML or JSON, or - for standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="manifests or job files, or - for standard input")
     inventory = parser.add_mutually_exclusive_group(required=True)
     inventory.add_argument(
         "--nodes", action="append", metavar="FILE", help="an inventory in any format; may be repeated"
     )
     inventory.add_argument("--preset", choices=PRESETS, help="a fresh cluster of this platform")
+    parser.add_argument("--var", action="append", default=[], metavar="NAME=VALUE", help="a variable of the job files")
+    parser.add_argument("--var-file", action="append", default=[], metavar="FILE", help="a var file for the job files")
     parser.add_argument("--format", choices=report.FORMATS, default="text", help="default: %(default)s")
     levels = [*map(str, Severity), "never"]
     parser.add_argument("--fail-on", choices=levels, help="the lowest severity that gives exit code 1")
@@ -33,11 +39,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     inventories = [PRESETS[arguments.preset]] if arguments.preset else read_files(arguments.nodes)
     cluster = assemble(arguments.preset or Path(arguments.nodes[0]).stem, inventories)
-    if not cluster.nodes:
+    if cluster.is_empty:
         raise UserError(f"{', '.join(arguments.nodes)}: no node, and no pool that can have one")
     manifests = dict(map(_manifest, arguments.files))
     with progress(sys.stderr):
-        review, fits = fit(manifests, cluster)
+        review, fits = _fit(manifests, cluster, arguments)
     review = with_threshold(review, arguments)
     if arguments.format == "json":
         workloads = [
@@ -51,6 +57,16 @@ def run(arguments: Namespace) -> int:
     return finish(review, arguments)
 
 
+def _fit(texts: dict[str, str], cluster: Cluster, arguments: Namespace) -> tuple[Review, list[Fit]]:
+    if cluster.scheduler == "nomad":
+        from bot.cli._job_files import read_jobs
+
+        return fit_rendered(read_jobs(texts, arguments.var_file, arguments.var), cluster)
+    if job := next((name for name, text in texts.items() if job_name(name, text) is not None), None):
+        raise UserError(f"{job} is a Nomad job, and the inventory is of Kubernetes; `snapshot --nomad` writes one")
+    return fit(texts, cluster)
+
+
 def _manifest(path: str) -> tuple[str, str]:
     name, data = ("stdin", sys.stdin.buffer.read()) if path == "-" else (path, read_file(path))
     return name, decode(data, name)
@@ -58,7 +74,8 @@ def _manifest(path: str) -> tuple[str, str]:
 
 def _line(each: Fit) -> str:
     verdict, workload = each.verdict, each.verdict.workload
-    nodes = f": {verdict.names(verdict.nodes)}".replace("`", "") if verdict.feasible else ""
+    more = f" and {len(verdict.fits) - _NAMED} more" if len(verdict.fits) > _NAMED else ""
+    nodes = f": {', '.join(verdict.fits[:_NAMED])}{more}" if verdict.feasible else ""
     short = verdict.feasible and not workload.is_daemon and each.schedulable < workload.replicas
     room = f"; room for {each.schedulable} of {workload.replicas} replicas" if short else ""
     return printable(f"- {workload} fits {verdict.count}{nodes}{room}")

@@ -8,14 +8,15 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from bot.clusters.discovery import Found, find_clusters
-from bot.config import NAME
+from bot.clusters.discovery import Found, find_clusters, find_nomad_clusters
+from bot.config import NAME, Config
 from bot.git import Repository, Tree
 from bot.git.tree import glob_matches, is_within
 from bot.render.manifests.files import KUSTOMIZATION_NAMES
 from bot.report.progress import progress
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample, scan_manifests
+from bot.sources.job_files import find_job_files
 from bot.sources.private_charts import private_charts
 from bot.support.errors import UserError
 
@@ -31,6 +32,18 @@ _NO_CLUSTERS = """\
 _WITHOUT_INVENTORY = """\
 # A cluster without an inventory is matched against no node. Give it the `nodes` or `pools` that are its own:
 # `placement-bot snapshot -o clusters/NAME.yaml` writes them.
+"""
+_JOBS = """\
+# Every Nomad job file is reviewed, new ones too; {count} found. A variable without a default is unknown until
+# it is given here:
+# nomad:
+#   - {{path: {path}, var_files: [vars/home.hcl], vars: {{datacenter: dc1}}}}
+"""
+_NO_NOMAD_CLUSTER = """\
+# Without a cluster, job files are only parsed and compared. To match them against real nodes, run
+# `placement-bot snapshot --nomad -o clusters/home.json` and list the file:
+# clusters:
+#   home: {home: true, nodes: clusters/home.json}
 """
 _POLICY = """\
 # portable_labels: [example.com/*]    # labels that all your clusters have
@@ -51,7 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
     with progress(sys.stderr):
         tree = repository.tree(None)
         charts, clusters, folders = _charts(tree), find_clusters(tree), _gitops_folders(tree)
-        text = "\n".join(_sections(tree, charts, clusters, folders))
+        jobs = list(find_job_files(tree, Config()))
+        clusters += _nomad_clusters(tree, jobs, clusters) if jobs else []
+        text = "\n".join(_sections(tree, charts, clusters, folders, jobs))
     if arguments.stdout:
         sys.stdout.write(text)
         return 0
@@ -63,12 +78,30 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError(f"{target} exists; --stdout shows a new one, and --force replaces it")
         target.unlink()
     target.write_text(text, encoding="utf-8")
-    print(f"Wrote {target}. Charts: {len(charts)}. Inventories: {len(clusters)}. GitOps folders: {len(folders)}.")
+    counts = f"Charts: {len(charts)}. Inventories: {len(clusters)}. GitOps folders: {len(folders)}."
+    print(f"Wrote {target}. {counts}" + (f" Nomad job files: {len(jobs)}." if jobs else ""))
     print("Try it with `placement-bot audit`, then commit it to opt this repository in.")
     return 0
 
 
-def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: list[str]) -> Iterator[str]:
+def _nomad_clusters(tree: Tree, jobs: list[str], others: list[Found]) -> list[Found]:
+    """Each runs the job files in folders of its name, or else all of them."""
+    clusters = find_nomad_clusters(tree, [each.name for each in others])
+    folders = sorted({posixpath.dirname(each) or each for each in jobs})
+    for found in clusters:
+        own = _folders_named(found.name, folders) if len(clusters) > 1 else []
+        found.paths = own or _outermost(each.partition("/")[0] for each in folders)
+    return clusters
+
+
+def _folders_named(name: str, folders: list[str]) -> list[str]:
+    own = (each.split("/") for each in folders if name in each.split("/"))
+    return _outermost("/".join(steps[: steps.index(name) + 1]) for steps in own)
+
+
+def _sections(
+    tree: Tree, charts: list[str], clusters: list[Found], folders: list[str], jobs: list[str]
+) -> Iterator[str]:
     yield "# placement-bot reviews the pull requests of a repository that has this file. Every key is optional.\n"
     if at_home := sorted(private_charts(tree).intersection(charts)) if charts else []:
         patterns = _as_globs(at_home, charts)
@@ -86,6 +119,8 @@ def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: lis
     if folders:
         entries = "".join(f"#   {each}\n" for each in map(_quoted, _outermost(folders)[:_SHOWN]))
         yield f"# GitOps folders. Each is judged against the cluster whose `paths` hold it, else home:\n{entries}"
+    if jobs:
+        yield _JOBS.format(count=len(jobs), path=_quoted(posixpath.dirname(jobs[0]).partition("/")[0] or jobs[0]))
     whole = [each for each in clusters if not each.is_partial]
     home = next((each for each in whole if len(whole) == 1 or re.match("home|main$|prod", each.name)), None)
     names = [each.name for each in whole]
@@ -97,7 +132,7 @@ def _sections(tree: Tree, charts: list[str], clusters: list[Found], folders: lis
     )
     entries += _WITHOUT_INVENTORY if others else ""
     entries += "" if home else "# Give one `home: true`. It runs the sources that no cluster's `paths` hold.\n"
-    yield f"clusters:\n{entries}" if whole or others else _NO_CLUSTERS
+    yield f"clusters:\n{entries}" if whole or others else _NO_NOMAD_CLUSTER if jobs else _NO_CLUSTERS
     if partial := [path for each in clusters if each.is_partial for path in each.pools]:
         yield f"# NodePools are only part of a cluster. Add them beside its `nodes`:\n#     pools: {_list(partial)}\n"
     yield _POLICY
@@ -131,8 +166,8 @@ def _cluster_folders(tree: Tree, names: list[str], folders: list[str]) -> dict[s
 
 
 def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:
-    own = [folder for folder in folders if found.name in folder.split("/")]
-    paths = _outermost("/".join(steps[: steps.index(found.name) + 1]) for steps in (each.split("/") for each in own))
+    paths = found.paths or _folders_named(found.name, folders)
+    runs = "job files" if found.paths else "overlays and releases"
     lines = [
         f"  {_quoted(found.name)}:",
         "    home: true" if home else "",
@@ -141,7 +176,7 @@ def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:
         "    # State holds secrets: commit what `placement-bot snapshot --from FILE` makes of it instead."
         if any(path.endswith(".tfstate") for path in found.pools)
         else "",
-        f"    paths: {_list(paths)}  # the overlays and releases that it runs" if paths else "",
+        f"    paths: {_list(paths)}  # the {runs} that it runs" if paths else "",
     ]
     return "".join(f"{line}\n" for line in lines if line)
 

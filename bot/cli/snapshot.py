@@ -1,10 +1,11 @@
-"""Write a trimmed inventory, fit to commit: of the current kubectl context, or of any inventory file."""
+"""Write a trimmed inventory, fit to commit: of the current kubectl context, a Nomad cluster or any inventory file."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from bot.clusters import read_files
+from bot.clusters.inventory import Inventory, merged
 from bot.clusters.live import observe
 from bot.clusters.snapshot import snapshot
 from bot.model.options import LiveCluster
@@ -18,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--from", dest="files", nargs="+", action="extend", metavar="FILE", help="trim these inventories"
     )
     origin.add_argument("--context", help="a kubectl context other than the current one")
+    origin.add_argument("--nomad", action="store_true", help="the cluster at NOMAD_ADDR, read with NOMAD_TOKEN")
     parser.add_argument("--pods", action="store_true", help="add the running pods, so that free room is known")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here, and only on success")
 
@@ -25,14 +27,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.files:
         inventories = read_files(arguments.files)
+    elif arguments.nomad:
+        from bot.clusters.nomad import live
+
+        inventories = [Inventory(clients=tuple(live.observe()))]
     else:
         with progress(sys.stderr):
             inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
         for note in inventories[0].notes:
             print(f"placement-bot: {note}", file=sys.stderr)
-    if not any(each.nodes or each.declarations for each in inventories):
+    if not any(each.nodes or each.declarations or each.clients for each in inventories):
         raise UserError(f"{', '.join(arguments.files)}: no node and no pool")
-    text = snapshot(inventories, arguments.pods)
+    whole = merged(inventories)
+    text = _nomad_snapshot(whole, arguments.pods) if whole.clients else snapshot(inventories, arguments.pods)
     if arguments.output:
         arguments.output.parent.mkdir(parents=True, exist_ok=True)
         arguments.output.write_text(text, encoding="utf-8")
@@ -40,3 +47,13 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         sys.stdout.buffer.write(text.encode())
     return 0
+
+
+def _nomad_snapshot(whole: Inventory, with_pods: bool) -> str:
+    from bot.clusters.nomad import api
+
+    if with_pods:
+        raise UserError("--pods is for Kubernetes; a Nomad snapshot holds no allocations")
+    if whole.nodes or whole.declarations or any(each.declared for each in whole.clients):
+        raise UserError("give Nomad's node objects alone. Agent files need no snapshot: list them under `pools`")
+    return api.snapshot(whole.clients)

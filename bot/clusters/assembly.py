@@ -21,6 +21,10 @@ _MANAGED = (
 def assemble(name: str, inventories: Sequence[Inventory], platform: str | None = None) -> Cluster:
     """The cluster of these inventories. A pool counts as a node if it has no observed nodes or can grow."""
     whole = merged(inventories)
+    if whole.clients:
+        from bot.clusters.nomad import cluster_of
+
+        return cluster_of(name, whole)
     observed = Index({node.name: node for node in whole.nodes}.values())
     pools = [pool_of(declared, platform) for declared in whole.declarations]
     paired = tuple((pool, _members(pool, observed)) for pool in pools)

@@ -1,7 +1,7 @@
 """Find the inventories of a repository, and guess which of them describe one cluster."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -49,6 +49,7 @@ class Found:
     pools: list[str] = field(default_factory=list)
     inventories: list[Inventory] = field(default_factory=list)
     is_partial: bool = True  # it is only NodePools. Karpenter itself runs on nodes that none of them declares
+    paths: list[str] = field(default_factory=list)  # the folders of what it runs, where its kind tells that
 
     def has_nodes_of(self, pools: Inventory) -> bool:
         return any(members for _, members in assemble(self.name, [*self.inventories, pools]).pools)
@@ -74,6 +75,24 @@ def find_clusters(tree: Tree) -> list[Found]:
         (found.nodes if inventory.nodes else found.pools).extend(file.path for file in files)
         found.inventories.append(inventory)
         found.is_partial &= is_partial
+    return list(clusters.values())
+
+
+def find_nomad_clusters(tree: Tree, taken: Collection[str]) -> list[Found]:
+    """A cluster for each name that files of node objects suggest. Agent files are all taken to be of one."""
+    from bot.clusters.nomad.discovery import find_inventories
+
+    observed, agents = find_inventories(tree)
+    clusters: dict[str, Found] = {}
+
+    def named(name: str) -> Found:
+        name = f"{name}-nomad" if name in taken else name
+        return clusters.setdefault(name, Found(name, is_partial=False))
+
+    for path in observed:
+        named(_name(path.partition("nodes/")[0])).nodes.append(path)
+    if agents and len(clusters) < 2:
+        (next(iter(clusters.values()), None) or named("home")).pools.extend(agents)
     return list(clusters.values())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.clusters.documents import read_documents
 from bot.git import Tree
@@ -19,6 +19,9 @@ from bot.placement.quantities import Amounts
 from bot.placement.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.text import decode
+
+if TYPE_CHECKING:
+    from bot.nomad.clients import Client
 
 
 class Declaration(NamedTuple):
@@ -78,6 +81,7 @@ class Inventory(NamedTuple):
     knows_taints: bool = True
     notes: tuple[str, ...] = ()
     taken: str = ""  # when its pods were listed, in ISO 8601
+    clients: "tuple[Client, ...]" = ()  # Nomad's nodes, observed or declared
 
 
 def merged(parts: Sequence[Inventory]) -> Inventory:
@@ -89,6 +93,7 @@ def merged(parts: Sequence[Inventory]) -> Inventory:
         all(each.knows_taints for each in parts),
         tuple(dict.fromkeys(note for each in parts for note in each.notes)),
         min((each.taken for each in parts if each.taken), default=""),
+        tuple(client for each in parts for client in each.clients),
     )
 
 
@@ -119,6 +124,22 @@ class File:
     def first(self) -> Raw:
         """The first document, where that is a map."""
         return self.documents[0] if self.documents and isinstance(self.documents[0], dict) else {}
+
+    @cached_property
+    def is_agent_file(self) -> bool:
+        """Whether it configures a Nomad agent."""
+        text = self.text
+        if self.path.endswith(".json"):
+            is_small_map = len(text) < 100_000 and text.lstrip().startswith("{") and "terraform_version" not in text
+            return is_small_map and '"enabled"' in text and bool(re.search(r'"(client|server)"\s*:[\s\[]*\{', text))
+        return self.path.endswith(".hcl") or ("client" in text and bool(re.search(r"(?m)^ *client *=? *\{", text)))
+
+    @property
+    def is_for_nomad(self) -> bool:
+        """Whether it holds Nomad's node objects, or is an agent file."""
+        if "Datacenter" not in self.text or re.search(r"apiVersion|terraform_version|(?m:^(nodes|pools):)", self.text):
+            return self.is_agent_file
+        return all(re.search(rf'\b{key}"? *:', self.text) for key in ("Name", "Datacenter")) or self.is_agent_file
 
     def holds_only_other_kinds(self, kinds: Collection[str]) -> bool:
         """Whether the file holds Kubernetes objects, but none of these kinds."""

@@ -1,10 +1,20 @@
 """Read `.placement.yaml`, a repository's settings for its reviews."""
 
-from bot.config.values import NAME, ChartConfig, ClusterConfig, Config, Ignore, VariantConfig
+from bot.config.values import NAME, ChartConfig, ClusterConfig, Config, Ignore, JobConfig, VariantConfig
 from bot.git import Tree
 from bot.support.errors import ConfigError, FileError
 
-__all__ = ["NAME", "ChartConfig", "ClusterConfig", "Config", "Ignore", "VariantConfig", "parse_config", "read_config"]
+__all__ = [
+    "NAME",
+    "ChartConfig",
+    "ClusterConfig",
+    "Config",
+    "Ignore",
+    "JobConfig",
+    "VariantConfig",
+    "parse_config",
+    "read_config",
+]
 
 
 def read_config(tree: Tree) -> Config | None:

@@ -8,6 +8,7 @@ import yaml
 from bot.git.tree import join
 from bot.support import yamlio
 from bot.support.errors import ConfigError
+from bot.support.shapes import as_text
 from bot.support.words import did_you_mean
 
 
@@ -86,3 +87,9 @@ class Field:
 
     def data(self) -> Any:
         return None if self.node is None else yamlio.construct(self.node)
+
+    def as_written(self) -> Any:
+        """The data, but a scalar such as `1.10` or `yes` stays text, since reading it would change its spelling."""
+        value = self.data()
+        is_respelt = isinstance(self.node, yaml.ScalarNode) and as_text(value) != self.node.value
+        return self.optional_text() if is_respelt else value

@@ -3,16 +3,17 @@
 from collections.abc import Collection
 
 from bot.config.fields import Field
-from bot.config.values import PRESETS, ChartConfig, ClusterConfig, Config, Ignore, VariantConfig
+from bot.config.values import PRESETS, ChartConfig, ClusterConfig, Config, Ignore, JobConfig, VariantConfig
 from bot.model.review import Severity
 from bot.support import yamlio
 from bot.support.errors import ConfigError, FileError
 from bot.support.text import decode
-from bot.support.words import nearest
+from bot.support.words import did_you_mean, nearest
 
 KEYS = (
     "charts",
     "clusters",
+    "nomad",
     "portable_labels",
     "rules",
     "ignore",
@@ -25,6 +26,7 @@ KEYS = (
 CHART_KEYS = ("path", "portable", "base_values", "values")
 VARIANT_KEYS = ("files", "each", "set", "cluster")
 CLUSTER_KEYS = ("home", "nodes", "pools", "preset", "inventory", "paths", "keep_off")
+JOB_KEYS = ("path", "var_files", "vars", "cluster")
 IGNORE_KEYS = ("rule", "source", "workload", "id", "reason")
 _LEVELS = {str(level): level for level in Severity}
 
@@ -47,6 +49,7 @@ def read(data: bytes, path: str) -> Config:
         path=path,
         charts=None if top["charts"].node is None else tuple(_chart(item, names) for item in top["charts"].items()),
         clusters=clusters,
+        nomad=tuple(_job(item, names) for item in top["nomad"].items()),
         portable_labels=top["portable_labels"].texts(),
         rules={name: _level(field) for name, field in rules.items()},
         ignore=tuple(map(_ignore, ignores)),
@@ -89,6 +92,21 @@ def _variant(item: Field, clusters: Collection[str]) -> VariantConfig:
         fields["cluster"].fail(f'no cluster is called "{cluster}"; did you mean "{guess}"? If not, list it')
     inline = {key: field.data() for key, field in fields["set"].entries().items()}
     return VariantConfig(fields["files"].texts(), inline, cluster, item.line, fields["each"].optional_text() or "")
+
+
+def _job(item: Field, clusters: Collection[str]) -> JobConfig:
+    fields = item.record(JOB_KEYS)
+    cluster, values = fields["cluster"].optional_text(), fields["vars"].entries()
+    if cluster and cluster not in clusters:
+        hint = did_you_mean(cluster, clusters) if clusters else "list it under clusters"
+        fields["cluster"].fail(f'no cluster is called "{cluster}"; {hint}')
+    return JobConfig(
+        fields["path"].path(),
+        fields["var_files"].paths(),
+        {name: field.as_written() for name, field in values.items()},
+        cluster,
+        tuple((name, field.line) for name, field in values.items()),
+    )
 
 
 def _clusters(field: Field) -> tuple[ClusterConfig, ...]:

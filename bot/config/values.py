@@ -40,6 +40,16 @@ class ClusterConfig(NamedTuple):
     line: int = 1
 
 
+class JobConfig(NamedTuple):
+    """An entry of `nomad`: the variables of some job files."""
+
+    path: str  # a file, a folder or a glob
+    var_files: tuple[str, ...] = ()
+    vars: Mapping[str, Any] = _NOTHING
+    cluster: str | None = None  # None: on every cluster
+    lines: tuple[tuple[str, int], ...] = ()  # of each name in `vars`
+
+
 class Ignore(NamedTuple):
     """An `ignore` entry: it silences findings that match all its fields. `source` and `workload` may be globs."""
 
@@ -63,6 +73,7 @@ class Config(NamedTuple):
     forks: str = "review"
     drafts: str = "review"
     rule_mentions: tuple[tuple[str, int], ...] = ()  # each rule name with its line, for the rules layer to check
+    nomad: tuple[JobConfig, ...] = ()
 
     @property
     def home(self) -> str | None:

@@ -18,6 +18,7 @@ from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.flux.artifact import is_ignored
 from bot.sources.gitops.scan import is_sample, scan_manifests
+from bot.sources.job_files import holds_job
 from bot.support import limits
 from bot.support.memo import memoized
 from bot.support.words import code, listed
@@ -97,6 +98,8 @@ def without_inventory(clusters: Collection[str | None], has_any: bool) -> Iterat
 
 
 def _places_pods(tree: Tree, path: str) -> bool:
+    if holds_job(tree, path):
+        return True
     if not path.endswith(_MANIFESTS + _TEMPLATES) or path in tree.links:
         return False
     text = re.sub(r"(?m)^\s*#.*", "", text_of(tree, path))

@@ -1,21 +1,21 @@
-"""Plain manifests against one cluster."""
+"""Plain manifests, or files that are already rendered, against one cluster."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import yaml
 
 from bot.config import Config
 from bot.model.facts import Facts, Variant
-from bot.model.review import Finding, Location, Review, Status
+from bot.model.rendering import Rendering
+from bot.model.review import Finding, Location, Review, Skip, Status
+from bot.model.scheduler import Verdict
 from bot.placement.deployment import deployed_state, laid_over
 from bot.placement.entries import entries_of
 from bot.placement.extraction import distinct, objects_in, workloads_of
-from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
-from bot.placement.room import match_now
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.review.definitions import held_to_schemas, schemas_among
@@ -23,6 +23,7 @@ from bot.review.findings import finding_of, is_reported
 from bot.review.node_counts import node_counts
 from bot.review.run_rules import check_clusters, check_variants
 from bot.rules.base import Clue
+from bot.schedulers import scheduler_named
 from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
 from bot.support.words import code
@@ -31,6 +32,15 @@ from bot.support.words import code
 class Fit(NamedTuple):
     verdict: Verdict
     schedulable: int  # the replicas that get a node
+
+
+class Rendered(Protocol):
+    """A file that its scheduler's own program has read."""
+
+    @property
+    def rendering(self) -> Rendering: ...
+
+    def line_of(self, workload: Workload, field: str, text: str, near: str = "") -> Location | None: ...
 
 
 class _Object(NamedTuple):
@@ -58,12 +68,31 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     review = Review(
         None,
         "",
-        tuple(_findings(facts, written)),
+        tuple(_findings(facts, lambda workload, where: _locate(workload, where, written[workload.key]))),
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
     alone = cluster.with_state(replace(together.state, deployed=()))
-    return review, [Fit(*match_now(workload, alone)) for workload in facts.effective_workloads]
+    return review, [Fit(*scheduler_named(alone.scheduler).place(each, alone)) for each in facts.effective_workloads]
+
+
+def fit_rendered(files: Mapping[str, Rendered], cluster: Cluster) -> tuple[Review, list[Fit]]:
+    """`fit` for files that are each a source of their own, by name."""
+    scheduler, findings, skipped = scheduler_named(cluster.scheduler), list[Finding](), list[Skip]()
+    variant = Variant("its variables", bound=True, cluster=cluster.name, expected=True, scheduler=cluster.scheduler)
+    for path, file in files.items():
+        workloads, failure = file.rendering.workloads, file.rendering.failure
+        facts = Facts(variant, workloads, workloads, (cluster,), (cluster,), source=path, failure=failure)
+        findings += _findings(facts, partial(_ask, file))
+        skipped += file.rendering.skipped
+        skipped += (Skip(path, *gap) for each in workloads for gap in scheduler.unchecked(each, None))
+    notices = tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes)
+    review = Review(None, "", tuple(findings), skipped=tuple(skipped), notices=notices, sources=tuple(files))
+    return review, [Fit(*scheduler.place(each, cluster)) for one in files.values() for each in one.rendering.workloads]
+
+
+def _ask(file: Rendered, workload: Workload, clue: Clue | Location | None) -> Location | None:
+    return file.line_of(workload, clue.field, clue.text, clue.near) if isinstance(clue, Clue) else clue
 
 
 def _objects(text: str, path: str) -> Iterator[_Object]:
@@ -73,11 +102,11 @@ def _objects(text: str, path: str) -> Iterator[_Object]:
         yield from (_Object(raw, path, next(in_list, node)) for raw in objects_in(yamlio.construct(node)))
 
 
-def _findings(facts: Facts, written: Mapping[str, _Object]) -> Iterator[Finding]:
+def _findings(facts: Facts, locate: Callable[[Workload, Clue | Location | None], Location | None]) -> Iterator[Finding]:
     policy = Config()
     for merged in (*check_variants([facts], policy).values(), *check_clusters(facts.clusters, policy).values()):
         workload, where, identity = merged.lead.fault.workload, merged.lead.fault.where, merged.key.workload
-        location = _locate(workload, where, written[workload.key]) if workload else where
+        location = locate(workload, where) if workload else where
         if isinstance(location, Location) and is_reported(merged, location.path, identity, policy):
             fits = node_counts(workload, facts, (), ()) if workload and merged.clusters else ()
             yield finding_of(merged, Status.NEW, location.path, identity, policy, location, fits)

@@ -22,7 +22,9 @@ from bot.support import limits, parallel
 
 T = TypeVar("T")
 
-NO_SOURCE = "No Helm chart, overlay, Flux or Argo CD object, helmfile or manifest was found, so nothing was checked."
+NO_SOURCE = (
+    "No Helm chart, overlay, Flux or Argo CD object, helmfile, manifest or job file was found, so nothing was checked."
+)
 
 
 def examine_each(

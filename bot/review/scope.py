@@ -19,8 +19,10 @@ class Scope:
     def __init__(self, revisions: Revisions) -> None:
         self.revisions = revisions
         self.sides = sides_of(revisions)
-        self._before = discover(self.sides.base.context) if self.sides.base else []
-        self.head_sources = discover(self.sides.head.context)
+        base, head = self.sides.base, self.sides.head
+        everywhere = not base or self.sides.clusters_changed
+        self._before = discover(base.context, revisions.changed, everywhere) if base else []
+        self.head_sources = discover(head.context, revisions.changed, everywhere)
         self.unchanged: list[Source] = []  # those that the change reaches and leaves the same, once `pairs` has run
 
     @property

@@ -48,7 +48,8 @@ def sides_of(revisions: Revisions) -> Sides:
     options, policy = _with_remotes(revisions), revisions.policy
     cache = Cache(options.cache_dir / "renders" if options.cache_dir else None)
     config = _with_dropped_clusters(revisions.head_config, revisions.base_config, revisions.head)
-    earlier = revisions.base_config if revisions.base_config.charts != config.charts else None
+    differs = (revisions.base_config.charts, revisions.base_config.nomad) != (config.charts, config.nomad)
+    earlier = revisions.base_config if differs else None
     entries = {entry.name: entry._replace(line=0) for entry in config.clusters}
     loaded, unread = _load_all(config, revisions)
     clusters = tuple(filter(None, loaded.values()))

@@ -1,8 +1,9 @@
 """Every kind of source."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from bot.render.context import Context
+from bot.sources import job_files
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.source import discover as discover_charts
@@ -42,7 +43,16 @@ def _discover_helmfiles(context: Context, scan: ManifestScan) -> Iterable[Source
     return discover(context, scan.helmfiles)
 
 
-def discover(context: Context) -> list[Source]:
-    """The sources of one side. Nothing is rendered until a source is asked to."""
+def discover(context: Context, changed: Collection[str] = (), everywhere: bool = False) -> list[Source]:
+    """The sources of one side. Nothing is rendered until a source is asked to.
+
+    A job file can have any name. Opening every file would slow each review, so only the `changed` ones are, unless
+    `everywhere` is set.
+    """
     scan = scan_manifests(context.tree)
-    return [*discover_charts(context), *_discover_deployed(context, scan), *_discover_helmfiles(context, scan)]
+    return [
+        *discover_charts(context),
+        *_discover_deployed(context, scan),
+        *_discover_helmfiles(context, scan),
+        *job_files.discover(context, changed, everywhere),
+    ]

@@ -65,12 +65,16 @@ def run_confined(
     *,
     variables: Mapping[str, str] | None = None,
     alone_with: Sequence[Path] | None = None,
+    finds_itself: bool = False,
 ) -> Output:
     """Run `program` in `directory`. Where bubblewrap works, it has no network and sees only that directory.
 
     `variables` are set inside the jail. With `alone_with`, the jail holds those programs and no shell or library.
+    A program that `finds_itself` gets `/proc/self/exe`, and nothing else of `/proc`.
     """
-    command = [*_jail(program, directory, variables or {}, alone_with), str(program), *arguments]
+    jail = _jail(program, directory, variables or {}, alone_with)
+    link = ["--symlink", str(program), "/proc/self/exe"] if jail and finds_itself else []
+    command = [*jail, *link, str(program), *arguments]
     if sys.platform == "linux":
         command = ["/bin/sh", "-c", _CAPS + 'exec "$@"', "sh", *command]
     with _SLOTS, tempfile.TemporaryFile() as source:

@@ -11,8 +11,8 @@ from bot.support.dirs import user_cache
 from bot.support.errors import MachineFault
 
 PINNED = {"helm": ("kubernetes-helm", "4.2.0"), "kustomize": ("kustomize", "5.8.1")}
-# Only a templated helmfile needs this one, and it is large.
-ON_DEMAND = {"helmfile": ("helmfile", "1.5.2")}
+# Only a templated helmfile or a job file needs these. They are large, and Nomad is not open source.
+ON_DEMAND = {"helmfile": ("helmfile", "1.5.2"), "nomad": ("nomad", "1.11.3")}
 
 
 def find(program: str) -> Path:

@@ -12,12 +12,17 @@ from bot.support.errors import FileError
 
 _KNOWN = (
     "`kubectl get nodes -o yaml`, a snapshot, Talos configs, a talconfig.yaml, an Omni cluster template, "
-    "an Ansible inventory with servers or agents, Terraform state or Karpenter NodePools"
+    "an Ansible inventory with servers or agents, Terraform state, Karpenter NodePools, "
+    "or Nomad's node objects or agent files"
 )
 
 
 def read_inventories(files: Sequence[File]) -> list[Inventory]:
     """The inventories in the files of one cluster. Talos configs that are layers of each other make one."""
+    if for_nomad := [each for each in files if each.is_for_nomad]:
+        from bot.clusters.nomad import read_clients
+
+        return [read_clients(for_nomad), *read_inventories([each for each in files if each not in for_nomad])]
     layers = list(filter(talos_layers.is_layer, files))
     if talos_layers.are_whole(layers):
         return list(map(read_inventory, files))

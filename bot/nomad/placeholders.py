@@ -1,0 +1,71 @@
+"""Text that another tool fills in before Nomad sees a file, such as `{{ dc }}` or `__DC__`. It is unknown."""
+
+import re
+from typing import NamedTuple
+
+from bot.placement.constraints import UNKNOWN
+
+UNKNOWN_NUMBER = 1_987_654_321  # stands in for a count, a size or a port
+OMITTED = "#__omitted__"  # stands in for a line that is only a placeholder, which may become any text
+
+_PLACEHOLDER = re.compile(
+    rf"{UNKNOWN}|\{{\{{|\{{%|<%|\[\[(?:[-.]? |\.\w|\w+[ .])|__[A-Za-z0-9]\w{{0,200}}?__|([@%]){{1,2}}[A-Z_]{{2,80}}\1"
+    r"|\$\{(?!(?:attr|meta|node|device)\.)|\$[A-Z_]{2}|<[A-Z_-]{2,80}>"
+)
+_TAG = re.compile(
+    r"\{\{(?P<braces>[^\n]{0,500}?)\}\}|\[\[(?P<brackets>(?:[-.]? |\.\w|\w+[ .])[^\n]{0,500}?)\]\]"
+    r"|\{%(?P<jinja>[^%]{0,2000})%\}|\{#(?P<comment>[^#]{0,2000})#\}|<%(?P<ruby>[^%]{0,500})%>"
+    r"|^[ \t]{0,200}%\{(?P<directive>[^{}\n]{0,500})\}[ \t]*$|\$\{(?P<shell>[^{}\n]{0,200})\}",
+    re.MULTILINE,
+)
+_CONTROL = re.compile(
+    r"[-+~ ]*(?:(?P<opens>if|for|range|with|define|macro|block)|(?P<closes>end(?:if|for|macro|block|with)?)"
+    r"|else|elif|raw|endraw|set|/\*|\$\w+ *:?=)(?![\w.])"
+)
+# Where HCL takes no `${…}`: outside quotes, and in a block's label.
+_OUTSIDE_STRINGS = re.compile(r"""\s*(?:[\w."-]+\s*=\s*\[?\s*|\w+\s+"[^"]*)?""")
+
+
+def is_unknown(text: str) -> bool:
+    return bool(_PLACEHOLDER.search(text))
+
+
+class Masked(NamedTuple):
+    """A template as plain HCL, line for line."""
+
+    text: str
+    depths: tuple[int, ...] = ()  # for each line, how many of the template's conditions and loops enclose it
+
+    def depth(self, line: int) -> int:
+        return self.depths[line - 1] if 0 < line <= len(self.depths) else 0
+
+
+def masked(template: str) -> Masked:
+    """The template with each expression as a name such as `__dc__`, and with every branch of its conditions kept."""
+    pieces: list[str] = []
+    depths: list[int] = [0]
+    at = depth = 0
+    for tag in _TAG.finditer(template):
+        before, inner = template[at : tag.start()], tag[tag.lastgroup or 0]
+        depths += [depth] * (before.count("\n") + tag[0].count("\n"))
+        left = template[max(tag.start() - 300, 0) : tag.start()].rpartition("\n")[2]
+        right = template[tag.end() : tag.end() + 300].partition("\n")[0]
+        control = None if tag.lastgroup == "shell" else _CONTROL.match(inner)
+        if tag.lastgroup == "shell" and not _OUTSIDE_STRINGS.fullmatch(left):
+            text = tag[0]
+        elif control and control["opens"] and left.strip():
+            text, depth = _name(inner) if left.count('"') % 2 else "", depth + 1
+            depths[-1] = depth
+        elif control or tag.lastgroup == "comment":
+            step = bool(control and control["opens"]) - bool(control and control["closes"])
+            text, depth = "", max(depth + step, 0)
+            depths[-1] = max(depths[-1], depth)
+        else:
+            text = _name(inner) if (left + right).strip() else f"{OMITTED}{_name(inner)}"
+        pieces += [before, text, "\n" * tag[0].count("\n")]
+        at = tag.end()
+    return Masked("".join([*pieces, template[at:]]), (*depths, *[depth] * template.count("\n", at)))
+
+
+def _name(expression: str) -> str:
+    return f"__{'_'.join(re.findall('[A-Za-z0-9]+', expression))[:150] or 'x'}__"

@@ -1,0 +1,1 @@
+"""A Nomad job file as task groups. The real `nomad` evaluates it, once nothing in it can reach a file."""

@@ -1,0 +1,133 @@
+"""Take what cannot be known out of a job: unset variables, and what another tool fills in.
+
+Every expression that depends on one is replaced whole, so no stand-in of ours is ever computed with.
+"""
+
+from collections.abc import Collection, Iterator
+
+from tree_sitter import Node
+
+from bot.nomad.placeholders import OMITTED, UNKNOWN_NUMBER, Masked, is_unknown
+from bot.placement.constraints import UNKNOWN
+from bot.render.nomad.syntax import Attribute, Block, Document, Edit, Reference, descendants, replacing
+from bot.support.cache import digest
+
+# The blocks that can keep a group off a node.
+_PLACING = frozenset("group task constraint volume network port resources device ephemeral_disk service".split())
+_NUMBERS = "group.count port.static resources.cpu resources.cores resources.memory device.count ephemeral_disk.size"
+# What stands in for a placement attribute that is no string. A flag gets the value that lets the most nodes fit.
+_TYPED = {
+    **dict.fromkeys(_NUMBERS.split(), f"{{}} = {UNKNOWN_NUMBER}"),
+    **dict.fromkeys(("volume.read_only", "volume.per_alloc", "port.ignore_collision"), "{} = true"),
+    "job.datacenters": f'{{}} = ["{UNKNOWN}"]',
+    "constraint.distinct_hosts": f'operator = "{UNKNOWN}"',
+}
+
+
+class StandIns:
+    def __init__(self, document: Document, masked: Masked, given: Collection[str]) -> None:
+        """`given` are the names of the variables that have a value."""
+        self._document, self._masked = document, masked
+        self._rejected: dict[int, int] = {}  # how often Nomad refused each attribute, by its offset
+        self._variables = [each for each in document.top.of_kind("variable") if not self._is_set(each, given)]
+        self._unknown: set[Reference] = {("var", each.label) for each in self._variables}
+        self._spread_to_locals()
+        self.drops_placement = False  # a block that may hold placement is there only on an unknown condition
+        comments = (document.text(each) for each in descendants(document.root, "comment"))
+        self.omits_text = any(each.startswith(OMITTED) for each in comments)
+
+    @property
+    def unset(self) -> list[str]:
+        return [each.label for each in self._variables]
+
+    def text(self) -> str:
+        top, edits = self._document.top, [replacing(each.node) for each in self._variables]
+        for block in top.of_kind("job", "locals"):
+            edits += self._edits(block)
+        return self._document.edited(edits)
+
+    def reject(self, lines: Collection[int]) -> bool:
+        """Take note that Nomad refuses the values on those lines. Returns whether one is unknown, for another run."""
+        suspects = [
+            each.node.start_byte
+            for block in self._document.top.walk()
+            for each in block.attributes
+            if any(line in self._document.lines(each.node) for line in lines) and self._is_suspect(block, each)
+        ]
+        self._rejected |= {at: self._rejected.get(at, 0) + 1 for at in suspects}
+        return bool(suspects)
+
+    def _is_set(self, variable: Block, given: Collection[str]) -> bool:
+        if variable.label in given:
+            return True
+        default = variable.attribute("default")
+        if default is None or self._is_conditional(default.node, variable):
+            return False
+        text = self._document.text(default.value)
+        return "\n" in text or not is_unknown(text)
+
+    def _spread_to_locals(self) -> None:
+        document = self._document
+        waiting = [
+            (("local", each.name, *path), leaf, self._is_conditional(each.node, block))
+            for block in document.top.of_kind("locals")
+            for each in block.attributes
+            for path, leaf in document.leaves(each.value)
+        ]
+        while reached := {name for name, leaf, is_conditional in waiting if is_conditional or self._is_tainted(leaf)}:
+            self._unknown |= reached
+            waiting = [each for each in waiting if each[0] not in reached]
+
+    def _is_tainted(self, expression: Node) -> bool:
+        return any(
+            is_unknown(each[0]) or any(each[: len(known)] == known[: len(each)] for known in self._unknown)
+            for each in self._document.references(expression)
+        )
+
+    def _is_conditional(self, node: Node, parent: Block) -> bool:
+        """Whether a condition of the template encloses it and not the block around it."""
+        own, around = (self._masked.depth(self._document.lines(each)[0]) for each in (node, parent.node))
+        return own > around
+
+    def _is_suspect(self, block: Block, attribute: Attribute) -> bool:
+        return (
+            is_unknown(self._document.text(attribute.value))
+            or self._is_tainted(attribute.value)
+            or self._is_conditional(attribute.node, block)
+        )
+
+    def _edits(self, block: Block) -> Iterator[Edit]:
+        seen: set[str] = set()
+        for each in block.attributes:
+            is_conditional = self._is_conditional(each.node, block)
+            # Both branches of a condition were kept.
+            yield from [replacing(each.node)] if is_conditional and each.name in seen else self._for(block, each)
+            seen.add(each.name)
+        for inner in block.blocks:
+            source = inner.attribute("for_each")
+            is_loop = source and (self._is_tainted(source.value) or source.node.start_byte in self._rejected)
+            if is_loop or (inner.kind != "group" and self._is_conditional(inner.node, block)):
+                self.drops_placement |= inner.kind in _PLACING
+                yield replacing(inner.node)
+            else:
+                yield from self._edits(inner)
+
+    def _for(self, block: Block, attribute: Attribute) -> Iterator[Edit]:
+        typed = _TYPED.get(f"{block.kind}.{attribute.name}")
+        rejections = self._rejected.get(attribute.node.start_byte, 0)
+        is_conditional = self._is_conditional(attribute.node, block)
+        if typed and (rejections or is_conditional or self._is_tainted(attribute.value)):
+            yield replacing(attribute.node, typed.format(attribute.name))
+        elif rejections:
+            yield replacing(attribute.node)  # it is no string, and no part of placement
+        else:
+            for _, leaf in self._document.leaves(attribute.value):
+                if is_conditional or self._is_tainted(leaf):
+                    yield replacing(leaf, self._string_for(leaf))
+
+    def _string_for(self, expression: Node) -> str:
+        """An unknown string that changes whenever the expression or a known part of it does, as the real one would."""
+        document, unset = self._document, {("var", name) for name in self.unset}
+        names = {each[:2] for each in document.references(expression) if each[0] in ("var", "local") and each[1:]}
+        known = ", ".join(".".join(each) for each in sorted(names - unset))
+        return f'"{UNKNOWN}-{digest(document.text(expression))[:12]}-${{sha1(jsonencode([{known}]))}}"'

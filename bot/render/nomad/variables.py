@@ -1,0 +1,54 @@
+"""The values that a job's variables are given, and where each is written."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from bot.model.review import Location
+from bot.render.nomad.syntax import Document
+from bot.support.errors import FileError
+from bot.support.text import decode
+
+
+class Definition(NamedTuple):
+    """The text that gives a variable or a local its value."""
+
+    location: Location
+    text: str
+
+
+class VarFile(NamedTuple):
+    path: str
+    text: str
+    is_json: bool
+    definitions: Mapping[str, Definition]
+
+
+def read_var_file(path: str, data: bytes) -> VarFile:
+    """A var file in HCL or JSON. Raises FileError."""
+    text = decode(data, path).replace("\r\n", "\n")
+    if not text.lstrip().startswith("{"):
+        document = Document(text)
+        found = {
+            each.name: Definition(Location(path, document.lines(each.value)[0]), document.text(each.value))
+            for each in document.top.attributes
+        }
+        return VarFile(path, text, False, found)
+    try:
+        values = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FileError(path, error.lineno, f"not JSON: {error.msg}") from None
+    lines = {
+        name: number for number, line in enumerate(text.split("\n"), 1) for name in re.findall(r'"([\w-]+)" *:', line)
+    }
+    return stated(path, values, lines)
+
+
+def stated(path: str, values: Mapping[str, Any], lines: Mapping[str, int]) -> VarFile:
+    """Values that are given as data, with the line of each in that file."""
+    found = {
+        name: Definition(Location(path, lines.get(name, 1)), json.dumps(value, default=str, ensure_ascii=False))
+        for name, value in values.items()
+    }
+    return VarFile(path, json.dumps(dict(values), default=str), True, found)

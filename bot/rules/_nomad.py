@@ -1,0 +1,179 @@
+"""The rules that apply to Nomad's task groups. They keep their names and severities, and have Nomad's words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.model.facts import Facts
+from bot.model.review import Headline, Severity, Wording
+from bot.nomad.allocations import Room, room_among, room_for
+from bot.nomad.clients import as_nomad
+from bot.nomad.groups import TaskGroup, as_group
+from bot.nomad.matching import Verdict
+from bot.nomad.needs import UNITS, Need
+from bot.rules import all_rules
+from bot.rules.base import CLUSTERS, Clue, Fault
+from bot.support.words import code, listed
+
+
+def unschedulable(facts: Facts) -> Iterator[Fault]:
+    for verdict, before in _verdicts(facts):
+        group, name = verdict.workload, verdict.cluster.name
+        reason = "" if verdict.matching else f"On {code(name)} it fits {verdict.count}: {verdict.why}."
+        severity = Severity.WARNING if group.is_daemon or not group.replicas else None
+        if not verdict.matching and verdict.drained:
+            message = (f"{code(group)} has no node on ", CLUSTERS, f" without {verdict.names(verdict.drained)}.")
+            yield Fault(group, "nodes", message, _scarcest(verdict), name, reason=reason, severity=severity)
+            continue
+        for need in () if verdict.matching else _to_blame(verdict, before):
+            others = "" if verdict.missing else listed(each.text for each in verdict.suspects if each.text != need.text)
+            wants = need.text + (f" together with {others}" if others else "")
+            keeps_old = before and before.matching and group.job_type == "service" and _differs(verdict, before)
+            yield Fault(
+                group,
+                need.subject,
+                (f"{code(group)} requires {wants}, and is not placed on ", CLUSTERS, "."),
+                where=_clue(need, verdict),
+                cluster=name,
+                reason=reason,
+                detail="Nomad accepts the job, and a version that runs there keeps running." if keeps_old else "",
+                severity=severity,
+                cause=f"{name}: {wants}",
+            )
+
+
+def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
+    for verdict, before in _verdicts(facts):
+        if verdict.matching and not verdict.feasible:
+            group, name = verdict.workload, verdict.cluster.name
+            states = listed(sorted({each.state for each in verdict.matching})).replace(" and ", " or ")
+            blocked = _blocked_update(verdict, before)
+            effect = blocked or "An allocation that runs there may stay, but a new one gets no node."
+            yield Fault(
+                group,
+                "nodes",
+                (f"{code(group)} matches only {states} nodes on ", CLUSTERS, f". {effect}"),
+                where=_scarcest(verdict),
+                cluster=name,
+                detail=f"On {code(name)} it matches {verdict.names(verdict.matching)}.",
+                cause=f"{name}: ineligible nodes: {effect}",
+                renewed=bool(blocked),
+            )
+
+
+def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
+    # The allocations of a batch job take turns, and a system job has no count to reach.
+    services = [each for each in _verdicts(facts) if each[0].workload.job_type == "service" and each[0].feasible]
+    for verdict, before in services:
+        room = room_for(verdict)
+        if room.limit:
+            yield _shortage(verdict, before, room, "allocations")
+        elif shared := room_among(verdict, [each for each, _ in services if each.cluster is verdict.cluster]):
+            yield _shortage(verdict, before, shared, "allocations of the job's groups")
+
+
+def _verdicts(facts: Facts) -> Iterator[tuple[Verdict, Verdict | None]]:
+    """The verdict on each group and cluster, with the one at base. A job that does not render has none."""
+    earlier = facts.before if facts.before and not facts.before.failure else None
+    for group in map(as_group, () if facts.failure else facts.effective_workloads):
+        old = earlier.effective_by_key.get(group.key) if earlier else None
+        for cluster in facts.clusters:
+            then = next((each for each in (earlier.listed if earlier else ()) if each.name == cluster.name), cluster)
+            yield Verdict(group, as_nomad(cluster)), Verdict(as_group(old), as_nomad(then)) if old else None
+
+
+def _differs(verdict: Verdict, before: Verdict) -> bool:
+    return _texts(verdict) != _texts(before)
+
+
+def _texts(verdict: Verdict) -> set[str]:
+    return {each.text for each in verdict.needs}
+
+
+def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need]:
+    """The need that the change added, and the one that left the group without a node at base if it still does."""
+    found = verdict.missing or verdict.suspects
+    added = [each for each in found if before and each.text not in _texts(before)]
+    old = before.suspects[0].subject if before and before.suspects and not before.matching else None
+    if still := [each for each in verdict.suspects if each.subject == old and each in found]:
+        return [still[0], *[each for each in added if verdict.missing and each.subject != old][:1]]
+    return (added or found)[:1]
+
+
+def _clue(need: Need, verdict: Verdict) -> Clue:
+    """The text to find the need's line by: a constraint's value where the cluster has its key, else that key."""
+    if need.field != "constraint":
+        return Clue(need.field, need.value)
+    if need.value and verdict.has_key(need.subject):
+        return Clue(need.field, need.value, need.subject)
+    return Clue(need.field, need.subject, need.value)
+
+
+def _scarcest(verdict: Verdict) -> Clue:
+    """The need that the fewest nodes meet, or else the group itself."""
+    return next((_clue(each, verdict) for each in verdict.suspects), Clue("group", ""))
+
+
+def _blocked_update(verdict: Verdict, before: Verdict | None) -> str:
+    """What becomes of the update, if it needs an allocation that no node can take. Else nothing."""
+    if before is None:
+        return ""
+    new, old = verdict.workload, before.workload
+    # An allocation also has to move if its node fails the new constraints.
+    was_on = {each.name for each in Verdict(old, verdict.cluster).matching}
+    if new.allocation == old.allocation and was_on <= {each.name for each in verdict.matching}:
+        return "The allocations that its higher count adds get no node." if new.replicas > old.replicas else ""
+    if not new.replicas:
+        return ""
+    return f"This update needs a new allocation, which gets no node{_old_version(new, verdict)}."
+
+
+def _old_version(group: TaskGroup, verdict: Verdict) -> str:
+    if group.job_type == "system":
+        return ", and Nomad stops the old one"
+    stays = group.job_type == "service" and any(each.state == "ineligible" for each in verdict.matching)
+    return ": Nomad accepts the job, and the old version keeps running" if stays else ""
+
+
+def _shortage(verdict: Verdict, before: Verdict | None, room: Room, what: str) -> Fault:
+    group, name, limit = verdict.workload, verdict.cluster.name, room.limit
+    assert limit
+    cause = f"Its request for {code(limit.subject)}" if limit.subject in UNITS else code(limit.subject)
+    if limit.value == "distinct_property":
+        cause = f"`distinct_property` on {cause}"
+    was_as_tight = (
+        before and room_for(Verdict(replace(before.workload, replicas=group.replicas), verdict.cluster)).limit
+    )
+    has_grown = before and before.workload.replicas < group.replicas and was_as_tight
+    return Fault(
+        group,
+        limit.subject,
+        (f"{cause} leaves an allocation of {code(group)} without a node on ", CLUSTERS, "."),
+        where=Clue("count", str(group.replicas)) if has_grown else Clue(limit.field, limit.value, limit.subject),
+        cluster=name,
+        detail=f"On {code(name)}, there is room for {room.placed} of {room.wanted} {what}.",
+    )
+
+
+RULES = {
+    each.name: each
+    for each in (
+        replace(
+            all_rules()["unschedulable"],
+            check=unschedulable,
+            remedy="Ask only for what one of the cluster's nodes has, or give a node what is missing.",
+        ),
+        replace(
+            all_rules()["ineligible-nodes"],
+            check=ineligible_nodes,
+            remedy="Make a matching node eligible with `nomad node eligibility -enable`, or let another node match.",
+            wording=Wording(Headline(60, "workload", "cannot get a new allocation")),
+        ),
+        replace(
+            all_rules()["replicas-dont-fit"],
+            check=replicas_dont_fit,
+            remedy="Lower the count, use `spread` or a dynamic port instead, or add nodes.",
+            wording=Wording(Headline(50, "workload", "will have an allocation without a node")),
+        ),
+        replace(all_rules()["render-failed"], remedy="Fix the job file or its variables, so that Nomad accepts it."),
+    )
+}

@@ -1,0 +1,201 @@
+"""Nomad job files as sources. Finding them, and seeing that a change leaves them alone, imports nothing of Nomad."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from bot.config import Config, JobConfig
+from bot.git import Changed, Tree
+from bot.git.tree import glob_matches, join
+from bot.model.facts import FileRole, Patch, Variant
+from bot.model.rendering import Rendering
+from bot.model.review import Location, Values
+from bot.placement.workloads import Workload
+from bot.render.context import Context
+from bot.render.manifests.files import content, text_of
+from bot.sources.base import Source
+from bot.sources.gitops.scan import is_archived
+from bot.support.errors import FileError
+from bot.support.memo import forget, memoized
+
+if TYPE_CHECKING:
+    from bot.render.nomad.job import Job
+
+_USUAL = (".hcl", ".job", ".nomad")
+# Prose and programs quote jobs, and the rest is not text.
+_NEVER = tuple(
+    ".md .mdx .rst .adoc .html .py .go .rs .js .ts .tsx .java .c .h .rb .sh .css .svg .png .jpg .jpeg .gif .webp .ico"
+    " .pdf .gz .tgz .zip .jar .woff .woff2 .ttf .mp4".split()
+)
+# The patterns are compiled on first use, which most reviews never reach.
+_JOB = r"""(?m)^([ \t]*)job[ \t]+(?:"([^\n]{1,200})"|([\w-]{1,200}|[\[{]{2}[^\n]{1,200}[]}]{2}))[ \t]*\{"""
+_JSON_JOB = (
+    r"""\s*\{(?=[\s\S]*"(?:TaskGroups|group)"\s*:)(?=[\s\S]*"(?:[Jj]ob|TaskGroups)"\s*:)[\s\S]*"[Dd]river"\s*:"""
+)
+_OPENS_AS_HCL = r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b"
+_PARTS = r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{"
+_PLACING = rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
+_FIXTURE = r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|vendor|node_modules)/"
+_COMPUTED_PATH = r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))'
+
+
+def holds_job(tree: Tree, path: str) -> bool:
+    """Whether the file is a job file, or holds a task or a constraint in some other way, as Terraform can."""
+    data = b"" if path.endswith(_NEVER) else content(tree, path)
+    has_part = (b"task" in data or b"constraint" in data) and b"=" in data and re.search(_PLACING, data)
+    return bool(has_part) or _job_name(tree, path) is not None
+
+
+def _job_name(tree: Tree, path: str) -> str | None:
+    data = b"" if path.endswith(_NEVER) else content(tree, path)
+    if not (b"job" in data or b"TaskGroups" in data or b"j\0o\0b" in data):
+        return None
+    return job_name(path, text_of(tree, path))
+
+
+def job_name(path: str, text: str) -> str | None:
+    """The job's name, if the text has a `job` block at its top level."""
+    if re.match(_JSON_JOB, text) and "apiVersion" not in text:
+        return path
+    found = re.search(_JOB, text)
+    if not found or not (path.endswith(_USUAL) or re.search(_PARTS, text)):
+        return None
+    # Terraform and YAML files can hold a job in a string.
+    if not re.match(_OPENS_AS_HCL, text) and (found[1] or not re.search(_PARTS, text)):
+        return None
+    before = text[: found.start()]
+    return None if re.search(r'(?m)^(resource|module|data) +"', before) else found[2] or found[3]
+
+
+def find_job_files(tree: Tree, config: Config, also: Collection[str] | None = None) -> dict[str, str]:
+    """The name of the job in each job file. With `also`, only files with a usual name and those are opened."""
+    paths = [
+        path
+        for path in tree.files
+        if (also is None or path.endswith(_USUAL) or ".nomad" in path or path in also) and not path.endswith(_NEVER)
+    ]
+    paths = [path for path in paths if _is_deployed(config, path)]
+    with suppress(FileError):
+        tree.read_many(paths)  # in one exchange with git, which keeps them
+    return {path: name for path in sorted(paths) if (name := _job_name(tree, path)) is not None}
+
+
+def discover(context: Context, changed: Collection[str], everywhere: bool) -> list[Source]:
+    """The job files. Those with an unusual name are looked for among the changed files, or `everywhere`."""
+    found = find_job_files(context.tree, context.config, None if everywhere or context.config.nomad else changed)
+    # A job file whose `job` line a change breaks is still one.
+    for path in (each for each in changed if each not in found and each in context.tree.files):
+        name = _job_name(context.trusted, path) if _is_deployed(context.config, path) else None
+        if name is not None and re.search(_PARTS, text_of(context.tree, path)):
+            found[path] = name
+    times = Counter(found.values())
+    return [JobFile(context, path, name if times[name] == 1 else path) for path, name in found.items()]
+
+
+def _is_deployed(config: Config, path: str) -> bool:
+    if not (re.search(_FIXTURE, path) or is_archived(path)):
+        return True
+    named = [
+        *(each.path for each in config.nomad),
+        *(join(one, "**") for each in config.clusters for one in each.paths),
+    ]
+    return any(glob_matches(each, path) and not each.startswith("*") for each in named)
+
+
+class JobFile(Source):
+    adds_to_state = False
+
+    def __init__(self, context: Context, path: str, job: str) -> None:
+        self.name, self.identity, self._context = path, f"job {job}", context
+
+    def is_affected(self, changed: Changed) -> bool:
+        var_files = [file for variant in self.variants() for file in variant.files]
+        tree = self._context.tree
+        if any(each in changed or tree.resolve(each) in changed for each in (self.name, *var_files)):
+            return True
+        if b"file" not in content(tree, self.name):
+            return False
+        # It may read a changed file. This only chooses what to review, so it can err on the side of yes.
+        text = "".join(text_of(tree, each) for each in (self.name, *var_files))
+        is_named = any(path.rpartition("/")[2] in text for path in changed)
+        return is_named or (changed.touches(join(self.name, "..")) and bool(re.search(_COMPUTED_PATH, text)))
+
+    @memoized
+    def variants(self) -> Sequence[Variant]:
+        config = self._context.config
+        holding = [each.name for each in config.clusters if any(_holds(one, self.name) for one in each.paths)]
+        return [self._variant(each) for each in holding] or [self._variant(config.home)]
+
+    def _variant(self, cluster: str | None) -> Variant:
+        entries = self._entries(cluster)
+        return Variant(
+            "defaults" if cluster in (None, self._context.config.home) else f"the variables for {cluster}",
+            tuple(file for each in entries for file in each.var_files),
+            {name: value for each in entries for name, value in each.vars.items()},
+            bound=True,
+            cluster=cluster,
+            scheduler="nomad",
+        )
+
+    def _entries(self, cluster: str | None) -> list[JobConfig]:
+        """The config's entries for it. If head drops them all, base's hold for as long as their files remain."""
+
+        def own(config: Config | None) -> list[JobConfig]:
+            entries = config.nomad if config else ()
+            return [each for each in entries if _holds(each.path, self.name) and each.cluster in (None, cluster)]
+
+        context = self._context
+        dropped = (
+            each._replace(lines=()) for each in own(context.earlier) if all(map(context.tree.exists, each.var_files))
+        )
+        return own(context.config) or list(dropped)
+
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+        """`overrides` set variables."""
+        if overrides or patch:
+            return self._read(self._context.patched(patch), variant, overrides or {}).rendering
+        return self._job(variant.name).rendering
+
+    def files(self, variant: Variant) -> Mapping[str, FileRole]:
+        return {self.name: FileRole.TEMPLATE} | dict.fromkeys(self._present(variant.files), FileRole.OVERRIDE)
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        return [*self.files(variant), *self._job(variant.name).files]
+
+    def anchor(self, variant: Variant) -> Location:
+        return Location(self.name, 1)
+
+    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+        return self._job(variant.name).line_of(workload, field, text, near)
+
+    def drop_caches(self) -> None:
+        forget(self)
+
+    def _present(self, paths: Iterable[str]) -> Iterable[str]:
+        return filter(self._context.tree.exists, paths)
+
+    @memoized
+    def _job(self, variant: str) -> "Job":
+        return self._read(self._context, next(each for each in self.variants() if each.name == variant), {})
+
+    def _read(self, context: Context, variant: Variant, overrides: Values) -> "Job":
+        from bot.render.nomad.files import Files
+        from bot.render.nomad.job import failed, read_job
+        from bot.render.nomad.variables import read_var_file, stated
+
+        tree, lines = context.tree, {name: at for each in self._entries(variant.cluster) for name, at in each.lines}
+        try:
+            var_files = [read_var_file(path, tree.read(path)) for path in variant.files]
+            data = tree.read(self.name)
+        except FileError as error:
+            return failed(self.name, error)
+        if inline := {**variant.inline, **overrides}:
+            var_files.append(stated(context.config.path, inline, lines))
+        return read_job(self.name, data, var_files, Files.in_tree(tree, self.name), context.cache)
+
+
+def _holds(pattern: str, path: str) -> bool:
+    """Whether a path is that file, or lies in that folder."""
+    return glob_matches(join(pattern, "**"), path)
