@@ -20,8 +20,8 @@ KEYS = (
     "fail_on",
     "on_unchecked",
     "push",
-    "forks",
     "drafts",
+    "forks",
 )
 CHART_KEYS = ("path", "portable", "base_values", "values")
 VARIANT_KEYS = ("files", "each", "set", "cluster")
