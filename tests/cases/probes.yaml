@@ -340,3 +340,54 @@ workload-whose-name-starts-another:
         {{- end }}
       {{- end }}
   expect: {exit: 0}
+
+selector-in-a-shape-of-the-charts-own:
+  head:
+    charts/app/values.yaml: "nodeSelector: {}\napi: {nodeSelector: {}}\npuller: {affinity: ''}\n"
+    charts/app/templates/api.yaml: |
+      apiVersion: example.com/v1
+      kind: Gateway
+      metadata: {name: api}
+      spec:
+        {{- with .Values.api.nodeSelector }}
+        nodeSelector:
+          {{ .key }}: {{ quote .value }}
+        {{- end }}
+        {{- with .Values.puller.affinity }}
+        affinity: {{ . }}
+        {{- end }}
+  expect: {exit: 0}
+
+mode-that-only-the-schema-knows:
+  about: Another of the schema's settings drops the selector. Ours is refused, which proves no constant.
+  head:
+    charts/app/values.yaml: "nodeSelector: {}\npin: require\n"
+    charts/app/values.schema.json: '{"properties": {"pin": {"enum": ["require", "ignore"]}}}'
+    charts/app/templates/api.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: api}
+      spec:
+        containers: [{name: api, image: "api:1"}]
+        {{- if eq .Values.pin "require" }}
+        nodeSelector: {example.com/pool: worker}
+        {{- end }}
+  expect: {exit: 0, may: [home-only]}
+
+probe-beside-a-made-up-label:
+  head:
+    charts/app/values.yaml: "nodeSelector: {}\nworkers: []\ntopologySpreadConstraints: []\n"
+    charts/app/templates/workers.yaml: |
+      {{- range $worker := .Values.workers }}
+      ---
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: {{ .name }}, labels: {worker: "{{ .name }}"} }
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        topologySpreadConstraints:
+          {{- range $.Values.topologySpreadConstraints }}
+          - {{ merge . (dict "labelSelector" (dict "matchLabels" (dict "worker" $worker.name))) | toJson }}
+          {{- end }}
+      {{- end }}
+  expect: {exit: 0}

@@ -188,9 +188,12 @@ class _Tracer:
                 return bool(self._uses_at(match))
             guards = analysis.own_guards(span.place)
             ways = (way for guard in guards for way in conditions.defeating(guard, runner.values))
-            trials = (runner.trial(way) for way in ways if any(way[path] and path in printed for path in way))
-            # A render that fails has no text.
-            return any(each.text.count(self.word) < runner.baseline.text.count(self.word) for each in trials)
+            return any(
+                # A trial that fails, as when the schema knows other settings than ours, proves nothing.
+                trial.failure or (is_printed and trial.text.count(self.word) < runner.baseline.text.count(self.word))
+                for way in ways
+                for trial, is_printed in [(runner.trial(way), any(way[path] and path in printed for path in way))]
+            )
 
         return any(map(is_replaced, self._spans(match)))
 

@@ -1,5 +1,6 @@
 """The placement values of a variant, each with a mark to set it to."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -56,13 +57,15 @@ class Probe:
     def parts(self) -> list[Any]:
         """Pieces of the field, which a chart may take under the field's name and complete itself."""
         whole = marked_value(self.field, self.mark)
+        if isinstance(self.declared, str) and not isinstance(whole, str):
+            return [json.dumps(whole), self.mark + "a"]  # some operators take the field as JSON text
         if self.field in AFFINITIES:
             return [
                 value for _, value in values.walk(whole) if isinstance(value, dict | list) and self.mark in repr(value)
             ]
         if self.field == "tolerations":
             return [[each["key"] for each in whole]]
-        return [self.mark + "a"] if self.declared in ("", None) and self.field == "nodeSelector" else []
+        return [self.mark + "a"] if self.declared is None and self.field == "nodeSelector" else []
 
     def setting(self) -> Any:
         return self.shapes()[0]
@@ -147,12 +150,16 @@ def _read_patterns(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Loca
         own = (use for use in uses if use.printed and _is_own(runner, use.place.top.file, use.place.top.scope))
         # What a helper prints and the template parses again may have any field. A path into that is only a guess.
         is_guess = any(pattern[:end] in wholes for end in range(len(pattern)))
-        if not is_guess and (printed := next(own, None)) and (field := field_of(pattern)):
-            # With fields of its own, such as `nodeAffinity.key`, it has a shape that only the chart knows.
-            usual = {ANY, *(path[-1] for path, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
-            inner = (use.path[len(pattern) :] for use in uses)
-            if all(set(rest) <= usual or rest[0] == "Values" for rest in inner):  # the second is a slip in `with`
-                yield pattern, field, Location(printed.place.template.file or "", printed.line)
+        printed, field = next(own, None), field_of(pattern)
+        if printed and field and not (is_guess or has_own_shape(runner, pattern, field)):
+            yield pattern, field, Location(printed.place.template.file or "", printed.line)
+
+
+def has_own_shape(runner: VariantRunner, path: ValuePath, field: str) -> bool:
+    """Whether the templates read fields of the value that the pod spec's has not, such as `nodeSelector.key`."""
+    usual = {ANY, *(inner[-1] for inner, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
+    # `.Values` inside the value is a slip in a `with`.
+    return any(not set(rest) <= usual and rest[0] != "Values" for rest, _ in runner.analysis.reads_within(path))
 
 
 def _first_entry(given: Values, pattern: ValuePath) -> ValuePath:

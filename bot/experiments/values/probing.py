@@ -11,7 +11,7 @@ from bot.experiments.fillers import with_required_values
 from bot.experiments.modes import Mode, grouped
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import modes_of, printing_uses
-from bot.experiments.values.probes import Probe
+from bot.experiments.values.probes import Probe, has_own_shape
 from bot.experiments.values.results import ProbedOutput, ProbeFailure, ProbeResult
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import Use
@@ -175,7 +175,8 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
             return Results({probe: result})
         failures += result.misplaced[:1]
     failure = failures[0] if failures else None
-    if failure and failure.symptom is Symptom.BREAKS_RENDER and _wakes_section(runner, probe):
+    is_broken = failure and failure.symptom is Symptom.BREAKS_RENDER
+    if failure and (has_own_shape(runner, probe.path, probe.field) or (is_broken and _wakes_section(runner, probe))):
         failure = None
     if failure and runner.switches:
         failure = failure._replace(seen_with=(conditions.describe(_needed(runner, probe)),))

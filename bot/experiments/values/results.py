@@ -87,6 +87,9 @@ class ProbedOutput:
     def of(self, probe: Probe) -> ProbeResult:
         result = ProbeResult(seen=probe.mark in self._seen)
         for workload, raw, placed, written in self._holders[probe.mark]:
+            if spec_field(probe.field) in workload.unknown:
+                result.reached.append(workload)  # the placement leaves out what is mixed with unknown text
+                continue
             lost = sorted(each for each in written.keys() - placed.keys() if each.startswith(probe.mark))
             arrived = [each for each in placed if each.startswith(probe.mark)]
             failures = (found for mark in lost for found in _failures(probe, mark, workload, raw, bool(arrived)))
