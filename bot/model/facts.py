@@ -98,6 +98,7 @@ class ValueFault(NamedTuple):
     workload: Workload | None = None
     seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
+    library: str = ""  # the template of another chart that writes the pod spec, and so ought to print the value
     silent: bool = False  # not worth telling, or a real variant's output shows it; but it is not gone either
 
 

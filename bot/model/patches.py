@@ -42,7 +42,14 @@ class PrintValue:
     field: str
 
 
-Mend = MakeValue | Rename | SetNull | Reindent | PrintValue
+@dataclass(frozen=True)
+class AddAffinity:
+    """Give the pod an `affinity` value in that section. That mends nothing, but lets an override be a safe one."""
+
+    section: Path
+
+
+Mend = MakeValue | Rename | SetNull | Reindent | PrintValue | AddAffinity
 
 
 class LineEdit(NamedTuple):
@@ -69,3 +76,4 @@ class Proposal(NamedTuple):
 
     edits: tuple[LineEdit, ...] = ()
     entries: tuple[Entry, ...] = ()
+    is_shared: bool = False  # it edits a file of several charts, so each has to offer the very same patch

@@ -57,6 +57,7 @@ class Fix(NamedTuple):
     settles: tuple[str, ...] = ()  # the ids of the findings that no longer fail the check with the patch
     values_files: tuple[str, ...] = ()  # where `values` belong: the file of each cluster that needs them
     example: Values | None = None  # YAML that goes with the advice; it was not rendered
+    caution: str = ""  # the harm that `values` do too
 
 
 class ClusterFit(NamedTuple):

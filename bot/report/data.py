@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from bot.model.review import Change, ClusterFit, Finding, Review
+from bot.model.review import Change, ClusterFit, Finding, Fix, Review
 
 
 def as_json(review: Review) -> str:
@@ -35,11 +35,16 @@ def _finding_data(finding: Finding) -> dict[str, Any]:
         "message": finding.message,
         "location": finding.location and _fields(finding.location, "path", "line"),
         # Advice stands apart, since only what was rendered counts as a fix.
-        "fix": {"values": fix.values, "patch": fix.patch} if fix and (fix.values or fix.patch) else None,
+        "fix": _fix_data(fix) if fix and (fix.values or fix.patch) else None,
         "advice": (fix and fix.advice) or None,
         "fits": _fits(finding.fits),
         "acknowledged": finding.acknowledged and _fields(finding.acknowledged, "user", "reason"),
     }
+
+
+def _fix_data(fix: Fix) -> dict[str, Any]:
+    optional = _fields(fix, "values_files", "caution", "example")
+    return _fields(fix, "values", "patch") | {name: value for name, value in optional.items() if value}
 
 
 def _change_data(change: Change) -> dict[str, Any]:

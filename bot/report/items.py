@@ -84,11 +84,16 @@ class Item(NamedTuple):
         """The patch, override and advice that the findings on the lead's workload offer between them."""
         fixes = [each.fix for each in self._of_lead if each.fix]
         patched = next((fix for fix in fixes if fix.patch), Fix())
-        override = next((fix for fix in fixes if fix.values), Fix())
+        # An override that does harm is shown only where no patch does better.
+        override = next((fix for fix in fixes if fix.values and not (fix.caution and fix.patch)), Fix())
         advised = next((fix for fix in fixes if fix.advice), Fix())
         example = None if advised.example and _holds(override.values, advised.example) else advised.example
         return patched._replace(
-            values=override.values, values_files=override.values_files, advice=advised.advice, example=example
+            values=override.values,
+            values_files=override.values_files,
+            caution=override.caution,
+            advice=advised.advice,
+            example=example,
         )
 
     @property

@@ -87,6 +87,8 @@ def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Li
         where = f", in {listed(fix.values_files)}" if fix.values_files else ""
         yield f"  This override frees the workload{where}:", ""
         yield from _indented(((line, CYAN) for line in yaml_lines(fix.values)), 2)
+        if fix.caution:
+            yield f"  {fix.caution}", YELLOW
     yield "", ""
 
 

@@ -44,7 +44,11 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
                 fits = node_counts(fault.workload, facts, base.variants, head.variants)
             files = tuple(filter(None, (values_file(head, facts, each) for each in merged.clusters if fault.values)))
             fix = patches.get(merged.key, fix)._replace(
-                values=fault.values, values_files=files, advice=fault.advice, example=fault.example
+                values=fault.values,
+                values_files=files,
+                advice=fault.advice,
+                example=fault.example,
+                caution=fault.caution,
             )
         name, offer = pair.source.name, None if fix == Fix() else fix
         findings.append(finding_of(merged, status, name, identity(status), policy, location, fits, offer))

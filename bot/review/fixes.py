@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.experiments.patches.editing import applied
 from bot.experiments.patches.proposals import proposals_for
 from bot.model.facts import Experiment, Patch
-from bot.model.patches import Entry, MakeValue, Proposal, Reindent
+from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent
 from bot.model.review import Location
 from bot.review.examine import Comparison, Examined
 from bot.review.overrides import cluster_overrides
@@ -38,13 +38,18 @@ class _Wish(NamedTuple):
     merged: MergedFault
     proposals: Sequence[Proposal]
 
+    @property
+    def is_shared(self) -> bool:
+        return self.proposals[0].is_shared
+
 
 def verified_patches(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> list[Verified]:
     """The patches for those faults at head."""
     wishes = list(_unclaimed(comparison, faults))
     groups = _grouped(comparison, wishes)
     # Each patch takes a review of its own, so many are first tried as one.
-    if len(groups) > _SEPARATE and (joint := _verified(comparison, wishes, may_drop=False)):
+    may_join = not any(wish.is_shared for wish in wishes)
+    if len(groups) > _SEPARATE and may_join and (joint := _verified(comparison, wishes, may_drop=False)):
         return [joint]
     return list(filter(None, parallel.each(lambda group: _verified(comparison, group), groups)))
 
@@ -74,7 +79,7 @@ def _grouped(comparison: Comparison, wishes: Sequence[_Wish]) -> list[list[_Wish
     groups: list[tuple[list[_Wish], list[tuple[str, int, int]]]] = []
     for wish in wishes:
         ranges = changed_ranges(tree, applied(tree, wish.proposals[:1]) or {})
-        ranges += [("", 0, 0)] if _may_override(comparison, wish.merged) else []
+        ranges += [("", 0, 0)] if _may_override(comparison, wish.merged) and not wish.is_shared else []
         touching = [group for group in groups if collide(group[1], ranges)]
         members = [*(each for group in touching for each in group[0]), wish]
         groups = [group for group in groups if group not in touching]
@@ -89,7 +94,8 @@ def _may_override(comparison: Comparison, merged: MergedFault) -> bool:
 def _verified(comparison: Comparison, group: list[_Wish], may_drop: bool = True) -> Verified | None:
     """The group's patch. One that must keep the manifests and does not is tried again under other values paths."""
     tree, faults = comparison.sides.head.context.tree, tuple(wish.merged for wish in group)
-    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | None) for each in faults)
+    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | AddAffinity | None) for each in faults)
+    mended = tuple(each for each in faults if not isinstance(each.lead.fault.mend, AddAffinity | None))
     # A patch that moves or adds a field may collide with a value that prints the same one.
     with_probes = any(
         each.rule.needs is Experiment.VALUES or isinstance(each.lead.fault.mend, Reindent) for each in faults
@@ -102,11 +108,14 @@ def _verified(comparison: Comparison, group: list[_Wish], may_drop: bool = True)
         )
         if patch is None or patched is None:
             continue
-        if any(each.lead.fault.mend and each.key in patched.faults for each in faults):
+        if any(each.key in patched.faults for each in mended):
             continue
         if not must_keep or not patch or keeps_output(comparison, patch, patched):
-            plain = Verified(tuple(each for each in faults if each.lead.fault.mend), patch, patched, {}, must_keep)
-            return _with_overrides(comparison, plain._replace(faults=faults), proposals) or (plain if patch else None)
+            plain = Verified(mended, patch, patched, {}, must_keep)
+            if any(wish.is_shared for wish in group):
+                return plain
+            if best := _with_overrides(comparison, plain._replace(faults=faults), proposals) or (mended and plain):
+                return best
     # One fault that cannot be mended must not cost the others their patch.
     first = [wish for wish in group if wish.proposals is group[0].proposals]
     return _verified(comparison, first) if may_drop and len(first) < len(group) else None

@@ -45,6 +45,7 @@ class Fault:
     severity: Severity | None = None  # instead of the rule's
     cause: str = ""  # faults with one cause are shown as one item; by default, those on one line
     values: Values | None = None  # an override that was seen to work
+    caution: str = ""  # a sentence on the harm that the override does too
     mend: Mend | None = None  # the review makes a patch of it, and offers that if it renders as promised
     action: str = ""  # a sentence on what that patch does
     advice: str = ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.model.facts import Experiment, Facts, FileRole, Origin
+from bot.model.patches import AddAffinity
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific
@@ -12,7 +13,10 @@ from bot.placement.nearest import nearest_label
 from bot.placement.workloads import Workload
 from bot.rules.advice import advice, example, safe_override, wanted
 from bot.rules.base import Fault, named, rule
+from bot.support import values
 from bot.support.words import code
+
+_UNSAFE = "It also lets the privileged pod onto control-plane nodes, since no value of the chart can keep it off them."
 
 
 @rule(
@@ -31,16 +35,26 @@ def home_only(facts: Facts) -> Iterator[Fault]:
         fields = {each: field for field, each in site_specific(workload.placement, facts.portable_labels)}
         for requirement in _imposed(facts, workload):
             origin = facts.evidence.origins[workload.key, requirement]
+            safe = safe_override(facts, workload, origin)
             fault = Fault(
                 workload,
                 "nodeName" if requirement.on_field else requirement.key,
                 _message(facts, workload, wanted(fields[requirement], requirement), requirement, origin),
                 origin.location,
-                values=safe_override(facts, workload, origin) or origin.clears,
+                values=safe or origin.clears,
+                caution=_UNSAFE if origin.clears and not safe else "",
                 example=example(facts, workload),
                 advice=advice(facts, workload),
             )
-            yield from _on_clusters(facts, fault, workload, requirement) or [fault]
+            yield from _on_clusters(facts, _with_way_out(fault), workload, requirement) or [fault]
+
+
+def _with_way_out(fault: Fault) -> Fault:
+    """The fault, asking for the value that its override lacks to be safe."""
+    if not (fault.caution and fault.values):
+        return fault
+    path = next((path for path, _ in values.walk(dict(fault.values)) if str(path[-1]).startswith("node")), ())
+    return replace(fault, mend=AddAffinity(tuple(path[:-1])), action="Add an `affinity` value.") if path else fault
 
 
 def _imposed(facts: Facts, workload: Workload) -> list[Requirement]:

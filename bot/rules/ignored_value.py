@@ -62,6 +62,7 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
             _message(fault, facts.source),
             fault.location,
             severity=Severity.NOTE if is_minor else None,
+            cause=fault.library and f"{fault.library}: {_path(fault)}",
             mend=mend,
             action=action,
             advice=_ADVICE.get(fault.symptom, ""),

@@ -183,3 +183,49 @@ def test_a_write_that_fails_leaves_every_file_as_it_was(repo, monkeypatch):
 
     assert (answer.code, repo.git("status", "--porcelain")) == (2, "")
     assert "no space left on device; no file was changed" in answer.stderr
+
+
+def test_a_default_that_guards_the_control_plane_gets_an_affinity_value_with_its_override(tmp_path):
+    repo = Repo(tmp_path, incident.BASE)
+    red = repo.propose(incident.FIX)
+    (fix,) = (each.fix for each in red.findings)
+    assert "onto control-plane nodes" in fix.caution and "the pod stays off the control plane" in fix.summary
+    assert "Override with a risk" not in run_cli("check", "--repo", repo.path, "--format=markdown").stdout
+    green = mended(repo, red)
+    assert green.outcome == "passed" and not any(each.fix.caution for each in green.findings)
+    assert "DoesNotExist" in text(repo, "charts/executor/values-staging.yaml")
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json"])
+def test_an_override_that_opens_the_control_plane_says_so(tmp_path, format):
+    repo = Repo(tmp_path, incident.BASE | incident.FIX | {".placement.yaml": ""})
+    assert "privileged pod onto control-plane nodes" in run_cli("audit", "--repo", repo.path, "--format", format).stdout
+
+
+def library(*lines, values="{}\n"):
+    """Three charts whose pod is written by one library."""
+    (body,) = pod("{{ .Chart.Name }}", *lines).values()
+    files = {
+        "lib/Chart.yaml": "apiVersion: v2\nname: lib\nversion: 1.0.0\ntype: library\n",
+        "lib/templates/_pod.tpl": f'{{{{- define "lib.pod" -}}}}\n{body.replace("}}}", "}} }")}{{{{- end }}}}\n',
+    }
+    for name in "abc":
+        needs = "dependencies: [{name: lib, version: 1.0.0, repository: file://../lib}]"
+        files[f"{name}/Chart.yaml"] = f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n{needs}\n"
+        files |= {f"{name}/templates/pod.yaml": '{{ include "lib.pod" . }}\n', f"{name}/values.yaml": values}
+    return files
+
+
+def test_a_constant_in_a_library_gets_one_patch_for_all_its_charts(repo, each_helm):
+    repo.commit(library() | {".placement.yaml": CLUSTERS})
+    red = repo.propose(library("nodeSelector:", "  node.webgrip.io/pool: worker"))
+    assert len(patches(red)) == 1
+    assert [bool(each.fix.patch) for each in red.findings if each.rule == "hardcoded"] == [True] * 3
+    assert set(rules_of(mended(repo, red))) == {"home-only"}
+    assert run_cli("fix", "--repo", repo.path).code == run_cli("audit", "--repo", repo.path).code == 0
+
+
+def test_a_value_that_a_library_never_prints_is_told_once_without_a_patch_too(repo):
+    repo.commit(library("{{- if .Values.tolerations }}", "{{- end }}", values="tolerations: []\n"))
+    printed = run_cli("audit", "--repo", repo.path).stdout
+    assert (printed.count("warning: ignored-value"), "Also `b` and `c`" in printed) == (1, True)

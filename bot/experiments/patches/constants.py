@@ -1,5 +1,6 @@
-"""Propose to turn a constant in a template into a value with the same default."""
+"""Propose to turn a constant in a template into a value with the same default, and to add a value beside it."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -7,14 +8,16 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from bot.experiments.patches.editing import Document, indent_of
-from bot.experiments.patches.templates import enclosing, end_of_entry, printing, to_yaml, value_expression
+from bot.experiments.patches.templates import CONTAINERS, enclosing, end_of_entry, printing, to_yaml, value_expression
 from bot.experiments.runner import VariantRunner
-from bot.git.tree import join
+from bot.git import Changed
+from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import ANY, paths
 from bot.model.facts import ValuePath
 from bot.model.patches import Entry, LineEdit, Proposal
 from bot.placement.workloads import Workload
+from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio
 
 _FIELD = re.compile(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
@@ -49,8 +52,10 @@ def constant_to_value(runner: VariantRunner, workload: Workload, document: Docum
     rewrite = next(_rewrites(document.lines, at), None)
     if place is None or not place.top.file or rewrite is None or type(rewrite.default) not in _COMMENTS:
         return
-    folder = place.top.file.removesuffix("templates/" + place.top.name.split("/templates/", 1)[-1])
-    file = runner.tree.resolve(join(folder, "values.yaml")) or ""
+    if _is_shared(runner, place):
+        yield from _with_inline_default(runner, workload, place, document, rewrite)
+        return
+    file = _values_file(runner, place)
     comment = _VOLUME_COMMENT if workload.is_volume else _COMMENTS[type(rewrite.default)]
     for path in _paths(runner, place, workload, rewrite.name, {each.top for each in places} == {place.top}):
         if not (expression := value_expression(place, path)) or not _is_free(runner, place, path):
@@ -63,6 +68,62 @@ def constant_to_value(runner: VariantRunner, workload: Workload, document: Docum
             lines += printing(document.lines, column, "affinity", value_expression(place, affinity) or "")
             entries.append(Entry(file, affinity, {}, _AFFINITY_COMMENT, declares=True))
         yield Proposal((LineEdit(document.file, rewrite.first, rewrite.end, tuple(lines)),), tuple(entries))
+
+
+def affinity_value(runner: VariantRunner, workload: Workload, section: ValuePath) -> Iterator[Proposal]:
+    """A proposal to print a new value, `affinity` in that section, above the containers of the workload's pod."""
+    for span in runner.analysis.spans_of(workload.template) if _needs_affinity(runner, workload) else ():
+        place, found = span.place, None if span.is_action else CONTAINERS.search(span.text)
+        file, path = place.template.file, (*section[len(place.top.scope) :], "affinity")
+        if not (found and file and place.top.file and _is_free(runner, place, path)) or _is_shared(runner, place):
+            continue
+        if expression := value_expression(place, path):
+            at = span.first - 1 + span.text.count("\n", 0, found.start())
+            block = printing(Document(runner.tree, file).lines, len(found[1]), "affinity", expression)
+            entry = Entry(_values_file(runner, place), path, {}, _AFFINITY_COMMENT, declares=True)
+            yield Proposal((LineEdit(file, at, at, tuple(block)),), (entry,))
+
+
+def _with_inline_default(
+    runner: VariantRunner, workload: Workload, place: Place, document: Document, rewrite: _Rewrite
+) -> Iterator[Proposal]:
+    """Proposals for a library. Its own values.yaml is not its users', so the default has to stay in the template."""
+    column = indent_of(document.lines[rewrite.first])
+    for name in (rewrite.name, f"pod{rewrite.name[0].upper()}{rewrite.name[1:]}"):
+        if (expression := value_expression(place, (name,))) and _is_free(runner, place, (name,)):
+            given = f'hasKey {expression.removesuffix(f".{name}")} "{name}"'
+            choice = f"(ternary {expression} {_literal(rewrite.default)} ({given}))"
+            empty = json.dumps(type(rewrite.default)())
+            remark = f"{{{{- /* Set {name} to replace this default, or to {empty} to clear it. */}}}}"
+            lines = [" " * column + remark, *(line.replace(_EXPRESSION, choice) for line in rewrite.lines)]
+            if rewrite.is_whole_field and _needs_affinity(runner, workload) and _is_free(runner, place, ("affinity",)):
+                lines += printing(document.lines, column, "affinity", value_expression(place, ("affinity",)) or "")
+            yield Proposal((LineEdit(document.file, rewrite.first, rewrite.end, tuple(lines)),), is_shared=True)
+
+
+def _literal(value: Any) -> str:
+    """The value as an argument in a Go template."""
+    if isinstance(value, dict):
+        return f"({' '.join(['dict', *(_literal(each) for entry in value.items() for each in entry)])})"
+    return f"({' '.join(['list', *map(_literal, value)])})" if isinstance(value, list) else json.dumps(value)
+
+
+def _folder(place: Place) -> str:
+    """The folder of the chart whose template leads to that place."""
+    return (place.top.file or "").removesuffix("templates/" + place.top.name.split("/templates/", 1)[-1]).rstrip("/")
+
+
+def _values_file(runner: VariantRunner, place: Place) -> str:
+    return runner.tree.resolve(join(_folder(place), "values.yaml")) or ""
+
+
+def _is_shared(runner: VariantRunner, place: Place) -> bool:
+    """Whether the place is in a file outside the chart that other charts use too."""
+    file = place.template.file
+    if not file or is_within(file, _folder(place)):
+        return False
+    charts, changed = ChartIndex(runner.tree), Changed([file])
+    return sum(charts.is_affected(each, changed) for each in charts.directories if not charts.is_library(each)) > 1
 
 
 def _needs_affinity(runner: VariantRunner, workload: Workload) -> bool:

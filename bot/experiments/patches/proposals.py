@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from bot.experiments.patches.constants import constant_to_value
+from bot.experiments.patches.constants import affinity_value, constant_to_value
 from bot.experiments.patches.editing import Document, indent_of
 from bot.experiments.patches.indentation import reindented
 from bot.experiments.patches.unread import printed_in_pods
 from bot.experiments.runner import VariantRunner
-from bot.model.patches import LineEdit, MakeValue, Mend, PrintValue, Proposal, Reindent, Rename, SetNull
+from bot.model.patches import AddAffinity, LineEdit, MakeValue, Mend, PrintValue, Proposal, Reindent, Rename, SetNull
 from bot.model.review import Location
 from bot.placement.workloads import Workload
 from bot.support.errors import FileError
@@ -23,6 +23,8 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
                 pass
             case MakeValue() if workload:
                 return list(constant_to_value(runner, workload, document, at))
+            case AddAffinity(section) if workload:
+                return list(affinity_value(runner, workload, section))
             case Rename():
                 return list(_renamed(document, at, mend))
             case SetNull(keys):

@@ -8,6 +8,8 @@ from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import Root, Table
 from bot.model.facts import ValuePath
 
+CONTAINERS = re.compile(r"(?m)^( *)containers:")
+
 
 def printing(lines: Sequence[str], column: int, field: str, expression: str, is_text: bool = False) -> list[str]:
     """The block that prints a value as that field, in the style of the template's other lines."""

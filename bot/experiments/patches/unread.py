@@ -1,16 +1,13 @@
 """Propose to print a declared value that no template reads."""
 
-import re
 from collections.abc import Iterator
 
 from bot.experiments.patches.editing import Document
-from bot.experiments.patches.templates import printing, value_expression
+from bot.experiments.patches.templates import CONTAINERS, printing, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.analysis import TextSpan
 from bot.model.facts import ValuePath
 from bot.model.patches import LineEdit, Proposal
-
-_CONTAINERS = re.compile(r"(?m)^( *)containers:")
 
 
 def printed_in_pods(runner: VariantRunner, path: ValuePath, field: str) -> Iterator[Proposal]:
@@ -19,7 +16,7 @@ def printed_in_pods(runner: VariantRunner, path: ValuePath, field: str) -> Itera
     edits = []
     for span in analysis.spans:
         top, file = span.place.top, span.place.template.file
-        found = None if span.is_action or top.scope or "/tests/" in top.name else _CONTAINERS.search(span.text)
+        found = None if span.is_action or top.scope or "/tests/" in top.name else CONTAINERS.search(span.text)
         if not (found and file and _lacks(analysis.spans_of(top.name), field)):
             continue
         if section and not any(use.path[: len(section)] == section for use in analysis.uses_of(top.name)):

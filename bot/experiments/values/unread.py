@@ -29,7 +29,15 @@ def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
         yield probe.fault(Symptom.MISSPELT, [values.dotted(sibling)])
     elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
-        yield probe.fault(Symptom.ONLY_TESTED if tested else Symptom.UNREAD, map(values.dotted, read))
+        symptom = Symptom.ONLY_TESTED if tested else Symptom.UNREAD
+        yield probe.fault(symptom, map(values.dotted, read), library=_library(analysis))
+
+
+def _library(analysis: TemplateAnalysis) -> str:
+    """The template of a dependency that writes every pod spec of the chart, if there is one."""
+    places = [span.place for span in analysis.spans if "containers:" in span.text]
+    names = {each.template.file or each.template.name.rpartition("/charts/")[2] for each in places}
+    return names.pop() if len(names) == 1 and all(each.template.scope != each.top.scope for each in places) else ""
 
 
 def unread_presets(runner: VariantRunner) -> Iterator[ValueFault]:
