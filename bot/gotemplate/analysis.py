@@ -73,6 +73,7 @@ class TemplateAnalysis:
     spans: list[TextSpan] = field(default_factory=list)
     required_values: list[RequiredValue] = field(default_factory=list)
     unresolved: set[str] = field(default_factory=set)  # field names that were read from something unknown
+    texts: set[ValuePath] = field(default_factory=set)  # the values that go to `tpl` as they are, and so must be text
     complete: bool = True
     _printing: dict[ValuePath, list[Use]] = field(default_factory=dict)
 

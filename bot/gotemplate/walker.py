@@ -210,6 +210,8 @@ class _Walker:
         if function == "dig" and len(arguments) > 2:
             return either(self.members(arguments[-1], [_step(each) for each in arguments[:-2]]), arguments[-2])
         if function == "tpl":
+            if isinstance(arguments[0], Value):
+                self.analysis.texts.add(arguments[0].path)
             # The text may read whatever its context holds, but a text that reads `.Values` is walked itself.
             return Call(function, tuple(each for each in arguments if not isinstance(each, Root)))
         if function == "set" and isinstance(arguments[0], Table) and len(arguments) == 3:

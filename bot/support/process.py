@@ -37,6 +37,7 @@ _ENVIRONMENT = {
 }
 # A data limit alone lets one huge allocation through, so the address space is capped too. macOS enforces neither.
 _CAPS = f"ulimit -d {limits.RENDER_DATA_BYTES // 1024}; ulimit -v {limits.RENDER_ADDRESS_BYTES // 1024}; "
+_FINDING_JAIL = threading.Lock()  # else the first two renders would each try it
 _SLOTS = threading.Semaphore(CORES)
 _LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")  # a Go program may name one, and no library
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
@@ -132,7 +133,8 @@ def _drain(*pipes: IO[bytes]) -> list[str]:
 
 
 def _jail(program: Path, directory: Path, variables: Mapping[str, str], alone_with: Sequence[Path] | None) -> list[str]:
-    base = bubblewrap()
+    with _FINDING_JAIL:
+        base = bubblewrap()
     if not base:
         return []
     # A conda build loads its libraries from the `lib` beside its `bin`.

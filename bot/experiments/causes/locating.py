@@ -5,6 +5,7 @@ Where its text stands in several places, each is given a mark of its own, and a 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner, counterpart
@@ -160,7 +161,7 @@ def _is_packaged(runner: VariantRunner, word: str) -> bool:
     """Whether the word also stands in a chart that is not made of the repository's files."""
     templating = runner.templating
     return templating is not None and (
-        any(word in each.text for each in templating.templates if each.file is None)
+        any(word in each.text for each in templating.templates if each.file is None and "/templates/" in each.name)
         or any(
             word in repr(each.data)
             for each in templating.layers
@@ -183,7 +184,7 @@ def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
         for path, role in runner.source.files(runner.variant).items():
             content = _text(runner, path)
             if name in content:
-                bare = _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), content)
+                bare = _without_comments(content)
                 for found in pattern.finditer(bare):
                     is_key = bool(re.match(r"""["']? *:(\s|$)""", bare[found.end() : found.end() + 8]))
                     yield TextMatch(
@@ -195,6 +196,12 @@ def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
                     )
 
     return runner.once(("matches", word), lambda: list(search())) if word else []
+
+
+@lru_cache(maxsize=64)
+def _without_comments(content: str) -> str:
+    """The text with spaces in place of its comments, so that offsets stay."""
+    return _COMMENT.sub(lambda comment: "\n".join(" " * len(line) for line in comment[0].split("\n")), content)
 
 
 def _text(runner: VariantRunner, path: str) -> str:

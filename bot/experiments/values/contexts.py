@@ -38,14 +38,16 @@ def probe_signature(runner: VariantRunner, probes: Iterable[Probe]) -> object:
     for probe in probes:
         if not analysis.complete or {ANY, probe.path[-1]} & analysis.unresolved:
             return runner
-        relevant |= {
-            probe.path,
-            *tested_paths({guard for guards in _contexts(runner, probe, exact=False) for guard in guards}),
-        }
+        relevant |= runner.memo.get(("deciding", probe.path), partial(_deciding_paths, runner, probe))
     known = sorted({path[: path.index(ANY)] if ANY in path else path for path in relevant}, key=repr)
     return repr([(path, values.get(runner.values, path)) for path in known]), tuple(
         each.key for each in runner.baseline.workloads
     )
+
+
+def _deciding_paths(runner: VariantRunner, probe: Probe) -> set[ValuePath]:
+    guards = {guard for some in _contexts(runner, probe, exact=False) for guard in some}
+    return {probe.path, *tested_paths(guards)}
 
 
 def _contexts(runner: VariantRunner, probe: Probe, exact: bool) -> Iterator[tuple[Guard, ...]]:

@@ -100,9 +100,11 @@ class Catalogue:
                     self.setters.setdefault(path, {}).setdefault(layer.locate(path), layer)
                     found[path] = self._probes.setdefault(path, Probe(path, field, value, layer, self._mark, misspelt))
         for path, field, at in _read_values(runner) if runner.source.owns_defaults() else ():
-            probe = Probe(
-                path, field, None, Layer(FileRole.DEFAULTS, {}, partial(_at_line, at)), self._mark, is_declared=False
+            layer, like = (
+                Layer(FileRole.DEFAULTS, {}, partial(_at_line, at)),
+                "" if path in runner.analysis.texts else None,
             )
+            probe = Probe(path, field, like, layer, self._mark, is_declared=False)
             found[path] = self._probes.setdefault(path, probe)
         return [probe for path, probe in found.items() if not is_for_missing_chart(runner, path)]
 

@@ -15,11 +15,13 @@ from bot.model.review import Location
 from bot.placement.constraints import FILLER
 from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
-from bot.render.manifests.documents import documents, read_output
+from bot.render.manifests.documents import documents, may_hold_placement, read_document
 from bot.support import values
 from bot.support.shapes import as_map, as_text
 
 _MARKS = re.compile(rf"({MARK}\d+x)([ab])")
+
+_COMMENT = re.compile(r"\n[ \t]*#.*")
 
 
 class ProbeFailure(NamedTuple):
@@ -49,6 +51,7 @@ class _Holder(NamedTuple):
     raw: Mapping[str, Any]
     placed: Counter[str]  # the marks in its placement
     written: Counter[str]  # those in the text of its object
+    parsed: Counter[str]  # those that parsing leaves
 
 
 def _identity(raw: Mapping[str, Any], template: str) -> tuple[str, str, str]:
@@ -73,20 +76,22 @@ class ProbedOutput:
         # The text has what parsing loses: the first of two keys with one name.
         texts: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         for document, template in documents(rendering.text):
-            if MARK in document and len(objects := read_output(document).objects) == 1:
-                texts[_identity(objects[0][0], template)].append(document)
+            is_read = MARK in document and may_hold_placement(document)
+            if is_read and len(objects := read_document(document, template)[0]) == 1:
+                texts[_identity(objects[0], template)].append(document)
         for raw, template in rendering.objects:
             workloads, own = by_object[_identity(raw, template)], texts[_identity(raw, template)]
-            written = _marks(re.sub(r"(?m)^\s*#.*", "", own[0]) if len(own) == 1 else repr(raw))
+            parsed = _marks(repr(raw)) if own or workloads else Counter()
+            written = _marks(_COMMENT.sub("", own[0])) if len(own) == 1 else parsed
             # Two built-in objects may share a name; each has one workload, in the same order.
             for workload in [workloads.pop(0)] if workloads and workloads[0].native else workloads:
                 placed = _marks(repr((workload.placement, workload.priority_class)))
                 for mark in {each[:-1] for each in placed | written}:
-                    self._holders[mark].append(_Holder(workload, raw, placed, written))
+                    self._holders[mark].append(_Holder(workload, raw, placed, written, parsed))
 
     def of(self, probe: Probe) -> ProbeResult:
         result = ProbeResult(seen=probe.mark in self._seen)
-        for workload, raw, placed, written in self._holders[probe.mark]:
+        for workload, raw, placed, written, parsed in self._holders[probe.mark]:
             if spec_field(probe.field) in workload.unknown:
                 result.reached.append(workload)  # the placement leaves out what is mixed with unknown text
                 continue
@@ -94,7 +99,7 @@ class ProbedOutput:
             arrived = [each for each in placed if each.startswith(probe.mark)]
             failures = (found for mark in lost for found in _failures(probe, mark, workload, raw, bool(arrived)))
             failure = next(failures, None) or (self._invalid(probe, workload) if arrived else None)
-            if not failure and any(written[each] > max(1, repr(raw).count(each)) for each in arrived):
+            if not failure and any(written[each] > max(1, parsed[each]) for each in arrived):
                 failure = ProbeFailure(Symptom.TWICE)
             if failure:
                 result.misplaced.append(failure._replace(workload=workload, template=workload.template))

@@ -119,7 +119,7 @@ class PreparedChart:
 
     @cached_property
     def _templates(self) -> tuple[Template, ...]:
-        return tuple(
+        files = (
             Template(
                 "/charts/".join([self.chart.name, *map(str, scope)]) + f"/{path}",
                 decode(file.data, errors="replace"),
@@ -128,8 +128,15 @@ class PreparedChart:
             )
             for scope, member in self.chart.family()
             for path, file in member.files.items()
-            if path.startswith("templates/") or _may_go_to_tpl(path, file.data)
+            if path.startswith("templates/") or (path != "values.yaml" and _may_go_to_tpl(path, file.data))
         )
+        # Of the defaults only the text for `tpl` counts, so that a change of any other value needs no new analysis.
+        texts = (
+            (layer.scope, [each for each in values.strings(dict(layer.data)) if "{{" in each])
+            for layer in self._defaults
+        )
+        names = ((scope, "/charts/".join([self.chart.name, *map(str, scope)]), some) for scope, some in texts if some)
+        return (*files, *(Template(f"{name}/values.yaml", "\n".join(some), None, scope) for scope, name, some in names))
 
     def _dependencies(self) -> Iterator[tuple[ValuePath, Dependency]]:
         for scope, member in self.chart.family():

@@ -55,8 +55,7 @@ def read_output(text: str) -> Rendering:
     for document, template in documents(text):
         if may_hold_placement(document):
             try:
-                # Most documents are the same from one render to the next. Large ones are not cached.
-                found, placed = (_parse if len(document) < 20_000 else _parse.__wrapped__)(document, template)
+                found, placed = read_document(document, template)
             except FileError as error:
                 return Rendering(failure=RenderFailure(f"the output of {error.path} is unreadable: {error.cause}"))
             objects += ((raw, template) for raw in found)
@@ -64,7 +63,12 @@ def read_output(text: str) -> Rendering:
     return Rendering(distinct(workloads), tuple(objects), text)
 
 
-@lru_cache(maxsize=256)
+def read_document(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
+    """Its objects and their workloads. Small ones are cached, since most are the same in the next render."""
+    return (_parse if len(document) < 20_000 else _parse.__wrapped__)(document, template)
+
+
+@lru_cache(maxsize=512)
 def _parse(document: str, template: str) -> tuple[list[Mapping[str, Any]], list[Workload]]:
     found = list(objects_in(yamlio.load_all(document, template or "the renderer")))
     return found, [workload for raw in found for workload in workloads_of(raw, template)]
