@@ -67,7 +67,8 @@ def _is_silent(probe: Probe, results: Results) -> bool:
 def _failed(
     runner: VariantRunner, probe: Probe, failure: ProbeFailure, runners: Sequence[VariantRunner], name_variant: bool
 ) -> ValueFault:
-    uses = [use for use in printing_uses(runner, probe) if use.place.template.file]
+    readers = (use for use in printing_uses(runner, probe) if use.place.template.file)
+    uses = sorted(readers, key=lambda use: len(use.path) < len(probe.path))  # those of what holds the value come last
     use = next((each for each in uses if each.place.top.name == failure.template), next(iter(uses), None))
     location = failure.location or (Location(use.place.template.file or "", use.line) if use else None)
     names = (re.sub(rf"{MARK}\w+", "example", each) for each in failure.names)
