@@ -37,6 +37,7 @@ class Client:
     core_mhz: int = 0
     devices: tuple[Device, ...] | None = None
     declared: bool = False
+    is_template: bool = False  # it is declared by a template, which may be only a part of its settings
 
     @property
     def is_pool(self) -> bool:

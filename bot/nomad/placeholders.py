@@ -22,12 +22,19 @@ _CONTROL = re.compile(
     r"[-+~ ]*(?:(?P<opens>if|for|range|with|define|macro|block)|(?P<closes>end(?:if|for|macro|block|with)?)"
     r"|else|elif|raw|endraw|set|/\*|\$\w+ *:?=)(?![\w.])"
 )
+_OPEN, _CLOSE = r"(?:\{%|\{\{|\[\[)[-+ ]{0,9}", r"[-+ ]{0,9}(?:%\}|\}\}|\]\])"
+_INLINE = re.compile(rf"{_OPEN}(?:if|for|range|with) [^\n]{{0,1000}}{_OPEN}end(?:if|for)?{_CLOSE}")
+_IN_LABEL = re.compile(r'(?m)^[ \t]{0,99}(?:job|group|task) +"[^"\n]{0,200}\$\{')
 # Where HCL takes no `${…}`: outside quotes, and in a block's label.
 _OUTSIDE_STRINGS = re.compile(r"""\s*(?:[\w."-]+\s*=\s*\[?\s*|\w+\s+"[^"]*)?""")
 
 
 def is_unknown(text: str) -> bool:
     return bool(_PLACEHOLDER.search(text))
+
+
+def has_placeholder_label(text: str) -> bool:
+    return bool(_IN_LABEL.search(text))
 
 
 class Masked(NamedTuple):
@@ -42,6 +49,7 @@ class Masked(NamedTuple):
 
 def masked(template: str) -> Masked:
     """The template with each expression as a name such as `__dc__`, and with every branch of its conditions kept."""
+    template = "\n".join(map(_without_inline_conditions, template.split("\n")))
     pieces: list[str] = []
     depths: list[int] = [0]
     at = depth = 0
@@ -51,11 +59,8 @@ def masked(template: str) -> Masked:
         left = template[max(tag.start() - 300, 0) : tag.start()].rpartition("\n")[2]
         right = template[tag.end() : tag.end() + 300].partition("\n")[0]
         control = None if tag.lastgroup == "shell" else _CONTROL.match(inner)
-        if tag.lastgroup == "shell" and not _OUTSIDE_STRINGS.fullmatch(left):
+        if tag.lastgroup == "shell" and (inner.startswith(("var.", "local.")) or not _OUTSIDE_STRINGS.fullmatch(left)):
             text = tag[0]
-        elif control and control["opens"] and left.strip():
-            text, depth = _name(inner) if left.count('"') % 2 else "", depth + 1
-            depths[-1] = depth
         elif control or tag.lastgroup == "comment":
             step = bool(control and control["opens"]) - bool(control and control["closes"])
             text, depth = "", max(depth + step, 0)
@@ -65,6 +70,12 @@ def masked(template: str) -> Masked:
         pieces += [before, text, "\n" * tag[0].count("\n")]
         at = tag.end()
     return Masked("".join([*pieces, template[at:]]), (*depths, *[depth] * template.count("\n", at)))
+
+
+def _without_inline_conditions(line: str) -> str:
+    """A condition or loop within a line gives one unknown value."""
+    found = _INLINE.search(line)
+    return line.replace(found[0], _name(found[0])) if found and line[: found.start()].strip() else line
 
 
 def _name(expression: str) -> str:

@@ -28,6 +28,9 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
             others = "" if verdict.missing else listed(each.text for each in verdict.suspects if each.text != need.text)
             wants = need.text + (f" together with {others}" if others else "")
             keeps_old = before and before.matching and group.job_type == "service" and _differs(verdict, before)
+            detail = "Nomad accepts the job, and a version that runs there keeps running." if keeps_old else ""
+            if is_unsure := _may_be_added(need, verdict):
+                detail = f"The agent file of {code(name)} is a template, and a node may get that in another way."
             yield Fault(
                 group,
                 need.subject,
@@ -35,8 +38,8 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
                 where=_clue(need, verdict),
                 cluster=name,
                 reason=reason,
-                detail="Nomad accepts the job, and a version that runs there keeps running." if keeps_old else "",
-                severity=severity,
+                detail=detail,
+                severity=Severity.WARNING if is_unsure else severity,
                 cause=f"{name}: {wants}",
             )
 
@@ -79,6 +82,12 @@ def _verdicts(facts: Facts) -> Iterator[tuple[Verdict, Verdict | None]]:
         for cluster in facts.clusters:
             then = next((each for each in (earlier.listed if earlier else ()) if each.name == cluster.name), cluster)
             yield Verdict(group, as_nomad(cluster)), Verdict(as_group(old), as_nomad(then)) if old else None
+
+
+def _may_be_added(need: Need, verdict: Verdict) -> bool:
+    """Whether it is a meta key or a host volume that a templated agent file does not mention."""
+    is_absent = need.field == "source" or (need.subject.startswith("meta.") and not verdict.has_key(need.subject))
+    return is_absent and any(each.is_template for each in verdict.cluster.clients)
 
 
 def _differs(verdict: Verdict, before: Verdict) -> bool:

@@ -98,6 +98,7 @@ def _client(file: File, agent: _Body, shared: Sequence[_Body]) -> Client:
             if (total := _number(client.text(key)))
         },
         declared=True,
+        is_template=not file.path.endswith((".hcl", ".json")) or "{%" in file.text,
     )
 
 

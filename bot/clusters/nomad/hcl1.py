@@ -63,7 +63,8 @@ def parse(text: str, path: str) -> tuple[Item, ...]:
         if token.text == "{":
             return items(depth)
         if token.text != "[":
-            raise FileError(path, token.line, f'a value is expected, not "{token.text}"')
+            found_instead = "the end of the file" if token is last else f'"{token.text}"'
+            raise FileError(path, token.line, f"a value is expected, not {found_instead}")
         found = []
         while not ((each := take()).is_mark and each.text == "]"):
             found.append(value(each, depth + 1))

@@ -53,7 +53,7 @@ class FileFunctions:
         if not text.lstrip().startswith("{"):
             return self._in_hcl(text, hints)
         try:
-            json.loads(text)
+            json.loads(text, parse_int=str)
         except json.JSONDecodeError as error:
             raise FileError(self._job, error.lineno, f"not JSON: {error.msg}") from None
         return _JSON_STRING.sub(lambda found: json.dumps(self._in_template(json.loads(found[0]), hints)), text)

@@ -11,7 +11,7 @@ from bot.model.rendering import Rendering
 from bot.model.review import Location, Skip
 from bot.nomad.extraction import groups_of
 from bot.nomad.groups import TaskGroup, as_group
-from bot.nomad.placeholders import Masked, is_unknown, masked
+from bot.nomad.placeholders import Masked, has_placeholder_label, is_unknown, masked
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Raw, Workload
 from bot.render.nomad.files import Files
@@ -73,7 +73,7 @@ class _Reader:
         self._path, self._written, self._var_files = path, text, list(var_files)
         self._is_json = text.lstrip().startswith("{")
         self._masked, document = Masked(text), Document(text)
-        if document.root.has_error and not self._is_json:
+        if (document.root.has_error or has_placeholder_label(text)) and not self._is_json:
             self._masked = masked(text)
             document = Document(self._masked.text)
         self._stand_ins = StandIns(document, self._masked, {name for each in var_files for name in each.definitions})
@@ -132,7 +132,7 @@ class _Reader:
         location = Location(file.path if file else self._path, line)
         if file and file.is_json:  # it was written anew, on one line
             location = next((each.location for each in file.definitions.values()), location)
-        cause = self._functions.explained(first[3])
+        cause = re.sub(r"stdin:(\d+),[\d,-]*\d", r"line \1", self._functions.explained(first[3]))
         written = "".join(self._written.split("\n")[line - 1 : line])
         is_masked = written != "".join(self._masked.text.split("\n")[line - 1 : line])
         # What the other tool or the unknown value would have given may well be valid.

@@ -31,6 +31,8 @@ class StandIns:
         self._rejected: dict[int, int] = {}  # how often Nomad refused each attribute, by its offset
         self._variables = [each for each in document.top.of_kind("variable") if not self._is_set(each, given)]
         self._unknown: set[Reference] = {("var", each.label) for each in self._variables}
+        self._unknown |= self._declared_elsewhere()
+        self._unset = frozenset(self._unknown)
         self._spread_to_locals()
         self.drops_placement = False  # a block that may hold placement is there only on an unknown condition
         comments = (document.text(each) for each in descendants(document.root, "comment"))
@@ -38,7 +40,7 @@ class StandIns:
 
     @property
     def unset(self) -> list[str]:
-        return [each.label for each in self._variables]
+        return sorted(name for _, name in self._unset)
 
     def text(self) -> str:
         top, edits = self._document.top, [replacing(each.node) for each in self._variables]
@@ -65,6 +67,15 @@ class StandIns:
             return False
         text = self._document.text(default.value)
         return "\n" in text or not is_unknown(text)
+
+    def _declared_elsewhere(self) -> set[Reference]:
+        """The variables that a template uses without declaring them. The tool that fills it in may add that."""
+        top, used = self._document.top, self._document.references(self._document.root)
+        if not any(is_unknown(each[0]) for each in used):
+            return set()
+        declared = {each.label for each in top.of_kind("variable")}
+        declared |= {each.name for block in top.of_kind("variables") for each in block.attributes}
+        return {each[:2] for each in used if each[0] == "var" and each[1:] and each[1] not in declared}
 
     def _spread_to_locals(self) -> None:
         document = self._document
@@ -127,7 +138,7 @@ class StandIns:
 
     def _string_for(self, expression: Node) -> str:
         """An unknown string that changes whenever the expression or a known part of it does, as the real one would."""
-        document, unset = self._document, {("var", name) for name in self.unset}
+        document = self._document
         names = {each[:2] for each in document.references(expression) if each[0] in ("var", "local") and each[1:]}
-        known = ", ".join(".".join(each) for each in sorted(names - unset))
+        known = ", ".join(".".join(each) for each in sorted(names - self._unset))
         return f'"{UNKNOWN}-{digest(document.text(expression))[:12]}-${{sha1(jsonencode([{known}]))}}"'

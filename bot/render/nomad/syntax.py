@@ -57,7 +57,7 @@ class Document:
     """A parsed file. Where its syntax is broken, it holds what the parser made of the rest."""
 
     def __init__(self, text: str) -> None:
-        self.data = text.encode()
+        self.data = text.encode(errors="replace")
         self.root = Parser(_HCL).parse(self.data).root_node
         self.top = self._filled(Block("", "", self.root), self.root)
         self._breaks = [found.start() for found in re.finditer(b"\n", self.data)]

@@ -27,7 +27,15 @@ class VarFile(NamedTuple):
 
 def read_var_file(path: str, data: bytes) -> VarFile:
     """A var file in HCL or JSON. Raises FileError."""
-    text = decode(data, path).replace("\r\n", "\n")
+    try:
+        return _read(path, decode(data, path).replace("\r\n", "\n"))
+    except json.JSONDecodeError as error:
+        raise FileError(path, error.lineno, f"not JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise FileError(path, None, "it is nested too deeply, or a number in it is too long") from None
+
+
+def _read(path: str, text: str) -> VarFile:
     if not text.lstrip().startswith("{"):
         document = Document(text)
         found = {
@@ -35,14 +43,10 @@ def read_var_file(path: str, data: bytes) -> VarFile:
             for each in document.top.attributes
         }
         return VarFile(path, text, False, found)
-    try:
-        values = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FileError(path, error.lineno, f"not JSON: {error.msg}") from None
     lines = {
         name: number for number, line in enumerate(text.split("\n"), 1) for name in re.findall(r'"([\w-]+)" *:', line)
     }
-    return stated(path, values, lines)
+    return stated(path, json.loads(text), lines)
 
 
 def stated(path: str, values: Mapping[str, Any], lines: Mapping[str, int]) -> VarFile:
