@@ -15,11 +15,11 @@ HELM_VERSIONS = {"helm3": "3.19.0", "helm4": "4.2.0"}
 
 @pytest.fixture(scope="session", autouse=True)
 def pinned_environment(tmp_path_factory):
-    """Every test gets the pinned Helm 4 and Kustomize, and none of the developer's own settings."""
+    """Every test gets the pinned Helm 4, Kustomize and Nomad, and none of the developer's own settings."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("PLACEMENT_")]:
             patch.delenv(name)
-        for program, package in tools.PINNED.items():
+        for program, package in (tools.PINNED | {"nomad": tools.ON_DEMAND["nomad"]}).items():
             patch.setenv(f"PLACEMENT_{program.upper()}", str(tools.install(*package) / program))
         patch.setenv("PLACEMENT_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield
