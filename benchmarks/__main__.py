@@ -112,7 +112,7 @@ def dump(folder, _):
 def cluster_repository(*_):
     from benchmarks import gitops
 
-    yield "one release changed among 100 Kustomizations", gitops.measure(), 0.15, "of building them all"
+    yield "one release changed among 100 Kustomizations, warm", gitops.measure(), 0.15, "of building them all"
 
 
 def server(*_):
