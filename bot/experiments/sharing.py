@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.gotemplate.analysis import TemplateAnalysis, Use
 from bot.gotemplate.fields import field_of, placement_value
-from bot.gotemplate.symbols import ANY
+from bot.gotemplate.symbols import ANY, paths
 from bot.model.facts import RenderFailure, ValuePath
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
@@ -68,12 +68,17 @@ def relevant_values(given: Values, analysis: TemplateAnalysis, for_probes: bool)
 
 
 def _rivals(analysis: TemplateAnalysis) -> set[str]:
-    """The placement fields for which some template reads more than one value, or looks inside one."""
+    """The placement fields whose values can keep another from arriving.
+
+    Some template reads two of them, looks inside one, or prints another field only under a test of one.
+    """
     read: dict[tuple[str, str], set[ValuePath]] = {}
+    guarding: set[str | None] = set()
     for use in analysis.uses:
         if field := field_of(placement_value(use.path)):
             read.setdefault((use.place.top.name, field), set()).add(use.path)
-    return {field for (_, field), paths in read.items() if len(paths) > 1}
+            guarding |= {field_of(path) for guard in use.place.guards for path in paths(guard.condition)} - {field}
+    return {field for (_, field), found in read.items() if len(found) > 1 or field in guarding}
 
 
 def shared(

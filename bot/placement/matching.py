@@ -29,7 +29,9 @@ from bot.placement.pods import OtherPods, PodIndex, own_pods, pod_of
 from bot.placement.references import Reference, missing_references
 from bot.placement.running import RunningPods, empty_capacity, pod_index
 from bot.placement.runtime import with_arm_toleration, with_resource_tolerations, with_runtime_class
+from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
+from bot.support.memo import memoized
 from bot.support.words import counted
 
 _LISTED = 3
@@ -105,7 +107,7 @@ class Verdict:
             nodes = 0 if is_settled and other.identity in state.added else possible_nodes(other, self.cluster)
             return nodes & ~(0 if other.is_daemon else self.index.pools) if self._is_pinned(other, nodes) else 0
 
-        return OtherPods(_deployed_index(self.cluster), nodes_of, are_running=False)
+        return OtherPods(_deployed_index(state), nodes_of, are_running=False)
 
     @staticmethod
     def _is_pinned(workload: Workload, nodes: Nodes) -> bool:
@@ -129,7 +131,7 @@ class Verdict:
             return possible_nodes(other, self.cluster) or self.index.all
 
         running = self.running or RunningPods(self.cluster, own_pods(self.workload, pod_index(self.cluster)))
-        return [OtherPods(_deployed_index(self.cluster), nodes_of, are_running=False), running.others]
+        return [OtherPods(_deployed_index(state), nodes_of, are_running=False), running.others]
 
     def despite(self, *reasons: Reason) -> Nodes:
         """The nodes that would accept the workload if these reasons were ignored."""
@@ -233,9 +235,9 @@ def match_nodes(workload: Workload, cluster: Cluster, running: RunningPods | Non
     return verdict
 
 
-def _deployed_index(cluster: Cluster) -> PodIndex:
-    deployed = cluster.state.deployed
-    return cluster.derived("deployed", deployed, lambda: PodIndex(list(map(pod_of, deployed))))
+@memoized
+def _deployed_index(state: ClusterState) -> PodIndex:
+    return PodIndex(list(map(pod_of, state.deployed)))
 
 
 def possible_nodes(workload: Workload, cluster: Cluster) -> Nodes:

@@ -52,6 +52,9 @@ def _summarised(pair: Pair, sides: Sides, is_reviewed: bool = True) -> _Deployed
         for variant in source.variants():
             if variant.bound and variant.cluster in names:
                 found.setdefault(variant.cluster, []).append(summary_of(source, variant, side.context, pair.touched))
+            elif variant.bound and variant.cluster is None and source.render(variant).partial:
+                # What could not be read may deploy anything to any cluster.
+                found |= {name: [*found.get(name, ()), ClusterState(has_unrendered=True)] for name in names}
         return {name: combined(each) for name, each in found.items()}
 
     is_same = pair.before and pair.after and not pair.touched and pair.before.variants() == pair.after.variants()

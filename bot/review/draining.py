@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.model.review import Review, Severity, Skip, Status
 from bot.review.cluster_state import with_cluster_state
-from bot.review.run import judged
+from bot.review.run import review_with_state
 from bot.review.scope import Scope
 from bot.review.sides import Side
 from bot.schedulers import surveyor_named
@@ -60,7 +60,9 @@ def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
     pairs = with_cluster_state(scope, scope.pairs())
     drained = without_nodes(scope.sides.head, nodes)
     scope.sides = replace(scope.sides, base=scope.sides.head, head=drained.side)
-    review = judged(scope, [pair._replace(before=pair.after, touched=False) for pair in pairs], patches_for=())
+    review = review_with_state(
+        scope, [pair._replace(before=pair.after, touched=False) for pair in pairs], patches_for=()
+    )
     # A fault is not mended by losing the node on which it shows.
     findings = (each for each in review.findings if each.status is not Status.RESOLVED)
     return review._replace(

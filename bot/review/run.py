@@ -66,10 +66,14 @@ def review_of(
     patches: float = limits.PATCHES,
 ) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
-    return judged(scope, with_cluster_state(scope, scope.pairs() if pairs is None else pairs), patches_for, patches)
+    return review_with_state(
+        scope, with_cluster_state(scope, scope.pairs() if pairs is None else pairs), patches_for, patches
+    )
 
 
-def judged(scope: Scope, pairs: Sequence[Pair], patches_for: Collection[str] | None, patches: float = 0) -> Review:
+def review_with_state(
+    scope: Scope, pairs: Sequence[Pair], patches_for: Collection[str] | None, patches: float = 0
+) -> Review:
     """The review of those sources, against clusters that have their state."""
     files = coverage.candidates(scope)
     budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)

@@ -56,7 +56,7 @@ def summary_of(source: Source, variant: Variant, context: Context, is_touched: b
 
 def _key(source: Source, variant: Variant, context: Context) -> str:
     """A digest of the source's inputs. It holds the day too, since a chart's version may be a range."""
-    paths = sorted({*source.files(variant), source.anchor(variant).path})
+    paths = sorted({*source.files(variant), *source.files_read(variant)})
     files = [(path, context.tree.files.get(path)) for path in paths]
     return digest(_FORMAT, str(datetime.now(UTC).date()), source.name, repr(variant), repr(files))
 

@@ -76,3 +76,13 @@ def test_probes_are_not_shared_where_a_tested_value_differs(repo, values):
     repo.commit({"charts/app/templates/pod.yaml": template, "charts/app/values.yaml": "tolerations: []\nmode: safe\n"})
     review = repo.propose({"charts/app/values.yaml": f"tolerations: []\n{values}"})
     assert [each.rule for each in review.findings if each.status == "new"] == ["ignored-value"]
+
+
+def test_probes_are_not_shared_where_a_template_tests_the_version(repo):
+    template = POD.partition("  nodeSelector:")[0] + (
+        '  tolerations: {{ if semverCompare "<2.0.0" .Chart.Version }}{{ toJson .Values.tolerations }}'
+        "{{ else }}{{ .Values.tolerations }}{{ end }}\n"
+    )
+    repo.commit({"charts/app/templates/pod.yaml": template, "charts/app/values.yaml": "tolerations: []\n"})
+    review = repo.propose({"charts/app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 2.0.0\n"})
+    assert [each.rule for each in review.findings if each.status == "new"] == ["ignored-value"]

@@ -65,3 +65,20 @@ def test_a_hook_is_not_run(repo, tmp_path):
     review = repo.propose(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + hook + TEMPLATED})
     assert not (tmp_path / "ran").exists()
     assert review.outcome != "passed"
+
+
+def test_an_archived_helmfile_is_not_judged(repo):
+    more = "    values: [{nodeSelector: {disk: tape}}]\n"
+    assert rules_of(repo.audit({"archive/helmfile.yaml": RELEASE.replace("./", "../") + more})) == []
+
+
+def test_a_release_mounts_no_claim_of_another_namespace(repo):
+    pod = (
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: db}\nspec:\n  containers: [{name: db, image: db}]\n"
+        "  volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]\n"
+    )
+    claim = "---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data, namespace: other}\n"
+    inventory = (repo.path / "clusters/homelab.yaml").read_text() + claim
+    repo.commit({"charts/app/templates/db.yaml": pod, "clusters/homelab.yaml": inventory})
+    review = repo.propose({"helmfile.yaml": RELEASE + "    namespace: media\n"})
+    assert "missing-reference" in rules_of(review)

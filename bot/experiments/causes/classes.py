@@ -34,7 +34,7 @@ def _origin(runner: VariantRunner, workload: Workload, reference: Reference) -> 
 
 def _clears(runner: VariantRunner, reference: Reference, settings: dict[ValuePath, object]) -> bool:
     """Whether the settings remove the name and keep every workload. An empty class name would turn provisioning off."""
-    before, after = runner.baseline, runner.trial(settings)
+    before, after = runner.baseline, runner.render(settings)  # not a trial, since the whole text counts
     empty = f'{reference.field}: ""'
     return (
         [each.key for each in after.workloads] == [each.key for each in before.workloads]

@@ -160,8 +160,11 @@ def _read_patterns(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Loca
 def has_own_shape(runner: VariantRunner, path: ValuePath, field: str) -> bool:
     """Whether the templates read fields of the value that the pod spec's has not, such as `nodeSelector.key`."""
     usual = {ANY, *(inner[-1] for inner, _ in values.walk(marked_value(field, ""))), *_OPTIONAL_FIELDS}
-    # `.Values` inside the value is a slip in a `with`.
-    return any(not set(rest) <= usual and rest[0] != "Values" for rest, _ in runner.analysis.reads_within(path))
+    # `.Values` or its like inside the value is a slip in a `with`.
+    return any(
+        not set(rest) <= usual and rest[0] not in ("Values", "Release", "Chart", "Capabilities", "Template", "Files")
+        for rest, _ in runner.analysis.reads_within(path)
+    )
 
 
 def _first_entry(given: Values, pattern: ValuePath) -> ValuePath:

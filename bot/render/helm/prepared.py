@@ -23,6 +23,9 @@ from bot.support.words import code
 
 _NO_CODE = re.compile(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
 
+_TESTS_VERSION = re.compile(r"\b(if|with|semver\w*|ternary)\b[^{}]*\.Chart\.(\w*Version|Annotations)")
+_OPENS_VALUES = re.compile(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
+
 
 class PreparedChart:
     """A chart that is ready to render. Raises FileError if a values.yaml in it is broken."""
@@ -92,13 +95,13 @@ class PreparedChart:
 
     @cached_property
     def _digest(self) -> str:
-        files = sorted(item for item in self._staged.files.items() if not _NO_CODE.search(item[0]))
+        code = "\n".join(each.text for each in self._templates)
+        # Values files and versions count too where a template opens or tests them.
+        left_out = {} if _TESTS_VERSION.search(code) else dict.fromkeys(("version", "appVersion", "annotations"))
+        opens_values = _OPENS_VALUES.search(code)
+        files = sorted(item for item in self._staged.files.items() if opens_values or not _NO_CODE.search(item[0]))
         metadata = [
-            (
-                {**member.metadata, "version": "", "appVersion": "", "annotations": ""},
-                [each.origin for each in member.files.values()][:1],
-            )
-            for _, member in self.chart.family()
+            ({**member.metadata, **left_out}, member.files["Chart.yaml"].origin) for _, member in self.chart.family()
         ]
         helm = tools.fingerprint(tools.find("helm"))
         return digest(helm, repr(metadata), *(part for item in files for part in item))

@@ -101,6 +101,13 @@ class ReleaseRenderer:
         except FileError:
             return {}
 
+    def chart_files_read(self) -> list[str]:
+        """All that Helm reads of a chart in this repository, its Chart.yaml too."""
+        try:
+            return list(self._prepared.files_read()) if isinstance(self._release.chart, str) else []
+        except FileError:
+            return []
+
     @once
     def _as_deployed(self) -> Rendering:
         rendering = self._rendered({})

@@ -1,7 +1,7 @@
 """A source that installs a chart."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -65,6 +65,9 @@ class Release(Deployed):
 
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        return [*self.files(variant), *self._renderer.chart_files_read()]
 
     def namespace_of(self, stated: str) -> str:
         return stated or self._resolved.spec.target.namespace

@@ -24,7 +24,7 @@ def find_roots(graph: Graph) -> list[Deployed]:
     declared = list(_declared(graph, included))
     listed = [pattern for cluster in context.config.clusters for pattern in cluster.paths]
     folders = [each for each in declared if isinstance(each, Folder)]
-    folders = [each for each in folders if not (each.manifest and _is_shelved(listed, each.manifest.file))]
+    folders = [each for each in folders if not (each.manifest and is_shelved(listed, each.manifest.file))]
     deployers = deployers_by_file(folders)
     managed = [
         (each.folder, join(each.manifest.file, ".."))
@@ -34,7 +34,7 @@ def find_roots(graph: Graph) -> list[Deployed]:
 
     def is_dormant(file: str) -> bool:
         """Whether a file is switched off if nothing lists it: it is archived, or in a folder that Flux applies."""
-        if _is_shelved(listed, file):
+        if is_shelved(listed, file):
             return True
         return any(is_within(file, folder) and declared_in != join(file, "..") for folder, declared_in in managed)
 
@@ -56,7 +56,7 @@ def find_roots(graph: Graph) -> list[Deployed]:
         for plan in (each.top for each in layouts)
         if plan.data.get("kind") != "Component"
         and not (plan.file in included or plan.file in deployers)
-        and (not is_dormant(plan.file) or (is_under(listed, plan.folder) and not _is_shelved(listed, plan.file)))
+        and (not is_dormant(plan.file) or (is_under(listed, plan.folder) and not is_shelved(listed, plan.file)))
     ]
     roots = list(filter(is_root, declared))
     # The object that bootstraps a cluster often has a copy among those that it deploys.
@@ -82,7 +82,8 @@ def _file_of(source: Deployed) -> str:
     return source.manifest.file if source.manifest else ""
 
 
-def _is_shelved(patterns: Iterable[str], file: str) -> bool:
+def is_shelved(patterns: Iterable[str], file: str) -> bool:
+    """Whether a file is archived, and no cluster's `paths` say that it runs all the same."""
     return is_archived(file) and not _is_named(patterns, file)
 
 

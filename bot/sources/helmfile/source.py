@@ -1,7 +1,7 @@
 """A helmfile as a source, and each of its releases as a child of it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from bot.render.release.renderer import ReleaseRenderer
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import cluster_named, clusters_holding
+from bot.sources.gitops.roots import is_shelved
 from bot.sources.helmfile.program import NotRun, build_states
 from bot.sources.helmfile.release import Entry, entry_of, is_installed
 from bot.sources.helmfile.state import State, environments_of, is_template, named_files, read_states
@@ -25,9 +26,10 @@ from bot.support.shapes import as_maps, as_text
 
 
 def discover(context: Context, files: Sequence[str]) -> list[Source]:
-    """A source for each of those helmfiles that no other names."""
+    """A source for each of those helmfiles that no other names, and that is not archived."""
     included = {each for file in files for each in named_files(context.tree, file)}
-    return [Helmfile(context, file) for file in files if file not in included]
+    listed = [pattern for each in context.config.clusters for pattern in each.paths]
+    return [Helmfile(context, file) for file in files if not (file in included or is_shelved(listed, file))]
 
 
 class _Read(NamedTuple):
@@ -42,6 +44,7 @@ class Helmfile(Source):
     def __init__(self, context: Context, file: str) -> None:
         self.name = self.identity = file
         self._context, self._environments = context, environments_of(context.tree, file)
+        self._variants = {Variant(f"the environment {name}", bound=True): name for name in self._environments}
 
     def is_affected(self, changed: Changed) -> bool:
         tree, folder = self._context.tree, join(self.name, "..")
@@ -59,15 +62,15 @@ class Helmfile(Source):
         return any(index.is_affected(chart, changed) for chart in charts)
 
     def variants(self) -> Sequence[Variant]:
-        return [Variant(f"the environment {name}", bound=True) for name in self._environments]
+        return list(self._variants)
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
-        read = self._read(variant.name.rpartition(" ")[2])
+        read = self._read(self._variants[variant])
         skipped = (Skip(self.name, read.gap),) if read.gap else ()
         return Rendering(failure=read.failure, skipped=skipped, partial=bool(read.gap))
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
-        name = variant.name.rpartition(" ")[2]
+        name = self._variants[variant]
         found = self._files([self._read(name), self._read_directly(name)])
         return {file: FileRole.OVERRIDE for file in found if file in self._context.tree.files}
 
@@ -180,6 +183,12 @@ class HelmfileRelease(Source):
         entry = self._entries[variant]
         own = (file for file in (entry.file, *entry.inputs) if file in self._context.tree.files)
         return {**self._renderer(variant).chart_files(), **dict.fromkeys(own, FileRole.OVERRIDE)}
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        return [*self.files(variant), *self._renderer(variant).chart_files_read()]
+
+    def namespace_of(self, stated: str) -> str:
+        return stated or next(iter(self._entries.values())).spec.target.namespace
 
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer(variant).templating()
