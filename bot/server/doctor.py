@@ -15,6 +15,7 @@ from bot.forges.kind import ForgeKind
 from bot.forges.registry import FORGES
 from bot.git import Repository
 from bot.model.options import LiveCluster, Options, offline_in
+from bot.nomad.clients import NomadCluster
 from bot.review.revisions import Revisions
 from bot.server import settings
 from bot.server.database import check_database
@@ -86,8 +87,9 @@ def _inventories(repo: Path) -> Iterator[Diagnosis]:
             yield Health.FAILED, f"{entry.name}: {error}"
             continue
         if cluster:
-            pools = sum(each.is_pool for each in cluster.nodes)
-            yield Health.OK, f"{entry.name}: {counted(len(cluster.nodes) - pools, 'node')}, {counted(pools, 'pool')}"
+            nodes = cluster.clients if isinstance(cluster, NomadCluster) else cluster.nodes
+            pools = sum(each.is_pool for each in nodes)
+            yield Health.OK, f"{entry.name}: {counted(len(nodes) - pools, 'node')}, {counted(pools, 'pool')}"
         elif entry.inventory:
             yield Health.OK, f"{entry.name}: it is kept on the server, and was not read"
         else:

@@ -119,6 +119,13 @@ def test_without_a_server_it_checks_the_config_the_inventories_and_the_programs(
         assert [failure in line for line in capsys.readouterr().out.splitlines() if "FAIL" in line] == [True]
 
 
+def test_it_counts_the_nodes_of_a_nomad_cluster(repo, capsys):
+    agents = {"agents/a.hcl": 'name = "a"\nclient { enabled = true }', "agents/rest.hcl": "client { enabled = true }"}
+    repo.write(agents | {".placement.yaml": "clusters: {home: {pools: agents/*.hcl}}"})
+    assert main(["doctor", "--repo", str(repo.path)]) == 0
+    assert "home: 1 node, 1 pool" in capsys.readouterr().out
+
+
 def test_a_live_inventory_that_cannot_be_read_fails(doctor, tmp_path, monkeypatch):
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
     (tmp_path / "index.yaml").write_text("home: {in_cluster: true, repositories: [org/charts]}")
