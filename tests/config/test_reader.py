@@ -17,6 +17,7 @@ from bot.support.errors import ConfigError
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads(resources.files("bot.config").joinpath("placement.schema.json").read_text())
 RELEASED = (ROOT / "tests/released/0.1/placement.yaml").read_text()
+RELEASED_0_2 = (ROOT / "tests/released/0.2/placement.yaml").read_text()
 
 
 def test_the_config_of_release_0_1_opens_whole():
@@ -56,8 +57,25 @@ def test_the_config_of_release_0_1_opens_whole():
     )
 
 
+def test_the_config_of_release_0_2_opens_whole():
+    config = parse_config(RELEASED_0_2.encode())
+    ((variant,),) = (chart.values for chart in config.charts)
+    assert (variant.each, variant.files) == ("values/**/*.yaml", ("common.yaml",))
+    assert [(each.name, each.nodes, each.pools, each.paths) for each in config.clusters] == [
+        ("homelab", ("clusters/homelab.yaml",), (), ()),
+        ("office", ("clusters/nomad.json",), ("agents/*.hcl",), ("jobs",)),
+    ]
+    assert [each[:4] for each in config.nomad] == [
+        ("jobs", ("vars/common.hcl",), {"disk": "ssd", "count": 2}, None),
+        ("jobs/*.nomad.hcl", ("vars/office.hcl",), {}, "office"),
+    ]
+    assert (config.drafts, config.rules["no-room"], config.rules["selects-nothing"]) == ("status", Severity.ERROR, None)
+    assert len(config.rules) == 6 and set(config.rules) <= set(all_rules())
+
+
 @pytest.mark.parametrize(
-    "text", [RELEASED, *re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.S)]
+    "text",
+    [RELEASED, RELEASED_0_2, *re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.S)],
 )
 def test_examples_satisfy_the_reader_and_the_schema(text):
     jsonschema.validate(yaml.safe_load(text), SCHEMA)
