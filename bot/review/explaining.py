@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from bot.experiments.causes.locating import locate
-from bot.experiments.causes.origins import shown_path, value_path
+from bot.experiments.causes.tracer import shown_path, value_path
 from bot.experiments.runner import VariantRunner
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
 from bot.model.facts import Facts, FileRole
