@@ -57,8 +57,7 @@ def _summarised(pair: Pair, sides: Sides, is_reviewed: bool = True) -> _Deployed
                 found |= {name: [*found.get(name, ()), ClusterState(has_unrendered=True)] for name in names}
         return {name: combined(each) for name, each in found.items()}
 
-    is_same = pair.before and pair.after and not pair.touched and pair.before.variants() == pair.after.variants()
-    jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if is_same else 2]
+    jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if pair.is_same else 2]
     after, *before = parallel.each(lambda job: summaries(*job), jobs)
     if not is_reviewed:
         pair.source.drop_caches()

@@ -39,10 +39,9 @@ class Comparison(NamedTuple):
 
 
 def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
-    """Where only the clusters changed, head's renders stand for base's too."""
+    """Both sides are observed at the same time, and share the renders of their experiments where they can."""
     experiments = {rule.needs for rule in active_rules(policy) if rule.needs}
-    is_same = pair.before and pair.after and not pair.touched and pair.before.variants() == pair.after.variants()
-    jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if is_same else 2]
+    jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if pair.is_same else 2]
     twins = Memo()
     observed = parallel.each(lambda job: observe_on(*job, pair.source.name, policy, experiments, twins), jobs)
     base = examine(observed[-1] if sides.base else Observation(), sides.base or sides.head, policy)

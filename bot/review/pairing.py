@@ -27,6 +27,12 @@ class Pair(NamedTuple):
         assert source
         return source
 
+    @property
+    def is_same(self) -> bool:
+        """Whether only the clusters changed, so that head's renders stand for base's too."""
+        before, after = self.before, self.after
+        return bool(before and after and not self.touched and before.variants() == after.variants())
+
 
 def pairs_to_review(
     before: Sequence[Source], after: Sequence[Source], changed: Changed, everything: bool, unchanged: list[Source]
