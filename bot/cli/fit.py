@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     inventories = [PRESETS[arguments.preset]] if arguments.preset else read_files(arguments.nodes)
     cluster = assemble(arguments.preset or Path(arguments.nodes[0]).stem, inventories)
-    if cluster.is_empty:
+    if not cluster.size:
         raise UserError(f"{', '.join(arguments.nodes)}: no node, and no pool that can have one")
     manifests = dict(map(_manifest, arguments.files))
     with progress(sys.stderr):

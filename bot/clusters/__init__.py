@@ -40,7 +40,7 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
     if entry.preset and not inventories:
         inventories.append(PRESETS[entry.preset])
     cluster = assemble(entry.name, inventories, entry.preset)
-    if cluster.is_empty:
+    if not cluster.size:
         raise FileError(
             files[0] if files else NAME, None, f"cluster {entry.name} has no node, and no pool that can have one"
         )

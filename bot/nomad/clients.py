@@ -63,8 +63,8 @@ class NomadCluster(Cluster):
     clients: tuple[Client, ...] = ()  # sorted by name
 
     @property
-    def is_empty(self) -> bool:
-        return not self.clients
+    def size(self) -> int:
+        return len(self.clients)
 
 
 def as_nomad(cluster: Cluster) -> NomadCluster:

@@ -106,8 +106,9 @@ class Cluster:
     _derived: dict[str, tuple[object, object, Any]] = field(default_factory=dict, repr=False)
 
     @property
-    def is_empty(self) -> bool:
-        return not self.nodes
+    def size(self) -> int:
+        """The number of its nodes and pools."""
+        return len(self.nodes)
 
     def derived(self, name: str, source: object, build: Callable[[], T]) -> T:
         """A value built from the nodes and `source`. Copies of the cluster share it while both stay the same."""

@@ -38,6 +38,7 @@ _OPENS_AS_HCL = r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|var
 _PARTS = r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{"
 _PLACING = rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
 _FIXTURE = r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|vendor|node_modules)/"
+_MAY_READ = r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)"
 _COMPUTED_PATH = r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))'
 
 
@@ -111,16 +112,24 @@ class JobFile(Source):
         self.name, self.identity, self._context = path, f"job {job}", context
 
     def is_affected(self, changed: Changed) -> bool:
-        var_files = [file for variant in self.variants() for file in variant.files]
-        tree = self._context.tree
-        if any(each in changed or tree.resolve(each) in changed for each in (self.name, *var_files)):
+        if self._is_edited(changed):
             return True
-        if b"file" not in content(tree, self.name):
+        tree = self._context.tree
+        if not re.search(_MAY_READ, text_of(tree, self.name)):
             return False
-        # It may read a changed file. This only chooses what to review, so it can err on the side of yes.
-        text = "".join(text_of(tree, each) for each in (self.name, *var_files))
+        # It may read a changed file. This errs on the side of yes, and `fingerprint` then tells for certain.
+        text = "".join(text_of(tree, each) for each in self._inputs())
         is_named = any(path.rpartition("/")[2] in text for path in changed)
         return is_named or (changed.touches(join(self.name, "..")) and bool(re.search(_COMPUTED_PATH, text)))
+
+    def fingerprint(self, changed: Changed) -> object:
+        return None if self._is_edited(changed) else [(each, self.render(each)) for each in self.variants()]
+
+    def _inputs(self) -> list[str]:
+        return [self.name, *(file for variant in self.variants() for file in variant.files)]
+
+    def _is_edited(self, changed: Changed) -> bool:
+        return any(each in changed or self._context.tree.resolve(each) in changed for each in self._inputs())
 
     @memoized
     def variants(self) -> Sequence[Variant]:

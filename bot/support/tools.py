@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from bot.support.dirs import user_cache
+from bot.support.dirs import data_dir, user_cache
 from bot.support.errors import MachineFault
 
 PINNED = {"helm": ("kubernetes-helm", "4.2.0"), "kustomize": ("kustomize", "5.8.1")}
@@ -36,6 +36,9 @@ def fingerprint(program: Path) -> str:
 def install(package: str, version: str) -> Path:
     """The `bin` directory of that conda-forge package, installed into the user's cache on first use."""
     prefix = user_cache() / "tools" / f"{package}-{version}"
+    # The image's cache holds Helm and Kustomize, and cannot be written.
+    if prefix.parent.exists() and not prefix.exists() and not os.access(prefix.parent, os.W_OK):
+        prefix = data_dir() / "tools" / prefix.name
     done = prefix / ".installed"
     if not done.exists():
         try:

@@ -105,3 +105,9 @@ def test_a_call_that_the_parser_misses_fails(gap, outside, tmp_path, monkeypatch
     (finding,) = homelab(tmp_path).propose({FILE: asking(f'(file{gap}("{outside}"))')}).findings
     assert finding.rule == "render-failed"
     assert 'no function named "file"' in finding.message
+
+
+def test_a_job_that_only_names_a_changed_file_is_left_alone(tmp_path):
+    text = job('meta {; a = file("a.txt"); b = "b.txt"; }; datacenters = __DC__')
+    review = homelab(tmp_path, {FILE: text, "jobs/a.txt": "a"}).propose({"jobs/b.txt": "b"})
+    assert (review.sources, review.skipped) == ((), ())

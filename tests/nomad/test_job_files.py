@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from bot.support import tools
 from tests.support.cases import run_cli
 from tests.support.jobs import CONFIG, FILE, NODES, REFUSED, constraint, homelab, job
 from tests.support.repos import START, Repo, rules_of
@@ -170,3 +171,12 @@ def test_fit_takes_variables_and_refuses_the_wrong_inventory(tmp_path, monkeypat
     monkeypatch.chdir(homelab(tmp_path, {FILE: job(constraint("meta.disk", "${var.x}"), top=UNSET)}).path)
     assert "fits 1 of 2 nodes: nuc" in run_cli("fit", FILE, "--nodes=nodes.json", "--var", "x=ssd").stdout
     assert "is a Nomad job" in run_cli("fit", FILE, "--preset=kind").stderr
+
+
+def test_a_cache_that_cannot_be_written_gives_way_to_the_data_folder(tmp_path, monkeypatch):
+    (tmp_path / "cache/placement-bot/tools").mkdir(parents=True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("PLACEMENT_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setattr(tools.os, "access", lambda *_: False)  # the tests may run as root
+    monkeypatch.setattr(tools, "_download", lambda *_: None)
+    assert tools.install.__wrapped__("nomad", "1") == tmp_path / "data/tools/nomad-1/bin"

@@ -32,6 +32,7 @@ from bot.support.words import code, listed
 _RUNS = 6  # each learns of more unknown values and computed paths
 _DIAGNOSTIC = re.compile(r"(?m)^(stdin|variables-\d+\.\w+):(\d+),[\d,-]+: (.*)")
 _WRONG_VALUE = re.compile(r"Unsuitable|Incorrect \w+ value type|Invalid (dynamic|type|value)")
+_FOLLOWS_ANOTHER = "value must be known"
 _UNSET = re.compile(r'Unset variable "([\w-]+)"')
 _API_FORM = re.compile(r'\s*\{[\s\S]*"TaskGroups"\s*:')
 _WORD = re.compile(r'"([\w./-]{1,200}\.\w{1,10})"')
@@ -58,7 +59,7 @@ def read_job(path: str, data: bytes, var_files: Sequence[VarFile], files: Files,
     except FileError as error:
         return failed(path, error)
     except LimitExceeded as error:
-        return failed(path, FileError(path, None, f"Nomad was stopped: {error}"))
+        return failed(path, FileError(path, None, str(error)))
     except RecursionError:
         return failed(path, FileError(path, None, "it is nested too deeply"))
 
@@ -119,11 +120,13 @@ class _Reader:
             return True
         found = _DIAGNOSTIC.findall(errors)
         return self._stand_ins.reject(
-            [int(at) for name, at, text in found if name == "stdin" and _WRONG_VALUE.match(text)]
+            {int(at) for name, at, text in found if name == "stdin" and _WRONG_VALUE.match(text)}
         )
 
     def _failure(self, errors: str) -> RenderFailure:
-        first = _DIAGNOSTIC.search(errors)
+        # Nomad prints them in an order that differs from run to run.
+        found = sorted(_DIAGNOSTIC.finditer(errors), key=lambda each: (each[1], int(each[2]), each[3]))
+        first = min(found, key=lambda each: _FOLLOWS_ANOTHER in each[3], default=None)
         if first is None:
             lines = [each.strip() for each in errors.splitlines() if each.strip()]
             cause = " ".join((lines[1:] or lines)[:3]).removeprefix("<nil>: ")

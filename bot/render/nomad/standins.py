@@ -10,6 +10,7 @@ from tree_sitter import Node
 from bot.nomad.placeholders import OMITTED, UNKNOWN_NUMBER, Masked, is_unknown
 from bot.placement.constraints import UNKNOWN
 from bot.render.nomad.syntax import Attribute, Block, Document, Edit, Reference, descendants, replacing
+from bot.support import limits
 from bot.support.cache import digest
 
 # The blocks that can keep a group off a node.
@@ -30,9 +31,10 @@ class StandIns:
         self._document, self._masked = document, masked
         self._rejected: dict[int, int] = {}  # how often Nomad refused each attribute, by its offset
         self._variables = [each for each in document.top.of_kind("variable") if not self._is_set(each, given)]
-        self._unknown: set[Reference] = {("var", each.label) for each in self._variables}
-        self._unknown |= self._declared_elsewhere()
-        self._unset = frozenset(self._unknown)
+        self._unset: set[Reference] = {("var", each.label) for each in self._variables}
+        self._unset |= self._declared_elsewhere()
+        self._unknown: set[Reference] = set()
+        self._enclosing: set[Reference] = set()  # the maps that have an unknown entry
         self._spread_to_locals()
         self.drops_placement = False  # a block that may hold placement is there only on an unknown condition
         comments = (document.text(each) for each in descendants(document.root, "comment"))
@@ -40,7 +42,7 @@ class StandIns:
 
     @property
     def unset(self) -> list[str]:
-        return sorted(name for _, name in self._unset)
+        return sorted(name for root, name in self._unset if root == "var")
 
     def text(self) -> str:
         top, edits = self._document.top, [replacing(each.node) for each in self._variables]
@@ -54,7 +56,7 @@ class StandIns:
             each.node.start_byte
             for block in self._document.top.walk()
             for each in block.attributes
-            if any(line in self._document.lines(each.node) for line in lines) and self._is_suspect(block, each)
+            if any(line in lines for line in self._document.lines(each.node)) and self._is_suspect(block, each)
         ]
         self._rejected |= {at: self._rejected.get(at, 0) + 1 for at in suspects}
         return bool(suspects)
@@ -69,29 +71,39 @@ class StandIns:
         return "\n" in text or not is_unknown(text)
 
     def _declared_elsewhere(self) -> set[Reference]:
-        """The variables that a template uses without declaring them. The tool that fills it in may add that."""
+        """The variables and locals that a template uses without declaring them. Its tool may add that."""
         top, used = self._document.top, self._document.references(self._document.root)
         if not any(is_unknown(each[0]) for each in used):
             return set()
-        declared = {each.label for each in top.of_kind("variable")}
-        declared |= {each.name for block in top.of_kind("variables") for each in block.attributes}
-        return {each[:2] for each in used if each[0] == "var" and each[1:] and each[1] not in declared}
+        declared = {("var", each.label) for each in top.of_kind("variable")}
+        for kind, root in (("variables", "var"), ("locals", "local")):
+            declared |= {(root, each.name) for block in top.of_kind(kind) for each in block.attributes}
+        return {each[:2] for each in used if each[0] in ("var", "local") and each[1:]} - declared
 
     def _spread_to_locals(self) -> None:
-        document = self._document
-        waiting = [
-            (("local", each.name, *path), leaf, self._is_conditional(each.node, block))
-            for block in document.top.of_kind("locals")
-            for each in block.attributes
-            for path, leaf in document.leaves(each.value)
-        ]
-        while reached := {name for name, leaf, is_conditional in waiting if is_conditional or self._is_tainted(leaf)}:
-            self._unknown |= reached
-            waiting = [each for each in waiting if each[0] not in reached]
+        """Mark each local, or entry of one, that depends on something unknown, however indirectly."""
+        document, reached = self._document, list(self._unset)
+        users: dict[Reference, list[tuple[Reference, Reference]]] = {}  # by variable: who names which part of it
+        for block in document.top.of_kind("locals"):
+            for each in block.attributes:
+                for path, leaf in document.leaves(each.value):
+                    name, references = ("local", each.name, *path), document.references(leaf)
+                    if self._is_conditional(each.node, block) or any(is_unknown(one[0]) for one in references):
+                        reached.append(name)
+                    for one in references:
+                        users.setdefault(one[:2], []).append((name, one))
+        for name in reached:
+            if name not in self._unknown:
+                self._unknown.add(name)
+                self._enclosing.update(name[:end] for end in range(1, len(name)))
+                using = [*users.get(name[:2], ()), *users.pop(name[:1], ())]
+                reached += [user for user, part in using if part[: len(name)] == name[: len(part)]]
 
     def _is_tainted(self, expression: Node) -> bool:
         return any(
-            is_unknown(each[0]) or any(each[: len(known)] == known[: len(each)] for known in self._unknown)
+            is_unknown(each[0])
+            or each in self._enclosing
+            or any(each[:end] in self._unknown for end in range(2, min(len(each), limits.YAML_DEPTH) + 1))
             for each in self._document.references(expression)
         )
 

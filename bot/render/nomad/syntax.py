@@ -1,6 +1,7 @@
 """HCL as blocks and attributes with their places in the text. Nothing is evaluated here."""
 
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,10 +10,14 @@ from typing import NamedTuple
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
+from bot.support import limits
+from bot.support.process import LimitExceeded
+
 Reference = tuple[str, ...]  # such as ("var", "disk")
 
 _HCL = Language(tree_sitter_hcl.language())
 _REFERENCE = re.compile(rb'[\w-]+(?:\.[\w-]+|\["[\w-]+"\])*')
+_PIECE = 1024
 _WRAPPERS = ("expression", "collection_value", "literal_value")
 
 
@@ -58,7 +63,7 @@ class Document:
 
     def __init__(self, text: str) -> None:
         self.data = text.encode(errors="replace")
-        self.root = Parser(_HCL).parse(self.data).root_node
+        self.root = _parsed(self.data)
         self.top = self._filled(Block("", "", self.root), self.root)
         self._breaks = [found.start() for found in re.finditer(b"\n", self.data)]
 
@@ -121,6 +126,19 @@ class Document:
                     made = Block(label, "", child) if kind == "dynamic" else Block(kind, label, child)
                     block.blocks.append(self._filled(made, child))
         return block
+
+
+def _parsed(data: bytes) -> Node:
+    """The root of the syntax tree. The parser is fed in pieces, so that it can be cut off. Raises LimitExceeded."""
+    deadline = time.thread_time() + limits.JOB_SECONDS
+
+    def piece(at: int, _: object) -> bytes:
+        return data[at : at + _PIECE] if time.thread_time() < deadline else b""
+
+    tree = Parser(_HCL).parse(piece)
+    if time.thread_time() >= deadline:
+        raise LimitExceeded(f"reading its syntax takes longer than the limit of {limits.JOB_SECONDS} seconds")
+    return tree.root_node
 
 
 def replacing(node: Node, text: str = "") -> Edit:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from bot.model.review import Location
 from bot.render.nomad.syntax import Document
 from bot.support.errors import FileError
+from bot.support.process import LimitExceeded
 from bot.support.text import decode
 
 
@@ -31,6 +32,8 @@ def read_var_file(path: str, data: bytes) -> VarFile:
         return _read(path, decode(data, path).replace("\r\n", "\n"))
     except json.JSONDecodeError as error:
         raise FileError(path, error.lineno, f"not JSON: {error.msg}") from None
+    except LimitExceeded as error:
+        raise FileError(path, None, str(error)) from None
     except (RecursionError, ValueError):
         raise FileError(path, None, "it is nested too deeply, or a number in it is too long") from None
 
