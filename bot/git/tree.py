@@ -44,6 +44,11 @@ def glob_matches(pattern: str, path: str) -> bool:
     return len(names) in reached
 
 
+def is_under(patterns: Iterable[str], path: str) -> bool:
+    """Whether a path lies in one of a cluster's `paths`."""
+    return any(glob_matches(join(pattern, "**"), path) for pattern in patterns)
+
+
 class Changed(frozenset[str]):
     """The paths that differ between two revisions."""
 

@@ -1,7 +1,7 @@
 """Why a workload runs where it does."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from bot.model.review import Finding, Location
 
@@ -25,6 +25,11 @@ class ClusterWithRoom(ExplainedCluster):
 
     room: Mapping[str, str]  # what each node has free, by its name, where that is known
     untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
+
+    def _replace(self, **fields: Any) -> Self:
+        copy = super()._replace(**fields)
+        vars(copy).update(vars(self))
+        return copy
 
 
 class Explanation(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 Values = Mapping[str, Any]
 
@@ -74,6 +74,11 @@ class CountedFit(ClusterFit):
     """A ClusterFit that knows what its counts leave out. Callers unpack its fields, so that is an attribute."""
 
     untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
+
+    def _replace(self, **fields: Any) -> Self:
+        copy = super()._replace(**fields)
+        vars(copy).update(vars(self))
+        return copy
 
 
 class Acknowledgement(NamedTuple):

@@ -8,10 +8,9 @@ from bot.nomad.clients import DRAINED, READY, Client, NomadCluster
 from bot.nomad.groups import TaskGroup
 from bot.nomad.needs import UNITS, Need, needs_of
 from bot.placement.constraints import UNKNOWN
-from bot.support.words import code, counted, listed, nearest
+from bot.support.words import code, conjugated, counted, listed, nearest
 
 _REASONS = 6
-_SINGULAR = {"are": "is", "lack": "lacks", "fail": "fails"}
 _KEYS = {"datacenters": "node.datacenter", "node_pool": "node.pool"}
 
 
@@ -106,8 +105,3 @@ class Verdict:
         if need.subject in UNITS and (most := max(each.capacity.get(need.subject, 0) for each in clients)):
             return f"the most that a node has is {most}"
         return ""
-
-
-def conjugated(clause: str, number: int) -> str:
-    verb, _, rest = clause.partition(" ")
-    return f"{_SINGULAR.get(verb, verb)} {rest}" if number == 1 and clause else clause

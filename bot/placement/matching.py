@@ -32,10 +32,9 @@ from bot.placement.runtime import with_arm_toleration, with_resource_tolerations
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
 from bot.support.memo import memoized
-from bot.support.words import counted
+from bot.support.words import conjugated, counted
 
 _LISTED = 3
-_SINGULAR = {"are": "is", "have": "has", "lack": "lacks", "match": "matches", "fail": "fails"}
 
 
 class Verdict:
@@ -255,9 +254,3 @@ def node_verdicts(verdict: Verdict) -> list[tuple[str, str]]:
     return sorted(
         (node.name, conjugated(why, 1)) for why, nodes in groups.items() for node in verdict.index.members(nodes)
     )
-
-
-def conjugated(clause: str, count: int) -> str:
-    """A refusal's clause, for that many nodes."""
-    verb, _, rest = clause.partition(" ")
-    return f"{_SINGULAR.get(verb, verb)} {rest}" if clause and count == 1 else clause

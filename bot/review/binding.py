@@ -1,6 +1,6 @@
 """Give each variant the clusters that it is matched against, and its counterpart at base."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.model.facts import Facts
@@ -12,7 +12,6 @@ from bot.review.sides import Side
 def bind(variants: Sequence[Facts], side: Side, base: Sequence[Facts] = ()) -> list[Facts]:
     """A cluster is matched with its bound variants if the source has any, else with the unbound ones."""
     clusters = tuple(each for each in side.clusters if variants and each.scheduler == variants[0].variant.scheduler)
-    variants = _rebound(variants, clusters, {each.name for each in side.clusters if each not in clusters})
     claimed = {facts.variant.cluster for facts in variants if facts.variant.bound}
     at_base = {facts.variant.name: facts for facts in base if not facts.switch}
 
@@ -29,14 +28,6 @@ def bind(variants: Sequence[Facts], side: Side, base: Sequence[Facts] = ()) -> l
         replace(each, clusters=running(each), listed=clusters, changed=side.changed, before=_twin(each, at_base))
         for each in variants
     ]
-
-
-def _rebound(variants: Sequence[Facts], own: Sequence[Cluster], foreign: Collection[str]) -> Sequence[Facts]:
-    """Without the variants for another scheduler's clusters. If that is all, the only cluster of its own takes one."""
-    if kept := [facts for facts in variants if facts.variant.cluster not in foreign]:
-        return kept
-    only = own[0].name if len(own) == 1 else None
-    return [replace(facts, variant=replace(facts.variant, cluster=only)) for facts in variants[:1]]
 
 
 def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:

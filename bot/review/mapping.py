@@ -9,7 +9,6 @@ from bot.model.map import Cell, ClusterMap, Map, Row, Standing, Survey
 from bot.model.review import Skip
 from bot.placement.grid import MOST_COLUMNS, columns_of
 from bot.placement.index import Nodes, positions
-from bot.placement.matching import conjugated
 from bot.placement.nodes import Cluster
 from bot.placement.workloads import Workload
 from bot.review import coverage
@@ -26,6 +25,7 @@ from bot.review.sides import Side
 from bot.schedulers import scheduler_named, surveyor_named
 from bot.support import aliases
 from bot.support.errors import UserError
+from bot.support.words import conjugated
 
 
 class _Entry(NamedTuple):

@@ -54,7 +54,9 @@ def sides_of(revisions: Revisions) -> Sides:
     loaded, unread = _load_all(config, revisions)
     clusters = tuple(filter(None, loaded.values()))
     head = Side(
-        Context(revisions.head, config, options, cache, revisions.tip, earlier, policy), clusters, revisions.changed
+        Context(revisions.head, config, options, cache, revisions.tip, earlier, policy).with_clusters(clusters),
+        clusters,
+        revisions.changed,
     )
     notices = [*_missing_charts(revisions), *(f"{code(each.name)}: {note}" for each in clusters for note in each.notes)]
     skipped = tuple(
@@ -77,7 +79,7 @@ def sides_of(revisions: Revisions) -> Sides:
                 f"The inventory of {code(entry.name)} is new or was broken at base, so head's stands for both."
             )
     context = Context(revisions.base, revisions.base_config, options, cache, revisions.tip, None, policy)
-    base = Side(context, tuple(filter(None, old)), revisions.changed)
+    base = Side(context.with_clusters(filter(None, old)), tuple(filter(None, old)), revisions.changed)
     moved = entries != {entry.name: entry._replace(line=0) for entry in revisions.base_config.clusters}
     edited = any(_is_touched(entry, loaded[name], revisions) for name, entry in entries.items())
     return Sides(base, head, tuple(notices), skipped, moved or edited)

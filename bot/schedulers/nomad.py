@@ -9,12 +9,12 @@ from bot.nomad.clients import as_nomad
 from bot.nomad.constraints import shown
 from bot.nomad.diff import differences, fields_of
 from bot.nomad.groups import TaskGroup, as_group
-from bot.nomad.matching import Verdict, conjugated
+from bot.nomad.matching import Verdict
 from bot.nomad.needs import is_checked
 from bot.placement.diff import Difference
 from bot.placement.nodes import Cluster
 from bot.placement.workloads import Workload
-from bot.support.words import code, listed
+from bot.support.words import code, conjugated, listed
 
 
 class Nomad:

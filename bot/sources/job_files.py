@@ -1,14 +1,13 @@
 """Nomad job files as sources. Finding them, and seeing that a change leaves them alone, imports nothing of Nomad."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from bot.config import Config, JobConfig
 from bot.git import Changed, Tree
-from bot.git.tree import glob_matches, join
+from bot.git.tree import glob_matches, is_under, join
 from bot.model.facts import FileRole, Patch, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
@@ -16,13 +15,15 @@ from bot.placement.workloads import Workload
 from bot.render.context import Context
 from bot.render.manifests.files import content, text_of
 from bot.sources.base import Source
-from bot.sources.gitops.scan import is_archived
+from bot.sources.gitops.scan import is_sample
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized
 
 if TYPE_CHECKING:
     from bot.render.nomad.job import Job
 
+_NOMAD = "nomad"
+_UNLISTED = "Nomad"  # a job's cluster where the config lists none for it, so that the review can say so
 _USUAL = (".hcl", ".job", ".nomad")
 # Prose and programs quote jobs, and the rest is not text.
 _NEVER = tuple(
@@ -37,7 +38,6 @@ _JSON_JOB = (
 _OPENS_AS_HCL = r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b"
 _PARTS = r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{"
 _PLACING = rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
-_FIXTURE = r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|vendor|node_modules)/"
 _MAY_READ = r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)"
 _COMPUTED_PATH = r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))'
 
@@ -85,18 +85,18 @@ def find_job_files(tree: Tree, config: Config, also: Collection[str] | None = No
 
 def discover(context: Context, changed: Collection[str], everywhere: bool) -> list[Source]:
     """The job files. Those with an unusual name are looked for among the changed files, or `everywhere`."""
-    found = find_job_files(context.tree, context.config, None if everywhere or context.config.nomad else changed)
+    config = context.config_for(_NOMAD)
+    found = find_job_files(context.tree, config, None if everywhere or config.nomad else changed)
     # A job file whose `job` line a change breaks is still one.
     for path in (each for each in changed if each not in found and each in context.tree.files):
-        name = _job_name(context.trusted, path) if _is_deployed(context.config, path) else None
+        name = _job_name(context.trusted, path) if _is_deployed(config, path) else None
         if name is not None and re.search(_PARTS, text_of(context.tree, path)):
             found[path] = name
-    times = Counter(found.values())
-    return [JobFile(context, path, name if times[name] == 1 else path) for path, name in found.items()]
+    return [JobFile(context, path, name) for path, name in found.items()]
 
 
 def _is_deployed(config: Config, path: str) -> bool:
-    if not (re.search(_FIXTURE, path) or is_archived(path)):
+    if not is_sample(path):
         return True
     named = [
         *(each.path for each in config.nomad),
@@ -110,6 +110,7 @@ class JobFile(Source):
 
     def __init__(self, context: Context, path: str, job: str) -> None:
         self.name, self.identity, self._context = path, f"job {job}", context
+        self._config = context.config_for(_NOMAD)
 
     def is_affected(self, changed: Changed) -> bool:
         if self._is_edited(changed):
@@ -133,19 +134,21 @@ class JobFile(Source):
 
     @memoized
     def variants(self) -> Sequence[Variant]:
-        config = self._context.config
-        holding = [each.name for each in config.clusters if any(_holds(one, self.name) for one in each.paths)]
-        return [self._variant(each) for each in holding] or [self._variant(config.home)]
+        config = self._config
+        holding = [each.name for each in config.clusters if is_under(each.paths, self.name)]
+        return [self._variant(each) for each in holding] or [
+            self._variant(config.home if config.clusters else _UNLISTED)
+        ]
 
     def _variant(self, cluster: str | None) -> Variant:
         entries = self._entries(cluster)
         return Variant(
-            "defaults" if cluster in (None, self._context.config.home) else f"the variables for {cluster}",
+            "defaults" if cluster in (None, self._config.home, _UNLISTED) else f"the variables for {cluster}",
             tuple(file for each in entries for file in each.var_files),
             {name: value for each in entries for name, value in each.vars.items()},
             bound=True,
             cluster=cluster,
-            scheduler="nomad",
+            scheduler=_NOMAD,
         )
 
     def _entries(self, cluster: str | None) -> list[JobConfig]:
@@ -153,7 +156,7 @@ class JobFile(Source):
 
         def own(config: Config | None) -> list[JobConfig]:
             entries = config.nomad if config else ()
-            return [each for each in entries if _holds(each.path, self.name) and each.cluster in (None, cluster)]
+            return [each for each in entries if is_under([each.path], self.name) and each.cluster in (None, cluster)]
 
         context = self._context
         dropped = (
@@ -203,8 +206,3 @@ class JobFile(Source):
         if inline := {**variant.inline, **overrides}:
             var_files.append(stated(context.config.path, inline, lines))
         return read_job(self.name, data, var_files, Files.in_tree(tree, self.name), context.cache)
-
-
-def _holds(pattern: str, path: str) -> bool:
-    """Whether a path is that file, or lies in that folder."""
-    return glob_matches(join(pattern, "**"), path)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_SINGULAR = {"are": "is", "have": "has", "lack": "lacks", "match": "matches", "fail": "fails"}
+
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
@@ -33,3 +35,9 @@ def listed(items: Iterable[str], most: int = 4) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def conjugated(clause: str, count: int) -> str:
+    """A refusal's clause, for that many nodes."""
+    verb, _, rest = clause.partition(" ")
+    return f"{_SINGULAR.get(verb, verb)} {rest}" if clause and count == 1 else clause

@@ -6,6 +6,7 @@ import pytest
 
 from bot.model.options import Options
 from bot.nomad.constraints import holds
+from bot.report.caveats import caveat
 from bot.review import explain
 from tests.support.cases import run_cli
 from tests.support.jobs import FILE, UPDATES, constraint, homelab, job, node, status_after_update
@@ -119,3 +120,8 @@ def test_the_map_and_a_drain_cover_task_groups(tmp_path):
     assert run_cli("audit", "--repo", repo.path, "--without=nuc").code == 0
     drained = run_cli("audit", "--repo", repo.path, "--without=pi")
     assert (drained.code, "has no node on home without pi" in drained.stdout.replace("`", "")) == (1, True)
+
+
+def test_a_copy_of_a_count_keeps_nomads_caveat(tmp_path):
+    (change,) = homelab(tmp_path).propose({FILE: job(ZIGBEE)}).changes
+    assert caveat([change.fits[0]._replace(why="")]) == "Running allocations are not checked."

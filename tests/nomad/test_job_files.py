@@ -44,10 +44,10 @@ def test_a_job_in_json_is_judged(text, tmp_path):
 
 def test_a_job_that_no_source_reads_is_named(tmp_path):
     embedded = f'resource "nomad_job" "b" {{\n  jobspec = <<EOT{job(NOWHERE)}EOT\n}}\n'
-    review = homelab(tmp_path).propose({"main.tf": embedded, "examples/b.nomad": job(), "README.md": job()})
+    review = homelab(tmp_path).propose({"main.tf": embedded, "docs/b.nomad": job(), "README.md": job()})
     assert [(each.source, each.unchecked) for each in review.skipped] == [
         ("main.tf", True),
-        ("examples/b.nomad", False),
+        ("docs/b.nomad", False),
     ]
 
 
@@ -180,3 +180,30 @@ def test_a_cache_that_cannot_be_written_gives_way_to_the_data_folder(tmp_path, m
     monkeypatch.setattr(tools.os, "access", lambda *_: False)  # the tests may run as root
     monkeypatch.setattr(tools, "_download", lambda *_: None)
     assert tools.install.__wrapped__("nomad", "1") == tmp_path / "data/tools/nomad-1/bin"
+
+
+def test_a_kubernetes_source_is_never_bound_to_a_nomad_home(tmp_path):
+    config = "clusters:\n  lab: {home: true, nodes: nodes.json}\n  k8s: {nodes: clusters/homelab.yaml}\n"
+    repo = Repo(tmp_path / "repo", START | {".placement.yaml": config, "nodes.json": json.dumps(NODES)})
+    storage = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: fast}\nprovisioner: a\n"
+    pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {nodeSelector: {a: b}, containers: [{name: a}]}\n"
+    files = {"app/kustomization.yaml": "resources: [all.yaml]", "app/all.yaml": f"{storage}---\n{pod}"}
+    assert [(each.rule, each.clusters) for each in repo.propose(files).findings] == [("unschedulable", ("k8s",))]
+
+
+def test_the_review_says_when_only_kubernetes_has_an_inventory(tmp_path):
+    repo = Repo(tmp_path / "repo", START | {".placement.yaml": "clusters: {k8s: {nodes: clusters/homelab.yaml}}"})
+    assert "a node of `Nomad`, for lack of an inventory" in repo.propose({FILE: job(NOWHERE)}).notices[0]
+
+
+def test_a_second_file_of_the_same_job_changes_no_id(tmp_path):
+    repo = homelab(tmp_path, {FILE: job(NOWHERE)})
+    (alone,), (beside,) = repo.audit().findings, repo.audit({"jobs/staging/hub.nomad": job()}).findings
+    assert alone.id == beside.id
+
+
+@pytest.mark.parametrize("value", ["[" * 5000 + "]" * 5000, "1" * 5000], ids=["deep", "long"])
+def test_a_var_file_past_a_limit_is_refused(value, tmp_path):
+    files = {".placement.yaml": CONFIG + "nomad: [{path: jobs, var_files: v.json}]", "v.json": "{}"}
+    (finding,) = homelab(tmp_path, files).propose({"v.json": f'{{"x": {value}}}'}).findings
+    assert "v.json: it is nested too deeply, or a number" in finding.message

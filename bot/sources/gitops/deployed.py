@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from bot.config import Config
 from bot.git import Changed
-from bot.git.tree import glob_matches, join
+from bot.git.tree import is_under
 from bot.model.facts import FileRole, Patch, RenderFailure, Variant
 from bot.model.rendering import Rendering, UnmatchedPatch
 from bot.model.review import Skip, Values
@@ -196,11 +196,6 @@ class Deployed(Source):
         parent = self.parent and self.parent._counterpart(graph)
         peers = graph.roots if self.parent is None else parent.deployed_sources if parent else ()
         return next((each for each in peers if each.name == self.name), None)
-
-
-def is_under(patterns: Iterable[str], path: str) -> bool:
-    """Whether a path lies in one of a cluster's `paths`."""
-    return any(glob_matches(join(pattern, "**"), path) for pattern in patterns)
 
 
 def clusters_holding(config: Config, paths: Sequence[str]) -> tuple[str, ...]:

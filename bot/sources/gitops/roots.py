@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from bot.git import Tree
-from bot.git.tree import is_within, join
+from bot.git.tree import is_under, is_within, join
 from bot.render.manifests.files import failure_of, folders_above, kustomization_in, read_yaml
 from bot.render.overlay.layout import Layout
 from bot.sources.gitops.bare import bare_folders
-from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition, is_under
+from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.scan import is_archived, is_sample
 from bot.sources.gitops.unrenderable import UnrenderableSource

@@ -16,8 +16,8 @@ _HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
 _RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
 _ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
 _SAMPLE = re.compile(
-    r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules"
-    r"|github|forgejo|gitea)/"
+    r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules)/"
+    r"|(^|/)\.(github|forgejo|gitea)/"
 )
 
 
