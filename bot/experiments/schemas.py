@@ -59,11 +59,21 @@ def objection(runner: VariantRunner, path: ValuePath, value: Any) -> str:
         if (schema := _at(root, inner)) is None:
             if _is_closed(parent):
                 return "it has no such property"
-        elif (allowed := _types(schema)) and not any(type(value) is _TYPES.get(each) for each in allowed):
-            return f"it wants the type {' or '.join(allowed)}"
-        elif isinstance(value, dict) and _is_closed(schema) and not schema.get("properties"):
-            return "it allows no entries"
+        elif found := _objection(root, schema, value):
+            return found
     return ""
+
+
+def _objection(root: Schema, schema: Schema, value: Any) -> str:
+    if (allowed := _types(schema)) and not any(type(value) is _TYPES.get(each) for each in allowed):
+        return f"it wants the type {' or '.join(allowed)}"
+    is_shut = _is_closed(schema) and not schema.get("properties")
+    if schema.get("maxItems" if isinstance(value, list) else "maxProperties") == 0 or (
+        is_shut and isinstance(value, dict)
+    ):
+        return "it allows no entries"
+    inner = _objection(root, _resolved(root, schema.get("items")), value[0]) if isinstance(value, list) else ""
+    return inner and f"for each item {inner}"
 
 
 def _schemas(runner: VariantRunner) -> Iterator[tuple[ValuePath, Schema]]:

@@ -70,6 +70,7 @@ class Symptom(Enum):
     ONLY_TESTED = auto()  # the same
     MISSPELT = auto()  # the value that was meant
     NEEDS_OTHER_VALUE = auto()  # that value
+    NEEDS_OTHER_OFF = auto()  # that switch
     HIDDEN_BY_DEFAULT = auto()  # the values whose defaults hide it
     REFUSED = auto()  # the schema's objection, as a clause
     TWICE = auto()

@@ -391,3 +391,184 @@ probe-beside-a-made-up-label:
           {{- end }}
       {{- end }}
   expect: {exit: 0}
+
+schema-wants-tolerations-as-texts:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      tolerations: []
+    charts/app/values.schema.json: '{"properties":{"tolerations":{"type":"array","items":{"type":"string"}}}}'
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [tolerations]}]}
+
+schema-allows-no-field-of-a-toleration:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      tolerations: []
+    charts/app/values.schema.json: '{"properties":{"tolerations":{"type":"array","items":{"type":"object","additionalProperties":false}}}}'
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [tolerations]}]}
+
+placement-in-an-unrelated-else:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      persistence: {enabled: true}
+      api: {tolerations: []}
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api}}
+        template:
+          metadata:
+            labels: {app: api}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+            {{- if .Values.persistence.enabled }}
+            volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]
+            {{- else }}
+            volumes: [{name: a, emptyDir: {}}]
+            {{- with .Values.api.tolerations }}
+            tolerations: {{ toJson . }}
+            {{- end }}
+            {{- end }}
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [api.tolerations]}]}
+
+short-app-version-in-a-selector:
+  head:
+    charts/app/Chart.yaml: |
+      apiVersion: v2
+      name: app
+      version: 0.1.0
+      appVersion: '7'
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api, v: '{{ .Chart.AppVersion }}'}}
+        template:
+          metadata:
+            labels: {app: api, v: '{{ .Chart.AppVersion }}'}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+  expect: {exit: 0, findings: [{rule: unstable-selector}]}
+
+value-repeats-the-key-of-a-constant:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      api: {nodeSelector: {}}
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api}}
+        template:
+          metadata:
+            labels: {app: api}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+            nodeSelector: {kubernetes.io/os: linux}
+            {{- with .Values.api.nodeSelector }}
+            nodeSelector: {{ toJson . }}
+            {{- end }}
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [api.nodeSelector]}]}
+
+unread-value-behind-a-helper-that-copies-all:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      api: {}
+      worker: {nodeSelector: {}}
+    charts/app/templates/_h.tpl: '{{- define "v" -}}{{ toYaml .Values }}{{- end }}'
+    charts/app/templates/api.yaml: |
+      {{- $v := include "v" . | fromYaml }}
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api}}
+        template:
+          metadata:
+            labels: {app: api}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+            nodeSelector: {{ toJson $v.api.nodeSelector }}
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [worker.nodeSelector]}]}
+
+global-hidden-by-an-else-if:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      global: {tolerations: []}
+      api: {tolerations: [{operator: Exists}]}
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api}}
+        template:
+          metadata:
+            labels: {app: api}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+            {{- if .Values.api.tolerations }}
+            tolerations: {{ toJson .Values.api.tolerations }}
+            {{- else if .Values.global.tolerations }}
+            tolerations: {{ toJson .Values.global.tolerations }}
+            {{- end }}
+  expect: {exit: 0, findings: [{rule: ignored-value, says: [global.tolerations]}]}
+
+fallback-in-a-helper-is-no-constant:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      api: {}
+    charts/app/templates/_h.tpl: |
+      {{- define "sel" -}}
+      a.io/b: c
+      {{- end }}
+    charts/app/templates/api.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: api}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: api}}
+        template:
+          metadata:
+            labels: {app: api}
+          spec:
+            containers: [{name: a, image: 'a:1'}]
+            nodeSelector:
+            {{- if .Values.api.placement }}
+            {{- toYaml .Values.api.placement | nindent 8 }}
+            {{- else }}
+            {{- include "sel" . | nindent 8 }}
+            {{- end }}
+  expect: {exit: 0, may: [home-only]}
+
+architecture-that-no-kubelet-sets:
+  head:
+    charts/app/values.yaml: |
+      nodeSelector: {}
+      affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [x86_64]}]}]}}}
+  expect: {exit: 1, findings: [{rule: invalid-constraint, says: [x86_64]}]}
+
+empty-map-does-not-clear-a-node-affinity:
+  head:
+    charts/app/values-staging.yaml: |
+      affinity:
+        nodeAffinity: {}
+  base:
+    charts/app/values.yaml: 'affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]}}}'
+  expect: {exit: 0, findings: [{rule: empty-override, patch_resolves: true}]}

@@ -50,12 +50,13 @@ def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use],
         # In a custom resource, the other value may bring out a whole part.
         there = {each.key for each in rendering.workloads if each.native}
         if result.seen if field_of(needs[0][0]) else any(each.key in there for each in result.reached):
-            yield probe.fault(Symptom.NEEDS_OTHER_VALUE, [values.dotted(needs[0][0])], location=at)
+            symptom = Symptom.NEEDS_OTHER_OFF if ways[0][needs[0][0]] is False else Symptom.NEEDS_OTHER_VALUE
+            yield probe.fault(symptom, [values.dotted(needs[0][0])], location=at)
 
 
 def _is_unrelated(runner: VariantRunner, probe: Probe, use: Use, path: ValuePath, way: Settings) -> bool:
     """Whether the value at `path`, which has to be set as in `way`, is there for another field of the pod."""
-    if overlaps(path, probe.path) or way[path] in (values.MISSING, False, ""):
+    if overlaps(path, probe.path) or way[path] in (values.MISSING, ""):
         return False
     if field_of(path):
         return not isinstance(way[path], bool)

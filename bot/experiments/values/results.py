@@ -21,6 +21,7 @@ from bot.support.shapes import as_map, as_text
 
 _MARKS = re.compile(rf"({MARK}\d+x)([ab])")
 
+_FIELD_KEY = re.compile(rf"\n( +)({'|'.join((*FIELDS, *CLASSES))}):")
 _COMMENT = re.compile(r"\n[ \t]*#.*")
 
 
@@ -52,6 +53,7 @@ class _Holder(NamedTuple):
     placed: Counter[str]  # the marks in its placement
     written: Counter[str]  # those in the text of its object
     parsed: Counter[str]  # those that parsing leaves
+    repeated: set[str]  # the fields whose key stands twice in its pod spec
 
 
 def _identity(raw: Mapping[str, Any], template: str) -> tuple[str, str, str]:
@@ -86,12 +88,14 @@ class ProbedOutput:
             # Two built-in objects may share a name; each has one workload, in the same order.
             for workload in [workloads.pop(0)] if workloads and workloads[0].native else workloads:
                 placed = _marks(repr((workload.placement, workload.priority_class)))
+                keys = Counter(_FIELD_KEY.findall(own[0]) if len(own) == 1 and workload.native else ())
+                repeated = {name for (_, name), count in keys.items() if count > 1 and count > repr(raw).count(name)}
                 for mark in {each[:-1] for each in placed | written}:
-                    self._holders[mark].append(_Holder(workload, raw, placed, written, parsed))
+                    self._holders[mark].append(_Holder(workload, raw, placed, written, parsed, repeated))
 
     def of(self, probe: Probe) -> ProbeResult:
         result = ProbeResult(seen=probe.mark in self._seen)
-        for workload, raw, placed, written, parsed in self._holders[probe.mark]:
+        for workload, raw, placed, written, parsed, repeated in self._holders[probe.mark]:
             if spec_field(probe.field) in workload.unknown:
                 result.reached.append(workload)  # the placement leaves out what is mixed with unknown text
                 continue
@@ -99,7 +103,10 @@ class ProbedOutput:
             arrived = [each for each in placed if each.startswith(probe.mark)]
             failures = (found for mark in lost for found in _failures(probe, mark, workload, raw, bool(arrived)))
             failure = next(failures, None) or (self._invalid(probe, workload) if arrived else None)
-            if not failure and any(written[each] > max(1, parsed[each]) for each in arrived):
+            is_twice = spec_field(probe.field) in repeated or any(
+                written[each] > max(1, parsed[each]) for each in arrived
+            )
+            if arrived and is_twice and not failure:
                 failure = ProbeFailure(Symptom.TWICE)
             if failure:
                 result.misplaced.append(failure._replace(workload=workload, template=workload.template))

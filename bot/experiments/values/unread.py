@@ -63,7 +63,8 @@ def _may_print(runner: VariantRunner, probe: Probe, analysis: TemplateAnalysis) 
     # Where a helper prints what holds the value as things stand, it only hands that to the next helper.
     holders = (use for use in uses if len(use.path) < len(probe.path) and use.place.calls and not use.is_guess)
     live = (use for use in holders if conditions.satisfying(use.place.guards, runner.values) == {})
-    handed_on = {use.path for use in live} if _is_meant_now(runner, probe) else set()
+    is_meant_now = _is_meant_now(runner, probe)
+    handed_on = {use.path for use in live if is_meant_now or use.path == use.place.top.scope}
     return any(use.is_guess or use.path not in handed_on for use in uses)
 
 
