@@ -84,7 +84,7 @@ def observe(
             switch=each.switch,
             failure=rendering.failure,
             failure_alone=alone.get(runner.variant.name),
-            filled=() if each.switch else tuple(map(values.dotted, runner.fillers)),
+            filled=() if each.switch else tuple(sorted(map(values.dotted, runner.fillers))),
             skipped=rendering.skipped,
             partial=rendering.partial,
             own=own,

@@ -13,6 +13,7 @@ from bot.model.facts import Symptom
 from bot.model.rendering import Rendering
 from bot.model.review import Location
 from bot.placement.constraints import FILLER
+from bot.placement.labels import site_specific
 from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents, may_hold_placement, read_document
@@ -103,8 +104,8 @@ class ProbedOutput:
             arrived = [each for each in placed if each.startswith(probe.mark)]
             failures = (found for mark in lost for found in _failures(probe, mark, workload, raw, bool(arrived)))
             failure = next(failures, None) or (self._invalid(probe, workload) if arrived else None)
-            is_twice = spec_field(probe.field) in repeated or any(
-                written[each] > max(1, parsed[each]) for each in arrived
+            is_twice = any(written[each] > max(1, parsed[each]) for each in arrived) or (
+                spec_field(probe.field) in repeated and not self._is_pinned(workload)
             )
             if arrived and is_twice and not failure:
                 failure = ProbeFailure(Symptom.TWICE)
@@ -113,6 +114,12 @@ class ProbedOutput:
             elif arrived:
                 result.reached.append(workload)
         return result
+
+    def _is_pinned(self, workload: Workload) -> bool:
+        """Whether it has a site-specific constraint without the probe. The finding for that tells of the line."""
+        return any(
+            each.key == workload.key and site_specific(each.placement) for each in self._runner.baseline.workloads
+        )
 
     def _invalid(self, probe: Probe, workload: Workload) -> ProbeFailure | None:
         """The failure of a value that arrives, where the template makes the field invalid around it."""
