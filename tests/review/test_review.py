@@ -80,10 +80,14 @@ def test_a_patch_that_would_change_another_chart_is_not_offered(repo):
         return {f"charts/{name}/Chart.yaml": chart, f"charts/{name}/templates/pod.yaml": '{{ include "pod" . }}'}
 
     def patches(review):
-        return [bool(each.fix and each.fix.patch) for each in review.findings if each.rule == "hardcoded"]
+        return [(each.fix and each.fix.patch) or "" for each in review.findings if each.rule == "hardcoded"]
 
-    assert patches(repo.audit(library | user("one"))) == [True]
-    assert patches(repo.audit(user("two"))) == [False, False]
+    first, second = patches(repo.audit(library | user("one") | user("two")))
+    assert first == second
+    assert ".Values.nodeName" in first
+    # That value would now move the second chart's pod.
+    others = patches(repo.audit({"charts/two/values.yaml": "nodeName: pi-1\n"}))
+    assert [".Values.nodeName" in each for each in others] == [False, False]
 
 
 @pytest.mark.parametrize("path", ["README.md", ".github/workflows/ci.yaml", "charts/app/README.md"])

@@ -58,7 +58,7 @@ class Probe:
         """Pieces of the field, which a chart may take under the field's name and complete itself."""
         whole = marked_value(self.field, self.mark)
         if isinstance(self.declared, str) and not isinstance(whole, str):
-            return [json.dumps(whole), self.mark + "a"]  # some operators take the field as JSON text
+            return [self.mark + "a", json.dumps(whole)]  # a name, or the field as JSON text, which some operators take
         if self.field in AFFINITIES:
             return [
                 value for _, value in values.walk(whole) if isinstance(value, dict | list) and self.mark in repr(value)
