@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
 from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, join
@@ -113,6 +112,8 @@ def _is_touched(entry: ClusterConfig, cluster: Cluster | None, revisions: Revisi
 
 
 def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | None:
+    from bot.clusters import load_cluster  # most chart repositories list no cluster
+
     options, files = revisions.options, entry.nodes + entry.pools
     is_given = entry.inventory in (*options.inventories, *options.live) or entry.name in options.live
     if entry.inventory and not options.restrict_hosts and not is_given:

@@ -14,7 +14,6 @@ from bot.render.helm.failure import read_failure
 from bot.render.helm.staging import Staged
 from bot.render.helm.template import Target, template
 from bot.render.layers import file_layer
-from bot.render.manifests.documents import read_output
 from bot.support import tools, values
 from bot.support.cache import Cache, digest
 from bot.support.shapes import as_text
@@ -39,6 +38,8 @@ class PreparedChart:
         output = template(self._staged, target, given, self._cache)
         skipped = tuple(self._skipped(layers))
         if not output.code:
+            from bot.render.manifests.documents import read_output  # the first run of Helm need not wait for it
+
             text = standins.completed(output.stdout) if self._staged.stand_ins else output.stdout
             return replace(read_output(text), skipped=skipped)
         templating = self.templating(layers)

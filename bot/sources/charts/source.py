@@ -16,7 +16,6 @@ from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
-from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
@@ -93,6 +92,8 @@ class ChartFolder(Source):
             rendering = self._prepared().render(self._layers(variant), given, Target())
             if not (variant.bound and rendering.skipped):
                 return rendering
+            from bot.render.release.declared import with_missing_dependencies
+
             return with_missing_dependencies(rendering, self.templating(variant), overrides, "Chart", self.identity)
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
