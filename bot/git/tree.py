@@ -11,6 +11,7 @@ from bot.support.errors import FileError
 
 FILE, LINK, SUBMODULE = "100644", "120000", "160000"
 _EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"  # the id of the empty blob
+_UNUSUAL_STEP = re.compile(r"(?:^|/)\.{0,2}(?:/|$)")
 _HOPS = 40
 
 
@@ -135,6 +136,8 @@ class Tree:
 
     def resolve(self, path: str) -> str | None:
         """The path with every link followed; None if it leaves the repository or loops."""
+        if not self.links and not _UNUSUAL_STEP.search(path):
+            return path
         done: list[str] = []
         todo, hops = path.split("/")[::-1], 0
         if path.startswith("/"):

@@ -80,7 +80,8 @@ class Lines:
     def swallowed_nulls(self, path: ValuePath) -> Iterator[tuple[ValuePath, Location]]:
         """The nulls that are written below `path` and are not in the built object."""
         built = values.get(self._manifest.raw, path)
-        for piece in self._pieces:
+        is_patched = any("patch" in text_of(self._tree, file) for file in self._manifest.inputs)
+        for piece in self._pieces if is_patched else ():
             if found := yamlio.find(piece.node, path):
                 for inner, start, node in yamlio.walk(found[1]):
                     is_null = node.tag.endswith(":null") and all(isinstance(step, str) for step in inner)

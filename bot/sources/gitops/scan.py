@@ -36,16 +36,18 @@ def scan_manifests(tree: Tree) -> ManifestScan:
         if path.endswith((".yaml", ".yml", "Kustomization"))
         and not path.startswith((".github/", ".forgejo/", ".gitea/"))
         and path.partition("templates/")[0] not in charts  # most files, and quicker than the last test
+        and path.removesuffix("Chart.yaml").removesuffix("values.yaml") not in charts
         and path not in tree.links
         and not (charts and any(path[: part.start()] in charts for part in _CHART_PART.finditer(path)))
     ]
     with suppress(FileError):
         tree.read_many(manifests)  # in one exchange with git, which keeps them
+    named = (path for path in tree.files if "helmfile" in path.lower())
     return ManifestScan(
         manifests,
         [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
         [path for path in manifests if b".io/v" in (data := content(tree, path)) and _DECLARES.search(data)],
-        [path for path in tree.files if _HELMFILE.search(path) and _RELEASES.search(text_of(tree, path))],
+        [path for path in named if _HELMFILE.search(path) and _RELEASES.search(text_of(tree, path))],
     )
 
 
