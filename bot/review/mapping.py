@@ -19,7 +19,7 @@ from bot.review.examine import Examined, observe_on
 from bot.review.gaps import gaps_of
 from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
-from bot.review.run import NO_SOURCE, distinct_skips, for_each
+from bot.review.run import coverage_notices, distinct_skips, for_each, unread_files
 from bot.review.scope import Scope
 from bot.review.sides import Side
 from bot.schedulers import scheduler_named, surveyor_named
@@ -50,11 +50,9 @@ def map_of(revisions: Revisions, without: Sequence[str] = ()) -> Map:
     pairs = with_cluster_state(scope, scope.pairs())
     side, drained = without_nodes(scope.sides.head, nodes)
     results = for_each(scope, pairs, partial(_mapped, scope, side, nodes))
-    read = {file for each in results for file in each.files_read}
-    unread = coverage.unread(side.context, (file for file in coverage.candidates(scope) if file not in read))
+    unread = unread_files(scope, coverage.candidates(scope), (each.files_read for each in results))
     skipped = distinct_skips([*scope.sides.skipped, *(gap for each in results for gap in each.gaps), *unread.skipped])
-    unmatched = {cluster for each in results for cluster in each.without_inventory}
-    notices = coverage.without_inventory(unmatched, has_any=True) if scope.has_sources else [NO_SOURCE]
+    notices = coverage_notices(scope, (each.without_inventory for each in results))
     entries = [entry for each in results for entry in each.entries]
     return Map(
         revisions.head.sha,

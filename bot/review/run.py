@@ -22,7 +22,7 @@ from bot.support import limits, parallel
 
 T = TypeVar("T")
 
-NO_SOURCE = (
+_NO_SOURCE = (
     "No Helm chart, overlay, Flux or Argo CD object, helmfile, manifest or job file was found, so nothing was checked."
 )
 
@@ -78,14 +78,9 @@ def review_with_state(
     files = coverage.candidates(scope)
     budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)
     results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget)
-    read = {file for each in results for file in each.files_read}
-    read.update(*map(coverage.files_read, scope.unchanged if files else ()))
-    unread = coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
-    unmatched = {cluster for each in results for cluster in each.without_inventory}
+    unread = unread_files(scope, files, (each.files_read for each in results))
     findings = [*_cluster_findings(scope), *(each for result in results for each in result.findings)]
-    notices = (
-        coverage.without_inventory(unmatched, bool(scope.sides.head.clusters)) if scope.has_sources else [NO_SOURCE]
-    )
+    notices = coverage_notices(scope, (each.without_inventory for each in results))
     empty = scope.revisions.empty_review()
     return empty._replace(
         findings=tuple(sorted(findings, key=_gravest_first)),
@@ -97,6 +92,19 @@ def review_with_state(
         notices=(*empty.notices, *scope.sides.notices, *notices, *budget.notices()),
         sources=tuple(pair.source.name for pair in pairs if pair.source.variants()),
     )
+
+
+def unread_files(scope: Scope, files: Collection[str], read_by_each: Iterable[set[str]]) -> coverage.Unread:
+    """Why each of those files that no source read went unreviewed."""
+    read = set[str]().union(*read_by_each, *map(coverage.files_read, scope.unchanged if files else ()))
+    return coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
+
+
+def coverage_notices(scope: Scope, unmatched_by_each: Iterable[set[str | None]]) -> Iterable[str]:
+    """What to say where there is no source, or where sources run on clusters that have no inventory."""
+    if not scope.has_sources:
+        return [_NO_SOURCE]
+    return coverage.without_inventory(set[str | None]().union(*unmatched_by_each), bool(scope.sides.head.clusters))
 
 
 def review_with_values(scope: Scope, values: Values) -> Review:
