@@ -35,23 +35,26 @@ def hindered(runner: VariantRunner, probe: Probe, is_silent: bool) -> Iterator[V
 def _under_other_condition(runner: VariantRunner, probe: Probe, uses: list[Use], at: Location) -> Iterator[ValueFault]:
     """The fault of a value that is printed only under a test of something that has nothing to do with it."""
     own = {probe.path: probe.setting()}
-    ways, needs = [], []
-    for use in uses:
-        ways.append(way := conditions.satisfying(use.place.guards, runner.values, own) or {})
-        needs.append([path for path in way if _is_unrelated(runner, probe, use, path, way)])
-        if not needs[-1]:
-            return
-    rest = {path: value for path, value in ways[0].items() if path not in needs[0]}
+
+    def way_to(use: Use) -> tuple[Settings, list[ValuePath]]:
+        """The settings that bring out that use, and the paths among them that have nothing to do with the value."""
+        way = conditions.satisfying(use.place.guards, runner.values, own) or {}
+        return way, [path for path in way if _is_unrelated(runner, probe, use, path, way)]
+
+    way, unrelated = way_to(uses[0])
+    if not (unrelated and all(way_to(use)[1] for use in uses[1:])):
+        return
+    rest = {path: value for path, value in way.items() if path not in unrelated}
     without = with_required_values(runner.switched(shaped(runner, rest))) if rest else runner
     rendering = without.probe(own)
     if not rendering.failure and probe.mark not in rendering.text:
-        with_it = with_required_values(runner.switched(shaped(runner, ways[0])))
+        with_it = with_required_values(runner.switched(shaped(runner, way)))
         result = ProbedOutput(with_it, with_it.probe(own)).of(probe)
         # In a custom resource, the other value may bring out a whole part.
         there = {each.key for each in rendering.workloads if each.native}
-        if result.seen if field_of(needs[0][0]) else any(each.key in there for each in result.reached):
-            symptom = Symptom.NEEDS_OTHER_OFF if ways[0][needs[0][0]] is False else Symptom.NEEDS_OTHER_VALUE
-            yield probe.fault(symptom, [values.dotted(needs[0][0])], location=at)
+        if result.seen if field_of(unrelated[0]) else any(each.key in there for each in result.reached):
+            symptom = Symptom.NEEDS_OTHER_OFF if way[unrelated[0]] is False else Symptom.NEEDS_OTHER_VALUE
+            yield probe.fault(symptom, [values.dotted(unrelated[0])], location=at)
 
 
 def _is_unrelated(runner: VariantRunner, probe: Probe, use: Use, path: ValuePath, way: Settings) -> bool:

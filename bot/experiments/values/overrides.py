@@ -40,9 +40,10 @@ def _kept(
         return
     inside = (*dict.fromkeys((spec_field(field), field)), *path[len(start) :])
     meant = parsing.placement(values.nest(inside, {key: default[key] for key in keys}))
+    wanted = set(meant.requirements())
     for workload in runner.baseline.workloads:
         has = workload.placement
-        kept = [each for name, each in has.requirements() if (name, each) in set(meant.requirements())]
+        kept = [each for name, each in has.requirements() if (name, each) in wanted]
         terms = [each for each in has.pod_affinity if each in meant.pod_affinity]
         terms += [each for each in has.pod_anti_affinity if each in meant.pod_anti_affinity]
         if kept or terms:
