@@ -1,6 +1,5 @@
 """Read inventory files into clusters."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +12,6 @@ from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster
 from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, FileError
-
-log = logging.getLogger(__name__)
 
 
 def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster | None:
@@ -110,7 +107,7 @@ def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventor
         if not options.restrict_hosts:
             raise
         # The cause can hold the cluster's address.
-        log.error("inventory %s cannot be read: %s", entry.inventory or entry.name, error)
+        _log_error(f"inventory {entry.inventory or entry.name} cannot be read: {error}")
         raise ClusterUnreachable("the log of the bot says why") from None
 
 
@@ -122,7 +119,13 @@ def _granted(entry: ClusterConfig, granted: Mapping[str, Path]) -> Inventory:
         (inventory,) = read_files([str(granted[entry.inventory])])
     except FileError as error:
         # The cause can quote the file, which the repository's readers may not see.
-        log.error("inventory %s cannot be used: %s", entry.inventory, error)
+        _log_error(f"inventory {entry.inventory} cannot be used: {error}")
         cause = f'the inventory "{entry.inventory}" on the server cannot be used; the log of the bot says why'
         raise FileError(NAME, entry.line, cause) from None
     return inventory._replace(declarations=tuple(each._replace(path="") for each in inventory.declarations))
+
+
+def _log_error(message: str) -> None:
+    import logging  # only the server gets here
+
+    logging.getLogger(__name__).error(message)

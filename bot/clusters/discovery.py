@@ -17,26 +17,27 @@ from bot.git import Tree
 from bot.git.tree import is_within
 from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
+from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
-_CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
-_EXCLUDED = re.compile(
+_CANDIDATE = regex(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
+_EXCLUDED = regex(
     r"(?i)(^|/)([._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old)|node_modules|vendor|molecule"
     r"|roles|\.\w+)/|values|[-_.](example|sample)\b"
 )
-_MARKS = re.compile(
+_MARKS = regex(
     r"""kind"?: *"?(Node|ControlPlane)|(?m:^(nodes|pools|machine|\s+hosts):|^NAME +STATUS|^\[[-\w]+\])"""
     r"""|"(format|terraform)_version\""""
 )
 # The settings that make a Talos patch matter for placement.
-_PLACES_NODE = re.compile(
+_PLACES_NODE = regex(
     r"nodeLabels|nodeTaints|node-labels|(?i:register-?with)|allowSchedulingOn|KubeNodeConfig|\bhostname:"
     r"""|\btype: *["']?(controlplane|worker|init)\b|(?m:^version: *v1alpha1)"""
 )
-_LAYER_FOLDERS = re.compile(
+_LAYER_FOLDERS = regex(
     r"(?i)(^|/)(nodes?(/[^/]+)?|patch(es)?(/[^/]+)?|control[-_]?planes?|workers?|all|global|common|base|templates)$"
 )
-_GENERIC = re.compile(
+_GENERIC = regex(
     r"(?i)(node|pool|inventor|snapshot|terraform|tofu|state|talconfig|talos|topf|omni|template|cluster|infra|karpenter"
     r"|ansible|hosts|metal|provision|bootstrap|machine|config|k3s$)[-\w]*"
 )

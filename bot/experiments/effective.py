@@ -44,8 +44,7 @@ class _TestSettings:
         placement = workload.placement
         by_affinity = self._sets("affinity")
         terms = tuple(tuple(each for each in term if not self._gave(each)) for term in placement.required or ())
-        placement = replace(
-            placement,
+        placement = placement._replace(
             node_selector=tuple(each for each in placement.node_selector if not self._gave(each)),
             node_name="" if placement.node_name in self._tests else placement.node_name,
             required=placement.required if terms == placement.required else terms if terms and all(terms) else None,

@@ -1,7 +1,8 @@
 """Render every variant of a source and run the experiments on it. Clusters play no part yet."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
 
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
@@ -24,16 +25,14 @@ from bot.support import limits, parallel, values
 from bot.support.memo import Memo
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """The facts of each variant and then of each switch that brings out more workloads, with the runner of each."""
 
     variants: tuple[Facts, ...] = ()
-    runners: Mapping[FactsKey, VariantRunner] = field(default_factory=dict)
+    runners: Mapping[FactsKey, VariantRunner] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
-class _Traced:
+class _Traced(NamedTuple):
     runner: VariantRunner
     workloads: Sequence[Workload]
     origins: Origins

@@ -5,7 +5,6 @@ A change mostly edits one value. Helm's own cache then misses, though the experi
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from bot.gotemplate.analysis import TemplateAnalysis, Use
@@ -102,7 +101,7 @@ def shared(
         return rendering
 
     found = memo.get(key, first)
-    return own[0] if own else replace(found, skipped=baseline.skipped, is_borrowed=True) if found else render()
+    return own[0] if own else found._replace(skipped=baseline.skipped, is_borrowed=True) if found else render()
 
 
 def _restored(stored: bytes) -> Rendering:

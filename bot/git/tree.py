@@ -8,10 +8,11 @@ from functools import cached_property
 
 from bot.support import limits
 from bot.support.errors import FileError
+from bot.support.regex import regex
 
 FILE, LINK, SUBMODULE = "100644", "120000", "160000"
 _EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"  # the id of the empty blob
-_UNUSUAL_STEP = re.compile(r"(?:^|/)\.{0,2}(?:/|$)")
+_UNUSUAL_STEP = regex(r"(?:^|/)\.{0,2}(?:/|$)")
 _HOPS = 40
 
 

@@ -3,10 +3,8 @@
 The analysis only chooses the experiments, and rules out that a silent probe was merely switched off. Renders decide.
 """
 
-import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -18,11 +16,12 @@ from bot.gotemplate.symbols import (
 )
 from bot.model.facts import ValuePath
 from bot.model.rendering import Template
+from bot.support.regex import regex
 
 K = TypeVar("K")
 T = TypeVar("T")
 
-_OBJECT = re.compile(r"(?m)^kind:|^ *containers:")
+_OBJECT = regex(r"(?m)^kind:|^ *containers:")
 
 
 class Place(NamedTuple):
@@ -67,15 +66,15 @@ class RequiredValue(NamedTuple):
     place: Place
 
 
-@dataclass
 class TemplateAnalysis:
-    uses: list[Use] = field(default_factory=list)
-    spans: list[TextSpan] = field(default_factory=list)
-    required_values: list[RequiredValue] = field(default_factory=list)
-    unresolved: set[str] = field(default_factory=set)  # field names that were read from something unknown
-    texts: set[ValuePath] = field(default_factory=set)  # the values that go to `tpl` as they are, and so must be text
-    complete: bool = True
-    _printing: dict[ValuePath, list[Use]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.uses: list[Use] = []
+        self.spans: list[TextSpan] = []
+        self.required_values: list[RequiredValue] = []
+        self.unresolved: set[str] = set()  # field names that were read from something unknown
+        self.texts: set[ValuePath] = set()  # the values that go to `tpl` as they are, and so must be text
+        self.complete = True
+        self._printing: dict[ValuePath, list[Use]] = {}
 
     def printing(self, path: ValuePath) -> list[Use]:
         """The uses that print that value, a part of it, or what holds it."""

@@ -9,34 +9,35 @@ from bot.model.facts import ValuePath
 ANY = "*"  # a step of a path that a loop or a variable chooses
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(NamedTuple):
     path: ValuePath
 
 
 @dataclass(frozen=True, slots=True)
 class Root:
-    """The context that has `.Values`."""
+    """The context that has `.Values`. It is no tuple, or it would equal the `Value` with the same path."""
 
     scope: ValuePath
 
 
-@dataclass(frozen=True, slots=True)
-class Literal:
+class Literal(NamedTuple):
     value: Any
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Table:
     """What `dict` or `list` built."""
 
-    entries: dict[str | int, "Symbol"]
+    __slots__ = __match_args__ = ("entries",)
+
+    def __init__(self, entries: dict[str | int, "Symbol"]) -> None:
+        self.entries = entries
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Call:
-    function: str
-    arguments: tuple["Symbol", ...] = ()
+    __slots__ = __match_args__ = ("function", "arguments")
+
+    def __init__(self, function: str, arguments: tuple["Symbol", ...] = ()) -> None:
+        self.function, self.arguments = function, arguments
 
 
 class Guard(NamedTuple):
@@ -47,12 +48,13 @@ class Guard(NamedTuple):
         return Guard(self.condition, not self.holds)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Guarded:
     """Text that a helper prints under conditions."""
 
-    text: Literal
-    guards: tuple[Guard, ...]
+    __slots__ = __match_args__ = ("text", "guards")
+
+    def __init__(self, text: Literal, guards: tuple[Guard, ...]) -> None:
+        self.text, self.guards = text, guards
 
 
 Symbol = Value | Root | Literal | Table | Call | Guarded

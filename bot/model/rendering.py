@@ -19,8 +19,7 @@ class UnmatchedPatch(NamedTuple):
     location: Location | None = None
 
 
-@dataclass(frozen=True)
-class Rendering:
+class Rendering(NamedTuple):
     """The output of a source. Beside a failure, it holds what could be rendered in spite of it."""
 
     workloads: tuple[Workload, ...] = ()
@@ -33,8 +32,7 @@ class Rendering:
     is_borrowed: bool = False  # it was made with other values that give the same pods, so the rest may differ
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """One of the sets of values that Helm merges."""
 
     role: FileRole

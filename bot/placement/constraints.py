@@ -1,7 +1,7 @@
 """The placement fields of a pod, normalised so that two spellings of one constraint compare equal."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # Stands for text that a review cannot know, such as a variable from a Secret. It is a valid label key and value.
 UNKNOWN = "placement-unknown"
@@ -21,8 +21,7 @@ def is_made_up(name: str) -> bool:
     return UNKNOWN in name or RELEASE_NAME in name or "$" in name
 
 
-@dataclass(frozen=True, order=True)
-class Requirement:
+class Requirement(NamedTuple):
     """One condition on labels. A nodeSelector entry is `In` with one value."""
 
     key: str
@@ -77,8 +76,7 @@ def selects(selector: Term | None, labels: Mapping[str, str]) -> bool:
     return selector is not None and all(each.matches(labels.get(each.key)) for each in selector)
 
 
-@dataclass(frozen=True)
-class Toleration:
+class Toleration(NamedTuple):
     key: str = ""
     operator: str = "Equal"
     value: str = ""
@@ -86,8 +84,7 @@ class Toleration:
     seconds: int | None = None
 
 
-@dataclass(frozen=True)
-class PodTerm:
+class PodTerm(NamedTuple):
     """One pod affinity or anti-affinity term."""
 
     topology_key: str
@@ -103,8 +100,7 @@ class PodTerm:
         return self.weight is None
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     topology_key: str
     selector: Term | None
     max_skew: int = 1
@@ -115,8 +111,7 @@ class Spread:
     match_label_keys: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """Everything in a pod spec that chooses nodes. Tuples are sorted and hold no duplicates."""
 
     node_selector: Term = ()

@@ -70,8 +70,7 @@ def _comparable(workload: Workload) -> Placement:
             )
         return term
 
-    return replace(
-        placement,
+    return placement._replace(
         pod_affinity=tuple(sorted(map(own, placement.pod_affinity), key=repr)),
         pod_anti_affinity=tuple(sorted(map(own, placement.pod_anti_affinity), key=repr)),
         spread=tuple(sorted(map(own, placement.spread), key=repr)),

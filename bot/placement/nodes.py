@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from bot.placement.constraints import NODE_NAME, Requirement, Term, Toleration
 from bot.placement.quantities import Amounts
@@ -15,8 +15,7 @@ KUBERNETES = "kubernetes"
 ANY_NAME = Requirement(NODE_NAME, "Exists", on_field=True)
 
 
-@dataclass(frozen=True, order=True)
-class Taint:
+class Taint(NamedTuple):
     key: str
     value: str = ""
     effect: str = "NoSchedule"
@@ -68,7 +67,7 @@ class Node:
             return requirement.matches(None) or any(fnmatchcase(key, pattern) for pattern in self.optional)
         if any(each.operator == "DoesNotExist" for each in known):
             return requirement.matches(None)
-        together = [requirement, *known]
+        together: list[Requirement] = [requirement, *known]
         for each in together:
             if each.operator == "In":
                 return any(all(other.matches(value) for other in together) for value in each.values)

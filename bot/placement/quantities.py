@@ -1,22 +1,18 @@
 """Kubernetes quantities, such as `500m` and `1.5Gi`, as exact whole numbers of thousandths."""
 
-import math
-import re
 from collections.abc import Mapping
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
 Amounts = Mapping[str, int]  # resource name → thousandths of a core, a byte or a device
 
 ONE = 1000
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
-_DECIMAL = {letter: Fraction(1000) ** power for power, letter in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)}
-_QUANTITY = re.compile(
-    r"\+?([0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))"
-)
+_EXPONENTS = {letter: 3 * power for power, letter in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)}
+_QUANTITY = regex(r"\+?([0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))")
 
 
 def quantity(value: Any) -> int | None:
@@ -30,8 +26,10 @@ def _parse(text: str) -> int | None:
     if not found:
         return None
     number, exponent, suffix = found.groups()
-    unit = Fraction(10) ** int(exponent) if exponent else _BINARY.get(suffix) or _DECIMAL[suffix]
-    return math.ceil(Fraction(number) * unit * ONE)
+    whole, _, decimals = number.partition(".")
+    scaled = int(whole + decimals) * _BINARY.get(suffix, 1) * ONE
+    power = (int(exponent) if exponent else _EXPONENTS.get(suffix, 0)) - len(decimals)
+    return int(scaled * 10**power if power >= 0 else -(-scaled // 10**-power))
 
 
 def amounts(raw: Any) -> dict[str, int]:

@@ -38,18 +38,19 @@ def with_resource_tolerations(workload: Workload) -> Workload:
     if workload.is_daemon or not extended:
         return workload
     added = (Toleration(name, "Exists", effect="NoSchedule") for name in extended)
-    tolerations = parsing.sorted_set([*workload.placement.tolerations, *added])
-    return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
+    return _tolerating(workload, *added)
 
 
 def with_arm_toleration(workload: Workload) -> Workload:
     """The workload tolerating the taint of GKE's Arm nodes, which GKE arranges for a pod that asks for Arm."""
     if not any(each.key == ARCH and "arm64" in each.values for _, each in workload.placement.requirements()):
         return workload
-    tolerations = parsing.sorted_set(
-        [*workload.placement.tolerations, Toleration(ARCH, "Equal", "arm64", "NoSchedule")]
-    )
-    return replace(workload, placement=replace(workload.placement, tolerations=tolerations))
+    return _tolerating(workload, Toleration(ARCH, "Equal", "arm64", "NoSchedule"))
+
+
+def _tolerating(workload: Workload, *added: Toleration) -> Workload:
+    tolerations = parsing.sorted_set(workload.placement.tolerations + added)
+    return replace(workload, placement=workload.placement._replace(tolerations=tolerations))
 
 
 def with_runtime_classes(workloads: Iterable[Workload], objects: Iterable[Mapping[str, Any]]) -> tuple[Workload, ...]:
@@ -66,8 +67,7 @@ def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) 
     found = classes[own.runtime_class]
     # The DaemonSet controller picks its nodes before admission adds the class's tolerations.
     added = () if workload.is_daemon else found.tolerations
-    placement = replace(
-        own,
+    placement = own._replace(
         node_selector=parsing.sorted_set(own.node_selector + found.node_selector),
         tolerations=parsing.sorted_set(own.tolerations + added),
         runtime_class="",

@@ -1,6 +1,5 @@
 """Anything that results in pods, reduced to what decides where they run."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,18 +7,18 @@ from typing import Any, NamedTuple
 from bot.placement.constraints import RELEASE_NAME, Placement, Term
 from bot.placement.resources import Resources
 from bot.placement.storage import Claim
+from bot.support.regex import regex
 
 Raw = Mapping[str, Any]  # a parsed YAML map
 Path = tuple[str | int, ...]  # the keys and list indexes that lead to a value
 
 CONTROLLERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 ANY_ADDRESS = "0.0.0.0"
-_HOST_PORT = re.compile(r"(?:(.+):)?([0-9]{1,5})(?:/(TCP|UDP|SCTP))?")
+_HOST_PORT = regex(r"(?:(.+):)?([0-9]{1,5})(?:/(TCP|UDP|SCTP))?")
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version")
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """Why the API server would reject a placement field or selector, or drop it."""
 
     field: str  # the top-level placement field, or "selector"

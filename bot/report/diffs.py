@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from bot.model.review import Change
+from bot.support.regex import regex
 
 _GAP = 2
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_HUNK = regex(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 
 def changed_lines(patch: str) -> list[str]:

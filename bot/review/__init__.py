@@ -25,14 +25,15 @@ def review(repo: Repo, base: str | None = None, head: str | None = None, options
     revisions = Revisions.of_change(repo, base, head, options)
     if revisions.is_inert():
         return revisions.empty_review()
-    from bot.review.scope import Scope, start_rendering
+    from bot.review.head_start import head_start
+    from bot.review.scope import Scope
 
     scope = Scope(revisions)
     pairs = scope.pairs()
-    start_rendering(pairs)
-    from bot.review.run import review_of
+    with head_start(scope, pairs) as started:
+        from bot.review.run import review_of
 
-    return review_of(scope, pairs)
+        return review_of(scope, pairs, started=started)
 
 
 @aliases.one_budget()

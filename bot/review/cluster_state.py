@@ -1,7 +1,6 @@
 """Give each cluster what the repository deploys to it, and find the untouched sources that this affects."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from bot.placement.deployment import combined, differ, with_repository
@@ -107,8 +106,8 @@ def _laid_over(sides: Sides, everything: Sequence[_Deployed]) -> Sides:
             cluster, combined([each.before[cluster.name] for each in everything if cluster.name in each.before])
         )
 
-    base = sides.base and replace(sides.base, clusters=tuple(map(at_base, sides.base.clusters)))
-    return replace(sides, base=base, head=replace(sides.head, clusters=tuple(map(at_head, sides.head.clusters))))
+    base = sides.base and sides.base._replace(clusters=tuple(map(at_base, sides.base.clusters)))
+    return sides._replace(base=base, head=sides.head._replace(clusters=tuple(map(at_head, sides.head.clusters))))
 
 
 def _is_affected(deployed: _Deployed, sides: Sides) -> bool:

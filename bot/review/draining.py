@@ -1,7 +1,6 @@
 """`--without`: the clusters without some nodes, and what that does to the workloads."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from bot.model.review import Review, Severity, Skip, Status
@@ -51,7 +50,7 @@ def without_nodes(side: Side, nodes: dict[str, set[str]]) -> Drained:
             cluster, outcome = surveyor_named(cluster.scheduler).drain(cluster, names)
             notices.append(f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}: {outcome}.")
         clusters.append(cluster)
-    return Drained(replace(side, clusters=tuple(clusters)), tuple(notices))
+    return Drained(side._replace(clusters=tuple(clusters)), tuple(notices))
 
 
 def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
@@ -59,7 +58,7 @@ def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
     nodes = nodes_named(scope.sides.head, names)
     pairs = with_cluster_state(scope, scope.pairs())
     drained = without_nodes(scope.sides.head, nodes)
-    scope.sides = replace(scope.sides, base=scope.sides.head, head=drained.side)
+    scope.sides = scope.sides._replace(base=scope.sides.head, head=drained.side)
     review = review_with_state(
         scope, [pair._replace(before=pair.after, touched=False) for pair in pairs], patches_for=()
     )

@@ -1,6 +1,5 @@
 """Find the line that causes a fault, and follow lines from base to head."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,11 +12,12 @@ from bot.review.run_rules import MergedFault
 from bot.review.sides import Side, Sides
 from bot.rules.base import Clue
 from bot.support.errors import FileError
+from bot.support.regex import regex
 from bot.support.text import decode
 
 _HUNKS_TRIED = 8
 # What YAML refuses on a line by itself: a second key, a tab in the indent, or a quote that is not closed.
-_SLIP = re.compile(r"""[ -]*[\w./-]+: +[^\s"'{\[#|>][^#{]*:( |$)| *\t|[^"#{]*"[^"{]*$""")
+_SLIP = regex(r"""[ -]*[\w./-]+: +[^\s"'{\[#|>][^#{]*:( |$)| *\t|[^"#{]*"[^"{]*$""")
 
 
 def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> Location:

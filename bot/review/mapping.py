@@ -15,8 +15,9 @@ from bot.review import coverage
 from bot.review.binding import bind
 from bot.review.cluster_state import with_cluster_state
 from bot.review.draining import NO_INVENTORY, nodes_named, without_nodes
-from bot.review.examine import Examined, observe_on
+from bot.review.examine import Examined
 from bot.review.gaps import gaps_of
+from bot.review.observing import observe_on
 from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
 from bot.review.run import coverage_notices, distinct_skips, for_each, unread_files

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 import string
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,11 +11,12 @@ from itertools import product
 from bot.git import Tree
 from bot.model.facts import Patch
 from bot.model.review import Fix, Hunk
+from bot.support.regex import regex
 
 Range = tuple[str, int, int]  # a file, and a slice of its lines
 
 _CONTEXT = 3  # the lines that a diff quotes on each side of a change
-_LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # only a line feed ends a line, as for git
+_LINE = regex(rb"[^\n]*\n|[^\n]+")  # only a line feed ends a line, as for git
 
 
 def as_fix(tree: Tree, patch: Patch) -> Fix:

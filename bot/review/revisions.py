@@ -7,6 +7,7 @@ from bot.config import NAME, Config, parse_config, read_config
 from bot.git import Changed, Repository, Tree
 from bot.model.options import Options
 from bot.model.review import Review
+from bot.support import parallel
 from bot.support.errors import ConfigError
 
 # Outside a chart, no renderer takes placement from these.
@@ -30,9 +31,13 @@ class Revisions(NamedTuple):
         cls, repo: Path | str | Repository, base: str | None, head: str | None, options: Options
     ) -> "Revisions":
         repository = _opened(repo)
-        after = repository.tree(head)
-        tip = repository.tree_of(repository.resolve(base) if base else repository.default_branch())
-        before = repository.tree_of(repository.merge_base(tip.sha, after.sha or "HEAD"))
+        after, target = parallel.both(
+            lambda: repository.tree(head), lambda: repository.resolve(base) if base else repository.default_branch()
+        )
+        tip, fork = parallel.both(
+            lambda: repository.tree_of(target), lambda: repository.merge_base(target, after.sha or "HEAD")
+        )
+        before = repository.tree_of(fork)
         changed = repository.changed(before, after)
         return cls(repository, options, tip, before, after, changed, *_configs(tip, before, after, options))
 

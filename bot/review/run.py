@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,9 +14,12 @@ from bot.review.compare import compare
 from bot.review.examine import Comparison, examine_pair
 from bot.review.findings import finding_of, findings_of, is_reported
 from bot.review.gaps import gaps_of
+from bot.review.head_start import Started
+from bot.review.observing import observe_pair
 from bot.review.pairing import Pair
 from bot.review.run_rules import check_clusters
 from bot.review.scope import Scope
+from bot.rules import all_rules
 from bot.support import limits, parallel
 
 T = TypeVar("T")
@@ -28,13 +30,22 @@ _NO_SOURCE = (
 
 
 def examine_each(
-    scope: Scope, pairs: Sequence[Pair], use: Callable[[Comparison], T], budget: PatchBudget | None = None
+    scope: Scope,
+    pairs: Sequence[Pair],
+    use: Callable[[Comparison], T],
+    budget: PatchBudget | None = None,
+    started: Started | None = None,
 ) -> list[T]:
     """The result of `use` for the comparison of each pair."""
+    sides, policy = scope.sides, scope.revisions.policy
+    if started:
+        all_rules()  # they load while Helm runs
 
     def examined(pair: Pair) -> T:
         try:
-            return use(examine_pair(pair, scope.sides, scope.revisions.policy))
+            task = started and started.get(pair.lineage)
+            observed = task.result() if task else observe_pair(pair, sides, policy)
+            return use(examine_pair(pair, observed, sides, policy))
         finally:
             if budget:
                 budget.finish(pair.lineage)
@@ -64,20 +75,25 @@ def review_of(
     pairs: Sequence[Pair] | None = None,
     patches_for: Collection[str] | None = None,
     patches: float = limits.PATCHES,
+    started: Started | None = None,
 ) -> Review:
     """The review of those sources; by default, of those that the change reaches."""
     return review_with_state(
-        scope, with_cluster_state(scope, scope.pairs() if pairs is None else pairs), patches_for, patches
+        scope, with_cluster_state(scope, scope.pairs() if pairs is None else pairs), patches_for, patches, started
     )
 
 
 def review_with_state(
-    scope: Scope, pairs: Sequence[Pair], patches_for: Collection[str] | None, patches: float = 0
+    scope: Scope,
+    pairs: Sequence[Pair],
+    patches_for: Collection[str] | None,
+    patches: float = 0,
+    started: Started | None = None,
 ) -> Review:
     """The review of those sources, against clusters that have their state."""
     files = coverage.candidates(scope)
     budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)
-    results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget)
+    results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget, started)
     unread = unread_files(scope, files, (each.files_read for each in results))
     findings = [*_cluster_findings(scope), *(each for result in results for each in result.findings)]
     notices = coverage_notices(scope, (each.without_inventory for each in results))
@@ -97,7 +113,11 @@ def review_with_state(
 def unread_files(scope: Scope, files: Collection[str], read_by_each: Iterable[set[str]]) -> coverage.Unread:
     """Why each of those files that no source read went unreviewed."""
     read = set[str]().union(*read_by_each, *map(coverage.files_read, scope.unchanged if files else ()))
-    return coverage.unread(scope.sides.head.context, (file for file in files if file not in read))
+    if read.issuperset(files):
+        return coverage.Unread()
+    from bot.review.unread import unread  # it knows Kustomize and Flux, which a chart's review can do without
+
+    return unread(scope.sides.head.context, (file for file in files if file not in read))
 
 
 def coverage_notices(scope: Scope, unmatched_by_each: Iterable[set[str | None]]) -> Iterable[str]:
@@ -110,7 +130,7 @@ def coverage_notices(scope: Scope, unmatched_by_each: Iterable[set[str | None]])
 def review_with_values(scope: Scope, values: Values) -> Review:
     """The review of head with those values against head without them."""
     pairs = [pair for pair in scope.pairs() or scope.pairs(everything=True) if pair.after]
-    scope.sides = replace(scope.sides, base=scope.sides.head, head=replace(scope.sides.head, values=values))
+    scope.sides = scope.sides._replace(base=scope.sides.head, head=scope.sides.head._replace(values=values))
     review = review_of(scope, [pair._replace(before=pair.after, touched=True) for pair in pairs])
     return review._replace(base=scope.revisions.head.sha)
 

@@ -1,18 +1,10 @@
 """Which sources a review has to look at. Finding that out needs none of the rules or experiments."""
 
-import contextlib
-import threading
-from collections.abc import Sequence
-from contextvars import copy_context
-
 from bot.review.pairing import Pair, pairs_to_review
 from bot.review.revisions import Revisions
 from bot.review.sides import sides_of
 from bot.sources.base import Source
 from bot.sources.kinds import discover
-from bot.support.errors import UserError
-
-_SMALL = 4
 
 
 class Scope:
@@ -32,17 +24,3 @@ class Scope:
     def pairs(self, everything: bool = False) -> list[Pair]:
         everything = everything or self.sides.clusters_changed
         return pairs_to_review(self._before, self.head_sources, self.revisions.changed, everything, self.unchanged)
-
-
-def start_rendering(pairs: Sequence[Pair]) -> None:
-    """Start the first render of a small review's sources in the background, while this thread goes on importing."""
-
-    def render(source: Source) -> None:
-        with contextlib.suppress(UserError):  # the review meets it again, and reports it
-            for variant in source.variants()[:1]:
-                source.render(variant)
-
-    for pair in pairs if len(pairs) <= _SMALL else ():
-        for source in (pair.after, pair.before):
-            if source and pair.touched:
-                threading.Thread(target=copy_context().run, args=(render, source), daemon=True).start()

@@ -1,7 +1,8 @@
 """Each side of a review with its config and its clusters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import NamedTuple
 
 from bot.config import ClusterConfig, Config
 from bot.git import Changed, Tree
@@ -18,21 +19,19 @@ from bot.support.errors import ClusterUnreachable, ConfigError, FileError
 from bot.support.words import code
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """Base or head."""
 
     context: Context
     clusters: tuple[Cluster, ...]
     changed: Changed
-    values: Values = field(default_factory=dict)  # laid over every variant, for `/placement try`
+    values: Values = MappingProxyType({})  # laid over every variant, for `/placement try`
 
     def patched(self, patch: Patch) -> "Side":
-        return replace(self, context=self.context.patched(patch))
+        return self._replace(context=self.context.patched(patch))
 
 
-@dataclass(frozen=True)
-class Sides:
+class Sides(NamedTuple):
     """Both sides, and what there is to say about their configs and inventories. An audit has no base."""
 
     base: Side | None

@@ -8,9 +8,9 @@ from bot.model.facts import Experiment, Patch
 from bot.model.review import Severity, Status
 from bot.render.manifests.differences import differing_fields
 from bot.review.compare import compare
-from bot.review.examine import Comparison, Examined, examine, observe_on
+from bot.review.examine import Comparison, Examined, examine
+from bot.review.observing import needed_experiments, observe_on
 from bot.review.pairing import find
-from bot.review.run_rules import active_rules
 from bot.sources.kinds import discover
 from bot.support.memo import Memo
 
@@ -18,7 +18,7 @@ from bot.support.memo import Memo
 def examine_patched(comparison: Comparison, patch: Patch, with_probes: bool) -> Examined | None:
     """The source at head with the patch. None if that breaks a variant or brings a new warning or error."""
     pair, sides, policy, base, head = comparison
-    side, experiments = sides.head.patched(patch), {rule.needs for rule in active_rules(policy) if rule.needs}
+    side, experiments = sides.head.patched(patch), needed_experiments(policy)
     if not with_probes:
         experiments.discard(Experiment.VALUES)
     observation = observe_on(find(side.context, pair.lineage), side, pair.source.name, policy, experiments)

@@ -166,23 +166,20 @@ def _shortage(verdict: Verdict, before: Verdict | None, room: Room, what: str) -
 RULES = {
     each.name: each
     for each in (
-        replace(
-            all_rules()["unschedulable"],
+        all_rules()["unschedulable"]._replace(
             check=unschedulable,
             remedy="Ask only for what one of the cluster's nodes has, or give a node what is missing.",
         ),
-        replace(
-            all_rules()["ineligible-nodes"],
+        all_rules()["ineligible-nodes"]._replace(
             check=ineligible_nodes,
             remedy="Make a matching node eligible with `nomad node eligibility -enable`, or let another node match.",
             wording=Wording(Headline(60, "workload", "cannot get a new allocation")),
         ),
-        replace(
-            all_rules()["replicas-dont-fit"],
+        all_rules()["replicas-dont-fit"]._replace(
             check=replicas_dont_fit,
             remedy="Lower the count, use `spread` or a dynamic port instead, or add nodes.",
             wording=Wording(Headline(50, "workload", "will have an allocation without a node")),
         ),
-        replace(all_rules()["render-failed"], remedy="Fix the job file or its variables, so that Nomad accepts it."),
+        all_rules()["render-failed"]._replace(remedy="Fix the job file or its variables, so that Nomad accepts it."),
     )
 }

@@ -1,9 +1,8 @@
 """What a rule declares, and the faults that it yields."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from bot.model.facts import Experiment
 from bot.model.patches import Mend
@@ -22,8 +21,7 @@ CLUSTERS = Blank.CLUSTERS
 Message = str | tuple[str | Blank, ...]  # plain text, with `code` in backticks
 
 
-@dataclass(frozen=True)
-class Clue:
+class Clue(NamedTuple):
     """Text that stands on the causing line. The review searches for it."""
 
     field: str  # the field of the workload that holds it, such as "nodeSelector" or "selector"
@@ -31,8 +29,7 @@ class Clue:
     near: str = ""  # other text of the same constraint: the value for a key, the key for a value
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     """One thing that a rule found wrong, in one variant and on at most one cluster."""
 
     workload: Workload | None
@@ -59,8 +56,7 @@ class Fault:
         return "".join(part if isinstance(part, str) else listed(map(code, clusters)) for part in parts)
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A check, and all that the review and the report need to know of it."""
 
     name: str

@@ -1,7 +1,6 @@
 """The chart itself imposes a constraint that only one site can meet."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bot.model.facts import Experiment, Facts, FileRole, Origin
 from bot.model.patches import AddAffinity
@@ -54,7 +53,7 @@ def _with_way_out(fault: Fault) -> Fault:
     if not (fault.caution and fault.values):
         return fault
     path = next((path for path, _ in values.walk(dict(fault.values)) if str(path[-1]).startswith("node")), ())
-    return replace(fault, mend=AddAffinity(tuple(path[:-1])), action="Add an `affinity` value.") if path else fault
+    return fault._replace(mend=AddAffinity(tuple(path[:-1])), action="Add an `affinity` value.") if path else fault
 
 
 def _imposed(facts: Facts, workload: Workload) -> list[Requirement]:
@@ -100,5 +99,5 @@ def _on_clusters(facts: Facts, fault: Fault, workload: Workload, requirement: Re
             reason = f"No node of {code(cluster.name)} has it" + (
                 f"; the nearest is {code(nearest)}." if nearest else "."
             )
-            faults.append(replace(fault, cluster=cluster.name, reason=reason, severity=Severity.ERROR))
+            faults.append(fault._replace(cluster=cluster.name, reason=reason, severity=Severity.ERROR))
     return faults

@@ -1,17 +1,16 @@
 """A chart for strangers names a StorageClass, PriorityClass or RuntimeClass that only its author's cluster has."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bot.model.facts import Experiment, Facts, FileRole
 from bot.model.review import Headline, Severity
 from bot.placement.references import Reference, foreign_classes
 from bot.rules.base import Fault, named, rule
+from bot.support.regex import regex
 from bot.support.words import code
 
 # The RuntimeClasses that well-known add-ons and distributions create.
-_ADD_ON_RUNTIMES = re.compile(r"nvidia(-\w+)?|gvisor|runsc|kata(-[\w-]+)?|crun|sysbox-runc|wasm[\w-]*|spin|habana")
+_ADD_ON_RUNTIMES = regex(r"nvidia(-\w+)?|gvisor|runsc|kata(-[\w-]+)?|crun|sysbox-runc|wasm[\w-]*|spin|habana")
 
 
 @rule(
@@ -28,7 +27,7 @@ def home_only_class(facts: Facts) -> Iterator[Fault]:
         # A workload that trades its class for a site-specific constraint is no more portable, so nothing is resolved.
         tied = {key for key, _ in facts.evidence.origins.keys() - facts.before.evidence.origins.keys()}
         yield from (
-            replace(each, silent=True) for each in _faults(facts.before) if each.workload and each.workload.key in tied
+            each._replace(silent=True) for each in _faults(facts.before) if each.workload and each.workload.key in tied
         )
 
 

@@ -1,7 +1,6 @@
 """Anti-affinity, spread or a host port leaves a replica, or a rolling update's extra pod, without a node."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
@@ -37,12 +36,12 @@ def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
             fault = _fault(workload, verdict, *shortage)
             before = verdict_before(facts, workload, verdict)
             has_grown = before and before.needs == verdict.needs and before.workload.replicas < workload.replicas
-            yield replace(fault, where=Clue("replicas", "replicas")) if has_grown else fault
+            yield fault._replace(where=Clue("replicas", "replicas")) if has_grown else fault
         if limit := shortage[0] if shortage else blocks_rollout(verdict):
             # A fault of its own, so that losing replicas is news even where the rollout hung before.
             detail = "a rolling update has no node for its extra pod, and hangs; set `maxUnavailable: 1`"
             fault = _fault(workload, verdict, limit, detail + " and `maxSurge: 0`" * workload.is_daemon)
-            yield replace(fault, subject=f"{fault.subject} rollout", silent=bool(shortage))
+            yield fault._replace(subject=f"{fault.subject} rollout", silent=bool(shortage))
 
 
 def _fault(workload: Workload, verdict: Verdict, need: Need, detail: str) -> Fault:

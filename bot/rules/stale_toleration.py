@@ -1,6 +1,5 @@
 """A bound variant tolerates a private taint that its cluster does not have."""
 
-import re
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
@@ -8,16 +7,17 @@ from bot.model.review import Severity
 from bot.placement.index import index_of
 from bot.placement.labels import is_private_key
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
+from bot.support.regex import regex
 from bot.support.words import code
 
 # Charts tolerate these wherever they run, or the taint is on a node only for moments.
-_COMMON = re.compile(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|uninitialized$|^virtual-kubelet\.io/")
+_COMMON = regex(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|uninitialized$|^virtual-kubelet\.io/")
 
 
 @rule("stale-toleration", Severity.NOTE, remedy="Remove the toleration, or restore the taint.")
 def stale_toleration(facts: Facts) -> Iterator[Fault]:
     for cluster in facts.clusters if facts.variant.bound else ():
-        taints = {*index_of(cluster).taints, *(taint for pool, _ in cluster.pools for taint in pool.taints)}
+        taints = set(index_of(cluster).taints).union(*(pool.taints for pool, _ in cluster.pools))
         for workload in facts.effective_workloads if cluster.knows_taints else ():
             for each in workload.placement.tolerations:
                 private = each.key and is_private_key(each.key) and not _COMMON.search(each.key)

@@ -1,7 +1,6 @@
 """No node of a listed cluster accepts the workload."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
@@ -46,7 +45,7 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
         edited = _edited_toleration(workload, before) if only_taints(verdict) else None
         for need in _to_blame(verdict, before):
             fault = _fault(workload, verdict, need)
-            yield replace(fault, where=edited) if edited else fault
+            yield fault._replace(where=edited) if edited else fault
 
 
 def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: Nodes) -> Iterator[Fault]:

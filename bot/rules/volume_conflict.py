@@ -1,7 +1,6 @@
 """Pods cannot share a ReadWriteOnce or ReadWriteOncePod claim in the way that they are made to."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from bot.model.facts import Facts
@@ -69,7 +68,7 @@ class _Use:
         yield from filter(None, [shared])
         if self.workload.must_surge and not self.workload.is_daemon:
             for fault in self._in_rollout():
-                yield replace(fault, silent=fault.silent or shared is not None)
+                yield fault._replace(silent=fault.silent or shared is not None)
 
     @property
     def _is_host_path(self) -> bool:
@@ -123,7 +122,7 @@ class _Use:
                     "", f"{named(workload)} shares {self.what} with {code(other)}, but {why}. Only one of them starts."
                 )
                 ranks = [(each.identity in added, each.identity) for each in (workload, other)]
-                return replace(fault, silent=ranks[0] < ranks[1])
+                return fault._replace(silent=ranks[0] < ranks[1])
         return None
 
     def _cannot_meet(self, other: Workload) -> bool:
@@ -156,7 +155,7 @@ class _Use:
             )
             # A fault of its own, since it is news even where the rollout could hang before.
             yield self._fault(" move", f"{update} {effect}", move.cause, _STRATEGY)
-            yield replace(may, silent=True, cluster=None, severity=Severity.NOTE)
+            yield may._replace(silent=True, cluster=None, severity=Severity.NOTE)
         elif (
             _is_on_one_host(workload)
             or LOCAL_DRIVER.search(self.driver)
@@ -165,9 +164,9 @@ class _Use:
             return
         elif verdict is None or not self.driver:
             if verdict is None or _has_several(verdict):
-                yield replace(may, severity=Severity.NOTE, cluster=None)
+                yield may._replace(severity=Severity.NOTE, cluster=None)
         elif _has_several(verdict):
-            yield replace(may, detail=f"{on(verdict)} it fits {verdict.count}.")
+            yield may._replace(detail=f"{on(verdict)} it fits {verdict.count}.")
 
     def _move(self) -> _Move | None:
         """The move that a new condition forces: off all the nodes that the workload had, or onto just one of them."""

@@ -41,7 +41,8 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     grants = read_grants(settings)
     Repository(".").git("--version")  # fails with advice where there is no git
     tools.find("helm")
-    process.bubblewrap()  # says once if there is none
+    if not process.bubblewrap():
+        log.info("bubblewrap is not usable here: renderers run without a network and file jail; the other guards hold")
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

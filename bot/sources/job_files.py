@@ -18,6 +18,7 @@ from bot.sources.base import Source
 from bot.sources.gitops.scan import is_sample
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized
+from bot.support.regex import regex
 
 if TYPE_CHECKING:
     from bot.render.nomad.job import Job
@@ -30,22 +31,21 @@ _NEVER = tuple(
     ".md .mdx .rst .adoc .html .py .go .rs .js .ts .tsx .java .c .h .rb .sh .css .svg .png .jpg .jpeg .gif .webp .ico"
     " .pdf .gz .tgz .zip .jar .woff .woff2 .ttf .mp4".split()
 )
-# The patterns are compiled on first use, which most reviews never reach.
-_JOB = r"""(?m)^([ \t]*)job[ \t]+(?:"([^\n]{1,200})"|([\w-]{1,200}|[\[{]{2}[^\n]{1,200}[]}]{2}))[ \t]*\{"""
-_JSON_JOB = (
+_JOB = regex(r"""(?m)^([ \t]*)job[ \t]+(?:"([^\n]{1,200})"|([\w-]{1,200}|[\[{]{2}[^\n]{1,200}[]}]{2}))[ \t]*\{""")
+_JSON_JOB = regex(
     r"""\s*\{(?=[\s\S]*"(?:TaskGroups|group)"\s*:)(?=[\s\S]*"(?:[Jj]ob|TaskGroups)"\s*:)[\s\S]*"[Dd]river"\s*:"""
 )
-_OPENS_AS_HCL = r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b"
-_PARTS = r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{"
-_PLACING = rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
-_MAY_READ = r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)"
-_COMPUTED_PATH = r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))'
+_OPENS_AS_HCL = regex(r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b")
+_PARTS = regex(r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{")
+_PLACING = regex(rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *=""")
+_MAY_READ = regex(r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)")
+_COMPUTED_PATH = regex(r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))')
 
 
 def holds_job(tree: Tree, path: str) -> bool:
     """Whether the file is a job file, or holds a task or a constraint in some other way, as Terraform can."""
     data = b"" if path.endswith(_NEVER) else content(tree, path)
-    has_part = (b"task" in data or b"constraint" in data) and b"=" in data and re.search(_PLACING, data)
+    has_part = (b"task" in data or b"constraint" in data) and b"=" in data and _PLACING.search(data)
     return bool(has_part) or _job_name(tree, path) is not None
 
 
@@ -58,13 +58,13 @@ def _job_name(tree: Tree, path: str) -> str | None:
 
 def job_name(path: str, text: str) -> str | None:
     """The job's name, if the text has a `job` block at its top level."""
-    if re.match(_JSON_JOB, text) and "apiVersion" not in text:
+    if _JSON_JOB.match(text) and "apiVersion" not in text:
         return path
-    found = re.search(_JOB, text)
-    if not found or not (path.endswith(_USUAL) or re.search(_PARTS, text)):
+    found = _JOB.search(text)
+    if not found or not (path.endswith(_USUAL) or _PARTS.search(text)):
         return None
     # Terraform and YAML files can hold a job in a string.
-    if not re.match(_OPENS_AS_HCL, text) and (found[1] or not re.search(_PARTS, text)):
+    if not _OPENS_AS_HCL.match(text) and (found[1] or not _PARTS.search(text)):
         return None
     before = text[: found.start()]
     return None if re.search(r'(?m)^(resource|module|data) +"', before) else found[2] or found[3]
@@ -90,7 +90,7 @@ def discover(context: Context, changed: Collection[str], everywhere: bool) -> li
     # A job file whose `job` line a change breaks is still one.
     for path in (each for each in changed if each not in found and each in context.tree.files):
         name = _job_name(context.trusted, path) if _is_deployed(config, path) else None
-        if name is not None and re.search(_PARTS, text_of(context.tree, path)):
+        if name is not None and _PARTS.search(text_of(context.tree, path)):
             found[path] = name
     return [JobFile(context, path, name) for path, name in found.items()]
 
@@ -116,12 +116,12 @@ class JobFile(Source):
         if self._is_edited(changed):
             return True
         tree = self._context.tree
-        if not re.search(_MAY_READ, text_of(tree, self.name)):
+        if not _MAY_READ.search(text_of(tree, self.name)):
             return False
         # It may read a changed file. This errs on the side of yes, and `fingerprint` then tells for certain.
         text = "".join(text_of(tree, each) for each in self._inputs())
         is_named = any(path.rpartition("/")[2] in text for path in changed)
-        return is_named or (changed.touches(join(self.name, "..")) and bool(re.search(_COMPUTED_PATH, text)))
+        return is_named or (changed.touches(join(self.name, "..")) and bool(_COMPUTED_PATH.search(text)))
 
     def fingerprint(self, changed: Changed) -> object:
         return None if self._is_edited(changed) else [(each, self.render(each)) for each in self.variants()]

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,10 +12,39 @@ R = TypeVar("R")
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+class Task(Generic[R]):
+    """A function that runs in the background from now on."""
+
+    def __init__(self, function: Callable[[], R]) -> None:
+        self._error: BaseException | None = None
+        self._thread = threading.Thread(target=copy_context().run, args=(self._run, function), daemon=True)
+        self._thread.start()
+
+    def _run(self, function: Callable[[], R]) -> None:
+        try:
+            self._result = function()
+        except BaseException as error:
+            self._error = error
+
+    def wait(self) -> None:
+        self._thread.join()
+
+    def result(self) -> R:
+        """What it returns or raises, once it has ended."""
+        self.wait()
+        if self._error:
+            raise self._error
+        return self._result
+
+
 def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     """The results of two functions that run at the same time."""
-    results: list[Any] = each(lambda function: function(), (first, second))
-    return results[0], results[1]
+    task = Task(second)
+    try:
+        own = first()
+    finally:
+        task.wait()
+    return own, task.result()
 
 
 def each(function: Callable[[T], R], items: Iterable[T], workers: int = CORES + 1) -> list[R]:
@@ -35,15 +64,10 @@ def each(function: Callable[[T], R], items: Iterable[T], workers: int = CORES + 
             except BaseException as error:
                 errors.append(error)
 
-    threads = [
-        threading.Thread(target=copy_context().run, args=(work,), daemon=True)
-        for _ in range(min(workers, len(waiting)) - 1)
-    ]
-    for thread in threads:
-        thread.start()
+    helpers = [Task(work) for _ in range(min(workers, len(waiting)) - 1)]
     work()
-    for thread in threads:
-        thread.join()
+    for helper in helpers:
+        helper.wait()
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(results))]

@@ -1,8 +1,6 @@
 """Run a renderer on untrusted input: no inherited environment, with caps on time, memory and output."""
 
-import logging
 import os
-import re
 import selectors
 import shutil
 import signal
@@ -12,17 +10,15 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from bot.support import limits
 from bot.support.errors import MachineFault
 from bot.support.parallel import CORES
+from bot.support.regex import regex
 from bot.support.watchdog import Watchdog
-
-log = logging.getLogger(__name__)
 
 _ENVIRONMENT = {
     "PATH": os.defpath,
@@ -32,7 +28,7 @@ _ENVIRONMENT = {
     "GOGC": "off",
     "GOMEMLIMIT": "256MiB",
     # Threads and their malloc arenas reserve address space, which is capped.
-    "GOMAXPROCS": "2",
+    "GOMAXPROCS": "1",
     "MALLOC_ARENA_MAX": "1",
 }
 # A data limit alone lets one huge allocation through, so the address space is capped too. macOS enforces neither.
@@ -43,7 +39,7 @@ _LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")  # a Go
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
 _KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGBUS, signal.SIGXFSZ)
 # Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
-_NOT_THE_INPUT = re.compile(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
+_NOT_THE_INPUT = regex(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
 _watchdog = Watchdog()
 
 
@@ -51,8 +47,7 @@ class LimitExceeded(Exception):
     """The program was stopped. The message names the limit."""
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     code: int
     stdout: str
     stderr: str
@@ -161,5 +156,4 @@ def bubblewrap() -> tuple[str, ...]:
         trial = [*command, *_mounts(_SYSTEM), "/bin/sh", "-c", ":"]
         if subprocess.run(trial, capture_output=True, check=False).returncode == 0:
             return command
-    log.info("bubblewrap is not usable here: renderers run without a network and file jail; the other guards hold")
     return ()

@@ -12,6 +12,7 @@ from bot.support.errors import FileError
 KeyPath = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
+_TEXT, _MERGE = _TAG + "str", _TAG + "merge"
 _TRUE = "y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON"
 _SCALARS = (
     ("bool", rf"{_TRUE}|n|N|no|No|NO|false|False|FALSE|off|Off|OFF", "yYtToOnNfF"),
@@ -75,6 +76,8 @@ def construct(node: yaml.Node) -> Any:
         return {key.value: construct(value) for key, value in entries(node)}
     if isinstance(node, yaml.SequenceNode):
         return [construct(item) for item in node.value]
+    if node.tag == _TEXT:
+        return node.value
     kind = node.tag.removeprefix(_TAG)
     if kind == "null":
         return None
@@ -83,17 +86,17 @@ def construct(node: yaml.Node) -> Any:
     return _number(node.value, kind) if kind in ("int", "float") else node.value
 
 
-def entries(node: yaml.MappingNode) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+def entries(node: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node]]:
     """A mapping's pairs, those merged in by `<<` first so that its own win."""
-    own = []
-    for key, value in node.value:
-        if key.tag == _TAG + "merge":
+    merged, own = [], []
+    for pair in node.value:
+        key, value = pair
+        if key.tag == _MERGE:
             for other in reversed(value.value) if isinstance(value, yaml.SequenceNode) else [value]:
-                if isinstance(other, yaml.MappingNode):
-                    yield from entries(other)
+                merged += entries(other) if isinstance(other, yaml.MappingNode) else []
         elif isinstance(key, yaml.ScalarNode):
-            own.append((key, value))
-    yield from own
+            own.append(pair)
+    return merged + own if merged else own
 
 
 def walk(node: yaml.Node, path: KeyPath = ()) -> Iterator[tuple[KeyPath, yaml.Node, yaml.Node]]:
@@ -163,7 +166,7 @@ def _number(text: str, kind: str) -> int | float | str:
 def _check_depth(text: str, path: str) -> None:
     """Refuse a document that is nested too deeply. The C composer would recurse without a limit."""
     # Each level needs a bracket, or a column of its own.
-    brackets = text.count("[") + text.count("{")
+    brackets = text.count("[") + text.count("{") - text.count("[]") - text.count("{}")
     if brackets < limits.YAML_DEPTH // 2 and not re.search(rf"(?m)^[-?: ]{{{limits.YAML_DEPTH // 4}}}", text):
         return
     depth = 0

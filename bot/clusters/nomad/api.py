@@ -1,7 +1,6 @@
 """Node objects as Nomad's API gives them, and as `snapshot --nomad` writes them."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,12 +8,13 @@ from bot.clusters.inventory import File, is_true
 from bot.nomad.clients import NODE_KEYS, READY, Client, Device
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Raw
+from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
 _NODE_FIELDS = dict(zip(NODE_KEYS, ("ID", "Name", "Datacenter", "NodeClass", "NodePool"), strict=True))
 _SIZES = {"cpu": ("Cpu", "CpuShares"), "memory": ("Memory", "MemoryMB"), "disk": ("Disk", "DiskMB")}
 # A snapshot keeps only the keys of these: addresses, what may be secret, and what changes by the minute.
-_WITHHELD = re.compile(
+_WITHHELD = regex(
     r"(?i)secret|token|passw|credential|api.?key|private.?key|address|[._-]ip(v[46])?$|bytesfree|^attr\.cpu\.frequency"
     r"|^attr\.unique\.(network|platform|storage|advertise)\.|^attr\.consul\.dns\."
 )

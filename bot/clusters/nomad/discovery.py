@@ -9,13 +9,14 @@ from bot.clusters.inventory import File
 from bot.clusters.nomad import read_clients
 from bot.git import Tree
 from bot.support.errors import FileError
+from bot.support.regex import regex
 
-_CANDIDATE = re.compile(r"\.(hcl|json|ya?ml|conf|j2|tf?t?m?pl)$")
-_EXCLUDED = re.compile(
+_CANDIDATE = regex(r"\.(hcl|json|ya?ml|conf|j2|tf?t?m?pl)$")
+_EXCLUDED = regex(
     r"(?i)(^|/)[._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old|vendor|node_modules|molecule)/"
     r"|[-_.](example|sample)\b"
 )
-_STATES_DATACENTER = re.compile(r"(?m)^datacenter *=")
+_STATES_DATACENTER = regex(r"(?m)^datacenter *=")
 
 
 class Inventories(NamedTuple):

@@ -19,9 +19,10 @@ from bot.model.patches import Entry, LineEdit, Proposal
 from bot.placement.workloads import Workload
 from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio
+from bot.support.regex import regex
 
-_FIELD = re.compile(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
-_DICT = re.compile(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
+_FIELD = regex(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
+_DICT = regex(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
 _EXPRESSION = "\0"  # stands for the value's expression until its path is chosen
 _COMMENTS: dict[type, str] = {
     dict: "Where the pods run. Set it to null to clear it; {} does not, because Helm merges maps.",

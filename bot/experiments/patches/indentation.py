@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from bot.experiments.patches.editing import Document, indent_of
 from bot.experiments.patches.templates import end_of_entry
 from bot.model.patches import LineEdit, Proposal
+from bot.support.regex import regex
 
-_INDENT = re.compile(r"\b(n?indent) +(\d+)")
-_OPENS = re.compile(r"\s*\{\{-?\s*(if|with)\b[^{]*\}\}\s*")
-_CLOSES = re.compile(r"\s*\{\{-?\s*end\s*-?\}\}\s*")
+_INDENT = regex(r"\b(n?indent) +(\d+)")
+_OPENS = regex(r"\s*\{\{-?\s*(if|with)\b[^{]*\}\}\s*")
+_CLOSES = regex(r"\s*\{\{-?\s*end\s*-?\}\}\s*")
 _NEARBY = 4
 
 

@@ -15,11 +15,13 @@ from bot.render.manifests.files import read_map
 from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import memoized
+from bot.support.regex import regex
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
 _NESTING = 16
-_DEFINE = re.compile(rb'\bdefine +("[^"]+")')
+_BATCH = 8  # the files of one exchange with git; few enough that a chart past the limits is refused early
+_DEFINE = regex(rb'\bdefine +("[^"]+")')
 
 
 class File(NamedTuple):
@@ -102,11 +104,12 @@ class _Loader:
 
     def directory(self, directory: str, trail: tuple[str, ...]) -> Chart:
         listing = self.context.tree.under(directory)
+        found = [(name, path) for name, path in listing.items() if path is not None]
         files = {}
-        for name, path in listing.items():
-            if path is not None:
-                files[name] = File(self.context.tree.read_many([path])[0], path)
-                self.count(len(files[name].data))
+        for batch in (found[start : start + _BATCH] for start in range(0, len(found), _BATCH)):
+            for (name, path), data in zip(batch, self.context.tree.read_many([path for _, path in batch]), strict=True):
+                self.count(len(data))
+                files[name] = File(data, path)
         lost = tuple(join(directory, name) for name, path in listing.items() if path is None)
         return self.assemble(files, directory, trail, lost)
 

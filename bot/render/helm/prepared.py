@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from bot.model.facts import FileRole, ValuePath
@@ -16,14 +15,15 @@ from bot.render.helm.template import Target, template
 from bot.render.layers import file_layer
 from bot.support import tools, values
 from bot.support.cache import Cache, digest
+from bot.support.regex import regex
 from bot.support.shapes import as_text
 from bot.support.text import decode
 from bot.support.words import code
 
-_NO_CODE = re.compile(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
+_NO_CODE = regex(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
 
-_TESTS_VERSION = re.compile(r"\b(if|with|semver\w*|ternary)\b[^{}]*\.Chart\.(\w*Version|Annotations)")
-_OPENS_VALUES = re.compile(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
+_TESTS_VERSION = regex(r"\b(if|with|semver\w*|ternary)\b[^{}]*\.Chart\.(\w*Version|Annotations)")
+_OPENS_VALUES = regex(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
 
 
 class PreparedChart:
@@ -41,7 +41,7 @@ class PreparedChart:
             from bot.render.manifests.documents import read_output  # the first run of Helm need not wait for it
 
             text = standins.completed(output.stdout) if self._staged.stand_ins else output.stdout
-            return replace(read_output(text), skipped=skipped)
+            return read_output(text)._replace(skipped=skipped)
         templating = self.templating(layers)
         failure = read_failure(output.stderr, templating)
         at = failure.location

@@ -1,7 +1,7 @@
 """The objects that a folder yields."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.git import Tree
 from bot.model.facts import RenderFailure
@@ -38,8 +38,7 @@ class Output:
 
     def rendering(self) -> Rendering:
         read = read_output(joined((each.text, each.file) for each in self.manifests))
-        return replace(
-            read,
+        return read._replace(
             workloads=distinct([*read.workloads, *self.declared]) if self.declared else read.workloads,
             failure=self.failure or read.failure,
             skipped=self.skipped,

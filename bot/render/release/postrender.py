@@ -1,9 +1,7 @@
 """Kustomize patches over what Helm rendered."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from bot.model.facts import RenderFailure
@@ -11,9 +9,10 @@ from bot.model.rendering import Rendering
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.documents import documents, joined, read_output
+from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
-_HOOK = re.compile(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
+_HOOK = regex(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
 
 
 def _inline_patches(spec: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -46,4 +45,4 @@ def post_render(context: Context, rendering: Rendering, kustomization: Mapping[s
     patched = [(document, taken[origin][1] if origin in taken else "") for document, origin in built.documents]
     # The target may be an object of a dependency that is out of reach.
     unmatched = () if rendering.skipped else rendering.unmatched_patches + built.unmatched_patches
-    return replace(read_output(joined(patched + passed)), skipped=rendering.skipped, unmatched_patches=unmatched)
+    return read_output(joined(patched + passed))._replace(skipped=rendering.skipped, unmatched_patches=unmatched)

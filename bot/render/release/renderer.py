@@ -1,7 +1,6 @@
 """A chart from anywhere, with the values and patches that a cluster installs it with."""
 
 import posixpath
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -26,10 +25,11 @@ from bot.render.release.postrender import post_render
 from bot.support import values
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import once
+from bot.support.regex import regex
 from bot.support.text import decode
 from bot.support.words import code, listed
 
-_TEST_HOOK = re.compile(r"""(helm\.sh/hook["']?: *["']?)test[\w-]*""")
+_TEST_HOOK = regex(r"""(helm\.sh/hook["']?: *["']?)test[\w-]*""")
 
 
 class InChart(NamedTuple):
@@ -128,15 +128,15 @@ class ReleaseRenderer:
             return Rendering(failure=failure_of(self._context.tree, error))
         if release.target.tests and not rendering.failure:
             # A test pod is no workload by itself. Here it runs like any other hook.
-            rendering = replace(
-                read_output(_TEST_HOOK.sub(r"\1post-install", rendering.text)), skipped=rendering.skipped
+            rendering = read_output(_TEST_HOOK.sub(r"\1post-install", rendering.text))._replace(
+                skipped=rendering.skipped
             )
         for kustomization in release.post_renderers:
             if not rendering.failure:
                 rendering = post_render(self._context, rendering, kustomization, release.patches_hooks)
         templating = self._prepared.templating(layers)
         rendering = with_missing_dependencies(rendering, templating, overrides, self._kind, self._name)
-        return replace(rendering, skipped=rendering.skipped + self._unknown())
+        return rendering._replace(skipped=rendering.skipped + self._unknown())
 
     def _declared(self, overrides: Values, why: str) -> Rendering:
         patches = [patch for each in self._release.post_renderers for patch in each.get("patches", ())]

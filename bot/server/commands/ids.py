@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection
 
-_WORD = re.compile(r"(?:(?:and|&|ids?)\s+)*[`(\[]*([^\s,;]+?)[`)\].:!]*(?:[\s,;]+|\Z)", re.IGNORECASE)
+from bot.support.regex import regex
+
+_WORD = regex(r"(?:(?:and|&|ids?)\s+)*[`(\[]*([^\s,;]+?)[`)\].:!]*(?:[\s,;]+|\Z)", re.IGNORECASE)
 
 
 def leading_ids(text: str, known: Collection[str]) -> tuple[list[str], str]:

@@ -1,6 +1,5 @@
 """Where the charts of a revision are, and which folders each draws on. Only Chart.yaml files are read."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,11 +11,12 @@ from bot.render.helm.chart import local_path
 from bot.render.manifests.files import read_map
 from bot.support.errors import FileError
 from bot.support.memo import memoized
+from bot.support.regex import regex
 from bot.support.shapes import as_maps
 from bot.support.text import decode
 
-_NAME = re.compile(r"""(?m)^name: *["']?([\w.-]+)""")
-_LIBRARY = re.compile(r"""(?m)^type: *["']?library""")
+_NAME = regex(r"""(?m)^name: *["']?([\w.-]+)""")
+_LIBRARY = regex(r"""(?m)^type: *["']?library""")
 
 
 class ChartIndex:

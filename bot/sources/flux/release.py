@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from bot.downloads.references import GitRef, chart_in
@@ -163,7 +162,7 @@ class HelmRelease(Release):
         if file := config_map.data_files.get(key):
             # Its lines are those of the file, and its data is what variables made of that.
             try:
-                return [replace(values_file(self.context.tree, file), data=layers[0].data)]
+                return [values_file(self.context.tree, file)._replace(data=layers[0].data)]
             except FileError:
                 pass  # `${…}` inside a flow map is YAML only once it is filled in
         return layers

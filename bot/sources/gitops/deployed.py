@@ -3,7 +3,6 @@
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from bot.config import Config
@@ -164,8 +163,7 @@ class Deployed(Source):
             gone = Rendering(failure=RenderFailure("it is no longer deployed"))
             return source.render(variant, overrides) if source else gone
         rendering = self._render(overrides)
-        return replace(
-            rendering,
+        return rendering._replace(
             workloads=tuple(each for each in rendering.workloads if (each.kind, each.name) not in self._overridden),
             skipped=(*rendering.skipped, *(Skip(self.name, each) for each in self.gaps)),
             unmatched_patches=tuple(filter(None, map(self._located, rendering.unmatched_patches))),

@@ -1,21 +1,21 @@
 """A quick search for Kustomize, Flux and Argo CD files, which costs a repository of charts almost nothing."""
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from bot.git import Tree
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, content, text_of
 from bot.support.errors import FileError
+from bot.support.regex import regex
 
-_CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
-_DECLARES = re.compile(
+_CHART_PART = regex(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
+_DECLARES = regex(
     rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1|(?:helm\.cattle|fluxcd\.controlplane)\.io/v"
 )
-_HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
-_RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
-_ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
-_SAMPLE = re.compile(
+_HELMFILE = regex(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
+_RELEASES = regex(r"(?m)^(releases|helmfiles|bases):")
+_ARCHIVED = regex(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
+_SAMPLE = regex(
     r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules)/"
     r"|(^|/)\.(github|forgejo|gitea)/"
 )

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bot.downloads.references import chart_in, is_remote, oci_chart
@@ -109,7 +108,7 @@ def _values(tree: Tree, state: State, release: Raw, inputs: list[str]) -> tuple[
             unknown += [each for each in files if is_template(tree, each)]
             layers += [values_file(tree, each) for each in files if each not in unknown]
             inputs += files or [path]
-    layers = [replace(each, data=values.mapped(dict(each.data), _without_reference)) for each in layers]
+    layers = [each._replace(data=values.mapped(dict(each.data), _without_reference)) for each in layers]
     for field in ("set", "setString"):
         for each in as_maps(release.get(field)):
             name, listed = as_text(each.get("name")), as_texts(each.get("values"))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from bot.git import Changed, Tree
@@ -177,7 +176,7 @@ class HelmfileRelease(Source):
             return twin.render(variant, overrides) if twin else gone
         rendering = self._renderer(variant).render(overrides)
         gaps = (Skip(self.name, each) for each in self._entries[variant].gaps)
-        return replace(rendering, skipped=(*rendering.skipped, *gaps))
+        return rendering._replace(skipped=(*rendering.skipped, *gaps))
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         entry = self._entries[variant]

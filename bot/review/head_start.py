@@ -1,0 +1,39 @@
+"""Keep Helm busy while a small review still loads its code and reads the rest of the cluster."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bot.review.pairing import Pair
+from bot.review.scope import Scope
+from bot.sources.base import Source
+from bot.support.parallel import Task
+
+if TYPE_CHECKING:
+    from bot.experiments.observe import Observation
+
+Started = Mapping[tuple[str, ...], "Task[tuple[Observation, Observation]]"]  # by a pair's lineage
+
+_SMALL = 8  # pairs. Their observations are kept until the review ends
+
+
+@contextmanager
+def head_start(scope: Scope, pairs: Sequence[Pair]) -> Iterator[Started]:
+    """Observe the touched sources in the background. Each step starts as soon as its own code is loaded."""
+    early = [pair for pair in pairs if pair.touched] if len(pairs) <= _SMALL else []
+    for source in (each for pair in early for each in (pair.after, pair.before) if each):
+        Task(partial(_render_first, source))  # the observation waits for it, and meets any error again
+    from bot.review.observing import observe_pair
+
+    started = {pair.lineage: Task(partial(observe_pair, pair, scope.sides, scope.revisions.policy)) for pair in early}
+    try:
+        yield started
+    finally:
+        for task in started.values():
+            task.wait()
+
+
+def _render_first(source: Source) -> None:
+    for variant in source.variants()[:1]:
+        source.render(variant)
