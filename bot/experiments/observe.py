@@ -1,6 +1,7 @@
 """Render every variant of a source and run the experiments on it. Clusters play no part yet."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from bot.model.review import Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
 from bot.support import limits, parallel, values
+from bot.support.errors import FileError
 from bot.support.memo import Memo
 
 
@@ -49,7 +51,7 @@ def observe(
     twins: Memo,
 ) -> Observation:
     """`name` is the source's at head. `tried` are values to lay over every variant. Both sides share `twins`."""
-    runners = _rendered(source, tree, tried, twins)
+    runners = _rendered(source, tree, tried, twins, Experiment.VALUES in experiments)
     alone = {runner.variant.name: runner.baseline.failure for runner in runners}
     runners = _with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
@@ -93,13 +95,22 @@ def observe(
     return Observation(variants, {facts.key: each.runner for facts, each in zip(variants, traced, strict=True)})
 
 
-def _rendered(source: Source, tree: Tree, tried: Values, twins: Memo) -> list[VariantRunner]:
+def _rendered(source: Source, tree: Tree, tried: Values, twins: Memo, is_analysed: bool) -> list[VariantRunner]:
     memo = Memo()
     runners = [VariantRunner(source, tree, variant, memo, tried, twins=twins) for variant in source.variants()]
     for runner in runners[limits.VARIANTS :]:
         runner.refuse(RenderFailure(f"the source has more variants than the limit of {limits.VARIANTS}"))
-    parallel.each(lambda runner: runner.baseline, runners)
+    parallel.both(
+        lambda: parallel.each(lambda runner: runner.baseline, runners),
+        lambda: _analyse_ahead(runners[0]) if runners and is_analysed else None,
+    )
     return runners
+
+
+def _analyse_ahead(runner: VariantRunner) -> None:
+    """Follow the templates while Helm renders, since no experiment can start before."""
+    with suppress(FileError):  # the render reports it
+        _ = runner.analysis
 
 
 def _with_alternatives(runners: list[VariantRunner]) -> list[VariantRunner]:

@@ -15,7 +15,7 @@ from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
 from bot.render.manifests.documents import read_output
 from bot.support.cache import Cache
-from bot.support.memo import Memo
+from bot.support.memo import Memo, memoized
 
 _LEFT_OUT = "*"
 _IMAGE_PARTS = ("tag", "digest")  # the commonest change of all, and none that chooses a node
@@ -63,9 +63,15 @@ def relevant_values(given: Values, analysis: TemplateAnalysis, for_probes: bool)
         is_exact = not for_probes or is_guessed or is_tested or placement_value(path)
         return [value] if is_exact or not isinstance(value, str) or "{{" in value else bool(value)
 
-    return reduced(given, (), [Reads(analysis.uses)], False)
+    return reduced(given, (), [_reads(analysis)], False)
 
 
+@memoized
+def _reads(analysis: TemplateAnalysis) -> Reads:
+    return Reads(analysis.uses)
+
+
+@memoized
 def _rivals(analysis: TemplateAnalysis) -> set[str]:
     """The placement fields whose values can keep another from arriving.
 

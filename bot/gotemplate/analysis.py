@@ -105,6 +105,14 @@ class TemplateAnalysis:
     def uses_of(self, top: str) -> list[Use]:
         return self._uses_by_top.get(top, [])
 
+    def paths_of(self, top: str) -> list[ValuePath]:
+        """The values that the template of that name reads, each once."""
+        return self._paths_by_top.get(top, [])
+
+    @cached_property
+    def _paths_by_top(self) -> dict[str, list[ValuePath]]:
+        return {top: list(dict.fromkeys(use.path for use in uses)) for top, uses in self._uses_by_top.items()}
+
     @cached_property
     def _printed_by_start(self) -> dict[ValuePath, list[Use]]:
         return _by(lambda use: use.path[:1], (use for use in self.uses if use.printed))

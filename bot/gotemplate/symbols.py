@@ -113,4 +113,6 @@ def paths(symbol: Symbol, *, content: bool = False) -> list[ValuePath]:
 
 def overlaps(pattern: ValuePath, path: ValuePath) -> bool:
     """Whether one of the two values paths lies within the other."""
+    if ANY not in pattern:
+        return pattern[: len(path)] == path[: len(pattern)]
     return all(step in (ANY, other) for step, other in zip(pattern, path, strict=False))

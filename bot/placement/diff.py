@@ -1,13 +1,14 @@
 """Pair the workloads of two renders, and list how their placement differs in meaning."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from bot.placement.constraints import Placement, Requirement, Term
+from bot.placement.constraints import Placement, PodTerm, Requirement, Spread, Term
 from bot.placement.parsing import AFFINITIES
 from bot.placement.printing import PRINTED_FIELDS, field_value
 from bot.placement.workloads import Workload
+
+_Selecting = TypeVar("_Selecting", PodTerm, Spread)
 
 
 class Difference(NamedTuple):
@@ -58,14 +59,13 @@ def _comparable(workload: Workload) -> Placement:
     """The workload's placement, with selectors of its own pods rewritten so that renaming their labels is no change."""
     placement, labels = workload.placement, workload.pod_labels
 
-    def own(term: Any) -> Any:
+    def own(term: _Selecting) -> _Selecting:
         if term.selector and all(
             each.operator == "In" and each.matches(labels.get(each.key)) for each in term.selector
         ):
             # One label more or fewer than the controller's own selector has chooses other pods.
             keys, owned = ({each.key for each in selector} for selector in (term.selector, workload.pod_selector or ()))
-            return replace(
-                term,
+            return term._replace(
                 selector=tuple(Requirement(key, "Own") for key in ["", *sorted(owned - keys), *sorted(keys - owned)]),
             )
         return term

@@ -10,6 +10,8 @@ P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
 
+_ABSENT: Any = object()
+
 
 class Memo:
     def __init__(self) -> None:
@@ -19,6 +21,9 @@ class Memo:
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
         """The result of `work`, which runs once for each key. A failed download is remembered too."""
+        result: T = self._results.get(key, _ABSENT)
+        if result is not _ABSENT:
+            return result
         with self._locks.setdefault(key, threading.RLock()):
             if key in self._refusals:
                 raise DownloadFailed(self._refusals[key])
@@ -28,8 +33,8 @@ class Memo:
                 except DownloadFailed as error:
                     self._refusals[key] = str(error)
                     raise
-            result: T = self._results[key]
-            return result
+            result = self._results[key]
+        return result
 
 
 def memo_of(owner: object) -> Memo:

@@ -5,12 +5,15 @@ from typing import Any
 
 Path = tuple[str | int, ...]
 MISSING: Any = object()
+_MAPS = (dict, Mapping)  # the first is far quicker to test for
 
 
 def get(data: Any, path: Path, default: Any = None) -> Any:
     for step in path:
-        in_list = isinstance(step, int) and isinstance(data, list) and step < len(data)
-        if not (in_list or (isinstance(data, Mapping) and step in data)):
+        if isinstance(data, _MAPS):
+            if step not in data:
+                return default
+        elif not (isinstance(step, int) and isinstance(data, list) and step < len(data)):
             return default
         data = data[step]
     return data

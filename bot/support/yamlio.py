@@ -28,9 +28,22 @@ class _Loader(yaml.CSafeLoader):
 
     yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
 
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """The tag of a node. This runs for every one, and PyYAML's own does more than is needed here."""
+        if kind is not yaml.ScalarNode:
+            return self.DEFAULT_MAPPING_TAG if kind is yaml.MappingNode else self.DEFAULT_SEQUENCE_TAG
+        return _plain_tag(value) if implicit[0] else _TEXT
+
 
 for _name, _pattern, _first in _SCALARS:
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"^(?:{_pattern})$"), list(_first))
+
+
+def _plain_tag(scalar: str) -> str:
+    for tag, pattern in _Loader.yaml_implicit_resolvers.get(scalar[:1], ()):
+        if pattern.match(scalar):
+            return str(tag)
+    return _TEXT
 
 
 class _Reanchoring(yaml.composer.Composer, _Loader):
@@ -110,10 +123,10 @@ def find(node: yaml.Node, path: KeyPath) -> tuple[yaml.Node, yaml.Node] | None:
     """The start and the value of the entry at `path`."""
     found = (node, node)
     for wanted in path:
-        matches = [(start, value) for step, start, value in _children(found[1]) if step == wanted]
-        if not matches:
+        last = next((each[1:] for each in reversed(_children(found[1])) if each[0] == wanted), None)
+        if not last:
             return None
-        found = matches[-1]
+        found = last
     return found
 
 
@@ -137,18 +150,15 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        if kind is yaml.ScalarNode and implicit[0]:
-            for tag, pattern in _Loader.yaml_implicit_resolvers.get(value[:1], []):
-                if pattern.match(value):
-                    return tag
+        if kind is yaml.ScalarNode and implicit[0] and (tag := _plain_tag(value)) != _TEXT:
+            return tag
         return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
 
 
-def _children(node: yaml.Node) -> Iterator[tuple[str | int, yaml.Node, yaml.Node]]:
+def _children(node: yaml.Node) -> list[tuple[str | int, yaml.Node, yaml.Node]]:
     if isinstance(node, yaml.MappingNode):
-        yield from ((key.value, key, value) for key, value in entries(node))
-    elif isinstance(node, yaml.SequenceNode):
-        yield from ((index, item, item) for index, item in enumerate(node.value))
+        return [(key.value, key, value) for key, value in entries(node)]
+    return [(index, item, item) for index, item in enumerate(node.value)] if isinstance(node, yaml.SequenceNode) else []
 
 
 def _number(text: str, kind: str) -> int | float | str:

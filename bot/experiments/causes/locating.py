@@ -183,8 +183,7 @@ def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
             re.MULTILINE,
         )
         for path, role in runner.source.files(runner.variant).items():
-            content = _text(runner, path)
-            if name in content:
+            if name in (content := _text(runner, path)):
                 bare = _without_comments(content)
                 for found in pattern.finditer(bare):
                     is_key = bool(re.match(r"""["']? *:(\s|$)""", bare[found.end() : found.end() + 8]))
@@ -206,7 +205,7 @@ def _without_comments(content: str) -> str:
 
 
 def _text(runner: VariantRunner, path: str) -> str:
-    return decode(runner.tree.read(path), errors="replace")
+    return runner.memo.get(("text", path), lambda: decode(runner.tree.read(path), errors="replace"))
 
 
 def _marked(runner: VariantRunner, matches: tuple[TextMatch, ...]) -> Rendering:

@@ -87,7 +87,7 @@ class Tracer:
     @once
     def read(self) -> frozenset[ValuePath]:
         """The values that its workload's template reads."""
-        return frozenset(use.path for use in self.runner.analysis.uses_of(self.workload.template))
+        return frozenset(self.runner.analysis.paths_of(self.workload.template))
 
     @property
     def _given_by(self) -> FileRole | None:

@@ -78,11 +78,11 @@ def _behind_defaults(runner: VariantRunner, probe: Probe, uses: list[Use]) -> It
     layers = runner.templating.layers if runner.templating else ()
 
     def has_default(path: ValuePath) -> bool:
-        roles = {layer.role for layer in layers if values.get(layer.data, path)}
-        return path != probe.path and ANY not in path and field_of(path) == probe.field and roles == {FileRole.DEFAULTS}
+        is_rival = field_of(path) == probe.field and path != probe.path and ANY not in path
+        return is_rival and {layer.role for layer in layers if values.get(layer.data, path)} == {FileRole.DEFAULTS}
 
     tops = dict.fromkeys(use.place.top.name for use in uses)
-    firsts = [[use.path for use in runner.analysis.uses_of(top) if has_default(use.path)] for top in tops]
+    firsts = [list(filter(has_default, runner.analysis.paths_of(top))) for top in tops]
     if all(firsts):
         cleared = dict.fromkeys((path for each in firsts for path in each), values.MISSING)
         if ProbedOutput(runner, runner.probe(cleared | {probe.path: probe.setting()})).of(probe).reached:
