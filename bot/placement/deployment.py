@@ -85,6 +85,22 @@ def differ(one: ClusterState, other: ClusterState) -> bool:
     return first != second
 
 
+def is_independent(workload: Workload) -> bool:
+    """Whether it asks nothing of other workloads: no host port, no claim, and no pod to join or avoid."""
+    placements = (workload.placement, *workload.alternatives)
+    has_terms = any(term.hard for each in placements for term in each.pod_affinity + each.pod_anti_affinity)
+    return not (has_terms or workload.host_ports or workload.claims or workload.claim_templates)
+
+
+def same_for_independent(one: ClusterState, other: ClusterState) -> bool:
+    """Whether an independent workload gets the same verdict in both. Only an anti-affinity of others can reach it."""
+    first, second = (
+        [comparable(each) for each in side.deployed if any(term.hard for term in each.placement.pod_anti_affinity)]
+        for side in (one, other)
+    )
+    return first == second and all(getattr(one, name) == getattr(other, name) for name in (*_OBJECTS, "pods", "gone"))
+
+
 def _has_default_class(state: ClusterState) -> bool:
     return any(each.is_default for each in state.storage_classes.values())
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bot.review.pairing import Pair
+from bot.review.pairing import Lineage, Pair
 from bot.review.scope import Scope
 from bot.sources.base import Source
 from bot.support.parallel import Task
@@ -13,7 +13,7 @@ from bot.support.parallel import Task
 if TYPE_CHECKING:
     from bot.experiments.observe import Observation
 
-Started = Mapping[tuple[str, ...], "Task[tuple[Observation, Observation]]"]  # by a pair's lineage
+Started = Mapping[Lineage, "Task[tuple[Observation, Observation]]"]
 
 _SMALL = 8  # pairs. Their observations are kept until the review ends
 

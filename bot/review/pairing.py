@@ -7,10 +7,10 @@ from typing import NamedTuple
 from bot.config import NAME
 from bot.git import Changed
 from bot.placement.constraints import Placement
-from bot.render.context import Context
 from bot.sources.base import Source
-from bot.sources.kinds import discover
 from bot.support import parallel
+
+Lineage = tuple[str, ...]  # the names of a source's parents, and then its own
 
 
 class Pair(NamedTuple):
@@ -18,7 +18,7 @@ class Pair(NamedTuple):
 
     before: Source | None
     after: Source | None
-    lineage: tuple[str, ...]  # the names of its parents and then its own
+    lineage: Lineage
     touched: bool  # the change alters what it renders; of one that is gone, that it is known to be gone
 
     @property
@@ -39,7 +39,7 @@ def pairs_to_review(
 ) -> list[Pair]:
     """The sources that the change alters. Those that it reaches and leaves the same are added to `unchanged`."""
 
-    def chosen(old: Sequence[Source], new: Sequence[Source], parents: tuple[str, ...]) -> list[Pair]:
+    def chosen(old: Sequence[Source], new: Sequence[Source], parents: Lineage) -> list[Pair]:
         pairs = [_paired(first, second, parents, changed) for first, second in _matched(old, new)]
         unchanged.extend(
             each.after for each in pairs if each.after and not each.touched and each.after.is_affected(changed)
@@ -58,8 +58,8 @@ def pairs_to_review(
     return _rejoined(chosen(before, after, ()))
 
 
-def find(context: Context, lineage: Sequence[str]) -> Source | None:
-    sources: Sequence[Source] = discover(context)
+def find(sources: Sequence[Source], lineage: Lineage) -> Source | None:
+    """The source with that lineage, given those at the top."""
     for depth, name in enumerate(lineage, 1):
         source = next((each for each in sources if each.name == name), None)
         if source is None or depth == len(lineage):
@@ -80,7 +80,7 @@ def _matched(before: Sequence[Source], after: Sequence[Source]) -> Iterator[tupl
     yield from ((source, None) for source in old.values())
 
 
-def _paired(before: Source | None, after: Source | None, parents: tuple[str, ...], changed: Changed) -> Pair:
+def _paired(before: Source | None, after: Source | None, parents: Lineage, changed: Changed) -> Pair:
     name = after.name if after else before.name if before else ""
     if not (before and after):
         return Pair(before, after, (*parents, name), True)

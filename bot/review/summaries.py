@@ -7,14 +7,18 @@ from typing import Any
 
 from bot.experiments.own_state import own_state
 from bot.model.facts import Variant
+from bot.placement.deployment import combined
 from bot.placement.entries import STATE_KINDS
 from bot.placement.extraction import distinct, embedded_objects, workloads_of
 from bot.placement.runtime import with_runtime_classes
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Raw
 from bot.render.context import Context
+from bot.review.sides import Side
 from bot.sources.base import Source
 from bot.support.cache import digest
+
+Summaries = dict[str, ClusterState]  # by cluster
 
 # These are large, may be secret, and mean nothing to the scheduler.
 _DROPPED = frozenset(
@@ -24,7 +28,22 @@ _FORMAT = "summary 1"
 _KEPT_ANNOTATIONS = ("helm.sh/hook", "storageclass.", "volume.beta.")
 
 
-def summary_of(source: Source, variant: Variant, context: Context, is_touched: bool) -> ClusterState:
+def summaries_of(source: Source | None, side: Side | None, is_touched: bool) -> Summaries:
+    """What the source adds to each cluster of that side. Nothing, where the source or the side does not exist."""
+    if source is None or side is None or not source.adds_to_state:
+        return {}
+    names = {each.name for each in side.clusters}
+    found: dict[str, list[ClusterState]] = {}
+    for variant in source.variants():
+        if variant.bound and variant.cluster in names:
+            found.setdefault(variant.cluster, []).append(_summary(source, variant, side.context, is_touched))
+        elif variant.bound and variant.cluster is None and source.render(variant).partial:
+            # What could not be read may deploy anything to any cluster.
+            found |= {name: [*found.get(name, ()), ClusterState(has_unrendered=True)] for name in names}
+    return {name: combined(each) for name, each in found.items()}
+
+
+def _summary(source: Source, variant: Variant, context: Context, is_touched: bool) -> ClusterState:
     """The source's objects and workloads. One that the change touches is rendered anyway, and is not cached."""
     key = _key(source, variant, context)
     kept = None if is_touched else context.cache.get(key)

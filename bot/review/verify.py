@@ -21,7 +21,7 @@ def examine_patched(comparison: Comparison, patch: Patch, with_probes: bool) -> 
     side, experiments = sides.head.patched(patch), needed_experiments(policy)
     if not with_probes:
         experiments.discard(Experiment.VALUES)
-    observation = observe_on(find(side.context, pair.lineage), side, pair.source.name, policy, experiments)
+    observation = observe_on(find(discover(side.context), pair.lineage), side, pair.source.name, policy, experiments)
     patched = examine(observation, side, policy, base.variants)
     working = {facts.key for facts in patched.variants if not facts.failure}
     is_worse = any(
@@ -45,7 +45,7 @@ def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, overri
         """A field may differ only if it differs between two renders without the patch too, as a generated key does."""
         if not (fields := differing_fields(runner.output, text)):
             return True
-        source = find(context.uncached(), lineage)
+        source = find(discover(context.uncached()), lineage)
         return source is not None and fields <= differing_fields(runner.output, runner.on(source).output)
 
     own = (facts for facts in head.variants if not facts.failure and set(facts.variant.files).isdisjoint(overridden))

@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from bot.support.errors import DownloadFailed
 
 P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
-
-_ABSENT: Any = object()
 
 
 class Memo:
@@ -21,20 +19,21 @@ class Memo:
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
         """The result of `work`, which runs once for each key. A failed download is remembered too."""
-        result: T = self._results.get(key, _ABSENT)
-        if result is not _ABSENT:
-            return result
-        with self._locks.setdefault(key, threading.RLock()):
-            if key in self._refusals:
-                raise DownloadFailed(self._refusals[key])
-            if key not in self._results:
-                try:
-                    self._results[key] = work()
-                except DownloadFailed as error:
-                    self._refusals[key] = str(error)
-                    raise
-            result = self._results[key]
+        if key not in self._results:
+            with self._locks.setdefault(key, threading.RLock()):
+                self._work_out(key, work)
+        result: T = self._results[key]
         return result
+
+    def _work_out(self, key: Hashable, work: Callable[[], object]) -> None:
+        if key in self._refusals:
+            raise DownloadFailed(self._refusals[key])
+        if key not in self._results:
+            try:
+                self._results[key] = work()
+            except DownloadFailed as error:
+                self._refusals[key] = str(error)
+                raise
 
 
 def memo_of(owner: object) -> Memo:
@@ -45,7 +44,9 @@ def memo_of(owner: object) -> Memo:
 
 def forget(owner: object) -> None:
     """Drop all that is memoized for that object."""
-    vars(owner).pop("_memoized", None)
+    cached = [name for name in list(vars(owner)) if isinstance(getattr(type(owner), name, None), once)]
+    for name in ("_memoized", *cached):
+        vars(owner).pop(name, None)
 
 
 def memoized(function: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
@@ -62,7 +63,10 @@ class once(Generic[T]):
     """A cached property with a lock for each object. Python 3.11's has one for the whole class."""
 
     def __init__(self, function: Callable[[Any], T]) -> None:
-        self._function = memoized(function)
+        self._function, self._name = memoized(function), function.__name__
 
     def __get__(self, instance: Any, owner: object = None) -> T:
-        return self._function(instance)
+        if instance is None:
+            return cast(T, self)
+        vars(instance)[self._name] = value = self._function(instance)  # from now on, Python finds it there first
+        return value
