@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bot.support import limits
 from bot.support.errors import FileError
@@ -22,6 +22,7 @@ def blob_id(data: bytes, algorithm: str = "sha1") -> str:
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
+@lru_cache(maxsize=4096)
 def join(directory: str, path: str) -> str:
     """A normalised repository path; the root is the empty string. It starts with `..` or `/` if it leaves."""
     joined = posixpath.normpath(posixpath.join(directory, path))

@@ -1,7 +1,5 @@
 """What a rule sees: one variant of one source at one revision, and what experiments showed about it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
@@ -156,7 +154,7 @@ class Facts:
     skipped: tuple[Skip, ...] = ()  # what is missing from the render
     partial: bool = False  # the render stands in for output that could not be had
     changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit
-    before: Facts | None = None  # at head: the same variant at base, or for a new variant base's defaults
+    before: "Facts | None" = None  # at head: the same variant at base, or for a new variant base's defaults
     own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
 
     @property
@@ -164,7 +162,7 @@ class Facts:
         return self.variant.name, self.switch, self.workloads[0].key if self.switch else ""
 
     @property
-    def same_variant_before(self) -> Facts | None:
+    def same_variant_before(self) -> "Facts | None":
         return self.before if self.before and self.before.variant.name == self.variant.name else None
 
     @cached_property

@@ -64,10 +64,10 @@ def with_repository(cluster: Cluster, now: ClusterState, before: ClusterState | 
         if _has_default_class(before) and not _has_default_class(now):
             gone.add(("storage_classes", ""))
         kept: dict[str, Any] = {name: _without(getattr(state, name), name, gone) for name in {name for name, _ in gone}}
-        old, new = ({each.identity: comparable(each) for each in side.deployed} for side in (before, now))
+        old, new = ({each.identity: each for each in side.deployed} for side in (before, now))
         dropped = [each for each in before.deployed if each.identity not in new]
-        former = tuple(each for each in before.deployed if old[each.identity] != new.get(each.identity))
-        added = frozenset(key for key in new if new[key] != old.get(key))
+        added = frozenset(key for key in new if key not in old or not _is_alike(old[key], new[key]))
+        former = tuple(each for each in before.deployed if each.identity in added or each.identity not in new)
         state = replace(state, **kept, gone=frozenset(gone), former=former, added=added)
     return cluster.with_state(replace(state, pods=_pods_after_rollout(cluster, state, dropped)))
 
@@ -75,6 +75,10 @@ def with_repository(cluster: Cluster, now: ClusterState, before: ClusterState | 
 def comparable(workload: Workload) -> Workload:
     """The workload without what changes with each release and means nothing to the scheduler."""
     return replace(workload, name="", template="", pod_labels=workload.stable_labels, problems=())
+
+
+def _is_alike(one: Workload, other: Workload) -> bool:
+    return one is other or comparable(one) == comparable(other)
 
 
 def differ(one: ClusterState, other: ClusterState) -> bool:

@@ -4,13 +4,16 @@ from bot.review.pairing import Pair, pairs_to_review
 from bot.review.revisions import Revisions
 from bot.review.sides import sides_of
 from bot.sources.base import Source
+from bot.sources.gitops.scan import scan_manifests
 from bot.sources.kinds import discover
+from bot.support import parallel
 
 
 class Scope:
     def __init__(self, revisions: Revisions) -> None:
         self.revisions = revisions
-        self.sides = sides_of(revisions)
+        # Git hands over the manifests while the inventories are read.
+        self.sides, _ = parallel.both(lambda: sides_of(revisions), lambda: scan_manifests(revisions.head))
         base, head = self.sides.base, self.sides.head
         everywhere = not base or self.sides.clusters_changed
         self._before = discover(base.context, revisions.changed, everywhere) if base else []

@@ -1,6 +1,9 @@
 """Every kind of source."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from bot.render.context import Context
 from bot.sources import job_files
@@ -8,6 +11,21 @@ from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.source import discover as discover_charts
 from bot.sources.gitops.scan import ManifestScan, scan_manifests
+
+if TYPE_CHECKING:
+    from bot.render.manifests.objects import Manifest
+    from bot.sources.gitops.deployed import Deployed, GraphPosition
+
+# For each API group and kind that deploys something, the module whose `make` gives its sources.
+_MAKERS = {
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"): "flux.kustomization",
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): "flux.release",
+    ("argoproj.io", "Application"): "argo.application",
+    ("argoproj.io", "ApplicationSet"): "argo.sets",
+    ("fluxcd.controlplane.io", "ResourceSet"): "flux.resource_set",
+    ("helm.cattle.io", "HelmChart"): "k3s",
+    ("helm.cattle.io", "HelmChartConfig"): "k3s",
+}
 
 
 def _discover_deployed(context: Context, scan: ManifestScan) -> Iterable[Source]:
@@ -17,21 +35,14 @@ def _discover_deployed(context: Context, scan: ManifestScan) -> Iterable[Source]
     if not (scan.kustomizations or scan.declarations or may_be_bare):
         return ()
 
-    from bot.sources import k3s
-    from bot.sources.argo import application, sets
-    from bot.sources.flux import kustomization, release, resource_set
     from bot.sources.gitops.graph import DeploymentGraph
 
-    makers = {
-        ("kustomize.toolkit.fluxcd.io", "Kustomization"): kustomization.make,
-        ("helm.toolkit.fluxcd.io", "HelmRelease"): release.make,
-        ("argoproj.io", "Application"): application.make,
-        ("argoproj.io", "ApplicationSet"): sets.make,
-        ("fluxcd.controlplane.io", "ResourceSet"): resource_set.make,
-        ("helm.cattle.io", "HelmChart"): k3s.make,
-        ("helm.cattle.io", "HelmChartConfig"): k3s.make,
-    }
-    return DeploymentGraph(context, scan, makers).roots
+    return DeploymentGraph(context, scan, {kind: partial(_make, module) for kind, module in _MAKERS.items()}).roots
+
+
+def _make(module: str, position: "GraphPosition", manifest: "Manifest") -> "Iterable[Deployed]":
+    made: Iterable[Deployed] = import_module(f"bot.sources.{module}").make(position, manifest)
+    return made
 
 
 def _discover_helmfiles(context: Context, scan: ManifestScan) -> Iterable[Source]:

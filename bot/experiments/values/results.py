@@ -1,8 +1,7 @@
 """Where a probe's marks ended up in a render."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner
@@ -37,12 +36,11 @@ class ProbeFailure(NamedTuple):
     seen_with: tuple[str, ...] = ()
 
 
-@dataclass
-class ProbeResult:
+class ProbeResult(NamedTuple):
     """Where one probe arrived in a render."""
 
-    reached: list[Workload] = field(default_factory=list)
-    misplaced: list[ProbeFailure] = field(default_factory=list)
+    reached: Sequence[Workload] = ()
+    misplaced: Sequence[ProbeFailure] = ()
     seen: bool = False  # anywhere in the output, such as in a config file that an operator reads
 
 
@@ -95,10 +93,10 @@ class ProbedOutput:
                     self._holders[mark].append(_Holder(workload, raw, placed, written, parsed, repeated))
 
     def of(self, probe: Probe) -> ProbeResult:
-        result = ProbeResult(seen=probe.mark in self._seen)
+        reached, misplaced = [], []
         for workload, raw, placed, written, parsed, repeated in self._holders[probe.mark]:
             if spec_field(probe.field) in workload.unknown:
-                result.reached.append(workload)  # the placement leaves out what is mixed with unknown text
+                reached.append(workload)  # the placement leaves out what is mixed with unknown text
                 continue
             lost = sorted(each for each in written.keys() - placed.keys() if each.startswith(probe.mark))
             arrived = [each for each in placed if each.startswith(probe.mark)]
@@ -110,10 +108,10 @@ class ProbedOutput:
             if arrived and is_twice and not failure:
                 failure = ProbeFailure(Symptom.TWICE)
             if failure:
-                result.misplaced.append(failure._replace(workload=workload, template=workload.template))
+                misplaced.append(failure._replace(workload=workload, template=workload.template))
             elif arrived:
-                result.reached.append(workload)
-        return result
+                reached.append(workload)
+        return ProbeResult(reached, misplaced, probe.mark in self._seen)
 
     def _is_pinned(self, workload: Workload) -> bool:
         """Whether it has a site-specific constraint without the probe. The finding for that tells of the line."""

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bot.downloads.versions import satisfies
@@ -41,8 +40,7 @@ class Dependency(NamedTuple):
         return as_text(self.entry.get("alias")) or as_text(self.entry.get("name"))
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
+class Chart(NamedTuple):
     metadata: Mapping[str, Any]
     files: Mapping[str, File]  # all but those of subcharts
     dependencies: tuple[Dependency, ...]

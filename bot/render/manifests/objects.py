@@ -54,8 +54,8 @@ class Manifest:
         return "/".join(filter(None, [self.kind, self.namespace, self.name]))
 
     def _metadata(self, key: str) -> str:
-        if self.raw:
-            return as_text(as_map(self.raw, "metadata").get(key))
+        if raw := self.raw:
+            return as_text(as_map(raw, "metadata").get(key))
         # A broken object keeps its name, so that it is seen to fail rather than to be gone.
         block = re.search(r"(?m)^metadata:.*(?:\n[ #].*)*", self.text)
         found = block and re.search(rf"""[\s{{]{key}: *["']?([\w.-]+)""", block[0])

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bot.downloads.references import ChartRef, GitRef
@@ -165,7 +164,7 @@ class ReleaseRenderer:
     def _prepared(self) -> PreparedChart:
         chart = self._chart
         if not self._release.own_defaults:
-            chart = replace(chart, files={path: file for path, file in chart.files.items() if path != "values.yaml"})
+            chart = chart._replace(files={path: file for path, file in chart.files.items() if path != "values.yaml"})
         chart = chart if self._release.checks_schema else _without_schemas(chart)
         return PreparedChart(chart, self._source, self._context.cache)
 
@@ -191,4 +190,4 @@ class ReleaseRenderer:
 def _without_schemas(chart: Chart) -> Chart:
     files = {path: file for path, file in chart.files.items() if path != "values.schema.json"}
     inner = (each._replace(chart=each.chart and _without_schemas(each.chart)) for each in chart.dependencies)
-    return replace(chart, files=files, dependencies=tuple(inner))
+    return chart._replace(files=files, dependencies=tuple(inner))

@@ -13,6 +13,7 @@ def unknown_fields(data: Mapping[str, Any], known: Mapping[str, str]) -> Iterato
     `known` gives, for the dotted path of each map, the fields that are applied or that cannot change a pod.
     """
     for path, names in known.items():
+        words = names.split()
         for key, value in as_map(data, *filter(None, path.split("."))).items():
-            if value and key not in names.split():
+            if value and key not in words:
                 yield f"its field {code(f'{path}.{key}'.lstrip('.'))} was not applied"

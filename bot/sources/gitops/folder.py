@@ -9,7 +9,6 @@ from bot.model.facts import FileRole, RenderFailure, Variant
 from bot.model.rendering import Rendering
 from bot.model.review import Location, Values
 from bot.placement.constraints import UNKNOWN
-from bot.render.manifests.files import content, text_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
@@ -21,6 +20,7 @@ from bot.sources.gitops.deployed import Deployed
 from bot.support.memo import memoized, once
 from bot.support.regex import regex
 from bot.support.shapes import as_maps
+from bot.support.text import decode
 from bot.support.words import code
 
 _NAME = regex(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
@@ -94,8 +94,7 @@ class Folder(Deployed):
 
     def defines(self, name: str) -> bool:
         """Whether it may hold an object of that name for other sources to use. Nothing is built to tell."""
-        tree, word = self.context.tree, name.encode()
-        files = [file for file in self.layout.resources if word in content(tree, file)]
+        files = [file for file in self.layout.resources if name.encode() in self.repository.content(file)]
         return any(each == name for each, _, _ in self.layout.generated) or name in self._shared_names(files)
 
     def changed_names(self, changed: Changed) -> Iterator[str]:
@@ -147,10 +146,10 @@ class Folder(Deployed):
         words = self.graph.changed_words(changed)
         if not words:
             return False
-        resources, tree = set(self.layout.resources), self.context.tree
+        resources = set(self.layout.resources)
         files = [file for file in self.layout.files if file in self.repository.declarations or file not in resources]
         own = self.manifest.text if self.manifest else ""
-        text = "\n".join([own, *(text_of(tree, each) for each in files)])
+        text = "\n".join([own, *(decode(self.repository.content(each), errors="replace") for each in files)])
         mentioned = [word for word in words if word in text]
         if any(word in self.repository.charts or word in changed for word in mentioned):
             return True

@@ -1,7 +1,7 @@
 """What the files of a cluster repository tell before anything is built."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from functools import lru_cache
 
 from bot.downloads.references import is_remote, repository_name
 from bot.git import Changed
@@ -67,11 +67,22 @@ class ClusterRepository:
     @memoized
     def written(self, kind: str) -> Sequence[Manifest]:
         """The objects of that kind as they are written, wherever that is."""
-        files = [file for file in self.scan.manifests if kind.encode() in content(self.context.tree, file)]
+        files = [file for file, data in self.scan.manifests.items() if kind.encode() in data]
         return [each for each in self.objects_in(files) if each.kind == kind]
 
     def objects_in(self, files: Iterable[str]) -> Iterator[Manifest]:
         """The objects of those files as they are written. A file that cannot be read has none."""
         for file in files:
-            with suppress(FileError):
-                yield from list(manifests_in(decode(content(self.context.tree, file), file), file, (file,)))
+            yield from _objects(self.content(file), file)
+
+    def content(self, file: str) -> bytes:
+        return self.scan.manifests.get(file) or content(self.context.tree, file)
+
+
+@lru_cache(maxsize=1024)
+def _objects(data: bytes, file: str) -> tuple[Manifest, ...]:
+    """Most files are the same on both sides, and are asked about more than once."""
+    try:
+        return tuple(manifests_in(decode(data, file), file, (file,)))
+    except FileError:
+        return ()

@@ -1,11 +1,12 @@
 """A quick search for Kustomize, Flux and Argo CD files, which costs a repository of charts almost nothing."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from bot.git import Tree
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, content, text_of
 from bot.support.errors import FileError
+from bot.support.memo import memoized
 from bot.support.regex import regex
 
 _CHART_PART = regex(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
@@ -22,12 +23,13 @@ _SAMPLE = regex(
 
 
 class ManifestScan(NamedTuple):
-    manifests: list[str]  # the YAML files that are no part of a chart
+    manifests: Mapping[str, bytes]  # the YAML files that are no part of a chart, each with its content
     kustomizations: list[str]
     declarations: list[str]  # those that may hold a Flux, Argo CD or k3s object which deploys something
     helmfiles: list[str]
 
 
+@memoized
 def scan_manifests(tree: Tree) -> ManifestScan:
     charts = {path.removesuffix("Chart.yaml") for path in tree.files if path.endswith("Chart.yaml")}
     manifests = [
@@ -40,15 +42,21 @@ def scan_manifests(tree: Tree) -> ManifestScan:
         and path not in tree.links
         and not (charts and any(path[: part.start()] in charts for part in _CHART_PART.finditer(path)))
     ]
-    with suppress(FileError):
-        tree.read_many(manifests)  # in one exchange with git, which keeps them
+    contents = _contents(tree, manifests)
     named = (path for path in tree.files if "helmfile" in path.lower())
     return ManifestScan(
-        manifests,
+        contents,
         [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
-        [path for path in manifests if b".io/v" in (data := content(tree, path)) and _DECLARES.search(data)],
+        [path for path, data in contents.items() if b".io/v" in data and _DECLARES.search(data)],
         [path for path in named if _HELMFILE.search(path) and _RELEASES.search(text_of(tree, path))],
     )
+
+
+def _contents(tree: Tree, paths: list[str]) -> dict[str, bytes]:
+    try:
+        return dict(zip(paths, tree.read_many(paths), strict=True))
+    except FileError:
+        return {path: content(tree, path) for path in paths}
 
 
 def is_sample(path: str) -> bool:
