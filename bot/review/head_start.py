@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bot.review.pairing import Lineage, Pair
 from bot.review.scope import Scope
 from bot.sources.base import Source
+from bot.support import process
 from bot.support.parallel import Task
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ _SMALL = 8  # pairs. Their observations are kept until the review ends
 def head_start(scope: Scope, pairs: Sequence[Pair]) -> Iterator[Started]:
     """Observe the touched sources in the background. Each step starts as soon as its own code is loaded."""
     early = [pair for pair in pairs if pair.touched] if len(pairs) <= _SMALL else []
-    for source in (each for pair in early for each in (pair.after, pair.before) if each):
-        Task(partial(_render_first, source))  # the observation waits for it, and meets any error again
+    # The observation waits for these renders, and meets any error again.
+    process.launch(partial(_render_first, each) for pair in early for each in (pair.after, pair.before) if each)
     from bot.review.observing import observe_pair
 
     started = {pair.lineage: Task(partial(observe_pair, pair, scope.sides, scope.revisions.policy)) for pair in early}

@@ -9,14 +9,15 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from bot.support import limits
 from bot.support.errors import MachineFault
-from bot.support.parallel import CORES
+from bot.support.parallel import CORES, Task
 from bot.support.regex import regex
 from bot.support.watchdog import Watchdog
 
@@ -41,6 +42,7 @@ _KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.
 # Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
 _NOT_THE_INPUT = regex(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
 _watchdog = Watchdog()
+_launched: ContextVar[threading.Event | None] = ContextVar("launched", default=None)
 
 
 class LimitExceeded(Exception):
@@ -73,6 +75,8 @@ def run_confined(
     command = [*jail, *link, str(program), *arguments]
     if sys.platform == "linux":
         command = ["/bin/sh", "-c", _CAPS + 'exec "$@"', "sh", *command]
+    if launched := _launched.get():
+        launched.set()
     with _SLOTS, tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
@@ -100,6 +104,26 @@ def run_confined(
     if process.returncode in (126, 127) or (process.returncode and _NOT_THE_INPUT.match(stderr)):
         raise MachineFault(f"{program.name} could not run: {stderr.strip().partition(chr(10))[0]}")
     return Output(process.returncode, stdout, stderr)
+
+
+def launch(jobs: Iterable[Callable[[], object]]) -> None:
+    """Run the jobs in the background, and return once each has got as far as its program, or has ended.
+
+    Staging takes many short system calls. Beside a busy thread, each would wait its turn for the interpreter.
+    """
+
+    def run(job: Callable[[], object], launched: threading.Event) -> None:
+        _launched.set(launched)
+        try:
+            job()
+        finally:
+            launched.set()
+
+    events = {job: threading.Event() for job in jobs}
+    for job, event in events.items():
+        Task(partial(run, job, event))
+    for event in events.values():
+        event.wait()
 
 
 def stop_all() -> None:
