@@ -3,7 +3,8 @@
 import random
 import time
 
-from bot.model.facts import Facts, Variant
+from bot.model.facts import Facts
+from bot.model.rendering import Variant
 from bot.placement.constraints import HOSTNAME
 from bot.placement.extraction import workloads_of
 from bot.placement.labels import ARCH, OS, ZONE

@@ -11,7 +11,8 @@ import yaml
 from benchmarks.matching import POOL, POOLS, RULES, deployment
 from bot.clusters.assembly import assemble
 from bot.clusters.formats.kubectl import inventory_of
-from bot.model.facts import Facts, Variant
+from bot.model.facts import Facts
+from bot.model.rendering import Variant
 from bot.placement.constraints import HOSTNAME
 from bot.placement.extraction import workloads_of
 from bot.placement.labels import ARCH, OS, ZONE

@@ -1,6 +1,9 @@
 """The `placement-bot` program."""
 
+import atexit
+import contextlib
 import gc
+import os
 import signal
 import sys
 
@@ -16,7 +19,7 @@ def run() -> int:
     if sys.argv[1:2] == ["serve"]:
         return main()
     # A review makes many small objects and few cycles, so frequent collections only cost time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     # A thread that feeds Helm needs the interpreter for moments only, and would wait 5 ms for each by default.
     sys.setswitchinterval(0.0002)
     received: list[int] = []
@@ -31,8 +34,12 @@ def run() -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
     code = main()
-    gc.freeze()  # spares the collection at exit
-    return 128 + received[0] if received else code
+    # Taking the interpreter apart object by object would only cost time.
+    atexit._run_exitfuncs()
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(128 + received[0] if received else code)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import replace
+from functools import cached_property
 
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import placement_value
-from bot.model.facts import FileRole
-from bot.model.rendering import Templating
+from bot.model.rendering import FileRole, Templating
 from bot.placement.constraints import Requirement
 from bot.placement.resources import Resources
 from bot.placement.runtime import with_runtime_classes
@@ -25,20 +25,24 @@ def effective_workloads(runner: VariantRunner) -> tuple[Workload, ...]:
 
 class _TestSettings:
     def __init__(self, templating: Templating) -> None:
-        self._templates = templating.templates
+        self._templates, self._layers = templating.templates, templating.layers
         self._tests: set[str] = set()  # the words that ci/ files give
-        self._own: set[str] = set()  # those in the placement values of the chart and of other files
         in_force: dict[values.Path, bool] = {}
-        for layer in templating.layers:
+        for layer in (each for each in self._layers if each.role is not FileRole.DEFAULTS):
             for path, value in values.walk(dict(layer.data)):
-                is_test, is_placement = (
-                    layer.role is FileRole.TEST,
-                    placement_value(path[:-1]),
-                )
-                in_force[path] = is_test and bool(value)
-                words = [path[-1], value] if is_placement else [value] if is_test else []
-                (self._tests if is_test else self._own).update(each for each in words if isinstance(each, str))
+                in_force[path] = layer.role is FileRole.TEST and bool(value)
+                if layer.role is FileRole.TEST:
+                    words = [path[-1], value] if placement_value(path[:-1]) else [value]
+                    self._tests.update(each for each in words if isinstance(each, str))
         self._keys = " ".join(str(path[-1]) for path, is_set in in_force.items() if is_set)
+
+    @cached_property
+    def _own(self) -> set[str]:
+        """The words in the placement values of the chart and of other files."""
+        layers = (each for each in self._layers if each.role is not FileRole.TEST)
+        entries = (each for layer in layers for each in values.walk(dict(layer.data)))
+        words = (word for path, value in entries if placement_value(path[:-1]) for word in (path[-1], value))
+        return {each for each in words if isinstance(each, str)}
 
     def removed_from(self, workload: Workload) -> Workload:
         placement = workload.placement
@@ -69,5 +73,6 @@ class _TestSettings:
 
     def _gave(self, requirement: Requirement) -> bool:
         words = {requirement.key, *requirement.values}
-        is_own = words <= self._own or any(all(word in each.text for word in words) for each in self._templates)
-        return not is_own and not self._tests.isdisjoint(words - {""})
+        if self._tests.isdisjoint(words - {""}):
+            return False
+        return not (words <= self._own or any(all(word in each.text for word in words) for each in self._templates))

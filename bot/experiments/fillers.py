@@ -9,7 +9,7 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import Guard, Value, paths
-from bot.model.facts import RenderFailure
+from bot.model.rendering import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import values
 from bot.support.regex import regex

@@ -8,7 +8,7 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import ANY, Guard, paths
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.placement.constraints import FILLER
 from bot.support import values
 

@@ -18,7 +18,8 @@ from bot.experiments.values.unmatched import unmatched_patches
 from bot.experiments.versions import versioned_labels
 from bot.git import Tree
 from bot.gotemplate import conditions
-from bot.model.facts import Evidence, Experiment, Facts, FactsKey, RenderFailure
+from bot.model.facts import Evidence, Experiment, Facts, FactsKey
+from bot.model.rendering import RenderFailure
 from bot.model.review import Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source

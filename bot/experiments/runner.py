@@ -10,8 +10,7 @@ from bot.git import Tree
 from bot.gotemplate import walker
 from bot.gotemplate.analysis import TemplateAnalysis
 from bot.gotemplate.conditions import Settings
-from bot.model.facts import FileRole, Patch, RenderFailure, ValuePath, Variant
-from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.rendering import FileRole, Layer, Patch, RenderFailure, Rendering, Templating, ValuePath, Variant, merged
 from bot.model.review import Location, Values
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
@@ -80,7 +79,8 @@ class VariantRunner:
     def _templating(self) -> Templating | None:
         found = self.source.templating(self.variant)
         if found and self.tried:
-            return replace(found, layers=(*found.layers, Layer(FileRole.OVERRIDE, self.tried, _tried_at)))
+            layers: tuple[Layer, ...] = (*found.layers, Layer(FileRole.OVERRIDE, self.tried, _tried_at))
+            return found._replace(layers=layers, values=merged(layers))
         return found
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.conditions import Settings
-from bot.model.facts import RenderFailure, ValuePath
+from bot.model.rendering import RenderFailure, ValuePath
 from bot.placement.constraints import FILLER
 from bot.support import values
 from bot.support.regex import regex

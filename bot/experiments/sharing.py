@@ -10,8 +10,7 @@ from typing import Any
 from bot.gotemplate.analysis import TemplateAnalysis, Use
 from bot.gotemplate.fields import field_of, placement_value
 from bot.gotemplate.symbols import ANY, paths
-from bot.model.facts import RenderFailure, ValuePath
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering, ValuePath
 from bot.model.review import Location, Values
 from bot.render.manifests.documents import read_output
 from bot.support.cache import Cache

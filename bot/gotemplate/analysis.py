@@ -14,8 +14,7 @@ from bot.gotemplate.symbols import (
     Symbol,
     overlaps,
 )
-from bot.model.facts import ValuePath
-from bot.model.rendering import Template
+from bot.model.rendering import Template, ValuePath
 from bot.support.regex import regex
 
 K = TypeVar("K")

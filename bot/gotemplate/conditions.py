@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.gotemplate.fields import field_of, portable_value
 from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Table, Value, paths
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.model.review import Values
 from bot.placement.constraints import FILLER
 from bot.support import values

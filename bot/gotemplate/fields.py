@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.placement.labels import OS
 from bot.placement.parsing import AFFINITIES, PREFERRED, REQUIRED
 from bot.support import yamlio

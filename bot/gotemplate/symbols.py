@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 
 ANY = "*"  # a step of a path that a loop or a variable chooses
 

@@ -25,8 +25,7 @@ from bot.gotemplate.symbols import (
     parts,
     paths,
 )
-from bot.model.facts import ValuePath
-from bot.model.rendering import Template, Templating
+from bot.model.rendering import Template, Templating, ValuePath
 from bot.support.regex import regex
 
 _STEPS = 400_000

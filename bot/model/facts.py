@@ -7,37 +7,14 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from bot.model.rendering import FileRole, RenderFailure, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import PodTerm, Requirement
-from bot.placement.nodes import KUBERNETES, Cluster
+from bot.placement.nodes import Cluster
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
 
-ValuePath = tuple[str | int, ...]
-Patch = Mapping[str, bytes]  # repository path → its new content
 FactsKey = tuple[str, str, str]  # tells the Facts of one source and side apart: variant, switch and first workload
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A source with one list of values files."""
-
-    name: str  # as shown to users; it pairs the variant with itself on the other side
-    files: tuple[str, ...] = ()  # repository paths, the last one winning
-    inline: Values = field(default_factory=dict, hash=False)
-    bound: bool = False  # meant for one cluster, so that cluster's own labels are intended
-    cluster: str | None = None  # which one; it need not be listed
-    expected: bool = False  # it must render: the config names it
-    scheduler: str = KUBERNETES  # the one that places its workloads
-
-
-class FileRole(StrEnum):
-    """What kind of file something is written in."""
-
-    TEMPLATE = "template"
-    DEFAULTS = "defaults"  # a chart's or subchart's values.yaml
-    TEST = "test"  # a ci/ file
-    OVERRIDE = "override"  # any other values, patch or manifest
 
 
 class Experiment(StrEnum):
@@ -111,16 +88,6 @@ class KeptDefault(NamedTuple):
     workload: Workload
     in_parent: bool = False  # the override is a parent chart's default for its subchart
     terms: tuple[PodTerm, ...] = ()  # the pod affinity and anti-affinity that survive
-
-
-class RenderFailure(NamedTuple):
-    """Why a variant does not render."""
-
-    message: str
-    location: Location | None = None
-    exact: bool = True  # False: the line is one of the output, so the cause is only near it
-    certain: bool = True  # False: it may be down to a dependency that could not be had
-    is_syntax: bool = False  # a file does not parse or is refused, so no values can make it render
 
 
 class Evidence(NamedTuple):

@@ -1,14 +1,53 @@
-"""What rendering a source gives: its manifests, and the values and templates behind them."""
+"""A source's variants, and what rendering one gives: its manifests, and the values and templates behind them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from enum import StrEnum
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bot.model.facts import FileRole, RenderFailure, ValuePath
 from bot.model.review import Location, Skip, Values
-from bot.placement.workloads import Workload
+from bot.placement import KUBERNETES
 from bot.support import values
+
+if TYPE_CHECKING:
+    from bot.placement.workloads import Workload
+
+ValuePath = tuple[str | int, ...]
+Patch = Mapping[str, bytes]  # repository path → its new content
+
+
+class Variant(NamedTuple):
+    """A source with one list of values files."""
+
+    name: str  # as shown to users; it pairs the variant with itself on the other side
+    files: tuple[str, ...] = ()  # repository paths, the last one winning
+    inline: Values = MappingProxyType({})
+    bound: bool = False  # meant for one cluster, so that cluster's own labels are intended
+    cluster: str | None = None  # which one; it need not be listed
+    expected: bool = False  # it must render: the config names it
+    scheduler: str = KUBERNETES  # the one that places its workloads
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.files))
+
+
+class FileRole(StrEnum):
+    """What kind of file something is written in."""
+
+    TEMPLATE = "template"
+    DEFAULTS = "defaults"  # a chart's or subchart's values.yaml
+    TEST = "test"  # a ci/ file
+    OVERRIDE = "override"  # any other values, patch or manifest
+
+
+class RenderFailure(NamedTuple):
+    """Why a variant does not render."""
+
+    message: str
+    location: Location | None = None
+    exact: bool = True  # False: the line is one of the output, so the cause is only near it
+    certain: bool = True  # False: it may be down to a dependency that could not be had
+    is_syntax: bool = False  # a file does not parse or is refused, so no values can make it render
 
 
 class UnmatchedPatch(NamedTuple):
@@ -22,7 +61,7 @@ class UnmatchedPatch(NamedTuple):
 class Rendering(NamedTuple):
     """The output of a source. Beside a failure, it holds what could be rendered in spite of it."""
 
-    workloads: tuple[Workload, ...] = ()
+    workloads: tuple["Workload", ...] = ()
     objects: tuple[tuple[Mapping[str, Any], str], ...] = ()  # those that can hold placement, each with its template
     text: str = ""  # all of the output
     failure: RenderFailure | None = None
@@ -60,8 +99,7 @@ class ChartMetadata(NamedTuple):
     schema: bytes  # values.schema.json, or nothing
 
 
-@dataclass(frozen=True)
-class Templating:
+class Templating(NamedTuple):
     """The values and templates that a chart is rendered from."""
 
     layers: tuple[Layer, ...]  # the last one wins
@@ -70,7 +108,4 @@ class Templating:
     missing: tuple[ValuePath, ...]  # the scopes of dependencies that could not be had
     digest: str  # of all that decides the output but for the values and the versions
     charts: Mapping[ValuePath, ChartMetadata]  # of the chart and each subchart, by scope
-
-    @cached_property
-    def values(self) -> Values:
-        return merged(self.layers)
+    values: Values  # the layers, merged

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from bot.placement import KUBERNETES
 from bot.placement.constraints import NODE_NAME, Requirement, Term, Toleration
 from bot.placement.quantities import Amounts
 from bot.placement.state import ClusterState
 
 T = TypeVar("T")
 
-KUBERNETES = "kubernetes"
 ANY_NAME = Requirement(NODE_NAME, "Exists", on_field=True)
 
 

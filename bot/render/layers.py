@@ -1,12 +1,11 @@
 """Layers of values, from a values file or from `--set`."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import yaml
 
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer
+from bot.model.rendering import FileRole, Layer, ValuePath
 from bot.model.review import Location, Values
 from bot.support import values, yamlio
 from bot.support.assignments import assigned, path_of, value_of
@@ -18,6 +17,7 @@ def file_layer(data: bytes, name: str, role: FileRole, *, in_repository: bool = 
     """The layer of a values file. Raises FileError if it is not a map of values."""
     documents, merged = _parse(data, name)
 
+    @cache
     def locate(path: ValuePath) -> Location | None:
         if in_repository and path[: len(scope)] == scope:
             for document in reversed(documents):

@@ -7,7 +7,8 @@ from bot.experiments.causes.locating import locate
 from bot.experiments.causes.tracer import shown_path, value_path
 from bot.experiments.runner import VariantRunner
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
-from bot.model.facts import Facts, FileRole
+from bot.model.facts import Facts
+from bot.model.rendering import FileRole
 from bot.placement.constraints import Placement
 from bot.placement.workloads import Workload
 from bot.review.budget import PatchBudget

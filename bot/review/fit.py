@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import yaml
 
 from bot.config import Config
-from bot.model.facts import Facts, Variant
-from bot.model.rendering import Rendering
+from bot.model.facts import Facts
+from bot.model.rendering import Rendering, Variant
 from bot.model.review import Finding, Location, Review, Skip, Status
 from bot.model.scheduler import Verdict
 from bot.placement.deployment import deployed_state, laid_over

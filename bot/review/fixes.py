@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from bot.experiments.patches.editing import applied
 from bot.experiments.patches.proposals import proposals_for
-from bot.model.facts import Experiment, Patch
+from bot.model.facts import Experiment
 from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent
+from bot.model.rendering import Patch
 from bot.model.review import Location
 from bot.review.examine import Comparison, Examined
 from bot.review.overrides import cluster_overrides

@@ -6,8 +6,9 @@ from typing import Any
 from bot.experiments.runner import VariantRunner
 from bot.git.tree import join
 from bot.gotemplate.symbols import ANY, paths
-from bot.model.facts import Facts, FileRole, ValuePath
+from bot.model.facts import Facts
 from bot.model.patches import Entry
+from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Values
 from bot.placement.matching import match_nodes
 from bot.placement.workloads import Workload

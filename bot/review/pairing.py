@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config import NAME
 from bot.git import Changed
-from bot.placement.constraints import Placement
 from bot.sources.base import Source
 from bot.support import parallel
+
+if TYPE_CHECKING:
+    from bot.placement.constraints import Placement
 
 Lineage = tuple[str, ...]  # the names of a source's parents, and then its own
 
@@ -114,7 +116,7 @@ def _rejoined(pairs: list[Pair]) -> list[Pair]:
     return [*result, *(pair for pair in gone.values() if pair.touched)]
 
 
-def _contents(source: Source) -> set[tuple[str, str, Placement]]:
+def _contents(source: Source) -> set[tuple[str, str, "Placement"]]:
     """A source's workloads and their placement, which stay the same when it is moved or renamed."""
     workloads = (each for variant in source.variants()[:1] for each in source.render(variant).workloads)
     return {

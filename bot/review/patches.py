@@ -9,7 +9,7 @@ from difflib import SequenceMatcher, unified_diff
 from itertools import product
 
 from bot.git import Tree
-from bot.model.facts import Patch
+from bot.model.rendering import Patch
 from bot.model.review import Fix, Hunk
 from bot.support.regex import regex
 

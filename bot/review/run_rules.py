@@ -6,8 +6,9 @@ from typing import NamedTuple
 from bot.config import Config
 from bot.model.facts import Facts
 from bot.model.review import Severity
+from bot.placement import KUBERNETES
 from bot.placement.constraints import UNKNOWN
-from bot.placement.nodes import KUBERNETES, Cluster
+from bot.placement.nodes import Cluster
 from bot.rules import rules_for
 from bot.rules.base import Fault, Rule
 

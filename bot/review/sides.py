@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config import ClusterConfig, Config
 from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, join
-from bot.model.facts import Patch
 from bot.model.options import Options
+from bot.model.rendering import Patch
 from bot.model.review import Skip, Values
-from bot.placement.nodes import Cluster
 from bot.render.context import Context
 from bot.review.contexts import with_named_contexts
 from bot.review.revisions import Revisions
@@ -18,12 +17,15 @@ from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, ConfigError, FileError
 from bot.support.words import code
 
+if TYPE_CHECKING:
+    from bot.placement.nodes import Cluster
+
 
 class Side(NamedTuple):
     """Base or head."""
 
     context: Context
-    clusters: tuple[Cluster, ...]
+    clusters: tuple["Cluster", ...]
     changed: Changed
     values: Values = MappingProxyType({})  # laid over every variant, for `/placement try`
 
@@ -83,7 +85,7 @@ def sides_of(revisions: Revisions) -> Sides:
     return Sides(base, head, tuple(notices), skipped, moved or edited)
 
 
-def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, Cluster | None], dict[str, str]]:
+def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, "Cluster | None"], dict[str, str]]:
     """Head's clusters by name, and for each whose inventory cannot be had here, a clause that says why."""
     loaded: dict[str, Cluster | None] = {}
     unread = {}
@@ -104,13 +106,13 @@ def _with_remotes(revisions: Revisions) -> Options:
     return revisions.options._replace(repository_urls=tuple(line.partition(" ")[2] for line in remotes.splitlines()))
 
 
-def _is_touched(entry: ClusterConfig, cluster: Cluster | None, revisions: Revisions) -> bool:
+def _is_touched(entry: ClusterConfig, cluster: "Cluster | None", revisions: Revisions) -> bool:
     """Whether a file of its inventory was edited, added or removed."""
     matched = (glob_matches(each, path) for each in entry.nodes + entry.pools for path in revisions.changed)
     return any(matched) or any(map(revisions.changed.touches, cluster.files if cluster else ()))
 
 
-def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | None:
+def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> "Cluster | None":
     from bot.clusters import load_cluster  # most chart repositories list no cluster
 
     options, files = revisions.options, entry.nodes + entry.pools

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.experiments.own_state import own_state
-from bot.model.facts import Variant
+from bot.model.rendering import Variant
 from bot.placement.deployment import combined
 from bot.placement.entries import STATE_KINDS
 from bot.placement.extraction import distinct, embedded_objects, workloads_of

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from bot.experiments.runner import VariantRunner
 from bot.git import Changed
-from bot.model.facts import Experiment, Patch
+from bot.model.facts import Experiment
+from bot.model.rendering import Patch
 from bot.model.review import Severity, Status
 from bot.render.manifests.differences import differing_fields
 from bot.review.compare import compare

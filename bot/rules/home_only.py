@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from bot.model.facts import Experiment, Facts, FileRole, Origin
+from bot.model.facts import Experiment, Facts, Origin
 from bot.model.patches import AddAffinity
+from bot.model.rendering import FileRole
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import Requirement
 from bot.placement.labels import is_own_key, nearest_well_known, site_specific

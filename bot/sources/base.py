@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from bot.git import Changed
-from bot.model.facts import FileRole, Patch, Variant
-from bot.model.rendering import Rendering, Templating
+from bot.model.rendering import FileRole, Patch, Rendering, Templating, Variant
 from bot.model.review import Location, Values
-from bot.placement.workloads import Workload
 from bot.support.cache import Cache
+
+if TYPE_CHECKING:
+    from bot.placement.workloads import Workload
 
 
 class Source(ABC):
@@ -61,7 +63,7 @@ class Source(ABC):
         """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
-    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+    def line_of(self, variant: Variant, workload: "Workload", field: str, text: str, near: str = "") -> Location | None:
         """The line with `text` that feeds a field of the workload, where the source knows without an experiment."""
         return None
 

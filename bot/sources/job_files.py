@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from bot.config import Config, JobConfig
 from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, is_under, join
-from bot.model.facts import FileRole, Patch, Variant
-from bot.model.rendering import Rendering
+from bot.model.rendering import FileRole, Patch, Rendering, Variant
 from bot.model.review import Location, Values
-from bot.placement.workloads import Workload
 from bot.render.context import Context
 from bot.render.manifests.files import content, text_of
 from bot.sources.base import Source
@@ -21,6 +19,7 @@ from bot.support.memo import forget, memoized
 from bot.support.regex import regex
 
 if TYPE_CHECKING:
+    from bot.placement.workloads import Workload
     from bot.render.nomad.job import Job
 
 _NOMAD = "nomad"
@@ -179,7 +178,7 @@ class JobFile(Source):
     def anchor(self, variant: Variant) -> Location:
         return Location(self.name, 1)
 
-    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+    def line_of(self, variant: Variant, workload: "Workload", field: str, text: str, near: str = "") -> Location | None:
         return self._job(variant.name).line_of(workload, field, text, near)
 
     def drop_caches(self) -> None:

@@ -11,7 +11,7 @@ from bot.support.values import MISSING, dotted
 
 def analysed(text, helpers=""):
     templates = (Template("app/templates/pod.yaml", text, "pod.yaml"), Template("app/templates/_a.tpl", helpers, "a"))
-    return walker.analyse(Templating((), templates, {}, (), "", {}), everything=True)
+    return walker.analyse(Templating((), templates, {}, (), "", {}, {}), everything=True)
 
 
 def printed(text, helpers=""):

@@ -8,7 +8,8 @@ import yaml
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventory
 from bot.clusters.inventory import File
-from bot.model.facts import Facts, Variant
+from bot.model.facts import Facts
+from bot.model.rendering import Variant
 from bot.placement.extraction import workloads_of
 from bot.placement.matching import match_nodes
 from bot.rules import all_rules

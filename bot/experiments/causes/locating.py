@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from bot.experiments.runner import VariantRunner, counterpart
 from bot.gotemplate.fields import field_of, marked_value, placement_value
 from bot.gotemplate.symbols import ANY, overlaps
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Rendering
+from bot.model.rendering import FileRole, Rendering, ValuePath
 from bot.model.review import Location
 from bot.placement.workloads import Workload
 from bot.support import values

@@ -9,7 +9,8 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import field_of
 from bot.gotemplate.symbols import ANY
-from bot.model.facts import FileRole, Origin
+from bot.model.facts import Origin
+from bot.model.rendering import FileRole
 from bot.placement.constraints import Requirement
 from bot.placement.labels import CONTROL_PLANE, site_specific
 from bot.placement.printing import off_control_plane

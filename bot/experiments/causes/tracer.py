@@ -11,7 +11,8 @@ from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import field_of, placement_value, portable_value, spec_field
 from bot.gotemplate.symbols import ANY
-from bot.model.facts import FileRole, Origin, ValuePath
+from bot.model.facts import Origin
+from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Location
 from bot.placement.constraints import Requirement
 from bot.placement.labels import OS, is_own_key, site_specific

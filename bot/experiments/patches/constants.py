@@ -14,8 +14,8 @@ from bot.git import Changed
 from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import ANY, paths
-from bot.model.facts import ValuePath
 from bot.model.patches import Entry, LineEdit, Proposal
+from bot.model.rendering import ValuePath
 from bot.placement.workloads import Workload
 from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio

@@ -10,8 +10,8 @@ import yaml
 
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.facts import Patch, ValuePath
 from bot.model.patches import Entry, Proposal
+from bot.model.rendering import Patch, ValuePath
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.experiments.patches.editing import indent_of
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import Root, Table
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.support.regex import regex
 
 CONTAINERS = regex(r"(?m)^( *)containers:")

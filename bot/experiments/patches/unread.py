@@ -6,8 +6,8 @@ from bot.experiments.patches.editing import Document
 from bot.experiments.patches.templates import CONTAINERS, printing, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.analysis import TextSpan
-from bot.model.facts import ValuePath
 from bot.model.patches import LineEdit, Proposal
+from bot.model.rendering import ValuePath
 
 
 def printed_in_pods(runner: VariantRunner, path: ValuePath, field: str) -> Iterator[Proposal]:

@@ -10,7 +10,7 @@ from bot.experiments.runner import VariantRunner
 from bot.experiments.values.probes import Probe
 from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.symbols import ANY, Guard
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.support import values
 
 _MODES = 4

@@ -14,7 +14,8 @@ from bot.experiments.values.results import ProbeFailure
 from bot.experiments.values.unread import unread, unread_presets
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
-from bot.model.facts import FileRole, Symptom, ValueFault
+from bot.model.facts import Symptom, ValueFault
+from bot.model.rendering import FileRole
 from bot.model.review import Location
 from bot.placement.constraints import Placement
 from bot.placement.parsing import AFFINITIES

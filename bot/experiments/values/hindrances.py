@@ -13,7 +13,8 @@ from bot.gotemplate.analysis import Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import field_of
 from bot.gotemplate.symbols import ANY, Guard, overlaps
-from bot.model.facts import FileRole, Symptom, ValueFault, ValuePath
+from bot.model.facts import Symptom, ValueFault
+from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Location
 from bot.support import values
 from bot.support.regex import regex

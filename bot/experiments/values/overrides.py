@@ -5,8 +5,8 @@ from typing import Any
 
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of, placement_value, spec_field
-from bot.model.facts import FileRole, KeptDefault, ValuePath
-from bot.model.rendering import Layer
+from bot.model.facts import KeptDefault
+from bot.model.rendering import FileRole, Layer, ValuePath
 from bot.placement import parsing
 from bot.support import values
 

@@ -11,8 +11,8 @@ from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Use
 from bot.gotemplate.fields import CLASSES, LISTS, field_of, marked_text, marked_value, misspelt_field, placement_value
 from bot.gotemplate.symbols import ANY
-from bot.model.facts import FileRole, Symptom, ValueFault, ValuePath
-from bot.model.rendering import Layer
+from bot.model.facts import Symptom, ValueFault
+from bot.model.rendering import FileRole, Layer, ValuePath
 from bot.model.review import Location, Values
 from bot.placement.constraints import FILLER
 from bot.placement.parsing import AFFINITIES

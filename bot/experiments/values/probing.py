@@ -18,7 +18,8 @@ from bot.gotemplate.analysis import Use
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.fields import marked_value, spec_field
 from bot.gotemplate.symbols import paths
-from bot.model.facts import RenderFailure, Symptom
+from bot.model.facts import Symptom
+from bot.model.rendering import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import parallel, values, yamlio
 from bot.support.regex import regex

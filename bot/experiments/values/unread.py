@@ -9,7 +9,8 @@ from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TemplateAnalysis, Use
 from bot.gotemplate.fields import field_of, is_preset
 from bot.gotemplate.symbols import ANY, overlaps
-from bot.model.facts import FileRole, Symptom, ValueFault
+from bot.model.facts import Symptom, ValueFault
+from bot.model.rendering import FileRole
 from bot.support import values
 
 

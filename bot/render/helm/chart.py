@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.downloads.versions import satisfies
 from bot.git.tree import join
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.render.context import Context
 from bot.render.manifests.files import read_map
 from bot.support import limits

@@ -2,8 +2,7 @@
 
 import re
 
-from bot.model.facts import RenderFailure
-from bot.model.rendering import Templating
+from bot.model.rendering import RenderFailure, Templating
 from bot.model.review import Location
 from bot.placement.parsing import FIELDS
 from bot.support import values

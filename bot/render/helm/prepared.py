@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import ChartMetadata, Layer, Rendering, Template, Templating
+from bot.model.rendering import ChartMetadata, FileRole, Layer, Rendering, Template, Templating, ValuePath, merged
 from bot.model.review import Skip, Values
 from bot.render.helm import standins
 from bot.render.helm.chart import Chart, Dependency
@@ -60,8 +59,10 @@ class PreparedChart:
 
     def templating(self, layers: Sequence[Layer]) -> Templating:
         listed = list(self._dependencies())
+        every = (*self._defaults, *layers)
         return Templating(
-            layers=(*self._defaults, *layers),
+            layers=every,
+            values=merged(every),
             templates=self._templates,
             switches={scope: switch for scope, each in listed if (switch := _switch(scope, each))},
             missing=tuple(scope for scope, each in listed if each.chart is None),

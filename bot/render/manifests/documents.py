@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from bot.model.facts import RenderFailure
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering
 from bot.placement.entries import STATE_KINDS
 from bot.placement.extraction import EMBEDDED_KIND, distinct, objects_in, workloads_of
 from bot.placement.operator_table import operator_kinds

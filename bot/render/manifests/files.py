@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bot.git import Tree
-from bot.model.facts import RenderFailure
+from bot.model.rendering import RenderFailure
 from bot.model.review import Location
 from bot.support import yamlio
 from bot.support.errors import FileError

@@ -8,7 +8,7 @@ import yaml
 
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.model.review import Location
 from bot.placement.parsing import labels
 from bot.render.manifests.files import text_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from bot.model.facts import ValuePath
+from bot.model.rendering import ValuePath
 from bot.placement.constraints import UNKNOWN
 from bot.placement.extraction import objects_in
 from bot.render.manifests.documents import documents

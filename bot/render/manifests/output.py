@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.git import Tree
-from bot.model.facts import RenderFailure
-from bot.model.rendering import Rendering, UnmatchedPatch
+from bot.model.rendering import RenderFailure, Rendering, UnmatchedPatch
 from bot.model.review import Skip
 from bot.placement.extraction import distinct
 from bot.placement.workloads import Workload

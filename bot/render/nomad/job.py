@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.config import NAME
-from bot.model.facts import RenderFailure
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering
 from bot.model.review import Location, Skip
 from bot.nomad.extraction import groups_of
 from bot.nomad.groups import TaskGroup, as_group

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.downloads.references import remote_base
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.facts import RenderFailure
+from bot.model.rendering import RenderFailure
 from bot.model.review import Skip
 from bot.render import kustomize
 from bot.render.context import Context

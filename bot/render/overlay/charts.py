@@ -5,8 +5,7 @@ from typing import Any
 
 from bot.downloads.references import chart_in, is_remote
 from bot.git.tree import join
-from bot.model.facts import FileRole
-from bot.model.rendering import Layer
+from bot.model.rendering import FileRole, Layer
 from bot.render.context import Context
 from bot.render.helm.template import Target
 from bot.render.manifests.output import Output

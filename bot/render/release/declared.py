@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.model.facts import ValuePath
-from bot.model.rendering import Rendering, Templating
+from bot.model.rendering import Rendering, Templating, ValuePath
 from bot.model.review import Values
 from bot.placement.constraints import UNKNOWN, Placement
 from bot.placement.extraction import distinct, pod_specs, workload_at

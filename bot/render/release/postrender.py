@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bot.model.facts import RenderFailure
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.documents import documents, joined, read_output

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from bot.downloads.references import ChartRef, GitRef
 from bot.git import Tree
 from bot.git.tree import is_within, join
-from bot.model.facts import FileRole
-from bot.model.rendering import Layer, Rendering, Templating, merged
+from bot.model.rendering import FileRole, Layer, Rendering, Templating, merged
 from bot.model.review import Skip, Values
 from bot.placement.constraints import UNKNOWN
 from bot.render.context import Context

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from bot.git.tree import join
-from bot.model.facts import ValuePath
-from bot.model.rendering import Layer, merged
+from bot.model.rendering import Layer, ValuePath, merged
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.model.facts import Variant
-from bot.model.rendering import Rendering
+from bot.model.rendering import Rendering, Variant
 from bot.model.review import Location, Skip, Values
 from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines

@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from bot.git import Changed
 from bot.git.tree import is_within, join
-from bot.model.facts import FileRole, Patch, Variant
-from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.rendering import FileRole, Layer, Patch, Rendering, Templating, Variant
 from bot.model.review import Location, Values
 from bot.render.context import Context
 from bot.render.helm.chart import load_directory
@@ -69,7 +67,7 @@ class ChartFolder(Source):
         bases.sort(key=lambda each: not _LIKELY_BASE.search(each.name))
         if not (variant.expected or variant.name.startswith(DEFAULTS)):
             for base in bases[:_BASES_TRIED]:
-                yield replace(variant, files=tuple(dict.fromkeys(base.files + variant.files)))
+                yield variant._replace(files=tuple(dict.fromkeys(base.files + variant.files)))
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
         if patch:

@@ -3,11 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from bot.config import ChartConfig, VariantConfig
 from bot.git.tree import join
-from bot.model.facts import Variant
+from bot.model.rendering import Variant
 from bot.render.context import Context
 from bot.support.regex import regex
 
@@ -25,7 +24,7 @@ def variants_of(context: Context, directory: str) -> list[Variant]:
     for variant in _variants(context, directory, entry) if entry else ():
         taken = sum(name.partition(" #")[0] == variant.name for name in found)
         name = f"{variant.name} #{taken + 1}" if taken else variant.name
-        found[name] = replace(variant, name=name)
+        found[name] = variant._replace(name=name)
     variants = _on_top_of(under, found.values())
     if earlier and earlier != entry:
         beneath = tuple(
@@ -37,15 +36,15 @@ def variants_of(context: Context, directory: str) -> list[Variant]:
             is_covered = (new and new.inline.keys() > old.inline.keys()) or set(under) > set(beneath)
             if all(map(context.tree.exists, old.files)) and (is_covered or not new):
                 name = f"{old.name}, as base lists it" if is_covered else old.name
-                variants += _on_top_of(beneath if is_covered else under, [replace(old, name=name, expected=False)])
+                variants += _on_top_of(beneath if is_covered else under, [old._replace(name=name, expected=False)])
     if stays_home(context, directory):
-        return [each if each.bound else replace(each, bound=True, cluster=context.config.home) for each in variants]
+        return [each if each.bound else each._replace(bound=True, cluster=context.config.home) for each in variants]
     return variants
 
 
 def _on_top_of(under: tuple[str, ...], variants: Iterable[Variant]) -> list[Variant]:
     return [
-        replace(variant, files=(*under, *variant.files))
+        variant._replace(files=(*under, *variant.files))
         for variant in variants
         if variant.expected or len(variant.files) != 1 or variant.files[0] not in under
     ]

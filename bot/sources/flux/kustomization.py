@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.git import Changed, Tree
 from bot.git.tree import join
-from bot.model.facts import RenderFailure
+from bot.model.rendering import RenderFailure
 from bot.placement.constraints import UNKNOWN
 from bot.placement.parsing import labels
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, folders_above, kustomization_in, line_with, text_of

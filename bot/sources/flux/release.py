@@ -7,8 +7,7 @@ from typing import Any
 from bot.downloads.references import GitRef, chart_in
 from bot.downloads.usage import flux_chart
 from bot.git.tree import join
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer, merged
+from bot.model.rendering import FileRole, Layer, ValuePath, merged
 from bot.placement.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer

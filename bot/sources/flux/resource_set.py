@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bot.model.facts import RenderFailure, ValuePath, Variant
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import UNKNOWN
 from bot.render.manifests.lines import Lines

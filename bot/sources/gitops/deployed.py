@@ -8,8 +8,7 @@ from typing import NamedTuple, Protocol
 from bot.config import Config
 from bot.git import Changed
 from bot.git.tree import is_under
-from bot.model.facts import FileRole, Patch, RenderFailure, Variant
-from bot.model.rendering import Rendering, UnmatchedPatch
+from bot.model.rendering import FileRole, Patch, RenderFailure, Rendering, UnmatchedPatch, Variant
 from bot.model.review import Skip, Values
 from bot.render.context import Context
 from bot.render.manifests.lines import locate_target

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.git import Changed
-from bot.model.facts import FileRole, RenderFailure, Variant
-from bot.model.rendering import Rendering
+from bot.model.rendering import FileRole, RenderFailure, Rendering, Variant
 from bot.model.review import Location, Values
 from bot.placement.constraints import UNKNOWN
 from bot.render.manifests.lines import Lines

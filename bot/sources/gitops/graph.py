@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from bot.git import Changed
 from bot.git.tree import is_within
-from bot.model.facts import Patch
+from bot.model.rendering import Patch
 from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.charts.index import ChartIndex

@@ -6,8 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bot.git import Changed
-from bot.model.facts import FileRole, ValuePath, Variant
-from bot.model.rendering import Layer, Rendering, Templating
+from bot.model.rendering import FileRole, Layer, Rendering, Templating, ValuePath, Variant
 from bot.model.review import Location, Values
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.model.facts import RenderFailure
+from bot.model.rendering import RenderFailure
 from bot.model.review import Skip
 from bot.render.context import Context
 from bot.render.helm.chart import Chart, File

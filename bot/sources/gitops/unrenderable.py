@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from bot.git import Changed
-from bot.model.facts import RenderFailure, Variant
-from bot.model.rendering import Rendering
+from bot.model.rendering import RenderFailure, Rendering, Variant
 from bot.model.review import Location, Skip, Values
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest

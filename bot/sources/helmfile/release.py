@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from bot.downloads.references import chart_in, is_remote, oci_chart
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.facts import FileRole, ValuePath
-from bot.model.rendering import Layer, merged
+from bot.model.rendering import FileRole, Layer, ValuePath, merged
 from bot.model.review import Location
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Raw

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from bot.git import Changed, Tree
 from bot.git.tree import is_within, join
-from bot.model.facts import FileRole, Patch, RenderFailure, Variant
-from bot.model.rendering import Rendering, Templating
+from bot.model.rendering import FileRole, Patch, RenderFailure, Rendering, Templating, Variant
 from bot.model.review import Location, Skip, Values
 from bot.render.context import Context
 from bot.render.manifests.files import failure_of, line_with, text_of
