@@ -21,7 +21,7 @@ def run() -> int:
     # A review makes many small objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(500_000)
     # A thread that feeds Helm needs the interpreter for moments only, and would wait 5 ms for each by default.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.001)
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

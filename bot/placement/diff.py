@@ -64,7 +64,8 @@ def _comparable(workload: Workload) -> Placement:
             each.operator == "In" and each.matches(labels.get(each.key)) for each in term.selector
         ):
             # One label more or fewer than the controller's own selector has chooses other pods.
-            keys, owned = {each.key for each in term.selector}, {each.key for each in workload.pod_selector or ()}
+            keys = {each.key for each in term.selector}
+            owned = {each.key for each in workload.pod_selector or ()}
             return term._replace(
                 selector=tuple(Requirement(key, "Own") for key in ["", *sorted(owned - keys), *sorted(keys - owned)]),
             )
