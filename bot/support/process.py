@@ -28,6 +28,9 @@ _ENVIRONMENT = {
     # Short runs are faster when Go collects garbage only near the limit.
     "GOGC": "off",
     "GOMEMLIMIT": "256MiB",
+    # Helm embeds kubectl, which parses its help texts at each start, though Helm shows none. That is a third of a small
+    # render, and the French ones are the fewest. With this encoding, no other program takes it for a language.
+    "LANG": "fr_FR.none",
     # Threads and their malloc arenas reserve address space, which is capped.
     "GOMAXPROCS": "1",
     "MALLOC_ARENA_MAX": "1",
