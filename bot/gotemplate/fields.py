@@ -66,26 +66,22 @@ def marked_value(field: str, mark: str) -> Any:
     where a template prints it without quotes.
     """
     first, second = mark + "a", mark + "b"
+    if field in CLASSES:
+        return first
+    if field == "nodeSelector":
+        return {first: "probe", second: "true"}
+    if field == "tolerations":
+        pairs = ((first, "probe"), (second, "true"))
+        return [{"key": key, "operator": "Equal", "value": value, "effect": "NoSchedule"} for key, value in pairs]
     selector = {"matchLabels": {"app": "probe", "tier": "probe"}}
+    if field == "topologySpreadConstraints":
+        spread = {"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
+        return [{**spread, "topologyKey": first, "labelSelector": selector}, {**spread, "topologyKey": second}]
     node = _needs({"key": first, "operator": "Exists"})
     pod = {PREFERRED: [{"weight": 1, "podAffinityTerm": {"topologyKey": second, "labelSelector": selector}}]}
-    spread = {"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
-    return {
-        "nodeSelector": {first: "probe", second: "true"},
-        "tolerations": [
-            {"key": key, "operator": "Equal", "value": value, "effect": "NoSchedule"}
-            for key, value in ((first, "probe"), (second, "true"))
-        ],
-        "topologySpreadConstraints": [
-            {**spread, "topologyKey": first, "labelSelector": selector},
-            {**spread, "topologyKey": second},
-        ],
-        "affinity": {"nodeAffinity": node, "podAffinity": pod},
-        "nodeAffinity": node,
-        "podAffinity": pod,
-        "podAntiAffinity": pod,
-        **dict.fromkeys(CLASSES, first),
-    }[field]
+    return (
+        {"nodeAffinity": node, "podAffinity": pod} if field == "affinity" else node if field == "nodeAffinity" else pod
+    )
 
 
 def marked_text(field: str, mark: str) -> str:

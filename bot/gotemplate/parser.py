@@ -10,6 +10,7 @@ from bot.support.regex import regex
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
 _ACTION = regex(rf"\{{\{{-?\s*+(?:/\*.*?\*/\s*-?|((?:{_STRING}|[^\"`{{}}]++)*+))\}}\}}", re.DOTALL)
 _TOKEN = regex(rf"{_STRING}|\)(?:\.\w+)*|:=|[(|=,]|[^\s()|=,:\"`]+")
+_WORD = regex(r"[a-z]+\b")
 _OPENERS = ("if", "with", "range", "define", "block")
 
 
@@ -73,7 +74,7 @@ def parse(text: str) -> list[Node]:
 
 
 def _first_word(source: str) -> tuple[str, str]:
-    word = re.match(r"[a-z]+\b", source)
+    word = _WORD.match(source)
     return (word[0], source[word.end() :].strip()) if word else ("", source)
 
 

@@ -36,6 +36,7 @@ _MUTATING = ("set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"
 _SAME = ("deepCopy", "mustDeepCopy", "required")
 _KIND = regex(r"(?m)^(?:- |  )?kind: *[\"']?(\w*)")
 _NO_PODS = regex(r"Service|ConfigMap|Secret|Role|Definition$|Policy$|Ingress|(Route|Monitor|Rule|Budget|scaler)$")
+_NUMBER = regex(r"-?[0-9]{1,18}")
 _STRING = regex(r'"((?:[^"\\]|\\.)*)"')
 _OPEN_KEY = regex(r"""([\w./-]+):[ \t]*(?:["']?[^\s#]*|\s*)\Z""")
 _AROUND_PLACEMENT = regex(r"(?i)spec$|template|pod|values|selector$|affinit|toleration|spread|class")
@@ -181,7 +182,7 @@ class _Walker:
         elif word in _CONSTANTS:
             return Literal(_CONSTANTS[word])
         else:
-            return Literal(int(word)) if re.fullmatch(r"-?[0-9]{1,18}", word) else self.call(word, [], place, node)
+            return Literal(int(word)) if _NUMBER.fullmatch(word) else self.call(word, [], place, node)
         return self.members(symbol, fields)
 
     def members(self, symbol: Symbol, names: Sequence[str | int]) -> Symbol:

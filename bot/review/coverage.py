@@ -79,7 +79,7 @@ def _places_pods(tree: Tree, path: str) -> bool:
         return True
     if not path.endswith(MANIFESTS + _TEMPLATES) or path in tree.links:
         return False
-    text = re.sub(r"(?m)^\s*#.*", "", text_of(tree, path))
+    text = re.sub(r"\n[ \t]*#.*", "\n", "\n" + text_of(tree, path))
     # An operator's bundle holds its CustomResourceDefinitions and its Deployment.
     return any(_PLACES_PODS.search(each) and not _DESCRIBES_FIELDS.search(each) for each in text.split("\n---"))
 

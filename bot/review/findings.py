@@ -7,7 +7,7 @@ from bot.config import Config
 from bot.model.review import ClusterFit, ClusterSentence, Finding, Fix, Location, Status
 from bot.review.budget import PatchBudget
 from bot.review.compare import compare_source
-from bot.review.examine import Comparison
+from bot.review.examine import Comparison, Examined
 from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
 from bot.review.overrides import values_file
@@ -32,7 +32,7 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
     places = list(zip(reported, parallel.each(lambda each: located(*each), reported), strict=True))
     new = [(merged, location) for (merged, status), location in places if status is Status.NEW]
     asked = [each for each in new if budget.ids is None or _id(each[0], pair.source.identity) in budget.ids]
-    wanted = [(merged, location) for merged, location in asked if _may_have_patch(merged)]
+    wanted = [(merged, location) for merged, location in asked if _may_have_patch(merged, head)]
     granted = budget.claim(pair.lineage, [location for _, location in wanted])
     patches = _patches(comparison, [each for each in wanted if each[1] in granted], [merged for merged, _ in new])
     findings = []
@@ -55,8 +55,10 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
     return findings
 
 
-def _may_have_patch(merged: MergedFault) -> bool:
-    return bool(merged.lead.fault.mend or (merged.clusters and merged.rule.wording.strands))
+def _may_have_patch(merged: MergedFault, head: Examined) -> bool:
+    """Whether its rule asks for one, or an override in a cluster's values file may free a stranded workload."""
+    is_traced = any(each.evidence.origins for each in head.variants)
+    return bool(merged.lead.fault.mend or (merged.clusters and merged.rule.wording.strands and is_traced))
 
 
 def _patches(

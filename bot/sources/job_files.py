@@ -59,7 +59,7 @@ def job_name(path: str, text: str) -> str | None:
     """The job's name, if the text has a `job` block at its top level."""
     if _JSON_JOB.match(text) and "apiVersion" not in text:
         return path
-    found = _JOB.search(text)
+    found = _JOB.search(text) if "job " in text or "job\t" in text else None
     if not found or not (path.endswith(_USUAL) or _PARTS.search(text)):
         return None
     # Terraform and YAML files can hold a job in a string.

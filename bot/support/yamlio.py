@@ -8,12 +8,14 @@ import yaml
 
 from bot.support import aliases, limits
 from bot.support.errors import FileError
+from bot.support.regex import regex
 
 KeyPath = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
 _TEXT, _MERGE = _TAG + "str", _TAG + "merge"
 _TRUE = "y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON"
+_FAR_INDENTED = regex(rf"\n[-?: ]{{{limits.YAML_DEPTH // 4}}}")
 _SCALARS = (
     ("bool", rf"{_TRUE}|n|N|no|No|NO|false|False|FALSE|off|Off|OFF", "yYtToOnNfF"),
     ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),
@@ -177,7 +179,7 @@ def _check_depth(text: str, path: str) -> None:
     """Refuse a document that is nested too deeply. The C composer would recurse without a limit."""
     # Each level needs a bracket, or a column of its own.
     brackets = text.count("[") + text.count("{") - text.count("[]") - text.count("{}")
-    if brackets < limits.YAML_DEPTH // 2 and not re.search(rf"(?m)^[-?: ]{{{limits.YAML_DEPTH // 4}}}", text):
+    if brackets < limits.YAML_DEPTH // 2 and not _FAR_INDENTED.search("\n" + text):
         return
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):

@@ -5,7 +5,7 @@ Where its text stands in several places, each is given a mark of its own, and a 
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner, counterpart
@@ -92,7 +92,7 @@ def _in_reached_templates(runner: VariantRunner, workload: Workload, matches: li
     others = {
         each.file
         for each in templates
-        if each.name != workload.template and re.search(r"(?m)^kind:", each.text) and "define" not in each.text
+        if each.name != workload.template and "\nkind:" in f"\n{each.text}" and "define" not in each.text
     }
     is_known = any(each.name == workload.template and "kind:" in each.text for each in templates)
     return [each for each in matches if not (is_known and each.location.path in others)]
@@ -174,27 +174,31 @@ def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
     """Each place outside comments where the word stands alone, in the order in which files override each other."""
 
     def search() -> Iterator[TextMatch]:
-        name = word.rpartition("/")[2]
-        # A JSON patch writes the slash of a key as ~1.
-        pattern = re.compile(
-            rf"(?<![\w./-]){re.escape(word)}(?![\w./-])|(?<=/){re.escape(word.replace('/', '~1'))}(?=[\"']?\s*$)"
-            rf"|(?<=\}}\}})(/{re.escape(name)})(?![\w./-])",
-            re.MULTILINE,
-        )
         for path, role in runner.source.files(runner.variant).items():
-            if name in (content := _text(runner, path)):
-                bare = _without_comments(content)
-                for found in pattern.finditer(bare):
-                    is_key = bool(re.match(r"""["']? *:(\s|$)""", bare[found.end() : found.end() + 8]))
-                    yield TextMatch(
-                        Location(path, bare.count("\n", 0, found.start()) + 1),
-                        role,
-                        found.end(),
-                        is_key,
-                        bool(found[1] and "/" in word),
-                    )
+            if word.rpartition("/")[2] in _text(runner, path):
+                yield from runner.memo.get((path, role, word), partial(_matches_in, runner, path, role, word))
 
     return runner.once(("matches", word), lambda: list(search())) if word else []
+
+
+def _matches_in(runner: VariantRunner, path: str, role: FileRole, word: str) -> list[TextMatch]:
+    name, bare = word.rpartition("/")[2], _without_comments(_text(runner, path))
+    # A JSON patch writes the slash of a key as ~1.
+    pattern = re.compile(
+        rf"(?<![\w./-]){re.escape(word)}(?![\w./-])|(?<=/){re.escape(word.replace('/', '~1'))}(?=[\"']?\s*$)"
+        rf"|(?<=\}}\}})(/{re.escape(name)})(?![\w./-])",
+        re.MULTILINE,
+    )
+    return [
+        TextMatch(
+            Location(path, bare.count("\n", 0, found.start()) + 1),
+            role,
+            found.end(),
+            is_key=bool(re.match(r"""["']? *:(\s|$)""", bare[found.end() : found.end() + 8])),
+            is_part=bool(found[1] and "/" in word),
+        )
+        for found in pattern.finditer(bare)
+    ]
 
 
 @lru_cache(maxsize=64)

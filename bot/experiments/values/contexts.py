@@ -12,7 +12,9 @@ from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.symbols import ANY, Guard
 from bot.model.rendering import ValuePath
 from bot.support import values
+from bot.support.regex import regex
 
+_LINE_START = regex(r"\s*\n( *)(- )?")
 _MODES = 4
 _CONTEXTS = 200
 
@@ -73,9 +75,9 @@ def _continuations(runner: VariantRunner, use: Use, field: str) -> list[TextSpan
     key = re.search(rf"(?m)^( *){field}:\s*\Z", before[-1][-200:]) if before else None
     found = []
     started: list[tuple[Guard, ...]] = []
-    for span in own if key else ():
-        guards, start = span.place.guards, re.match(r"\s*\n( *)(- )?", span.text)
-        if key and start and span.first > use.line and not any(guards[: len(each)] == each for each in started):
+    for span in (each for each in own if each.first > use.line) if key else ():
+        guards, start = span.place.guards, _LINE_START.match(span.text)
+        if key and start and not any(guards[: len(each)] == each for each in started):
             if len(start[1]) > len(key[1]) or start[2]:
                 found.append(span)
             started.append(guards)

@@ -90,7 +90,7 @@ class Catalogue:
         """The probes of the values that the variant's files give, and of those that only its templates read."""
         found: dict[ValuePath, Probe] = {}
         for layer in judged_layers(runner):
-            for path, field, value, misspelt in _placement_values(layer.data, ()):
+            for path, field, value, misspelt in _given_in(runner, layer):
                 if layer.scope and "global" in path:
                     continue  # a subchart's globals are set in the top chart's
                 # A null in a values file asks for nothing to be set, and one above it removes the section.
@@ -111,6 +111,13 @@ class Catalogue:
     @property
     def _mark(self) -> str:
         return f"{MARK}{len(self._probes)}x"
+
+
+def _given_in(runner: VariantRunner, layer: Layer) -> list[tuple[ValuePath, str, Any, bool]]:
+    """The placement values of a layer. Those of the chart's defaults are the same for every variant."""
+    found = _placement_values(layer.data, ())
+    is_shared = layer.role is FileRole.DEFAULTS and layer.file
+    return runner.memo.get(("given", layer.file, layer.scope), partial(list, found)) if is_shared else list(found)
 
 
 def judged_layers(runner: VariantRunner) -> Iterator[Layer]:
