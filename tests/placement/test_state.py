@@ -27,7 +27,19 @@ def asking(resources, more="", **fields):
 
 @pytest.mark.parametrize(
     ("text", "thousandths"),
-    [("500m", 500), ("0.0001", 1), ("1e3", 10**6), ("1.5Gi", 1610612736000), ("1G", 10**12), ("1gb", None), ("", None)],
+    [
+        ("500m", 500),
+        ("0.0001", 1),
+        ("1e3", 10**6),
+        ("1.5Gi", 1610612736000),
+        ("1G", 10**12),
+        (".5Ki", 512000),
+        ("2.", 2000),
+        ("15e-4", 2),
+        ("1500u", 2),
+        ("1gb", None),
+        ("", None),
+    ],
 )
 def test_a_quantity_is_exact(text, thousandths):
     assert quantity(text) == thousandths

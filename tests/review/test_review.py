@@ -1,8 +1,11 @@
 import pytest
 
 from bot import api
+from bot.config import Config
 from bot.model.options import Options
 from bot.review import explain, try_values
+from bot.review.observing import needed_experiments
+from bot.rules import all_rules
 from demo import incident
 from tests.support.repos import START, Repo, rules_of
 
@@ -171,3 +174,7 @@ def test_a_branch_that_was_cut_before_a_cluster_was_listed_is_judged_against_it(
 def test_a_block_that_is_never_closed_is_told_at_the_files_last_line(repo):
     (finding,) = repo.propose({"charts/app/templates/open.yaml": "{{ if .Values.a }}\na: b\n"}).findings
     assert finding.location == ("charts/app/templates/open.yaml", 2)
+
+
+def test_with_no_rule_off_the_experiments_are_those_that_the_rules_need():
+    assert needed_experiments(Config()) == {rule.needs for rule in all_rules().values() if rule.needs}

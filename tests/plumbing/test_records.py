@@ -1,0 +1,26 @@
+import os
+import pickle
+
+import pytest
+
+from bot.model.review import Location
+from bot.placement.state import RuntimeClass
+from bot.support import records
+from tests.support.placing import workload
+
+
+def test_records_come_back_equal():
+    value = {("a", "b"): [workload("{nodeSelector: {disk: ssd}, tolerations: [{operator: Exists}]}"), RuntimeClass()]}
+    assert records.loads(records.dumps(value), "bot.placement") == value
+
+
+@pytest.mark.parametrize("foreign", [os.getcwd, workload, Location("a", 1)])
+def test_anything_else_reads_as_nothing(foreign):
+    assert records.loads(pickle.dumps([foreign]), "bot.placement") is None
+
+
+def test_the_version_follows_the_code(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.placement.__path__", [str(tmp_path)])
+    before = records.version("bot.placement")
+    (tmp_path / "workloads.py").write_text("")
+    assert records.version("bot.placement") != before

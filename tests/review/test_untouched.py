@@ -1,0 +1,91 @@
+"""The sources outside a review count towards a cluster's state, also when their summaries come from the cache."""
+
+import pytest
+
+from bot import api
+from bot.sources.gitops.folder import Folder
+from tests.support.gitops import HOME, deployment, flux, kustomization, manifest
+from tests.support.repos import START, Repo, rules_of
+
+NODES = """
+observed: true
+nodes:
+  - {name: a, labels: {kubernetes.io/hostname: a}}
+  - {name: b, labels: {kubernetes.io/hostname: b}}
+priorityClasses: []
+"""
+HOSTNAME = "kubernetes.io/hostname"
+CLASS = manifest("scheduling.k8s.io/v1", "PriorityClass", "high", value=0)
+
+
+def near(app):
+    term = {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": app}}}
+    return {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+
+
+def on(node, name="db", **pod):
+    return {f"apps/{name}/app/objects.yaml": deployment(name, nodeSelector={HOSTNAME: node}, **pod)}
+
+
+@pytest.fixture
+def home(tmp_path):
+    names = ("db", "web", "classes")
+    files = {
+        "clusters/homelab.yaml": NODES,
+        "flux/root.yaml": flux("root", "./apps"),
+        "apps/kustomization.yaml": kustomization(*(f"{name}/ks.yaml" for name in names)),
+        "apps/classes/app/objects.yaml": CLASS,
+        **on("a"),
+        **on("a", "web", affinity={"podAffinity": near("db")}),
+    }
+    for name in names:
+        files[f"apps/{name}/ks.yaml"] = flux(name, f"./apps/{name}/app", targetNamespace="apps")
+        files[f"apps/{name}/app/kustomization.yaml"] = kustomization("objects.yaml")
+    return Repo(tmp_path / "home", START | HOME | files)
+
+
+@pytest.fixture
+def built(monkeypatch):
+    """The folders that are built, or whose build is read from the cache."""
+    folders, build = set(), Folder._build
+    monkeypatch.setattr(Folder, "_build", lambda self: folders.add(self.folder) or build(self))
+    return folders
+
+
+def test_the_next_push_opens_no_untouched_folder(home, built, tmp_path):
+    first = home.propose(on("a", priorityClassName="hihg"), cache_dir=tmp_path / "cache")
+    assert "missing-reference" in rules_of(first)
+    assert "apps/classes/app" in built
+    built.clear()
+    assert rules_of(home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")) == []
+    assert built == {"apps", "apps/db/app"}
+
+
+def test_a_cached_workload_that_the_change_strands_is_reported(home, tmp_path):
+    cold, warm = (home.propose(on("b"), cache_dir=tmp_path / "cache") for _ in range(2))
+    assert [(each.rule, each.workload) for each in warm.findings] == [("unschedulable", "Deployment/web")]
+    assert warm.findings == cold.findings
+
+
+def test_one_pull_request_does_not_see_what_another_changes(home, tmp_path):
+    renamed = {"apps/classes/app/objects.yaml": CLASS.replace("high", "top")}
+    home.propose(renamed, cache_dir=tmp_path / "cache")
+    home.git("checkout", "-q", "-b", "other", "main")
+    home.commit(on("a", priorityClassName="top"))
+    review = api.review(home.path, "main", "other", api.Options(offline=True, cache_dir=tmp_path / "cache"))
+    assert "missing-reference" in rules_of(review)
+
+
+def test_a_source_that_did_not_render_is_tried_again(home, built, tmp_path):
+    home.commit({"apps/classes/app/kustomization.yaml": kustomization("objects.yaml", "https://git.invalid/base")})
+    home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")
+    built.clear()
+    home.propose(on("a", priorityClassName="system-node-critical"), cache_dir=tmp_path / "cache")
+    assert built == {"apps", "apps/db/app", "apps/classes/app"}
+
+
+def test_a_new_anti_affinity_reaches_a_workload_that_asks_nothing(home):
+    home.commit({"apps/web/app/objects.yaml": deployment("web")})
+    review = home.propose(on("a", affinity={"podAntiAffinity": near("web")}))
+    assert "Kustomization/flux-system/web" in review.sources
+    assert "Kustomization/flux-system/classes" not in review.sources
