@@ -24,14 +24,14 @@ def head_start(scope: Scope, pairs: Sequence[Pair]) -> Iterator[Started]:
     """Observe the touched sources in the background. Each step starts as soon as its own code is loaded."""
     early = [pair for pair in pairs if pair.touched] if len(pairs) <= _SMALL else []
     # The observation waits for these renders, and meets any error again.
-    process.launch(partial(_render_first, each) for pair in early for each in (pair.after, pair.before) if each)
+    process.launch([partial(_render_first, each) for pair in early for each in (pair.after, pair.before) if each])
     from bot.review.observing import observe_pair
 
-    started = {pair.lineage: Task(partial(observe_pair, pair, scope.sides, scope.revisions.policy)) for pair in early}
+    tasks = process.launch([partial(observe_pair, pair, scope.sides, scope.revisions.policy) for pair in early])
     try:
-        yield started
+        yield {pair.lineage: task for pair, task in zip(early, tasks, strict=True)}
     finally:
-        for task in started.values():
+        for task in tasks:
             task.wait()
 
 

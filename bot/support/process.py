@@ -9,17 +9,19 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from bot.support import limits
 from bot.support.errors import MachineFault
 from bot.support.parallel import CORES, Task
 from bot.support.regex import regex
 from bot.support.watchdog import Watchdog
+
+T = TypeVar("T")
 
 _ENVIRONMENT = {
     "PATH": os.defpath,
@@ -109,24 +111,24 @@ def run_confined(
     return Output(process.returncode, stdout, stderr)
 
 
-def launch(jobs: Iterable[Callable[[], object]]) -> None:
-    """Run the jobs in the background, and return once each has got as far as its program, or has ended.
+def launch(jobs: Sequence[Callable[[], T]]) -> list[Task[T]]:
+    """Run the jobs in the background, and return once each has got as far as a program, or has ended.
 
-    Staging takes many short system calls. Beside a busy thread, each would wait its turn for the interpreter.
+    Threads take turns at the interpreter, so whatever the caller did before that would delay the program.
     """
 
-    def run(job: Callable[[], object], launched: threading.Event) -> None:
+    def run(job: Callable[[], T], launched: threading.Event) -> T:
         _launched.set(launched)
         try:
-            job()
+            return job()
         finally:
             launched.set()
 
-    events = {job: threading.Event() for job in jobs}
-    for job, event in events.items():
-        Task(partial(run, job, event))
-    for event in events.values():
+    events = [threading.Event() for _ in jobs]
+    tasks = [Task(partial(run, job, event)) for job, event in zip(jobs, events, strict=True)]
+    for event in events:
         event.wait()
+    return tasks
 
 
 def stop_all() -> None:
