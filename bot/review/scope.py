@@ -16,14 +16,14 @@ class Scope:
         self.sides, _ = parallel.both(lambda: sides_of(revisions), lambda: scan_manifests(revisions.head))
         base, head = self.sides.base, self.sides.head
         everywhere = not base or self.sides.clusters_changed
-        self._before = discover(base.context, revisions.changed, everywhere) if base else []
+        self.base_sources = discover(base.context, revisions.changed, everywhere) if base else []
         self.head_sources = discover(head.context, revisions.changed, everywhere)
         self.unchanged: list[Source] = []  # those that the change reaches and leaves the same, once `pairs` has run
 
     @property
     def has_sources(self) -> bool:
-        return bool(self._before or self.head_sources)
+        return bool(self.base_sources or self.head_sources)
 
     def pairs(self, everything: bool = False) -> list[Pair]:
         everything = everything or self.sides.clusters_changed
-        return pairs_to_review(self._before, self.head_sources, self.revisions.changed, everything, self.unchanged)
+        return pairs_to_review(self.base_sources, self.head_sources, self.revisions.changed, everything, self.unchanged)

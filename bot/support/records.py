@@ -10,7 +10,7 @@ from typing import Any
 
 
 def version(package: str) -> str:
-    """A cache key that changes with the code of a package, and so with its records and how they are made."""
+    """A cache key that changes when the package is installed anew or edited, as its records may then."""
     files = (each for folder in sys.modules[package].__path__ for each in os.scandir(folder) if each.is_file())
     return repr(sorted((each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files))
 

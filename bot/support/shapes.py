@@ -18,9 +18,11 @@ def as_maps(value: Any) -> list[Mapping[str, Any]]:
 
 def as_text(value: Any) -> str:
     """A scalar as YAML would write it, or the empty string for a null, a list or a map."""
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, str | int | float) else ""
+    return str(value) if isinstance(value, int | float) else ""
 
 
 def as_texts(value: Any) -> list[str]:

@@ -3,8 +3,10 @@
 import pytest
 
 from bot import api
+from bot.model.rendering import RenderFailure
+from bot.render.manifests.output import Output
 from bot.sources.gitops.folder import Folder
-from tests.support.gitops import HOME, deployment, flux, kustomization, manifest
+from tests.support.gitops import HOME, config_map, deployment, flux, kustomization, manifest
 from tests.support.repos import START, Repo, rules_of
 
 NODES = """
@@ -89,3 +91,45 @@ def test_a_new_anti_affinity_reaches_a_workload_that_asks_nothing(home):
     review = home.propose(on("a", affinity={"podAntiAffinity": near("web")}))
     assert "Kustomization/flux-system/web" in review.sources
     assert "Kustomization/flux-system/classes" not in review.sources
+
+
+def test_a_pull_request_cannot_change_what_is_cached_for_another(home, tmp_path):
+    """Its second ConfigMap makes the reference of an untouched source ambiguous."""
+    variables = {"postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}}
+    home.commit(
+        {
+            "apps/classes/ks.yaml": flux("classes", "./apps/classes/app", **variables),
+            "apps/classes/app/objects.yaml": CLASS.replace("high", "${CLASS}"),
+            "apps/db/app/settings.yaml": config_map("settings", CLASS="high"),
+            "apps/db/app/kustomization.yaml": kustomization("objects.yaml", "settings.yaml"),
+            "apps/db/ks.yaml": flux("db", "./apps/db/app"),
+            "apps/web/ks.yaml": flux("web", "./apps/web/app"),
+        }
+    )
+    rival = deployment("web") + config_map("settings", CLASS="top")
+    home.propose({"apps/web/app/objects.yaml": rival}, cache_dir=tmp_path / "cache")
+    home.git("checkout", "-q", "main")
+    assert rules_of(home.propose(on("a", "web", priorityClassName="high"), cache_dir=tmp_path / "cache")) == []
+
+
+def test_a_failed_parent_on_a_cluster_without_an_inventory_is_tried_again(home, tmp_path, monkeypatch):
+    clusters = (
+        "clusters:\n  homelab: {home: true, nodes: clusters/homelab.yaml, paths: [apps]}\n  hub: {paths: [hub]}\n"
+    )
+    home.commit(
+        {
+            ".placement.yaml": clusters,
+            "apps/kustomization.yaml": kustomization("db/ks.yaml", "web/ks.yaml"),
+            "apps/classes/ks.yaml": None,
+            "hub/ks.yaml": flux("hub", "./hub/spokes"),
+            "hub/spokes/kustomization.yaml": kustomization("../../spoke.yaml"),
+            "spoke.yaml": flux("classes", "./apps/classes/app"),
+        }
+    )
+    build = Folder._build
+    with monkeypatch.context() as outage:
+        failed = Output(failure=RenderFailure("no connection"))
+        outage.setattr(Folder, "_build", lambda self: failed if self.folder == "hub/spokes" else build(self))
+        first = home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")
+    assert rules_of(first) == ["missing-reference"]
+    assert rules_of(home.propose({"README.md": "Again.\n"}, cache_dir=tmp_path / "cache")) == []
