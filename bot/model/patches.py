@@ -8,11 +8,10 @@ from bot.support.values import Path
 
 @dataclass(frozen=True)
 class MakeValue:
-    """Turn the constant on the causing line into a value with the same default."""
+    """Turn the constant on the causing line into a value with the same default. As an empty tuple it would be false."""
 
 
-@dataclass(frozen=True)
-class Rename:
+class Rename(NamedTuple):
     """Replace a word on the causing line."""
 
     old: str
@@ -20,30 +19,26 @@ class Rename:
     whole_file: bool = False  # other lines of the file may be changed too, if the one is not enough
 
 
-@dataclass(frozen=True)
-class SetNull:
+class SetNull(NamedTuple):
     """Set those keys of the map on the causing line to null; without any, the whole of an empty map."""
 
     keys: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reindent:
+class Reindent(NamedTuple):
     """Correct the indentation of the field that the causing line belongs to."""
 
     field: str
 
 
-@dataclass(frozen=True)
-class PrintValue:
+class PrintValue(NamedTuple):
     """Print a value that nothing reads as that field of its component's pods."""
 
     path: Path
     field: str
 
 
-@dataclass(frozen=True)
-class AddAffinity:
+class AddAffinity(NamedTuple):
     """Give the pod an `affinity` value in that section. That mends nothing, but lets an override be a safe one."""
 
     section: Path

@@ -33,7 +33,7 @@ class Drain(NamedTuple):
 
 def drain(cluster: Cluster, names: Collection[str]) -> Drain:
     """Evict the pods of these nodes. Each takes room from the next; those with the least choice go first."""
-    nodes = tuple(replace(node, drained=True) if node.name in names else node for node in cluster.nodes)
+    nodes = tuple(node._replace(drained=True) if node.name in names else node for node in cluster.nodes)
     pods, owners = cluster.state.pods, _owners(cluster)
     evicted = [
         (pod, _as_workload(pod, owners.get(at)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from bot.placement import KUBERNETES
@@ -12,6 +13,7 @@ from bot.placement.state import ClusterState
 
 T = TypeVar("T")
 
+_NONE: Mapping[str, Any] = MappingProxyType({})
 ANY_NAME = Requirement(NODE_NAME, "Exists", on_field=True)
 
 
@@ -36,20 +38,22 @@ NOT_READY = Taint("node.kubernetes.io/not-ready")
 UNREACHABLE = Taint("node.kubernetes.io/unreachable")
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     """One node, or any node of a pool."""
 
     name: str
-    labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    labels: Mapping[str, str] = _NONE
     taints: tuple[Taint, ...] = ()
     cordoned: bool = False
     unknown: Term = ()  # all that is known of a label or name that has no known value
     optional: tuple[str, ...] = ()  # patterns of the keys that it may or may not have
     is_pool: bool = False
     size: int | None = 1  # how many nodes it can stand for; None: any number
-    allocatable: Amounts = field(default_factory=dict, hash=False)  # empty: unknown
+    allocatable: Amounts = _NONE  # empty: unknown
     drained: bool = False  # taken to be out of service. Unlike a cordon, nothing tolerates that
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def value(self, key: str, on_field: bool = False) -> str | None:
         """The value of a label or field, where it is known."""
@@ -74,12 +78,11 @@ class Node:
         return requirement.operator != "DoesNotExist"
 
 
-@dataclass(frozen=True)
-class Pool:
+class Pool(NamedTuple):
     """Nodes as a file declares them. A single declared machine is a pool of one."""
 
     node: Node  # what its nodes look like, with all that the platform adds
-    labels: Mapping[str, str] = field(default_factory=dict, hash=False)  # as declared
+    labels: Mapping[str, str] = _NONE  # as declared
     taints: tuple[Taint, ...] = ()  # as declared
     members: Term = ()  # selects its nodes among the observed ones; empty when they cannot be told apart
     elastic: bool = False  # an autoscaler adds nodes to it

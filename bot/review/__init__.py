@@ -6,13 +6,16 @@ it turns out to need, since start-up is much of a small review.
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.git import Repository
-from bot.model.explanation import Explanation
 from bot.model.options import Options
 from bot.model.review import Finding, Review, Values
 from bot.review.revisions import Revisions
 from bot.support import aliases
+
+if TYPE_CHECKING:
+    from bot.model.explanation import Explanation
 
 Repo = Path | str | Repository
 
@@ -69,7 +72,7 @@ def try_values(
 @aliases.one_budget()
 def explain(
     repo: Repo, base: str | None, head: str | None, target: str, options: Options = _DEFAULTS
-) -> tuple[Explanation, ...]:
+) -> tuple["Explanation", ...]:
     """Each constraint of the workload with that name or finding id, where it comes from, and each node's verdict."""
     from bot.review.explaining import explain
 

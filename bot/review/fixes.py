@@ -61,12 +61,13 @@ def _unclaimed(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locat
     for merged, location in faults:
         fault, facts = merged.lead
         if fault.mend and facts:
-            if (location, fault.mend) not in by_line:
+            key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
+            if key not in by_line:
                 proposals = proposals_for(fault.mend, comparison.head.runner(facts), fault.workload, location)
                 free = (each for each in proposals if not any(entry[:2] in claims for entry in each.entries))
-                by_line[location, fault.mend] = usable = [each for each in free if applied(tree, [each])]
+                by_line[key] = usable = [each for each in free if applied(tree, [each])]
                 claims |= {entry[:2]: location for each in usable[:1] for entry in each.entries}
-            if usable := by_line[location, fault.mend]:
+            if usable := by_line[key]:
                 yield _Wish(merged, usable)
         elif (
             merged.rule.wording.strands and fault.workload and cluster_overrides(comparison.head, [fault.workload.key])

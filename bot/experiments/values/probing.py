@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
@@ -31,14 +30,14 @@ _CHART_ERROR = regex(
 )
 
 
-@dataclass
 class Results:
     """For each probe, where it arrived or how it failed when it was set alone."""
 
-    arrivals: dict[Probe, ProbeResult] = field(default_factory=dict)
-    failures: dict[Probe, ProbeFailure] = field(default_factory=dict)
-
-    _served: dict[str, set[str]] = field(default_factory=dict)
+    def __init__(
+        self, arrivals: dict[Probe, ProbeResult] | None = None, failures: dict[Probe, ProbeFailure] | None = None
+    ) -> None:
+        self.arrivals, self.failures = arrivals or {}, failures or {}
+        self._served: dict[str, set[str]] = {}
 
     def served(self, name: str) -> set[str]:
         """The workloads whose field of that name some value reaches. Ask only once all arrivals are in."""
