@@ -168,6 +168,11 @@ class Tree:
         targets = (data.decode(errors="replace") for data in self.read_many(paths))
         return dict.fromkeys(special, "/") | dict(zip(paths, targets, strict=True))
 
+    @cached_property
+    def shape(self) -> int:
+        """A key for this process that is equal for trees with the same paths and links, whatever their files hold."""
+        return hash((frozenset(self.files), frozenset(self.links.items())))
+
     def link_references(self) -> Iterator[tuple[str, str]]:
         for path, target in self.links.items():
             yield path, join(posixpath.dirname(path), target)

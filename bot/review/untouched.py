@@ -33,7 +33,8 @@ def other_summaries(scope: Scope, reviewed: Collection[Lineage]) -> Branch:
 
     def branch(source: Source, twin: Source | None, lineage: Lineage) -> Branch:
         is_reached = lineage in reviewed or source.is_affected(changed)
-        if twin and not is_reached and twin.variants() == source.variants():
+        # What was a root at base has no variants once the change has another source deploy it.
+        if twin and not is_reached and (lineage[1:] or twin.variants() == source.variants()):
             return base.branch(twin, lineage)
         below = branches(source.children(), twin.children() if twin else (), lineage)
         return below if lineage in reviewed else {lineage: _summaries(source, head), **below}

@@ -1,7 +1,7 @@
 """Every kind of source."""
 
 from collections.abc import Collection, Iterable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,7 @@ _MAKERS = {
     ("helm.cattle.io", "HelmChart"): "k3s",
     ("helm.cattle.io", "HelmChartConfig"): "k3s",
 }
+_imported = cache(import_module)
 
 
 def _discover_deployed(context: Context, scan: ManifestScan) -> Iterable[Source]:
@@ -41,7 +42,7 @@ def _discover_deployed(context: Context, scan: ManifestScan) -> Iterable[Source]
 
 
 def _make(module: str, position: "GraphPosition", manifest: "Manifest") -> "Iterable[Deployed]":
-    made: Iterable[Deployed] = import_module(f"bot.sources.{module}").make(position, manifest)
+    made: Iterable[Deployed] = _imported(f"bot.sources.{module}").make(position, manifest)
     return made
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bot.git import Tree
 from bot.render.context import Context
 from bot.render.overlay.plan import ExternalResource, Plan
 from bot.support import limits
@@ -27,7 +28,14 @@ class Layout:
     @staticmethod
     @memoized
     def of(context: Context, folder: str) -> "Layout":
-        return Layout(context, folder)
+        """The folder's own layout. Base and head share it where they have the same paths and kustomizations."""
+        first = context.cache.memo.get(("layout", folder, context.tree.shape), lambda: Layout(context, folder))
+        return first if first._holds_for(context.tree) else Layout(context, folder)
+
+    def _holds_for(self, tree: Tree) -> bool:
+        """Whether a tree of the same shape has the same content in each file that was opened to learn the layout."""
+        opened = (tree.resolve(file) or file for plan in self.plans.values() for file in plan.modifiers)
+        return all(tree.files.get(file) == self._context.tree.files.get(file) for file in opened)
 
     @property
     def external(self) -> list[ExternalResource]:
