@@ -57,25 +57,27 @@ def differences(before: Workload | None, after: Workload | None) -> Iterator[Dif
 
 def _comparable(workload: Workload) -> Placement:
     """The workload's placement, with selectors of its own pods rewritten so that renaming their labels is no change."""
-    placement, labels = workload.placement, workload.pod_labels
-
-    def own(term: _Selecting) -> _Selecting:
-        if term.selector and all(
-            each.operator == "In" and each.matches(labels.get(each.key)) for each in term.selector
-        ):
-            # One label more or fewer than the controller's own selector has chooses other pods.
-            keys = {each.key for each in term.selector}
-            owned = {each.key for each in workload.pod_selector or ()}
-            return term._replace(
-                selector=tuple(Requirement(key, "Own") for key in ["", *sorted(owned - keys), *sorted(keys - owned)]),
-            )
-        return term
-
+    placement = workload.placement
     return placement._replace(
-        pod_affinity=tuple(sorted(map(own, placement.pod_affinity), key=repr)),
-        pod_anti_affinity=tuple(sorted(map(own, placement.pod_anti_affinity), key=repr)),
-        spread=tuple(sorted(map(own, placement.spread), key=repr)),
+        pod_affinity=_with_own_selectors(placement.pod_affinity, workload),
+        pod_anti_affinity=_with_own_selectors(placement.pod_anti_affinity, workload),
+        spread=_with_own_selectors(placement.spread, workload),
     )
+
+
+def _with_own_selectors(terms: Sequence[_Selecting], workload: Workload) -> tuple[_Selecting, ...]:
+    rewritten = (term._replace(selector=_own_selector(term.selector, workload)) for term in terms)
+    return tuple(sorted(rewritten, key=repr))
+
+
+def _own_selector(selector: Term | None, workload: Workload) -> Term | None:
+    labels = workload.pod_labels
+    if not selector or not all(each.operator == "In" and each.matches(labels.get(each.key)) for each in selector):
+        return selector
+    # One label more or fewer than the controller's own selector has chooses other pods.
+    keys = {each.key for each in selector}
+    owned = {each.key for each in workload.pod_selector or ()}
+    return tuple(Requirement(key, "Own") for key in ["", *sorted(owned - keys), *sorted(keys - owned)])
 
 
 def _alternatives(placement: Placement) -> set[frozenset[Requirement]]:
