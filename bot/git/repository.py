@@ -13,7 +13,8 @@ from bot.support.errors import FileError, UserError
 from bot.support.regex import regex
 
 # Git can store a path such as `../x`, which a checkout would refuse.
-_UNSAFE = regex(r"(^|/)(\.\.?|\.git|)(/|$)")
+_UNSAFE_STEP = regex(r"/(?:\.\.?|\.git|)/")
+_LISTED = regex(r"(\d+ )\w+ ([^\t]+)\t([^\0]+)\0")  # a row of ls-tree: mode, type, id and path
 _BATCH = 200  # this many ids fit any pipe, so asking never blocks
 _KEPT_BYTES = 16 * limits.MIB
 
@@ -85,8 +86,7 @@ class Repository:
     @staticmethod
     def changed(before: Tree, after: Tree) -> Changed:
         """The paths that differ, and the links that lead to them."""
-        differing = [path for path, entry in after.files.items() if before.files.get(path) != entry]
-        changed = Changed([*differing, *(before.files.keys() - after.files.keys())])
+        changed = Changed(path for path, _ in before.files.items() ^ after.files.items())
         return changed.through([*before.link_references(), *after.link_references()])
 
     def close(self) -> None:
@@ -99,8 +99,11 @@ class Repository:
         self.close()
 
     def _listed(self, sha: str) -> dict[str, str]:
-        rows = (row.partition("\t") for row in self.git("ls-tree", "-rz", "--full-tree", sha).split("\0"))
-        return {path: entry[:7] + entry[7:].partition(" ")[2] for entry, _, path in rows if path and _is_safe(path)}
+        rows = _LISTED.findall(self.git("ls-tree", "-rz", "--full-tree", sha))
+        files = {path: mode + blob for mode, blob, path in rows}
+        if _is_safe("/".join(files)):  # one search instead of one for each path
+            return files
+        return {path: entry for path, entry in files.items() if _is_safe(path)}
 
     def _derived(self, known: str, sha: str) -> dict[str, str]:
         """A commit's files, from its difference to a listed commit. That is faster and shares memory."""
@@ -172,4 +175,4 @@ class Repository:
 
 
 def _is_safe(path: str) -> bool:
-    return not (("/." in path or "//" in path or path[0] in "./") and _UNSAFE.search(path))
+    return not _UNSAFE_STEP.search(f"/{path}/")

@@ -12,7 +12,7 @@ from bot.support.regex import regex
 
 FILE, LINK, SUBMODULE = "100644", "120000", "160000"
 _EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"  # the id of the empty blob
-_UNUSUAL_STEP = regex(r"(?:^|/)\.{0,2}(?:/|$)")
+_UNUSUAL_STEP = regex(r"/\.{0,2}/")
 _HOPS = 40
 
 
@@ -138,7 +138,7 @@ class Tree:
 
     def resolve(self, path: str) -> str | None:
         """The path with every link followed; None if it leaves the repository or loops."""
-        if not self.links and not _UNUSUAL_STEP.search(path):
+        if not self.links and not _UNUSUAL_STEP.search(f"/{path}/"):
             return path
         done: list[str] = []
         todo, hops = path.split("/")[::-1], 0

@@ -42,11 +42,14 @@ def pairs_to_review(
     """The sources that the change alters. Those that it reaches and leaves the same are added to `unchanged`."""
 
     def chosen(old: Sequence[Source], new: Sequence[Source], parents: Lineage) -> list[Pair]:
-        pairs = [_paired(first, second, parents, changed) for first, second in _matched(old, new)]
-        unchanged.extend(
-            each.after for each in pairs if each.after and not each.touched and each.after.is_affected(changed)
-        )
-        wanted = [pair for pair in pairs if pair.touched or everything]
+        wanted = []
+        for first, second in _matched(old, new):
+            touched = _is_reached(first, second, changed)
+            if touched and first and second and _have_same_inputs(first, second, changed):
+                unchanged.append(second)
+                touched = False
+            if (touched or everything) and (source := second or first):
+                wanted.append(Pair(first, second, (*parents, source.name), touched))
         return [found for some in parallel.each(with_children, wanted) for found in some]
 
     def with_children(pair: Pair) -> list[Pair]:
@@ -82,17 +85,19 @@ def _matched(before: Sequence[Source], after: Sequence[Source]) -> Iterator[tupl
     yield from ((source, None) for source in old.values())
 
 
-def _paired(before: Source | None, after: Source | None, parents: Lineage, changed: Changed) -> Pair:
-    name = after.name if after else before.name if before else ""
-    if not (before and after):
-        return Pair(before, after, (*parents, name), True)
-    reached = (
-        after.is_affected(changed)
+def _is_reached(before: Source | None, after: Source | None, changed: Changed) -> bool:
+    """Whether the change adds or removes the source, or can alter what it renders."""
+    return (
+        not (before and after)
+        or after.is_affected(changed)
         or before.is_affected(changed)
         or (NAME in changed and before.variants() != after.variants())
     )
-    same = reached and (inputs := after.fingerprint(changed)) is not None and inputs == before.fingerprint(changed)
-    return Pair(before, after, (*parents, name), reached and not same)
+
+
+def _have_same_inputs(before: Source, after: Source, changed: Changed) -> bool:
+    inputs = after.fingerprint(changed)
+    return inputs is not None and inputs == before.fingerprint(changed)
 
 
 def _rejoined(pairs: list[Pair]) -> list[Pair]:

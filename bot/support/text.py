@@ -14,7 +14,7 @@ def decode(data: bytes, path: str = "", errors: Literal["strict", "replace", "su
     and text that is written back with `surrogateescape`.
     """
     try:
-        return webencodings.decode(data, "utf-8", errors)[0]
+        return webencodings.decode(data, webencodings.UTF8, errors)[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(path, line, "not UTF-8 text; save it as UTF-8") from None

@@ -15,8 +15,9 @@ from bot.support.regex import regex
 from bot.support.shapes import as_maps
 from bot.support.text import decode
 
-_NAME = regex(r"""(?m)^name: *["']?([\w.-]+)""")
-_LIBRARY = regex(r"""(?m)^type: *["']?library""")
+# These search a text that starts with a line break, which is many times quicker than `^`.
+_NAME = regex(r"""\nname: *["']?([\w.-]+)""")
+_LIBRARY = regex(r"""\ntype: *["']?library""")
 
 
 class ChartIndex:
@@ -26,7 +27,7 @@ class ChartIndex:
         real = {path: found for path in paths if (found := tree.resolve(path)) in tree.files and found}
         self._contents = dict(zip(real, tree.read_many(list(real.values())), strict=True))
         self._metadata = {
-            path.rpartition("/")[0]: decode(data, errors="replace")
+            path.rpartition("/")[0]: "\n" + decode(data, errors="replace")
             for path, data in self._contents.items()
             if path.rpartition("/")[2] == "Chart.yaml"
         }
@@ -44,10 +45,13 @@ class ChartIndex:
         return bool(_LIBRARY.search(self._metadata[directory]))
 
     def is_subchart(self, directory: str) -> bool:
-        steps = directory.split("/")
-        return any(
-            step == "charts" and "/".join(steps[:index]) in self._metadata for index, step in enumerate(steps[:-1])
-        )
+        """Whether it lies in the `charts` folder of another chart."""
+        above = f"/{directory}"
+        while "/charts/" in above:
+            above = above.rpartition("/charts/")[0] + "/"
+            if above[1:-1] in self._metadata:
+                return True
+        return False
 
     def identity(self, directory: str) -> str:
         """The chart's name, which survives a move. Where two charts share one, the folder."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from bot.git import Changed
 from bot.git.tree import is_within, join
@@ -29,10 +30,10 @@ _BASES_TRIED = 3
 def discover(context: Context) -> Iterator[Source]:
     index = ChartIndex.of(context)
     configs = [context.config, *filter(None, [context.earlier])]
-    for directory in index.directories:
-        entries = [(config, entry) for config in configs if (entry := config.chart(directory))]
-        named = any(config.charts and entry.path == directory for config, entry in entries)
-        if entries and not index.is_library(directory) and (named or not index.is_subchart(directory)):
+    named = {entry.path for config in configs for entry in config.charts or ()}
+    listed = {directory for config in configs for directory in index.directories if config.chart(directory)}
+    for directory in sorted(listed):
+        if not index.is_library(directory) and (directory in named or not index.is_subchart(directory)):
             yield ChartFolder(context, directory)
 
 
@@ -40,7 +41,10 @@ class ChartFolder(Source):
     def __init__(self, context: Context, directory: str) -> None:
         self._context, self._directory = context, directory
         self.name = directory or "."
-        self.identity = ChartIndex.of(context).identity(directory)
+
+    @cached_property
+    def identity(self) -> str:  # type: ignore[override]
+        return ChartIndex.of(self._context).identity(self._directory)
 
     def is_affected(self, changed: Changed) -> bool:
         in_chart = ChartIndex.of(self._context).is_affected(self._directory, changed)

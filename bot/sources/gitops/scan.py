@@ -35,9 +35,9 @@ def scan_manifests(tree: Tree) -> ManifestScan:
     manifests = [
         path
         for path in tree.files
-        if path.endswith((".yaml", ".yml", "Kustomization"))
+        if path.partition("templates/")[0] not in charts  # most files, and quicker than the last test
+        and path.endswith((".yaml", ".yml", "Kustomization"))
         and not path.startswith((".github/", ".forgejo/", ".gitea/"))
-        and path.partition("templates/")[0] not in charts  # most files, and quicker than the last test
         and path.removesuffix("Chart.yaml").removesuffix("values.yaml") not in charts
         and path not in tree.links
         and not (charts and any(path[: part.start()] in charts for part in _CHART_PART.finditer(path)))
