@@ -38,6 +38,13 @@ def test_a_changed_component_reaches_the_overlays_that_use_it(overlay):
     assert (finding.source, finding.location.path) == ("deploy/live", "parts/pin/kustomization.yaml")
 
 
+def test_a_base_that_its_overlay_drops_is_reviewed_on_its_own(overlay):
+    other = {"deploy/other/kustomization.yaml": kustomization("web.yaml"), "deploy/other/web.yaml": deployment("web")}
+    overlay.commit(other | {TOP: kustomization("../base", "../other")})
+    review = overlay.propose({TOP: kustomization("../base"), "deploy/other/web.yaml": pinned("gpu")})
+    assert only(review).source == "deploy/other"
+
+
 def test_a_folder_named_after_a_cluster_is_bound_to_it(overlay):
     overlay.commit(TWO | {"deploy/staging/kustomization.yaml": kustomization("../base")})
     assert only(overlay.propose({"deploy/base/api.yaml": pinned("worker")})).clusters == ("staging",)
