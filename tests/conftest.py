@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from bot.support import tools
+from bot.support import process, tools
 from tests.support.repos import Repo
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
@@ -40,6 +40,20 @@ def each_helm(request, monkeypatch):
 @pytest.fixture
 def helm_3(monkeypatch):
     return _use_helm(monkeypatch, "helm3")
+
+
+@pytest.fixture
+def jail(monkeypatch):
+    """Chooses whether bubblewrap is used, whatever the machine has on its PATH."""
+
+    def choose(wanted):
+        if wanted:
+            monkeypatch.setenv("PATH", str(tools.install("bubblewrap", "0.11.1")), prepend=":")
+        monkeypatch.setenv("PLACEMENT_SANDBOX", "on" if wanted else "off")
+        process.bubblewrap.cache_clear()
+
+    yield choose
+    process.bubblewrap.cache_clear()
 
 
 @pytest.fixture

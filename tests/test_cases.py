@@ -24,6 +24,8 @@ ALSO_WITH_CACHES = """
     broken-at-head names-that-churn shared-library-changes inline-values-for-a-cluster nodes-relabelled
     base-shared-by-two-overlays flux-only-the-chart-changes flux-post-renderer argo-application old-kubernetes-only
 """.split()
+# Those whose files would read what lies outside the repository. A templated helmfile runs nowhere else.
+ALSO_IN_THE_SANDBOX = ["helmfile-reads-no-other-file", "link-out-of-the-repository"]
 
 
 def recordable(answer):
@@ -37,7 +39,8 @@ def recording(name):
 
 
 @pytest.mark.parametrize("name", cases.ALL)
-def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, tmp_path, request):
+def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, jail, tmp_path, request):
+    jail(False)  # A recording holds on every machine, and some kernels refuse the sandbox.
     repo = cases.build(cases.ALL[name], tmp_path)
     answer = cases.check(repo, "--no-cache")
     runs = len(helm_runs)
@@ -52,6 +55,13 @@ def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, tmp_path,
 
 @pytest.mark.parametrize("name", ALSO_ON_HELM_3)
 def test_case_gives_its_findings_on_helm_3(name, helm_3, tmp_path):
+    repo = cases.build(cases.ALL[name], tmp_path)
+    cases.assert_holds(cases.ALL[name]["expect"], cases.check(repo, "--no-cache"), repo)
+
+
+@pytest.mark.parametrize("name", ALSO_IN_THE_SANDBOX)
+def test_case_gives_its_findings_in_the_sandbox(name, jail, tmp_path):
+    jail(True)
     repo = cases.build(cases.ALL[name], tmp_path)
     cases.assert_holds(cases.ALL[name]["expect"], cases.check(repo, "--no-cache"), repo)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bot.report import as_json
-from bot.support import limits, process, tools
+from bot.support import limits, process
 from tests.support.repos import rules_of
 
 PRIVATE = {"charts/app/values.yaml": "nodeSelector:\n  example.com/pool: worker\n"}
@@ -30,19 +30,6 @@ def web():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}", asked
         server.shutdown()
-
-
-@pytest.fixture
-def jail(monkeypatch):
-    """Chooses whether bubblewrap is used."""
-
-    def choose(wanted):
-        monkeypatch.setenv("PATH", str(tools.install("bubblewrap", "0.11.1")), prepend=":")
-        monkeypatch.setenv("PLACEMENT_SANDBOX", "on" if wanted else "off")
-        process.bubblewrap.cache_clear()
-
-    yield choose
-    process.bubblewrap.cache_clear()
 
 
 def packaged(files):

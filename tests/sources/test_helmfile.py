@@ -11,7 +11,8 @@ VALUES = {"values.yaml.gotmpl": f"nodeSelector:\n  {POOL}: {{{{ .Values.pool }}}
 
 
 @pytest.fixture(autouse=True)
-def clusters(repo):
+def clusters_and_sandbox(repo, jail):
+    jail(True)
     repo.commit(TWO)
 
 
@@ -47,8 +48,8 @@ def test_a_templated_helmfile_is_run_in_the_sandbox_or_named(repo):
         assert "only in the sandbox" in reasons(review)
 
 
-def test_without_the_sandbox_a_templated_helmfile_is_not_run(repo, monkeypatch):
-    monkeypatch.setattr(process, "bubblewrap", tuple)
+def test_without_the_sandbox_a_templated_helmfile_is_not_run(repo, jail):
+    jail(False)
     review = repo.propose(VALUES | {"helmfile.yaml.gotmpl": ENVIRONMENTS % "gpu" + TEMPLATED})
     assert rules_of(review) == []
     assert "only in the sandbox" in reasons(review)
