@@ -7,6 +7,7 @@ import json
 
 import pytest
 
+from bot.support import process
 from tests.support import cases
 from tests.support.repos import CASES
 
@@ -26,6 +27,11 @@ ALSO_WITH_CACHES = """
 """.split()
 # Those whose files would read what lies outside the repository. A templated helmfile runs nowhere else.
 ALSO_IN_THE_SANDBOX = ["helmfile-reads-no-other-file", "link-out-of-the-repository"]
+HELMFILE_FINDS_NO_FILE = (
+    "helmfile cannot build it without network, shell or secrets: `in helmfile.yaml.gotmpl: error during "
+    'helmfile.yaml.gotmpl.part.0 parsing: template: stringTemplate:6:16: executing "stringTemplate" at '
+    '<readFile "note">: error calling readFile: open note: no such file or directory`'
+)
 
 
 def recordable(answer):
@@ -60,10 +66,19 @@ def test_case_gives_its_findings_on_helm_3(name, helm_3, tmp_path):
 
 
 @pytest.mark.parametrize("name", ALSO_IN_THE_SANDBOX)
-def test_case_gives_its_findings_in_the_sandbox(name, jail, tmp_path):
+def test_case_gives_its_findings_in_the_sandbox(name, helm_runs, jail, tmp_path):
+    """The answer is the recorded one, except that helmfile is run and says why it fails."""
     jail(True)
     repo = cases.build(cases.ALL[name], tmp_path)
-    cases.assert_holds(cases.ALL[name]["expect"], cases.check(repo, "--no-cache"), repo)
+    answer = cases.check(repo, "--no-cache")
+    recorded = json.loads(recording(name).read_text())
+    for skipped in recorded["skipped"]:
+        if process.bubblewrap() and "only in the sandbox" in skipped["reason"]:
+            skipped["reason"] = HELMFILE_FINDS_NO_FILE
+
+    assert len(helm_runs) <= recorded.pop("helm_runs")
+    cases.assert_holds(cases.ALL[name]["expect"], answer, repo)
+    assert recordable(answer) == recorded
 
 
 @pytest.mark.parametrize("name", ALSO_WITH_CACHES)
