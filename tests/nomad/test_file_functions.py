@@ -5,7 +5,6 @@ import json
 import pytest
 
 from bot.render.nomad import functions
-from bot.support import process
 from tests.support.cases import run_cli
 from tests.support.jobs import FILE, homelab, job
 
@@ -13,8 +12,8 @@ SECRET = "outside-marker"
 
 
 @pytest.fixture(autouse=True)
-def without_bubblewrap(monkeypatch):
-    monkeypatch.setattr(process, "bubblewrap", tuple)
+def without_bubblewrap(jail):
+    jail(False)
 
 
 @pytest.fixture
