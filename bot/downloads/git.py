@@ -1,12 +1,13 @@
 """The files of another git repository at one revision."""
 
+import contextlib
 import io
 import os
 import re
-import signal
 import subprocess
 import tarfile
 import tempfile
+from pathlib import Path
 
 from bot.downloads.hosts import host_of
 from bot.downloads.http import Client
@@ -14,7 +15,8 @@ from bot.downloads.references import GitRef
 from bot.git import Repository
 from bot.git.tree import is_within
 from bot.support import limits
-from bot.support.errors import DownloadFailed, UserError
+from bot.support.errors import DownloadFailed, MachineFault, UserError
+from bot.support.watchdog import watched
 from bot.support.words import code
 
 _MANIFESTS = (".yaml", ".yml", ".json", ".env", "/Kustomization")
@@ -44,6 +46,8 @@ def download(client: Client, ref: GitRef) -> bytes:
                     if packed.tell() > limits.CHART_BYTES:
                         raise DownloadFailed(f"it is over the limit of {limits.CHART_BYTES // limits.MIB} MiB")
             return packed.getvalue()
+        except MachineFault:
+            raise
         except UserError:
             raise DownloadFailed(f"what {code(host_of(ref.url))} sent for {code(ref)} cannot be read") from None
         finally:
@@ -72,16 +76,13 @@ def _fetch(client: Client, ref: GitRef, directory: str) -> None:
     }
     for number, (key, value) in enumerate(settings.items()):
         environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    capped = ["/bin/sh", "-c", f'ulimit -f {limits.DOWNLOAD_BYTES // 512}; exec "$@"', "sh"]
+    caps = [f"-f {limits.DOWNLOAD_BYTES // 512}"]
     url = ref.url if "/_git/" in ref.url else ref.url.rstrip("/").removesuffix(".git") + ".git"  # or GitLab redirects
-    command = [*capped, "git", "fetch", "-q", "--depth=1", "--no-tags", "--", url, ref.revision or "HEAD"]
-    nothing = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=directory, env=environment, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
-    ) as process:
-        try:
-            process.wait(limits.DOWNLOAD_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+    command = ["git", "fetch", "-q", "--depth=1", "--no-tags", "--", url, ref.revision or "HEAD"]
+    with (
+        contextlib.suppress(subprocess.TimeoutExpired),
+        watched(command, Path(directory), environment, ulimits=caps, output=subprocess.DEVNULL) as process,
+    ):
+        process.wait(limits.DOWNLOAD_SECONDS)
     if process.returncode:
         raise DownloadFailed(f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}")

@@ -1,12 +1,12 @@
 """Run a renderer on untrusted input: no inherited environment, with caps on time, memory and output."""
 
 import os
+import select
 import selectors
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -19,7 +19,7 @@ from bot.support import limits
 from bot.support.errors import MachineFault
 from bot.support.parallel import CORES, Task
 from bot.support.regex import regex
-from bot.support.watchdog import Watchdog
+from bot.support.watchdog import watched
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ _ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
 }
 # A data limit alone lets one huge allocation through, so the address space is capped too. macOS enforces neither.
-_CAPS = f"ulimit -d {limits.RENDER_DATA_BYTES // 1024}; ulimit -v {limits.RENDER_ADDRESS_BYTES // 1024}; "
+_CAPS = (f"-d {limits.RENDER_DATA_BYTES // 1024}", f"-v {limits.RENDER_ADDRESS_BYTES // 1024}")
 _FINDING_JAIL = threading.Lock()  # else the first two renders would each try it
 _SLOTS = threading.Semaphore(CORES)
 _LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")  # a Go program may name one, and no library
@@ -46,7 +46,6 @@ _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
 _KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGBUS, signal.SIGXFSZ)
 # Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
 _NOT_THE_INPUT = regex(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
-_watchdog = Watchdog()
 _launched: ContextVar[threading.Event | None] = ContextVar("launched", default=None)
 
 
@@ -78,29 +77,12 @@ def run_confined(
     jail = _jail(program, directory, variables or {}, alone_with)
     link = ["--symlink", str(program), "/proc/self/exe"] if jail and finds_itself else []
     command = [*jail, *link, str(program), *arguments]
-    if sys.platform == "linux":
-        command = ["/bin/sh", "-c", _CAPS + 'exec "$@"', "sh", *command]
+    caps = _CAPS if sys.platform == "linux" else ()
     if launched := _launched.get():
         launched.set()
-    with _SLOTS, tempfile.TemporaryFile() as source:
-        source.write(stdin)
-        source.seek(0)
-        with subprocess.Popen(
-            command,
-            cwd=directory,
-            env=_ENVIRONMENT,
-            stdin=source,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        ) as process:
-            assert process.stdout and process.stderr
-            try:
-                with _watchdog.watching(process.pid):
-                    stdout, stderr = _drain(process.stdout, process.stderr)
-            except BaseException:
-                os.killpg(process.pid, signal.SIGKILL)
-                raise
+    with _SLOTS, watched(command, directory, _ENVIRONMENT, ulimits=caps, output=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout and process.stderr
+        stdout, stderr = _exchange(stdin, process.stdin, process.stdout, process.stderr)
     if process.returncode and ("runtime: " in stderr or "fatal error: " in stderr) and "memory" in stderr[:2000]:
         raise LimitExceeded(f"it needs more than the limit of {limits.RENDER_DATA_BYTES // limits.MIB} MiB of memory")
     # A shell or bubblewrap in between reports a signal as 128 and its number.
@@ -131,15 +113,13 @@ def launch(jobs: Sequence[Callable[[], T]]) -> list[Task[T]]:
     return tasks
 
 
-def stop_all() -> None:
-    """Kill the running renderers and refuse new ones, so that the threads which wait for them end."""
-    _watchdog.fire()
-
-
-def _drain(*pipes: IO[bytes]) -> list[str]:
+def _exchange(stdin: bytes, inlet: IO[bytes], *outlets: IO[bytes]) -> list[str]:
+    """Feed the program, and read all that it prints. `Popen.communicate` has no cap on that."""
     deadline = time.monotonic() + limits.RENDER_SECONDS
-    received = {pipe.fileno(): bytearray() for pipe in pipes}
+    unsent = memoryview(stdin)
+    received = {pipe.fileno(): bytearray() for pipe in outlets}
     with selectors.DefaultSelector() as selector:
+        selector.register(inlet, selectors.EVENT_WRITE)
         for descriptor in received:
             selector.register(descriptor, selectors.EVENT_READ)
         while selector.get_map():
@@ -147,13 +127,25 @@ def _drain(*pipes: IO[bytes]) -> list[str]:
             if left <= 0:
                 raise LimitExceeded(f"it takes longer than the limit of {limits.RENDER_SECONDS} seconds")
             for key, _ in selector.select(left):
-                if chunk := os.read(key.fd, 1 << 16):
+                if key.fileobj is inlet:
+                    if not (unsent := _feed(key.fd, unsent)):
+                        selector.unregister(inlet)
+                        inlet.close()
+                elif chunk := os.read(key.fd, 1 << 16):
                     received[key.fd] += chunk
                 else:
                     selector.unregister(key.fd)
             if sum(map(len, received.values())) > limits.RENDER_OUTPUT_BYTES:
                 raise LimitExceeded(f"it prints more than the limit of {limits.RENDER_OUTPUT_BYTES // limits.MIB} MiB")
     return [data.decode(errors="replace") for data in received.values()]
+
+
+def _feed(pipe: int, unsent: memoryview) -> memoryview:
+    """Write as much as cannot block, and return the rest. Nothing is left for a program that has stopped reading."""
+    try:
+        return unsent[os.write(pipe, unsent[: select.PIPE_BUF]) :]
+    except BrokenPipeError:
+        return unsent[:0]
 
 
 def _jail(program: Path, directory: Path, variables: Mapping[str, str], alone_with: Sequence[Path] | None) -> list[str]:

@@ -1,14 +1,19 @@
-"""Make sure that no renderer outlives the bot, however the bot ends."""
+"""Make sure that no renderer or download outlives the bot, however the bot ends."""
 
 import contextlib
+import os
+import signal
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from bot.support.errors import MachineFault
 
 # Each line lists the process groups that are running. The input ends when the bot does, even by SIGKILL.
 _SCRIPT = 'while read -r line; do groups=$line; done; for each in $groups; do kill -9 "-$each"; done'
+# The bot may end before it has told the watchdog of a new process. So the program starts only on a line of input.
+_WHEN_WATCHED = 'read -r line && exec "$@"'
 
 
 class Watchdog:
@@ -51,3 +56,42 @@ class Watchdog:
                 )
             assert self._shell.stdin
             self._shell.stdin.write(f"{' '.join(map(str, self._groups))}\n".encode())
+
+
+_watchdog = Watchdog()
+
+
+@contextlib.contextmanager
+def watched(
+    command: Sequence[str], directory: Path, environment: Mapping[str, str], *, ulimits: Sequence[str], output: int
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A program in a session of its own. It is killed with its children if the block raises or the bot ends.
+
+    Each of `ulimits` is the arguments of one `ulimit`. Its input is an unbuffered pipe.
+    """
+    script = "".join(f"ulimit {each}; " for each in ulimits) + _WHEN_WATCHED
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script, "sh", *command],
+        bufsize=0,
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    ) as process:
+        assert process.stdin
+        try:
+            with _watchdog.watching(process.pid):
+                with contextlib.suppress(BrokenPipeError):  # it was killed, which its exit status will tell
+                    process.stdin.write(b"\n")
+                yield process
+        except BaseException:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+def stop_all() -> None:
+    """Kill the watched programs and refuse new ones, so that the threads which wait for them end."""
+    _watchdog.fire()
