@@ -6,8 +6,10 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
 
 from bot.cli import main
+from bot.support.watchdog import stop_all
 
 
 class _Stopped(KeyboardInterrupt):
@@ -23,23 +25,41 @@ def run() -> int:
     # A thread that feeds Helm needs the interpreter for moments only, and would wait 5 ms for each by default.
     sys.setswitchinterval(0.001)
     received: list[int] = []
-
-    def interrupt(number: int, _: object) -> None:
-        from bot.support.process import stop_all
-
-        received.append(number)
-        stop_all()
-        raise _Stopped  # so that scratch folders are removed
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
-    code = main()
+    with contextlib.suppress(_Stopped), _stopping_on_signals(received):
+        code = main()
     # Taking the interpreter apart object by object would only cost time.
     atexit._run_exitfuncs()
     with contextlib.suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(128 + received[0] if received else code)
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(received: list[int]) -> Iterator[None]:
+    """In the block, a signal is noted, kills the renderers and raises `_Stopped`. Later ones are ignored."""
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        stop_all()
+        raise _Stopped  # so that scratch folders are removed
+
+    def on_swallowed(swallowed: "sys.UnraisableHookArgs") -> None:
+        # No exception can leave a finalizer, and each import runs one. So the interruption comes again a moment later.
+        if swallowed.exc_type is _Stopped:
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        else:
+            sys.__unraisablehook__(swallowed)
+
+    sys.unraisablehook = on_swallowed
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+    try:
+        for number in numbers:
+            signal.signal(number, interrupt)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
 
 
 if __name__ == "__main__":

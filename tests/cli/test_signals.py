@@ -9,6 +9,7 @@ import pytest
 
 from demo.incident import BASE, CONSTANT
 from tests.support.loopback import eventually
+from tests.support.processes import is_running, run_python
 from tests.support.repos import Repo
 
 
@@ -22,10 +23,6 @@ def check(tmp_path, gate):
         gate.wait()
         yield process
         process.kill()
-
-
-def is_running(pid):
-    return subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout[:1] not in "Z"
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
@@ -42,3 +39,27 @@ def test_a_killed_helm_is_no_finding(check, gate, number):
     gate.kill_with(number)
     assert check.wait(30) == 2
     assert check.stderr.read() == f"placement-bot: helm was killed by {number.name}\n"
+
+
+@pytest.mark.parametrize("moment", ["stop()", "Finalized()"], ids=["while a command loads", "in a finalizer"])
+def test_a_signal_stops_the_bot_quietly_at_any_moment(moment):
+    ended = run_python(f"""
+        import signal, sys, time
+        import bot.__main__, bot.cli
+
+        def stop(*_):
+            signal.raise_signal(signal.SIGTERM)
+
+        class Finalized:
+            __del__ = stop
+
+        def load(name):
+            {moment}
+            time.sleep(20)
+            print("went on")
+
+        bot.cli.import_module = load
+        sys.argv[1:] = ["check"]
+        bot.__main__.run()
+    """)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (143, "", "")
