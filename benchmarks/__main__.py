@@ -64,7 +64,8 @@ def untouched(folder, _):
 def many(folder, _):
     files = created_chart(folder)
     few, lots = (PullRequest(folder / str(count), files, count - 1) for count in (50, 500))
-    first, second = medians(lambda: few.check().seconds, lambda: lots.check().seconds)
+    # With fewer rounds, the noise is larger than the difference.
+    first, second = medians(lambda: few.check().seconds, lambda: lots.check().seconds, rounds=60)
     yield "one chart changed among 500, against among 50: time", second / first, 1.2, "times"
     first, second = medians(lambda: _own_peak(few.repo), lambda: _own_peak(lots.repo))
     yield "the same: memory, Helm aside", second / first, 1.2, "times"
