@@ -47,8 +47,8 @@ def jail(monkeypatch):
     """Chooses whether bubblewrap is used, whatever the machine has on its PATH."""
 
     def choose(wanted):
-        if wanted:
-            monkeypatch.setenv("PATH", str(tools.install("bubblewrap", "0.11.1")), prepend=":")
+        # On the PATH either way, so that only the setting can turn it off.
+        monkeypatch.setenv("PATH", str(tools.install("bubblewrap", "0.11.1")), prepend=":")
         monkeypatch.setenv("PLACEMENT_SANDBOX", "on" if wanted else "off")
         process.bubblewrap.cache_clear()
 

@@ -39,8 +39,8 @@ def test_unread_input_does_not_hold_up_the_time_limit(tmp_path, monkeypatch):
         process.run_confined(Path("/bin/sleep"), ["60"], tmp_path, MORE_THAN_A_PIPE_HOLDS.encode())
 
 
-def test_a_program_never_starts_if_the_bot_dies_before_the_watchdog_knows_of_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PLACEMENT_SANDBOX", "off")
+def test_a_program_never_starts_if_the_bot_dies_before_the_watchdog_knows_of_it(tmp_path, jail):
+    jail(False)
     script = """
         import pathlib, signal, sys
         from bot.support import process, watchdog
