@@ -166,6 +166,7 @@ class Skip(NamedTuple):
     source: str
     reason: str
     unchecked: bool = True  # False: nothing that the change touches went unreviewed because of it
+    host_down: bool = False  # a host did not answer, so a later try may check it
 
 
 class Review(NamedTuple):
@@ -181,6 +182,7 @@ class Review(NamedTuple):
     fail_on: Severity | None = Severity.ERROR
     fail_unchecked: bool = False
     undeployed: tuple[str, ...] = ()  # files that hold workloads and are known not to be deployed; `skipped` says why
+    inputs: tuple[str, ...] = ()  # files, folders and globs. A change to one on the base branch may alter this review
 
     def with_status(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status is status]

@@ -172,7 +172,8 @@ def _gravest_first(finding: Finding) -> tuple[Any, ...]:
 
 def distinct_skips(skips: Iterable[Skip]) -> tuple[Skip, ...]:
     """Each skip once. It counts as unchecked if it does so in any variant."""
-    found: dict[tuple[str, str], bool] = {}
-    for source, reason, unchecked in skips:
-        found[source, reason] = unchecked or found.get((source, reason), False)
-    return tuple(Skip(*key, unchecked) for key, unchecked in found.items())
+    found: dict[tuple[str, str], Skip] = {}
+    for skip in skips:
+        if skip.unchecked or (skip.source, skip.reason) not in found:
+            found[skip.source, skip.reason] = skip
+    return tuple(found.values())
