@@ -13,10 +13,10 @@ FIELDS = {
     "ClusterFit": "cluster before after stranded why",
     "Acknowledgement": "user reason",
     "Change": "source workload field before after effect variants fits",
-    "Skip": "source reason unchecked",
 }
 # These may gain fields at the end, with defaults.
 FIRST_FIELDS = {
+    "Skip": "source reason unchecked",
     "Fix": "values patch hunks contents advice summary",
     "Finding": "id rule severity status source workload message subject clusters location fix fits cause acknowledged",
     "Review": "base head findings changes skipped notices sources fail_on fail_unchecked",

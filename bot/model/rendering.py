@@ -68,6 +68,7 @@ class Rendering(NamedTuple):
     skipped: tuple[Skip, ...] = ()  # what is missing from it
     partial: bool = False  # it stands in for output that could not be had, so it is no evidence that a fault is gone
     unmatched_patches: tuple[UnmatchedPatch, ...] = ()
+    assumed: frozenset[str] = frozenset()  # defaults in it of variables that an optional Secret or ConfigMap may set
     is_borrowed: bool = False  # it was made with other values that give the same pods, so the rest may differ
 
 

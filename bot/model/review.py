@@ -140,6 +140,7 @@ class Finding(NamedTuple):
     sentences: tuple[ClusterSentence, ...] = ()
     remedy: str = ""  # the rule's general advice
     wording: Wording = Wording()
+    fingerprint: str = ""  # tells it from every other finding, also from one that had the same id in an earlier push
 
     @property
     def counts(self) -> bool:

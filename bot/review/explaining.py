@@ -15,6 +15,7 @@ from bot.review.budget import PatchBudget
 from bot.review.cluster_state import with_cluster_state
 from bot.review.examine import Comparison
 from bot.review.findings import findings_of
+from bot.review.ids import with_final_ids
 from bot.review.revisions import Revisions
 from bot.review.run import examine_each
 from bot.review.scope import Scope
@@ -35,6 +36,9 @@ def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
 
 def _explained(target: str, comparison: Comparison) -> list[Explanation]:
     findings = findings_of(comparison, PatchBudget((), ids=()))
+    named = [each.fingerprint for each in findings if each.id == target]  # by a long id
+    findings = with_final_ids(findings, comparison.policy, is_audit=False)
+    findings = [each._replace(id=target) if each.fingerprint in named else each for each in findings]
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
     groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}

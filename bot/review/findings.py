@@ -1,6 +1,5 @@
 """Build each finding, once, from a merged fault."""
 
-from fnmatch import fnmatchcase
 from functools import partial
 
 from bot.config import Config
@@ -8,33 +7,35 @@ from bot.model.review import ClusterFit, ClusterSentence, Finding, Fix, Location
 from bot.review.budget import PatchBudget
 from bot.review.compare import compare_source
 from bot.review.examine import Comparison, Examined
+from bot.review.ids import both_ids, fingerprint, is_ignored_by
 from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
 from bot.review.overrides import values_file
 from bot.review.run_rules import FaultKey, MergedFault
 from bot.schedulers import scheduler_named
 from bot.support import parallel
-from bot.support.cache import digest
 
 
 def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
     """The findings of one source, with as many patches as the review's budget has left."""
     pair, _, policy, base, head = comparison
 
-    def identity(status: Status) -> str:
-        return (pair.before if status is Status.RESOLVED and pair.before else pair.source).identity
+    def fingerprint_of(merged: MergedFault, status: Status = Status.NEW) -> str:
+        first = pair.before or pair.source
+        return fingerprint((first if status is Status.RESOLVED else pair.source).identity, first.name, merged.key)
 
     def located(merged: MergedFault, status: Status) -> Location:
         return location_of(merged, base if status is Status.RESOLVED else head, comparison)
 
     compared = compare_source(base.faults, head.faults, head.variants, partial(is_same_line, comparison))
-    reported = [each for each in compared if is_reported(each[0], pair.source.name, identity(each[1]), policy)]
+    reported = [each for each in compared if is_reported(each[0], pair.source.name, policy)]
     places = list(zip(reported, parallel.each(lambda each: located(*each), reported), strict=True))
     new = [(merged, location) for (merged, status), location in places if status is Status.NEW]
-    asked = [each for each in new if budget.ids is None or _id(each[0], pair.source.identity) in budget.ids]
+    asked = [each for each in new if _is_asked_for(each[0], fingerprint_of(each[0]), comparison, budget)]
     wanted = [(merged, location) for merged, location in asked if _may_have_patch(merged, head)]
     granted = budget.claim(pair.lineage, [location for _, location in wanted])
-    patches = _patches(comparison, [each for each in wanted if each[1] in granted], [merged for merged, _ in new])
+    ids = [(merged, both_ids(fingerprint_of(merged))[1]) for merged, _ in new]
+    patches = _patches(comparison, [each for each in wanted if each[1] in granted], ids)
     findings = []
     for (merged, status), location in places:
         fault, facts = merged.lead
@@ -51,8 +52,15 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
                 caution=fault.caution,
             )
         name, offer = pair.source.name, None if fix == Fix() else fix
-        findings.append(finding_of(merged, status, name, identity(status), policy, location, fits, offer))
+        findings.append(finding_of(merged, status, name, fingerprint_of(merged, status), policy, location, fits, offer))
     return findings
+
+
+def _is_asked_for(merged: MergedFault, fingerprint: str, comparison: Comparison, budget: PatchBudget) -> bool:
+    """False for a finding that is ignored by its id, or that `fix` was not given."""
+    ids, source = both_ids(fingerprint), comparison.pair.source.name
+    is_ignored = is_ignored_by(comparison.policy, merged.rule.name, source, str(merged.lead.fault.workload or ""), ids)
+    return not is_ignored and (budget.ids is None or any(each in budget.ids for each in ids))
 
 
 def _may_have_patch(merged: MergedFault, head: Examined) -> bool:
@@ -62,7 +70,7 @@ def _may_have_patch(merged: MergedFault, head: Examined) -> bool:
 
 
 def _patches(
-    comparison: Comparison, wanted: list[tuple[MergedFault, Location]], new: list[MergedFault]
+    comparison: Comparison, wanted: list[tuple[MergedFault, Location]], new: list[tuple[MergedFault, str]]
 ) -> dict[FaultKey, Fix]:
     """The verified patch of each fault that has one, with what it does and which findings it settles."""
     if not wanted:
@@ -74,11 +82,9 @@ def _patches(
 
     fixes: dict[FaultKey, Fix] = {}
     for each in verified_patches(comparison, wanted):
-        settled = (
-            _id(merged, comparison.pair.source.identity) for merged in new if is_settled(merged, each, comparison)
-        )
+        settled = (id for merged, id in new if is_settled(merged, each, comparison))
         fix = as_fix(comparison.sides.head.context.tree, each.patch)
-        fix = fix._replace(summary=summary_of(each, comparison, new), settles=tuple(settled))
+        fix = fix._replace(summary=summary_of(each, comparison, [merged for merged, _ in new]), settles=tuple(settled))
         fixes |= {merged.key: fix for merged in each.faults}
     return fixes
 
@@ -87,13 +93,13 @@ def finding_of(
     merged: MergedFault,
     status: Status,
     source: str,
-    identity: str,
+    fingerprint: str,
     policy: Config,
     location: Location | None,
     fits: tuple[ClusterFit, ...] = (),
     fix: Fix | None = None,
 ) -> Finding:
-    """`identity` is that of the source, and a part of the id."""
+    """The finding with its long id, which `with_final_ids` shortens."""
     (fault, facts), wording = merged.lead, merged.rule.wording
     if facts and fault.workload:
         wording = wording._replace(stranded=scheduler_named(facts.variant.scheduler).stranded(fault.workload))
@@ -106,7 +112,7 @@ def finding_of(
     )
     summary = fault.text(merged.clusters)
     return Finding(
-        id=_id(merged, identity),
+        id=both_ids(fingerprint)[1],
         rule=merged.rule.name,
         severity=policy.rules.get(merged.rule.name) or merged.severity,
         status=status,
@@ -123,22 +129,11 @@ def finding_of(
         sentences=sentences,
         remedy=merged.rule.remedy,
         wording=wording,
+        fingerprint=fingerprint,
     )
 
 
-def is_reported(merged: MergedFault, source: str, identity: str, policy: Config) -> bool:
-    """False where another finding says it already, or where an `ignore` entry of the config matches it."""
+def is_reported(merged: MergedFault, source: str, policy: Config) -> bool:
+    """False where another finding says it already, or where the config ignores it by rule, source or workload."""
     fault = merged.lead.fault
-    return not fault.silent and not any(
-        entry.rule in (None, merged.rule.name)
-        and entry.id in (None, _id(merged, identity))
-        and all(
-            pattern in (None, text) or fnmatchcase(text, pattern or "")
-            for pattern, text in ((entry.source, source), (entry.workload, str(fault.workload or "")))
-        )
-        for entry in policy.ignore
-    )
-
-
-def _id(merged: MergedFault, identity: str) -> str:
-    return digest(identity, *merged.key)[:6]
+    return not (fault.silent or is_ignored_by(policy, merged.rule.name, source, str(fault.workload or ""), ()))

@@ -20,6 +20,7 @@ from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.review.definitions import held_to_schemas, schemas_among
 from bot.review.findings import finding_of, is_reported
+from bot.review.ids import fingerprint, with_final_ids
 from bot.review.node_counts import node_counts
 from bot.review.run_rules import check_clusters, check_variants
 from bot.rules.base import Clue
@@ -68,7 +69,13 @@ def fit(manifests: Mapping[str, str], cluster: Cluster) -> tuple[Review, list[Fi
     review = Review(
         None,
         "",
-        tuple(_findings(facts, lambda workload, where: _locate(workload, where, written[workload.key]))),
+        tuple(
+            with_final_ids(
+                list(_findings(facts, lambda workload, where: _locate(workload, where, written[workload.key]))),
+                Config(),
+                True,
+            )
+        ),
         notices=tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes),
         sources=tuple(manifests),
     )
@@ -87,7 +94,14 @@ def fit_rendered(files: Mapping[str, Rendered], cluster: Cluster) -> tuple[Revie
         skipped += file.rendering.skipped
         skipped += (Skip(path, *gap) for each in workloads for gap in scheduler.unchecked(each, None))
     notices = tuple(f"{code(cluster.name)}: {note}" for note in cluster.notes)
-    review = Review(None, "", tuple(findings), skipped=tuple(skipped), notices=notices, sources=tuple(files))
+    review = Review(
+        None,
+        "",
+        tuple(with_final_ids(findings, Config(), True)),
+        skipped=tuple(skipped),
+        notices=notices,
+        sources=tuple(files),
+    )
     return review, [Fit(*scheduler.place(each, cluster)) for one in files.values() for each in one.rendering.workloads]
 
 
@@ -107,9 +121,17 @@ def _findings(facts: Facts, locate: Callable[[Workload, Clue | Location | None],
     for merged in (*check_variants([facts], policy).values(), *check_clusters(facts.clusters, policy).values()):
         workload, where, identity = merged.lead.fault.workload, merged.lead.fault.where, merged.key.workload
         location = locate(workload, where) if workload else where
-        if isinstance(location, Location) and is_reported(merged, location.path, identity, policy):
+        if isinstance(location, Location) and is_reported(merged, location.path, policy):
             fits = node_counts(workload, facts, (), ()) if workload and merged.clusters else ()
-            yield finding_of(merged, Status.NEW, location.path, identity, policy, location, fits)
+            yield finding_of(
+                merged,
+                Status.NEW,
+                location.path,
+                fingerprint(identity, location.path, merged.key),
+                policy,
+                location,
+                fits,
+            )
 
 
 def _locate(workload: Workload, clue: Clue | Location | None, within: _Object) -> Location:

@@ -70,6 +70,7 @@ class Revisions(NamedTuple):
             notices=self.notices,
             fail_on=policy.fail_on,
             fail_unchecked=policy.on_unchecked == "fail",
+            inputs=(NAME, *sorted(self.changed)),
         )
 
 

@@ -15,6 +15,7 @@ from bot.review.examine import Comparison, examine_pair
 from bot.review.findings import finding_of, findings_of, is_reported
 from bot.review.gaps import gaps_of
 from bot.review.head_start import Started
+from bot.review.ids import fingerprint, with_final_ids
 from bot.review.observing import observe_pair
 from bot.review.pairing import Pair
 from bot.review.run_rules import check_clusters
@@ -93,13 +94,13 @@ def review_with_state(
     """The review of those sources, against clusters that have their state."""
     files = coverage.candidates(scope)
     budget = PatchBudget((pair.lineage for pair in pairs), patches_for, patches)
-    results = examine_each(scope, pairs, partial(_conclusions, scope, budget, bool(files)), budget, started)
+    results = examine_each(scope, pairs, partial(_conclusions, scope, budget), budget, started)
     unread = unread_files(scope, files, (each.files_read for each in results))
     findings = [*_cluster_findings(scope), *(each for result in results for each in result.findings)]
     notices = coverage_notices(scope, (each.without_inventory for each in results))
-    empty = scope.revisions.empty_review()
+    empty, is_audit = scope.revisions.empty_review(), scope.revisions.base is None
     return empty._replace(
-        findings=tuple(sorted(findings, key=_gravest_first)),
+        findings=tuple(sorted(with_final_ids(findings, scope.revisions.policy, is_audit), key=_gravest_first)),
         changes=tuple(each for result in results for each in result.changes),
         skipped=distinct_skips(
             [*(each for result in results for each in (*scope.sides.skipped, *result.gaps)), *unread.skipped]
@@ -107,7 +108,15 @@ def review_with_state(
         undeployed=unread.undeployed,
         notices=(*empty.notices, *scope.sides.notices, *notices, *budget.notices()),
         sources=tuple(pair.source.name for pair in pairs if pair.source.variants()),
+        inputs=tuple(
+            sorted({*empty.inputs, *_inventory_files(scope), *(one for each in results for one in each.files_read)})
+        ),
     )
+
+
+def _inventory_files(scope: Scope) -> Iterator[str]:
+    yield from (path for each in scope.revisions.head_config.clusters for path in each.nodes + each.pools)
+    yield from (path for each in scope.sides.head.clusters for path in each.files)
 
 
 def unread_files(scope: Scope, files: Collection[str], read_by_each: Iterable[set[str]]) -> coverage.Unread:
@@ -143,14 +152,14 @@ class _Conclusions(NamedTuple):
     without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
 
 
-def _conclusions(scope: Scope, budget: PatchBudget, lists_files: bool, comparison: Comparison) -> _Conclusions:
+def _conclusions(scope: Scope, budget: PatchBudget, comparison: Comparison) -> _Conclusions:
     source = comparison.pair.after
     deployed = comparison.head.variants if source and not source.is_portable() else ()
     return _Conclusions(
         findings_of(comparison, budget),
         changes_of(comparison),
         list(gaps_of(comparison.head, scope.revisions.changed)),
-        coverage.files_read(source) if lists_files else set(),
+        coverage.files_read(source),
         {facts.variant.cluster for facts in deployed if facts.workloads and not facts.clusters},
     )
 
@@ -162,8 +171,8 @@ def _cluster_findings(scope: Scope) -> Iterator[Finding]:
         where = merged.lead.fault.where
         location = where if isinstance(where, Location) else None
         source = location.path if location else policy.path
-        if is_reported(merged, source, "", policy):
-            yield finding_of(merged, status, source, "", policy, location)
+        if is_reported(merged, source, policy):
+            yield finding_of(merged, status, source, fingerprint("", source, merged.key), policy, location)
 
 
 def _gravest_first(finding: Finding) -> tuple[Any, ...]:
