@@ -13,6 +13,9 @@ from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole
 from bot.support import values
 
+# An entry that starts on this line, and whose value has an anchor. Comments, line ends and a tag may come between.
+_ANCHORED = re.compile(rb" *&\S|.*?[-:\[,](?:\s|#.*+)*+(?:!\S*+\s++)?(?<=[\s\[,])&[\w.-]")
+
 
 def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     """The fault of a probe that arrived nowhere, if that is not just because what it is for is switched off."""
@@ -87,9 +90,8 @@ def _may_be_read(runner: VariantRunner, probe: Probe) -> bool:
 
 
 def _is_anchored(runner: VariantRunner, probe: Probe) -> bool:
-    """Whether the value stands under a YAML anchor, to be copied to where it is read."""
-    places = filter(None, (probe.layer.locate(probe.path[: end + 1]) for end in range(len(probe.path))))
-    return any(
-        re.search(rb"[:-] +&\w", b"".join(runner.tree.read(path).splitlines()[line - 1 : line]))
-        for path, line in places
-    )
+    """True if the value stands under a YAML anchor or holds one, to be copied to where it is read."""
+    above = (probe.path[: end + 1] for end in range(len(probe.path)))
+    below = (path for path, _ in values.walk(probe.declared, probe.path))
+    places = filter(None, map(probe.layer.locate, (*above, *below)))
+    return any(_ANCHORED.match(b"\n".join(runner.tree.read(path).splitlines()[line - 1 :])) for path, line in places)
