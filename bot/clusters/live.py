@@ -26,6 +26,7 @@ from bot.support.shapes import as_map, as_maps, as_text
 
 _PAGE = 500
 _TIMEOUT_SECONDS = 60
+_KUBECTL_SECONDS = 300  # for all pages of one kind
 _CACHE_SECONDS = 60
 
 Lister = Callable[[str, str], list[Any]]  # an API group and version, and a kind → its objects, trimmed
@@ -72,7 +73,8 @@ def _listing(lister: Lister, with_pods: bool) -> dict[str, Any]:
 
 def _kubectl(cluster: LiveCluster) -> Lister:
     kubectl = shutil.which("kubectl") or tools.install("kubernetes-client", "1.34.3") / "kubectl"
-    flags = ["--all-namespaces", "-o", "json", f"--chunk-size={_PAGE}", f"--request-timeout={_TIMEOUT_SECONDS}s"]
+    # With --request-timeout, kubectl in a pod would not use the pod's service account.
+    flags = ["--all-namespaces", "-o", "json", f"--chunk-size={_PAGE}"]
     flags += [
         f"--{name}={value}"
         for name, value in (("context", cluster.context), ("kubeconfig", cluster.kubeconfig))
@@ -82,9 +84,13 @@ def _kubectl(cluster: LiveCluster) -> Lister:
     def lister(api: str, kind: str) -> list[Any]:
         # Without its group, a name such as `storageclasses` could also be a custom resource's.
         resource = ".".join(filter(None, (plural(kind), api.rpartition("/")[0])))
-        done = subprocess.run(
-            [kubectl, "get", resource, *flags], capture_output=True, stdin=subprocess.DEVNULL, check=False
-        )
+        command = [kubectl, "get", resource, *flags]
+        try:
+            done = subprocess.run(
+                command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_KUBECTL_SECONDS, check=False
+            )
+        except subprocess.TimeoutExpired:
+            raise ClusterUnreachable(f"kubectl get {resource} gave no answer in {_KUBECTL_SECONDS} seconds") from None
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise (_Forbidden if "(Forbidden)" in cause else ClusterUnreachable)(
@@ -108,6 +114,7 @@ def _own_cluster(cluster: LiveCluster) -> Lister:
             raise ClusterUnreachable("the bot does not run in a cluster: KUBERNETES_SERVICE_HOST is not set")
         try:
             context = ssl.create_default_context(cafile=account / "ca.crt")
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13 sets it, which older clusters' CAs fail
             headers = {"Authorization": f"Bearer {(account / 'token').read_text().strip()}"}
             with closing(HTTPSConnection(host, int(port), timeout=_TIMEOUT_SECONDS, context=context)) as server:
                 server.request("GET", path, headers=headers)

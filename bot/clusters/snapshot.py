@@ -7,7 +7,8 @@ from typing import Any
 from bot.clusters.formats.short import ANY, VERSION
 from bot.clusters.inventory import Declaration, Inventory, merged
 from bot.clusters.platforms import PLATFORMS
-from bot.placement.constraints import HOSTNAME, REVISION_KEYS, Term
+from bot.clusters.privacy import may_be_secret_label
+from bot.placement.constraints import HOSTNAME, REVISION_KEYS, UNKNOWN, Term
 from bot.placement.entries import SECTIONS, Entries, key_of
 from bot.placement.nodes import ANY_NAME, Node, Taint
 from bot.placement.quantities import Amounts, exact
@@ -105,7 +106,8 @@ def _labels(known: Mapping[str, str], unknown: Term) -> dict[str, Any]:
         for key, operators in facts.items()
     }
     for key, value in known.items():
-        labels[key] = ANY if key not in _POOL_KEYS and (_ID_KEY.search(key) or _is_address_or_id(value)) else value
+        is_private = _ID_KEY.search(key) or _is_address_or_id(value) or may_be_secret_label(key, value)
+        labels[key] = ANY if is_private and key not in _POOL_KEYS else value
     return dict(sorted(labels.items()))
 
 
@@ -140,8 +142,13 @@ def _pods_by_node(inventory: Inventory) -> dict[str, list[Raw]]:
 
 
 def _plain_labels(entry: Raw) -> dict[str, str]:
+    """An object's labels, with an unknown value in place of an address, an id or a secret."""
     labels = ((key, as_text(value)) for key, value in sorted(as_map(entry, "labels").items()))
-    return {key: value for key, value in labels if key not in _POD_ID_KEYS and not _is_address_or_id(value)}
+    return {
+        key: UNKNOWN if _is_address_or_id(value) or may_be_secret_label(key, value) else value
+        for key, value in labels
+        if key not in _POD_ID_KEYS
+    }
 
 
 def _objects(entries: Entries) -> dict[str, list[Raw]]:
@@ -156,6 +163,8 @@ def _objects(entries: Entries) -> dict[str, list[Raw]]:
 
     def masked(section: str, entry: Raw) -> Raw:
         changes: dict[str, Any] = {"labels": _plain_labels(entry)}
+        if section == "volumes":  # an unknown zone would match no node, and a missing one matches all
+            changes["labels"] = {key: value for key, value in changes["labels"].items() if value != UNKNOWN}
         if section in ("volumes", "claims"):
             key = "name" if section == "volumes" else "volumeName"
             changes[key] = names.get(entry.get(key), entry.get(key))

@@ -147,6 +147,46 @@ def test_a_snapshot_keeps_only_what_placement_needs(api, tmp_path):
     assert not [word for word in ("192.0.2", "s3", "/srv") if word in text]
 
 
+def snapshot_of(folder, **fields):
+    (folder / "in.json").write_text(json.dumps([node("pi", {}) | fields]))
+    assert run_cli("snapshot", "--from", folder / "in.json", "-o", folder / "out.json").code == 0
+    return json.loads((folder / "out.json").read_text())
+
+
+SECRETS = {
+    "db": "postgres://app:hunter2@db/app",
+    "db_pwd": "hunter2",
+    "tailscale_authkey": "abc",
+    "doorPin": "1234",
+    "join": "xK9fT2qL",
+    "wifi": "correct-horse-battery",
+    "backend": "db.internal",
+}
+PLAIN = {"disk": "ssd", "gpu_passthrough": "true", "rack": "r12", "zone": "eu-west-1a", "ram": "16", "spinning": "1.5"}
+
+
+@pytest.mark.parametrize("section", ["Meta", "Attributes"])
+def test_a_snapshot_keeps_only_plain_values_under_harmless_names(section, tmp_path):
+    assert snapshot_of(tmp_path, **{section: SECRETS | PLAIN})[0][section] == dict.fromkeys(SECRETS) | PLAIN
+
+
+def test_a_snapshot_keeps_the_attributes_that_nomad_finds_out(tmp_path):
+    found = {"kernel.version": "6.1.0-18-amd64", "os.signals": "SIGHUP,SIGINT", "unique.hostname": "pi.example.com"}
+    assert snapshot_of(tmp_path, Attributes=found)[0]["Attributes"] == found
+
+
+def test_a_value_that_a_snapshot_drops_is_no_mismatch(tmp_path):
+    repo = homelab(tmp_path / "repo", nodes=snapshot_of(tmp_path, Meta=SECRETS))
+    assert rules_of(repo.propose({FILE: job(constraint("meta.backend", "db.internal"))})) == []
+    assert rules_of(repo.propose({FILE: job(constraint("meta.frontend", "a"))})) == ["unschedulable"]
+
+
+def test_a_password_in_a_broken_address_is_not_quoted(monkeypatch):
+    monkeypatch.setenv("NOMAD_ADDR", "http://127.0.0.1:hunter/2@127.0.0.1:1")
+    answer = run_cli("snapshot", "--nomad")
+    assert (answer.code, "hunter" in answer.stderr) == (2, False)
+
+
 @pytest.mark.parametrize(("name", "says"), [("NOMAD_TOKEN", "NOMAD_TOKEN needs"), ("NOMAD_ADDR", "set NOMAD_ADDR")])
 def test_a_snapshot_says_which_setting_is_missing(name, says, api, monkeypatch):
     monkeypatch.delenv(name)

@@ -1,22 +1,29 @@
 """Node objects as Nomad's API gives them, and as `snapshot --nomad` writes them."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.clusters.inventory import File, is_true
+from bot.clusters.privacy import is_plain, is_secret_name
 from bot.nomad.clients import NODE_KEYS, READY, Client, Device
 from bot.placement.constraints import UNKNOWN
 from bot.placement.workloads import Raw
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
 _NODE_FIELDS = dict(zip(NODE_KEYS, ("ID", "Name", "Datacenter", "NodeClass", "NodePool"), strict=True))
 _SIZES = {"cpu": ("Cpu", "CpuShares"), "memory": ("Memory", "MemoryMB"), "disk": ("Disk", "DiskMB")}
-# A snapshot keeps only the keys of these: addresses, what may be secret, and what changes by the minute.
-_WITHHELD = regex(
-    r"(?i)secret|token|passw|credential|api.?key|private.?key|address|[._-]ip(v[46])?$|bytesfree|^attr\.cpu\.frequency"
+# A snapshot keeps only the keys of these: addresses, and what changes by the minute.
+_WITHHELD = re.compile(
+    r"(?i)address|[._-]ip(v[46])?$|bytesfree|^attr\.cpu\.frequency"
     r"|^attr\.unique\.(network|platform|storage|advertise)\.|^attr\.consul\.dns\."
+)
+# Nomad finds these out by itself, and they hold no secret in any form. A plugin may set any other attribute.
+_FINGERPRINTS = re.compile(
+    r"attr\.((cpu|kernel|os|numa|plugins\.cni\.version)\..+|unique\.(hostname|consul\.name)|.+[._]version"
+    r"|platform\.\w+\.(instance-type|machine-type|vm-size|(placement\.availability-)?zone)"
+    r"|(consul|vault)\.(.+\.)?datacenter|driver\.docker\.runtimes)"
 )
 
 
@@ -100,6 +107,12 @@ def snapshot(clients: Iterable[Client]) -> str:
     return json.dumps([_trimmed(each) for each in sorted(clients, key=lambda each: each.name)], indent=1) + "\n"
 
 
+def _may_publish(key: str, value: str) -> bool:
+    if value == UNKNOWN or _WITHHELD.search(key) or is_secret_name(key):
+        return False
+    return is_plain(value) or bool(_FINGERPRINTS.fullmatch(key))
+
+
 def _trimmed(client: Client) -> Raw:
     values, capacity = client.values, client.capacity
     node: dict[str, Any] = {name: values[key] for key, name in _NODE_FIELDS.items() if values[key] != UNKNOWN}
@@ -110,7 +123,7 @@ def _trimmed(client: Client) -> Raw:
     for prefix, section in (("attr.", "Attributes"), ("meta.", "Meta")):
         if prefix not in client.maybe:
             node[section] = {
-                key.removeprefix(prefix): None if value == UNKNOWN or _WITHHELD.search(key) else value
+                key.removeprefix(prefix): value if _may_publish(key, value) else None
                 for key, value in sorted(values.items())
                 if key.startswith(prefix)
             }

@@ -19,7 +19,9 @@ _AT_ONCE = 8
 def observe() -> list[Client]:
     """Every client. The list of nodes has no meta keys or attributes, so it takes one request for each."""
     address = os.environ.get("NOMAD_ADDR", "")
-    if urlsplit(address).scheme not in ("http", "https") or not urlsplit(address).hostname:
+    url = urlsplit(address)
+    # A `/` in a password ends the host early, and an error would then quote the password as the host.
+    if url.scheme not in ("http", "https") or not url.hostname or address.count("@") > url.netloc.count("@"):
         raise UserError("set NOMAD_ADDR to the address of a Nomad server, such as https://nomad.example.com:4646")
     ids = [as_text(each.get("ID")) for each in as_maps(_get(address, "nodes"))]
     if not ids:
@@ -56,6 +58,7 @@ def _connection(address: str) -> http.client.HTTPConnection:
     if url.scheme == "http":
         return http.client.HTTPConnection(url.hostname or "", url.port, limits.DOWNLOAD_SECONDS)
     context = ssl.create_default_context(cafile=setting("NOMAD_CACERT") or None, capath=setting("NOMAD_CAPATH") or None)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13 sets it, and refuses CAs that Nomad accepts
     if certificate := setting("NOMAD_CLIENT_CERT"):
         context.load_cert_chain(certificate, setting("NOMAD_CLIENT_KEY") or None)
     return http.client.HTTPSConnection(url.hostname or "", url.port, timeout=limits.DOWNLOAD_SECONDS, context=context)
