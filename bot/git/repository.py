@@ -70,6 +70,11 @@ class Repository:
             return None
         return Path(self.git("rev-parse", "--show-toplevel").rstrip("\n"))
 
+    def ignored(self, paths: Sequence[str]) -> list[str]:
+        """Those of the paths, from the working tree's root, that git ignores."""
+        root = self.work_tree or self.path
+        return [path for path in paths if self.git("check-ignore", "--", str(root / path), may_fail=True)]
+
     def tree(self, revision: str | None) -> Tree:
         """The files at a revision. None is the working tree, or HEAD where there is none."""
         if revision is None and self.work_tree:
@@ -124,19 +129,21 @@ class Repository:
         rows = (row.partition("\t") for row in listed("--stage"))
         files = {path: entry[:-2] for entry, _, path in rows}
         algorithm = self.git("rev-parse", "--show-object-format").strip()
-        loose = {}
+        loose: dict[str, bytes | None] = {}
         for path in listed("--modified", "--others", "--exclude-standard"):
             file = root / path
             if file.is_dir() and files.get(path, "").startswith(SUBMODULE):
                 continue
             files.pop(path, None)
             if file.is_symlink():
-                loose[path], mode = os.fsencode(os.readlink(file)), LINK
-            elif file.is_file() and file.stat().st_size <= limits.FILE_BYTES:
-                loose[path], mode = file.read_bytes(), FILE
+                data, mode = os.fsencode(os.readlink(file)), LINK
+            elif file.is_file():
+                with file.open("rb") as stream:
+                    data, mode = stream.read(limits.FILE_BYTES + 1), FILE
             else:
                 continue
-            files[path] = f"{mode} {blob_id(loose[path], algorithm)}"
+            files[path] = f"{mode} {blob_id(data, algorithm)}"
+            loose[path] = data if len(data) <= limits.FILE_BYTES else None
         return Tree(self.find("HEAD") or "", files, self._read_blobs, loose)
 
     def _read_blobs(self, ids: Sequence[str]) -> list[bytes | None]:

@@ -77,12 +77,12 @@ class Tree:
         sha: str,
         files: Mapping[str, str],
         read_blobs: Callable[[Sequence[str]], Sequence[bytes | None]],
-        loose: Mapping[str, bytes] | None = None,
+        loose: Mapping[str, bytes | None] | None = None,
     ) -> None:
         self.sha = sha
         self.files = files  # path → "mode blob-id"
         self._read_blobs = read_blobs
-        self._loose = loose or {}  # contents that git does not have, by path
+        self._loose = loose or {}  # contents that git does not have, by path; None is over the size limit
 
     def exists(self, path: str) -> bool:
         return self.resolve(path) in self.files

@@ -84,3 +84,10 @@ def test_only_a_double_star_crosses_folders(pattern, path, matches):
 def test_a_revision_is_never_taken_for_an_option(repo):
     with pytest.raises(UserError, match='no commit is called "--all"'):
         Repository(repo.path).resolve("--all")
+
+
+def test_a_working_file_over_the_limit_is_not_taken_for_deleted(repo, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10)
+    repo.write({"charts/app/values.yaml": "#" * 11})
+    with pytest.raises(FileError, match="larger than the limit"):
+        Repository(repo.path).tree(None).read("charts/app/values.yaml")
