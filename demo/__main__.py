@@ -39,7 +39,9 @@ def fix(project, number):
 def run(keep):
     step("Starting Gitea and the bot")
     with gitea_up(users=ROLES) as gitea, bot_up(for_gitea(gitea, ACCOUNT)) as bot:
-        project = GiteaProject(gitea, incident.BASE, ACCOUNT, bot.hook, bot.secret, organisation="homelab")
+        project = GiteaProject(
+            gitea, incident.BASE | incident.STAGING, ACCOUNT, bot.hook, bot.secret, organisation="homelab"
+        )
 
         step("A pull request keeps the privileged worker off the control plane, with a label that only the homelab has")
         title = "Keep the worker off the control plane"

@@ -67,6 +67,9 @@ spec:
     HELPER: helper(""),
 }
 
+# The demo's staging runs the worker from the start.
+STAGING = {"charts/executor/values-staging.yaml": "executor:\n  enabled: true\n"}
+
 CONSTANT = {HELPER: helper("  nodeSelector:\n    node.webgrip.io/pool: worker\n")}
 
 FIX = {

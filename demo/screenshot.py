@@ -22,7 +22,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 def comment(browser):
     with gitea_up(users=ROLES) as gitea, bot_up(for_gitea(gitea, ACCOUNT)) as bot:
-        project = GiteaProject(gitea, incident.BASE, ACCOUNT, bot.hook, bot.secret, organisation="homelab")
+        project = GiteaProject(
+            gitea, incident.BASE | incident.STAGING, ACCOUNT, bot.hook, bot.secret, organisation="homelab"
+        )
         number = project.propose(incident.CONSTANT, "Keep the worker off the control plane")
         verdict(project, project.head(number))
         posted = project.posted(number)[0]

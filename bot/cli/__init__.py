@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 
+from bot.cli._stderr import say
 from bot.support.errors import UserError
 
 COMMANDS = {
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UserError, OSError) as error:
-        print(f"placement-bot: {error}", file=sys.stderr)
+        say(f"placement-bot: {error}")
         return 2
     except KeyboardInterrupt:
         return 130
@@ -52,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python's own exit code would be 1, which means a finding.
         if sys.flags.dev_mode:
             raise
-        print(f"placement-bot: a bug stopped it: {error!r}. PYTHONDEVMODE=1 shows where", file=sys.stderr)
+        say(f"placement-bot: a bug stopped it: {error!r}. PYTHONDEVMODE=1 shows where")
         return 2
     return code
 

@@ -3,11 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from bot.cli._stderr import say
 from bot.cli.reviewing import add_repository_flags, running
 from bot.model.review import Severity
-from bot.report.text import printable
 from bot.review.repairing import repair
-from bot.support.atomic import replace_all
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,16 +17,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with running(arguments) as options:
-        result = repair(arguments.repo, arguments.ids, options)
+        result = repair(arguments.repo, arguments.ids, options, arguments.dry_run)
     if arguments.dry_run:
         sys.stdout.write(result.fix.patch or "")
-    else:
-        replace_all({result.root / path: data for path, data in result.fix.contents})
     for finding in result.fixed:
-        verb = "Would fix" if arguments.dry_run else "Fixed"
-        print(printable(f"{verb} {finding.rule} {finding.id} at {finding.location}"), file=sys.stderr)
-    if not result.fixed:
-        print("No finding has a patch.", file=sys.stderr)
+        say(f"{'Would fix' if arguments.dry_run else 'Fixed'} {finding.rule} {finding.id} at {finding.location}")
+    for path in result.absent:
+        say(f"Left out the patch for {path}, which is not checked out.")
+    if not result.fixed and not result.absent:
+        say("No finding has a patch.")
     if left := sum(each.severity > Severity.NOTE for each in result.left.findings):
-        print(f"Warnings and errors left: {left}. `placement-bot audit` shows them.", file=sys.stderr)
+        say(f"Warnings and errors left: {left}. `placement-bot audit` shows them.")
     return 0

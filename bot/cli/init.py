@@ -18,6 +18,7 @@ from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.sources.job_files import find_job_files
 from bot.sources.private_charts import private_charts
+from bot.support.atomic import replace_all
 from bot.support.errors import UserError
 
 _SHOWN = 30
@@ -73,11 +74,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not repository.work_tree:
         raise UserError(f"{arguments.repo} has no working tree to write to; use --stdout")
     target = repository.work_tree / NAME
-    if target.is_symlink() or target.exists():
-        if not arguments.force:
-            raise UserError(f"{target} exists; --stdout shows a new one, and --force replaces it")
-        target.unlink()
-    target.write_text(text, encoding="utf-8")
+    if (target.is_symlink() or target.exists()) and not arguments.force:
+        raise UserError(f"{target} exists; --stdout shows a new one, and --force replaces it")
+    if target.is_symlink() and not tree.exists(NAME):
+        raise UserError(f"{target} is a link to no file of this repository; remove it first")
+    replace_all({target: text.encode()})
     counts = f"Charts: {len(charts)}. Inventories: {len(clusters)}. GitOps folders: {len(folders)}."
     print(f"Wrote {target}. {counts}" + (f" Nomad job files: {len(jobs)}." if jobs else ""))
     print("Try it with `placement-bot audit`, then commit it to opt this repository in.")

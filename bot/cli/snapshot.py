@@ -4,12 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
+from bot.cli._stderr import say
 from bot.clusters import read_files
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.live import observe
 from bot.clusters.snapshot import snapshot
 from bot.model.options import LiveCluster
 from bot.report.progress import progress
+from bot.support.atomic import replace_all
 from bot.support.errors import UserError
 
 
@@ -35,17 +37,19 @@ def run(arguments: argparse.Namespace) -> int:
         with progress(sys.stderr):
             inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
         for note in inventories[0].notes:
-            print(f"placement-bot: {note}", file=sys.stderr)
+            say(f"placement-bot: {note}")
     if not any(each.nodes or each.declarations or each.clients for each in inventories):
         raise UserError(f"{', '.join(arguments.files)}: no node and no pool")
     whole = merged(inventories)
     text = _nomad_snapshot(whole, arguments.pods) if whole.clients else snapshot(inventories, arguments.pods)
-    if arguments.output:
-        arguments.output.parent.mkdir(parents=True, exist_ok=True)
-        arguments.output.write_text(text, encoding="utf-8")
-        print(f"Wrote {arguments.output}. List it under `clusters` in .placement.yaml.", file=sys.stderr)
-    else:
+    if not (output := arguments.output):
         sys.stdout.buffer.write(text.encode())
+    elif output.exists() and not output.is_file():
+        output.write_bytes(text.encode())  # a pipe or a device, such as /dev/stdout
+    else:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        replace_all({output: text.encode()})
+        say(f"Wrote {output}. List it under `clusters` in .placement.yaml.")
     return 0
 
 

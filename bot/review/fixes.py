@@ -3,17 +3,18 @@
 Faults whose patches touch neighbouring lines share one patch. So `git apply` takes a review's patches in any order.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.experiments.patches.editing import applied
 from bot.experiments.patches.proposals import proposals_for
 from bot.model.facts import Experiment
-from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent
+from bot.model.patches import AddAffinity, MakeValue, Proposal, Reindent, SetNull
 from bot.model.rendering import Patch
 from bot.model.review import Location
+from bot.placement.matching import match_nodes
 from bot.review.examine import Comparison, Examined
-from bot.review.overrides import cluster_overrides
+from bot.review.overrides import Proof, cluster_overrides, prove
 from bot.review.patches import changed_ranges, collide
 from bot.review.run_rules import MergedFault
 from bot.review.verify import examine_patched, keeps_output
@@ -29,7 +30,7 @@ class Verified(NamedTuple):
     faults: tuple[MergedFault, ...]  # those that it was made for
     patch: Patch
     patched: Examined
-    overrides: Mapping[str, str]  # each cluster that gets an override → its values file
+    proofs: tuple[Proof, ...]  # of its overrides
     keeps_output: bool
 
 
@@ -60,6 +61,8 @@ def _unclaimed(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locat
     tree, claims, by_line = comparison.sides.head.context.tree, dict[object, Location](), dict[object, list[Proposal]]()
     for merged, location in faults:
         fault, facts = merged.lead
+        if isinstance(fault.mend, SetNull) and _runs_on_its_clusters(merged):
+            continue  # the default that would be cleared works there
         if fault.mend and facts:
             key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
             if key not in by_line:
@@ -73,6 +76,17 @@ def _unclaimed(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locat
             merged.rule.wording.strands and fault.workload and cluster_overrides(comparison.head, [fault.workload.key])
         ):
             yield _Wish(merged, [Proposal()])
+
+
+def _runs_on_its_clusters(merged: MergedFault) -> bool:
+    """True if each variant with the fault is matched against a cluster, and the workload has a node there."""
+    for fault, facts in merged.sightings:
+        workload = facts.effective_by_key.get(fault.workload.key) if facts and fault.workload else None
+        if not (facts and facts.clusters and workload):
+            return False
+        if not all(match_nodes(workload, cluster).feasible for cluster in facts.clusters):
+            return False
+    return True
 
 
 def _grouped(comparison: Comparison, wishes: Sequence[_Wish]) -> list[list[_Wish]]:
@@ -113,7 +127,7 @@ def _verified(comparison: Comparison, group: list[_Wish], may_drop: bool = True)
         if any(each.key in patched.faults for each in mended):
             continue
         if not must_keep or not patch or keeps_output(comparison, patch, patched):
-            plain = Verified(mended, patch, patched, {}, must_keep)
+            plain = Verified(mended, patch, patched, (), must_keep)
             if any(wish.is_shared for wish in group):
                 return plain
             if best := _with_overrides(comparison, plain._replace(faults=faults), proposals) or (mended and plain):
@@ -129,17 +143,16 @@ def _with_overrides(comparison: Comparison, plain: Verified, proposals: list[Pro
     workloads = {each.key for each in stranded if each}
     if not (overrides := cluster_overrides(plain.patched, workloads)):
         return None
-    entries: tuple[Entry, ...] = tuple(entry for each in overrides.values() for entry in each)
+    entries = tuple(entry for each in overrides for entry in each.entries)
     patch = applied(comparison.sides.head.context.tree, [*proposals, Proposal(entries=entries)])
     with_probes = any(each.rule.needs is Experiment.VALUES for each in plain.faults)
     patched = examine_patched(comparison, patch, with_probes) if patch else None
-    if not patch or patched is None or cluster_overrides(patched, workloads):
+    if not patch or patched is None:
         return None
-    for cluster in overrides:
-        there = [facts for facts in patched.variants if facts.variant.cluster == cluster and facts.clusters]
-        if workloads.isdisjoint(key for facts in there for key in facts.effective_by_key):
-            return None
-    files = {cluster: each[0].file for cluster, each in overrides.items()}
-    if plain.keeps_output and not keeps_output(comparison, patch, patched, files.values()):
+    proofs = tuple(filter(None, (prove(each, plain.patched, patched) for each in overrides)))
+    sides = comparison.sides._replace(head=comparison.sides.head.patched(plain.patch))
+    without_overrides = comparison._replace(sides=sides, head=plain.patched)
+    freed = {each.facts.variant.name for each in overrides if each.facts.variant.bound}
+    if len(proofs) < len(overrides) or not keeps_output(without_overrides, patch, patched, freed):
         return None
-    return plain._replace(patch=patch, patched=patched, overrides=files)
+    return plain._replace(patch=patch, patched=patched, proofs=proofs)

@@ -65,6 +65,19 @@ def combined(tree: Tree, patches: Iterable[Patch]) -> dict[str, bytes]:
     return files
 
 
+def with_line_ends_of(on_disk: bytes, before: bytes, after: bytes) -> bytes | None:
+    """The edit from `before` to `after`, made in a checkout of `before`. None if more than line ends differ there."""
+    if on_disk == before:
+        return after
+    if on_disk.replace(b"\r\n", b"\n") != before.replace(b"\r\n", b"\n"):
+        return None
+    end = b"\r\n" if 2 * on_disk.count(b"\r\n") > on_disk.count(b"\n") else b"\n"
+    lines = _LINE.findall(on_disk)
+    for first, last, text in reversed(list(_edits(before, after))):
+        lines[first:last] = [text.replace(b"\r\n", b"\n").replace(b"\n", end)]
+    return b"".join(lines)
+
+
 def _read(tree: Tree, path: str) -> bytes:
     return tree.read(path) if tree.exists(path) else b""
 

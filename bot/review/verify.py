@@ -34,13 +34,14 @@ def examine_patched(comparison: Comparison, patch: Patch, with_probes: bool) -> 
     )
 
 
-def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, overridden: Collection[str] = ()) -> bool:
+def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, freed: Collection[str] = ()) -> bool:
     """Whether every document stays the same: of this source, and of the other charts that use a patched helper.
 
-    The variants that read a file in `overridden` are meant to change.
+    The variants named in `freed` are meant to change.
     """
     pair, sides, _, _, head = comparison
-    context, changed = sides.head.context, Changed(patch)
+    context = sides.head.context
+    changed = Changed(patch).through(context.tree.link_references())
 
     def is_same(lineage: tuple[str, ...], runner: VariantRunner, text: str) -> bool:
         """A field may differ only if it differs between two renders without the patch too, as a generated key does."""
@@ -49,7 +50,7 @@ def keeps_output(comparison: Comparison, patch: Patch, patched: Examined, overri
         source = find(discover(context.uncached()), lineage)
         return source is not None and fields <= differing_fields(runner.output, runner.on(source).output)
 
-    own = (facts for facts in head.variants if not facts.failure and set(facts.variant.files).isdisjoint(overridden))
+    own = (facts for facts in head.variants if not facts.failure and facts.variant.name not in freed)
     others = (
         VariantRunner(source, context.tree, variant, Memo())
         for source in discover(context)

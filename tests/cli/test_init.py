@@ -133,3 +133,18 @@ def test_charts_that_only_this_repository_installs_are_not_portable(tmp_path, mo
     initialised(tmp_path, START | files | more)
     config = read_config(Repository(tmp_path).tree(None))
     assert [config.chart(each).portable for each in ("charts/app", "media", "charts/other")] == portable
+
+
+def test_force_writes_through_a_link_and_keeps_the_mode(repo):
+    repo.commit({".placement.yaml": {"link": "ci/placement.yaml"}, "ci/placement.yaml": "fail_on: never"})
+    (real := repo.path / "ci/placement.yaml").chmod(0o640)
+    assert main(["init", "--force", "--repo", str(repo.path)]) == 0
+    assert repo.git("status", "--porcelain") == "M ci/placement.yaml"
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
+def test_force_follows_no_link_out_of_the_repository(repo, tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "notes").write_text("mine")
+    repo.commit({".placement.yaml": {"link": outside}})
+    assert main(["init", "--force", "--repo", str(repo.path)]) == 2
+    assert (outside.read_text(), repo.git("status", "--porcelain")) == ("mine", "")

@@ -52,6 +52,8 @@ def test_one_patch_takes_the_incident_from_red_to_green(tmp_path):
     assert red.findings[0].fix.summary == (
         "Make it a value. Override the default in `values-staging.yaml`. Rendered with this patch, the manifests for "
         "`homelab` stay the same, `staging` has 4 of 4 nodes and the pod stays off the control plane. "
+        "The patch switches nothing on: the values for `staging` leave `ScaledJob/worker` off, so the override was "
+        "proved with `executor.enabled` flipped, as in `ci/executor-values.yaml`. "
         "It leaves `home-only` as a warning."
     )
 
@@ -59,8 +61,19 @@ def test_one_patch_takes_the_incident_from_red_to_green(tmp_path):
 
     assert (green.outcome, rules_of(green)) == ("passed", ["home-only"])
     staging = yaml.safe_load(text(repo, "charts/executor/values-staging.yaml"))["executor"]
-    assert (staging["enabled"], staging["nodeSelector"]) == (True, None)
+    assert (staging.keys(), staging["nodeSelector"]) == ({"nodeSelector", "affinity"}, None)
     assert "DoesNotExist" in str(staging["affinity"])
+
+
+def test_a_cluster_that_runs_the_workload_gets_its_nodes_back(tmp_path):
+    repo = Repo(tmp_path, incident.BASE | incident.STAGING)
+    red = repo.propose(incident.CONSTANT)
+    assert (red.outcome, red.passes_with_patches) == ("failed", True)
+    assert "switch" not in red.findings[0].fix.summary
+
+    green = mended(repo, red)
+
+    assert (green.outcome, rules_of(green)) == ("passed", ["home-only"])
     assert {fit.cluster: fit.after for fit in green.findings[0].fits} == {
         "homelab": "3 of 5 nodes",
         "staging": "4 of 4 nodes",

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from bot.experiments.patches.protected import is_protected
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.patches import Entry, Proposal
@@ -46,28 +47,52 @@ def indent_of(line: str) -> int:
 
 
 def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
-    """The new content of each file. None if two edits overlap, or if a file's layout does not take an entry."""
+    """The new content of each file, by its real path.
+
+    None if two edits overlap, if a file is encrypted or generated, or if a file's layout does not take an entry.
+    """
     proposals = list(proposals)
     documents: dict[str, Document] = {}
 
     def document(file: str) -> Document:
-        return documents.get(file) or documents.setdefault(file, Document(tree, file))
+        if file not in documents:
+            if not file or is_protected(tree, file):
+                raise FileError(file, None, "it may not be edited")
+            documents[file] = Document(tree, file)
+        return documents[file]
 
-    edits = sorted(dict.fromkeys(edit for each in proposals for edit in each.edits), key=lambda edit: edit[:3])
-    entries = {(entry.file, entry.path): entry for each in proposals for entry in each.entries}
+    def real(file: str) -> str:
+        return tree.resolve(file) or ""
+
+    resolved = (edit._replace(file=real(edit.file)) for each in proposals for edit in each.edits)
+    edits = sorted(dict.fromkeys(resolved), key=lambda edit: edit[:3])
+    entries = {(real(entry.file), entry.path): entry for each in proposals for entry in each.entries}
     if any(first.file == second.file and first.end > second.first for first, second in pairwise(edits)):
         return None
     try:
         for edit in reversed(edits):
             document(edit.file).lines[edit.first : edit.end] = edit.lines
-        for entry in entries.values():
-            _write_entry(document(entry.file), entry)
-            schema = tree.resolve(join(entry.file, "../values.schema.json")) or ""
+        for (file, path), entry in entries.items():
+            others = _other_values(document(file), path)
+            _write_entry(document(file), entry)
+            if _other_values(document(file), path) != others:
+                return None  # the entry went under a YAML anchor, or hides what `<<` merges in
+            schema = real(join(entry.file, "../values.schema.json"))
             if entry.declares and tree.exists(schema):
                 _allow(document(schema), entry.path, {"type": [_JSON_TYPES[type(entry.value)], "null"]})
     except FileError:
         return None
     return {file: each.to_bytes() for file, each in documents.items()}
+
+
+def _other_values(document: Document, path: ValuePath) -> dict[ValuePath, Any]:
+    """Each value of the file that is neither on the way to that path nor below it. A filled map or list is `...`."""
+    entries = (each for data in yamlio.load_all(document.text, document.file) for each in values.walk(data))
+    return {
+        at: ... if value and isinstance(value, dict | list) else value
+        for at, value in entries
+        if at[: len(path)] != path[: len(at)]
+    }
 
 
 def _write_entry(document: Document, entry: Entry) -> None:
