@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from bot.cli._stderr import say
 from bot.cli.reviewing import add_repository_flags, running
 from bot.model.review import Severity
-from bot.review.repairing import repair
+from bot.review.fix.apply import repair
 
 
 def configure(parser: ArgumentParser) -> None:

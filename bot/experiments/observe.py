@@ -12,9 +12,8 @@ from bot.experiments.fillers import with_required_values
 from bot.experiments.own_state import in_namespace, own_state
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
-from bot.experiments.values.faults import value_faults
+from bot.experiments.values.faults import unmatched_patches, value_faults
 from bot.experiments.values.overrides import kept_defaults
-from bot.experiments.values.unmatched import unmatched_patches
 from bot.experiments.versions import versioned_labels
 from bot.git import Tree
 from bot.gotemplate import conditions

@@ -81,6 +81,6 @@ def explain(
 
 def patched_files(repo: Repo, head: str, findings: Iterable[Finding]) -> dict[str, bytes]:
     """The new content of each file that the patches of those findings change. They are of a review of `head`."""
-    from bot.review import repairing
+    from bot.review.fix import apply
 
-    return repairing.patched_files(repo if isinstance(repo, Repository) else Repository(repo), head, findings)
+    return apply.patched_files(repo if isinstance(repo, Repository) else Repository(repo), head, findings)

@@ -11,10 +11,10 @@ from bot.model.facts import Facts
 from bot.model.rendering import FileRole
 from bot.placement.constraints import Placement
 from bot.placement.workloads import Workload
-from bot.review.budget import PatchBudget
 from bot.review.cluster_state import with_cluster_state
 from bot.review.examine import Comparison
 from bot.review.findings import findings_of
+from bot.review.fix.budget import PatchBudget
 from bot.review.ids import with_final_ids
 from bot.review.revisions import Revisions
 from bot.review.run import examine_each

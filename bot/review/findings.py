@@ -4,13 +4,15 @@ from functools import partial
 
 from bot.config import Config
 from bot.model.review import ClusterFit, ClusterSentence, Finding, Fix, Location, Status
-from bot.review.budget import PatchBudget
 from bot.review.compare import compare_source
 from bot.review.examine import Comparison, Examined
+from bot.review.fix.budget import PatchBudget
+from bot.review.fix.choose import values_file, verified_patches
+from bot.review.fix.describe import is_settled, summary_of
+from bot.review.fix.diff import as_fix
 from bot.review.ids import both_ids, fingerprint, is_ignored_by
 from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
-from bot.review.overrides import values_file
 from bot.review.run_rules import FaultKey, MergedFault
 from bot.schedulers import scheduler_named
 from bot.support import parallel
@@ -75,11 +77,6 @@ def _patches(
     """The verified patch of each fault that has one, with what it does and which findings it settles."""
     if not wanted:
         return {}
-    # Not at the top: most reviews have nothing to mend.
-    from bot.review.fixes import verified_patches
-    from bot.review.patches import as_fix
-    from bot.review.promises import is_settled, summary_of
-
     fixes: dict[FaultKey, Fix] = {}
     for each in verified_patches(comparison, wanted):
         settled = (id for merged, id in new if is_settled(merged, each, comparison))

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from bot.model.review import Change, Finding, Location, Review, Skip, Status, Values
 from bot.review import coverage
-from bot.review.budget import PatchBudget
 from bot.review.changes import changes_of
 from bot.review.cluster_state import with_cluster_state
 from bot.review.compare import compare
 from bot.review.examine import Comparison, examine_pair
 from bot.review.findings import finding_of, findings_of, is_reported
+from bot.review.fix.budget import PatchBudget
 from bot.review.gaps import gaps_of
 from bot.review.head_start import Started
 from bot.review.ids import fingerprint, with_final_ids

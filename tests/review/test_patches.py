@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from bot.git import Repository
-from bot.review.repairing import patched_files
+from bot.review.fix.apply import patched_files
 from demo import incident
 from tests.support.cases import run_cli
 from tests.support.repos import START, Repo, rules_of

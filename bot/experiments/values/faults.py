@@ -15,10 +15,10 @@ from bot.experiments.values.unread import unread, unread_presets
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
 from bot.model.facts import Symptom, ValueFault
-from bot.model.rendering import FileRole
+from bot.model.rendering import FileRole, Rendering
 from bot.model.review import Location
 from bot.placement.constraints import Placement
-from bot.placement.parsing import AFFINITIES
+from bot.placement.parsing import AFFINITIES, labels
 from bot.placement.printing import field_value
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents
@@ -59,6 +59,13 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
             yield from _missed(probe, results)
         else:
             yield homes[probe], probe.fault(Symptom.UNPROVEN, silent=True)
+
+
+def unmatched_patches(rendering: Rendering) -> Iterator[ValueFault]:
+    """A fault for each Kustomize patch or post-renderer that sets placement on no object."""
+    for target, field, location in rendering.unmatched_patches:
+        named = ", ".join(f"{key}: {value}" for key, value in sorted(labels(target).items()))
+        yield ValueFault((field,), field, Symptom.PATCH_MATCHES_NOTHING, (named,), location, set_in=named)
 
 
 def _is_silent(probe: Probe, results: Results) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.git import Repository, Tree
 from bot.model.options import Options
 from bot.model.review import Finding, Fix, Review
-from bot.review.patches import as_fix, combined, with_line_ends_of
+from bot.review.fix.diff import as_fix, combined, with_line_ends_of
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
 from bot.review.scope import Scope

@@ -41,7 +41,7 @@ def changed_ranges(tree: Tree, patch: Patch) -> list[Range]:
 
 
 def collide(first: Iterable[Range], second: Iterable[Range]) -> bool:
-    """Whether one patch changes a line that the other's diff quotes, so that git would not apply both."""
+    """True if one patch changes a line that the other's diff quotes, so that git would not apply both."""
     return any(
         path == other and start - _CONTEXT <= last and begin <= end + _CONTEXT
         for (path, start, end), (other, begin, last) in product(first, second)
@@ -49,7 +49,7 @@ def collide(first: Iterable[Range], second: Iterable[Range]) -> bool:
 
 
 def combined(tree: Tree, patches: Iterable[Patch]) -> dict[str, bytes]:
-    """The files with all those patches of that tree. One that overlaps an earlier one is left out whole."""
+    """Apply all those patches to the tree's files. A patch that overlaps an earlier patch is left out whole."""
     edits: dict[str, set[tuple[int, int, bytes]]] = {}
     for patch in patches:
         new = {path: set(_edits(_read(tree, path), data)) - edits.get(path, set()) for path, data in patch.items()}

@@ -9,7 +9,7 @@ from bot.support.words import counted
 
 
 class PatchBudget:
-    """Grants lines to patch. Sources are reviewed side by side, and claim in their order, so that a review repeats."""
+    """Grants lines to patch. Sources run in parallel but claim in order, so every run grants the same lines."""
 
     def __init__(
         self, sources: Iterable[Hashable], ids: Collection[str] | None = None, most: float = limits.PATCHES

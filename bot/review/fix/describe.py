@@ -7,13 +7,13 @@ from bot.model.review import Severity
 from bot.placement.labels import CONTROL_PLANE
 from bot.placement.matching import match_nodes
 from bot.review.examine import Comparison
-from bot.review.fixes import Verified
+from bot.review.fix.verify import Verified
 from bot.review.run_rules import MergedFault
 from bot.support.words import code, listed
 
 
 def summary_of(verified: Verified, comparison: Comparison, new: Sequence[MergedFault]) -> str:
-    """`new` are the source's new faults at head, of which those on the patch's workloads may remain."""
+    """Say what the patch changes, what its render showed, and which of the `new` faults remain on its workloads."""
     actions = list(dict.fromkeys(filter(None, (each.lead.fault.action for each in verified.faults))))
     if files := listed(code(each.override.file.rpartition("/")[2]) for each in verified.proofs):
         actions.append(f"Override the default in {files}.")
@@ -28,7 +28,7 @@ def summary_of(verified: Verified, comparison: Comparison, new: Sequence[MergedF
 
 
 def is_settled(merged: MergedFault, verified: Verified, comparison: Comparison) -> bool:
-    """Whether the fault was looked for with the patch, and is then gone or below the level that fails the check."""
+    """True if the patched source was checked for the fault, and the fault is gone or no longer fails the check."""
     policy, left = comparison.policy, verified.patched.faults.get(merged.key)
     if merged.rule.needs is Experiment.VALUES and merged not in verified.faults:
         return False

@@ -1,0 +1,1 @@
+"""Patches for findings: choose them, verify them by rendering, describe them, and apply them."""
