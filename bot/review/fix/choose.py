@@ -18,7 +18,7 @@ from bot.placement.matching import match_nodes
 from bot.review.examine import Comparison, Examined
 from bot.review.fix.diff import changed_ranges, collide
 from bot.review.fix.verify import Override, Verified, examine_patched, keeps_output, prove
-from bot.review.run_rules import MergedFault
+from bot.review.run_rules import MergedFault, Sighting
 from bot.rules.advice import safe_override
 from bot.support import parallel
 
@@ -53,8 +53,8 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
     tree, claims, by_line = comparison.sides.head.context.tree, dict[object, Location](), dict[object, list[Proposal]]()
     for merged, location in faults:
         fault, facts = merged.lead
-        if isinstance(fault.mend, SetNull) and _runs_on_its_clusters(merged):
-            continue  # the default that would be cleared works there
+        if isinstance(fault.mend, SetNull) and all(map(_should_keep_default, merged.sightings)):
+            continue
         if fault.mend and facts:
             key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
             if key not in by_line:
@@ -68,15 +68,17 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
             yield _PatchRequest(merged, [Proposal()])
 
 
-def _runs_on_its_clusters(merged: MergedFault) -> bool:
-    """True if each variant with the fault is matched against a cluster, and the workload has a node there."""
-    for fault, facts in merged.sightings:
-        workload = facts.effective_by_key.get(fault.workload.key) if facts and fault.workload else None
-        if not (facts and facts.clusters and workload):
-            return False
-        if not all(match_nodes(workload, cluster).feasible for cluster in facts.clusters):
-            return False
-    return True
+def _should_keep_default(sighting: Sighting) -> bool:
+    """True if the default works on the variant's clusters, unless the change itself tries in vain to clear it."""
+    fault, facts = sighting
+    if not (
+        facts and facts.clusters and fault.workload and (workload := facts.effective_by_key.get(fault.workload.key))
+    ):
+        return False
+    before = facts.before.effective_by_key.get(workload.key) if facts.before else None
+    if before and before.placement == workload.placement:
+        return False
+    return all(match_nodes(workload, cluster).feasible for cluster in facts.clusters)
 
 
 def _grouped(comparison: Comparison, requests: Sequence[_PatchRequest]) -> list[list[_PatchRequest]]:
