@@ -1,12 +1,11 @@
 """The `placement-bot` program."""
 
-import atexit
 import contextlib
 import gc
-import os
 import signal
 import sys
 from collections.abc import Iterator
+from typing import NoReturn
 
 from bot.cli import main
 from bot.support.watchdog import stop_all
@@ -16,23 +15,16 @@ class _Stopped(KeyboardInterrupt):
     """Once a plain KeyboardInterrupt has left an `exec`, Python ends by SIGINT, even if it is caught."""
 
 
-def run() -> int:
-    """Tune the interpreter for a short run that feeds subprocesses, and then run the command."""
+def run() -> NoReturn:
+    """Run the command, and exit with its code or that of the signal which stopped it."""
     if sys.argv[1:2] == ["serve"]:
-        return main()
+        sys.exit(main())
     # A review makes many small objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(500_000)
-    # A thread that feeds Helm needs the interpreter for moments only, and would wait 5 ms for each by default.
-    sys.setswitchinterval(0.001)
     received: list[int] = []
     with contextlib.suppress(_Stopped), _stopping_on_signals(received):
         code = main()
-    # Taking the interpreter apart object by object would only cost time.
-    atexit._run_exitfuncs()
-    with contextlib.suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-    os._exit(128 + received[0] if received else code)
+    sys.exit(128 + received[0] if received else code)
 
 
 @contextlib.contextmanager
@@ -63,4 +55,4 @@ def _stopping_on_signals(received: list[int]) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    sys.exit(run())
+    run()

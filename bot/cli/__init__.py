@@ -5,8 +5,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from functools import partial
 from importlib import import_module
+from importlib.metadata import version
 
 from bot.cli._stderr import say
 from bot.support.errors import UserError
@@ -32,11 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     command = import_module(f"{__name__}.{words[0]}")
-    # With a width, argparse need not import shutil and its compression modules on every start.
-    formatter = partial(argparse.HelpFormatter, width=100)
-    parser = argparse.ArgumentParser(
-        f"placement-bot {words[0]}", description=command.__doc__, formatter_class=formatter
-    )
+    parser = argparse.ArgumentParser(f"placement-bot {words[0]}", description=command.__doc__)
     command.configure(parser)
     try:
         code: int = command.run(parser.parse_args(words[1:]))
@@ -59,8 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _without_command(words: list[str]) -> int:
-    from importlib.metadata import version
-
     parser = argparse.ArgumentParser(prog="placement-bot", description="Reviews where pods can run.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('placement-bot')}")
     commands = parser.add_subparsers(metavar="COMMAND")

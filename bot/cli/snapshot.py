@@ -8,6 +8,7 @@ from bot.cli._stderr import say
 from bot.clusters import read_files
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.live import observe
+from bot.clusters.nomad import api, live
 from bot.clusters.snapshot import snapshot
 from bot.model.options import LiveCluster
 from bot.report.progress import progress
@@ -30,17 +31,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.files:
         inventories = read_files(arguments.files)
     elif arguments.nomad:
-        from bot.clusters.nomad import live
-
         inventories = [Inventory(clients=tuple(live.observe()))]
     else:
         with progress(sys.stderr):
             inventories = [observe(LiveCluster(arguments.context or ""), arguments.pods)]
         for note in inventories[0].notes:
             say(f"placement-bot: {note}")
-    if not any(each.nodes or each.declarations or each.clients for each in inventories):
-        raise UserError(f"{', '.join(arguments.files)}: no node and no pool")
     whole = merged(inventories)
+    if not (whole.nodes or whole.declarations or whole.clients):
+        raise UserError(f"{', '.join(arguments.files)}: no node and no pool")
     text = _nomad_snapshot(whole, arguments.pods) if whole.clients else snapshot(inventories, arguments.pods)
     if not (output := arguments.output):
         sys.stdout.buffer.write(text.encode())
@@ -54,8 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _nomad_snapshot(whole: Inventory, with_pods: bool) -> str:
-    from bot.clusters.nomad import api
-
     if with_pods:
         raise UserError("--pods is for Kubernetes; a Nomad snapshot holds no allocations")
     if whole.nodes or whole.declarations or any(each.declared for each in whole.clients):

@@ -1,10 +1,15 @@
 """Read inventory files into clusters."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from bot.clusters.assembly import assemble
+from bot.clusters.formats import read_inventories, talos
 from bot.clusters.inventory import File, Inventory, files_below
+from bot.clusters.live import observe
+from bot.clusters.presets import PRESETS
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
 from bot.model.options import LiveCluster, Options
@@ -12,6 +17,8 @@ from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster
 from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, FileError
+
+_log = logging.getLogger(__name__)
 
 
 def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster | None:
@@ -24,9 +31,6 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
     live = next((options.live[name] for name in names if name and name in options.live), None)
     if not (entry.nodes or entry.pools or entry.preset or entry.inventory or live):
         return None
-    from bot.clusters.assembly import assemble
-    from bot.clusters.presets import PRESETS
-
     files: list[str] = []
     private = bool(entry.inventory or (live and options.restrict_hosts))
     if live:
@@ -51,7 +55,6 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
 
 def read_files(paths: Iterable[str]) -> list[Inventory]:
     """The inventories in files on this machine."""
-    from bot.clusters.formats import read_inventories
 
     def below(folder: str) -> list[str]:
         return sorted(each.as_posix() for each in Path(folder).rglob("*") if each.is_file())
@@ -67,8 +70,6 @@ def read_file(path: str) -> bytes:
 
 
 def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[Inventory]:
-    from bot.clusters.formats import read_inventories, talos
-
     def read(path: str) -> bytes:
         files.append(path)
         return tree.read(path)
@@ -97,8 +98,6 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[I
 
 
 def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:
-    from bot.clusters.live import observe
-
     # Only the server caches it: on the command line, the same context name may mean another cluster next time.
     directory = options.cache_dir / "live" if options.cache_dir and options.restrict_hosts else None
     try:
@@ -107,7 +106,7 @@ def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventor
         if not options.restrict_hosts:
             raise
         # The cause can hold the cluster's address.
-        _log_error(f"inventory {entry.inventory or entry.name} cannot be read: {error}")
+        _log.error("inventory %s cannot be read: %s", entry.inventory or entry.name, error)
         raise ClusterUnreachable("the log of the bot says why") from None
 
 
@@ -119,13 +118,7 @@ def _granted(entry: ClusterConfig, granted: Mapping[str, Path]) -> Inventory:
         (inventory,) = read_files([str(granted[entry.inventory])])
     except FileError as error:
         # The cause can quote the file, which the repository's readers may not see.
-        _log_error(f"inventory {entry.inventory} cannot be used: {error}")
+        _log.error("inventory %s cannot be used: %s", entry.inventory, error)
         cause = f'the inventory "{entry.inventory}" on the server cannot be used; the log of the bot says why'
         raise FileError(NAME, entry.line, cause) from None
     return inventory._replace(declarations=tuple(each._replace(path="") for each in inventory.declarations))
-
-
-def _log_error(message: str) -> None:
-    import logging  # only the server gets here
-
-    logging.getLogger(__name__).error(message)

@@ -12,13 +12,12 @@ from bot.clusters.documents import parse
 from bot.clusters.inventory import File
 from bot.git.tree import join
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map
 
 _MOST_HOSTS = 5000
-_SECTION = regex(r"(?m)^\[([-\w.]+)(?::(vars|children))?\][ \t\r]*(?:#.*)?$")
-_RANGE = regex(r"\[(\d{1,4}):(\d{1,4})\]")
-_VARIABLES_FILE = regex(r"(?:^|/)[^./]+$|\.(?:ya?ml|json)$")
+_SECTION = re.compile(r"(?m)^\[([-\w.]+)(?::(vars|children))?\][ \t\r]*(?:#.*)?$")
+_RANGE = re.compile(r"\[(\d{1,4}):(\d{1,4})\]")
+_VARIABLES_FILE = re.compile(r"(?:^|/)[^./]+$|\.(?:ya?ml|json)$")
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.clusters.inventory import Inventory, merged
+from bot.clusters.nomad import cluster_of
 from bot.clusters.platforms import pool_of
 from bot.placement.entries import state_of
 from bot.placement.index import Index
@@ -22,8 +23,6 @@ def assemble(name: str, inventories: Sequence[Inventory], platform: str | None =
     """The cluster of these inventories. A pool counts as a node if it has no observed nodes or can grow."""
     whole = merged(inventories)
     if whole.clients:
-        from bot.clusters.nomad import cluster_of
-
         return cluster_of(name, whole)
     observed = Index({node.name: node for node in whole.nodes}.values())
     pools = [pool_of(declared, platform) for declared in whole.declarations]

@@ -13,31 +13,31 @@ from bot.clusters.formats import read_inventories, read_inventory
 from bot.clusters.formats.talos import is_resolved
 from bot.clusters.formats.talos_layers import Layer, is_layer
 from bot.clusters.inventory import File, Inventory, files_below, merged
+from bot.clusters.nomad.discovery import find_inventories
 from bot.git import Tree
 from bot.git.tree import is_within
 from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
-_CANDIDATE = regex(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
-_EXCLUDED = regex(
+_CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
+_EXCLUDED = re.compile(
     r"(?i)(^|/)([._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old)|node_modules|vendor|molecule"
     r"|roles|\.\w+)/|values|[-_.](example|sample)\b"
 )
-_MARKS = regex(
+_MARKS = re.compile(
     r"""kind"?: *"?(Node|ControlPlane)|(?m:^(nodes|pools|machine|\s+hosts):|^NAME +STATUS|^\[[-\w]+\])"""
     r"""|"(format|terraform)_version\""""
 )
 # The settings that make a Talos patch matter for placement.
-_PLACES_NODE = regex(
+_PLACES_NODE = re.compile(
     r"nodeLabels|nodeTaints|node-labels|(?i:register-?with)|allowSchedulingOn|KubeNodeConfig|\bhostname:"
     r"""|\btype: *["']?(controlplane|worker|init)\b|(?m:^version: *v1alpha1)"""
 )
-_LAYER_FOLDERS = regex(
+_LAYER_FOLDERS = re.compile(
     r"(?i)(^|/)(nodes?(/[^/]+)?|patch(es)?(/[^/]+)?|control[-_]?planes?|workers?|all|global|common|base|templates)$"
 )
-_GENERIC = regex(
+_GENERIC = re.compile(
     r"(?i)(node|pool|inventor|snapshot|terraform|tofu|state|talconfig|talos|topf|omni|template|cluster|infra|karpenter"
     r"|ansible|hosts|metal|provision|bootstrap|machine|config|k3s$)[-\w]*"
 )
@@ -81,8 +81,6 @@ def find_clusters(tree: Tree) -> list[Found]:
 
 def find_nomad_clusters(tree: Tree, taken: Collection[str]) -> list[Found]:
     """A cluster for each name that files of node objects suggest. Agent files are all taken to be of one."""
-    from bot.clusters.nomad.discovery import find_inventories
-
     observed, agents = find_inventories(tree)
     clusters: dict[str, Found] = {}
 

@@ -13,14 +13,13 @@ from bot.placement.entries import entry_of
 from bot.placement.workloads import Raw
 from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps
 
 ENTRY = "\0entry"  # in place of a trimmed object's fields: its section and entry in the short form
 
-_SEPARATOR = regex(r"(?m)^---[ \t\r]*$")
-_ITEMS = regex(r"(?m)^items:[ \t\r]*\n(?=( *)- )")
-_TOP_KEY = regex(r"(?m)^[^-\s#]")
+_SEPARATOR = re.compile(r"(?m)^---[ \t\r]*$")
+_ITEMS = re.compile(r"(?m)^items:[ \t\r]*\n(?=( *)- )")
+_TOP_KEY = re.compile(r"(?m)^[^-\s#]")
 _LARGE = 100_000
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from bot.clusters.documents import read_documents
 from bot.git import Tree
 from bot.git.tree import join
+from bot.nomad.clients import Client
 from bot.placement.constraints import Requirement, Term
 from bot.placement.entries import Entries
 from bot.placement.extraction import objects_in
@@ -19,9 +20,6 @@ from bot.placement.quantities import Amounts
 from bot.placement.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.text import decode
-
-if TYPE_CHECKING:
-    from bot.nomad.clients import Client
 
 
 class Declaration(NamedTuple):
@@ -81,7 +79,7 @@ class Inventory(NamedTuple):
     knows_taints: bool = True
     notes: tuple[str, ...] = ()
     taken: str = ""  # when its pods were listed, in ISO 8601
-    clients: "tuple[Client, ...]" = ()  # Nomad's nodes, observed or declared
+    clients: tuple[Client, ...] = ()  # Nomad's nodes, observed or declared
 
 
 def merged(parts: Sequence[Inventory]) -> Inventory:

@@ -1,5 +1,6 @@
 """Write any inventory in the short form: trimmed, in a stable order, and without addresses or ids."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -14,14 +15,13 @@ from bot.placement.nodes import ANY_NAME, Node, Taint
 from bot.placement.quantities import Amounts, exact
 from bot.placement.workloads import Raw
 from bot.support import values, yamlio
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-_ADDRESS = regex(rf"(?<!\d){_OCTET}([-._]){_OCTET}\1{_OCTET}\1{_OCTET}(?!\d)|(?:[0-9a-f]{{2}}-){{5}}[0-9a-f]{{2}}")
-_ID = regex(r"(?i)(?=[a-f]*\d)[0-9a-f]{12}|\d{9}|^kube-[0-9a-z]{20}-")
-_ID_IN_NAME = regex(r"-(?:\d{8,}|(?=[a-f]*\d)[0-9a-f]{12,})")
-_ID_KEY = regex(r"(?i:(?<!zone)[-_./](id|ip|uid|uuid|hash|serial|subscription))$|[a-z](ID|Id|IP|VLAN)$")
+_ADDRESS = re.compile(rf"(?<!\d){_OCTET}([-._]){_OCTET}\1{_OCTET}\1{_OCTET}(?!\d)|(?:[0-9a-f]{{2}}-){{5}}[0-9a-f]{{2}}")
+_ID = re.compile(r"(?i)(?=[a-f]*\d)[0-9a-f]{12}|\d{9}|^kube-[0-9a-z]{20}-")
+_ID_IN_NAME = re.compile(r"-(?:\d{8,}|(?=[a-f]*\d)[0-9a-f]{12,})")
+_ID_KEY = re.compile(r"(?i:(?<!zone)[-_./](id|ip|uid|uuid|hash|serial|subscription))$|[a-z](ID|Id|IP|VLAN)$")
 _POOL_KEYS = {key for platform in PLATFORMS.values() for key in platform.pool_keys}
 _POD_ID_KEYS = {*REVISION_KEYS, "pod-template-generation", "job-name", "batch.kubernetes.io/job-name"}
 # They come and go with scale-downs, and hold a time.

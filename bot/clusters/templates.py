@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
 DECIDED_LATER = "$template"  # stands for what an expression prints
 
 _MOST_BRANCHES = 100
-_TAG = regex(r"(?s)\{#.{0,5000}?#\}|\{%.{0,5000}?%\}|\{\{.{0,5000}?\}\}|[%$]\{[^{}\n]*\}")
-_KEYWORD = regex(r"(?:\{%|\{\{|%\{)[-+~ \n]*(\w*)")
+_TAG = re.compile(r"(?s)\{#.{0,5000}?#\}|\{%.{0,5000}?%\}|\{\{.{0,5000}?\}\}|[%$]\{[^{}\n]*\}")
+_KEYWORD = re.compile(r"(?:\{%|\{\{|%\{)[-+~ \n]*(\w*)")
 _OPENS = ("if", "for", "range", "with", "macro", "define")
-_SILENT = regex(r"\{#|\{%(?![-+ ]*include)|\{\{[- ]*(?:/\*|\$\w+ *:?=)")
+_SILENT = re.compile(r"\{#|\{%(?![-+ ]*include)|\{\{[- ]*(?:/\*|\$\w+ *:?=)")
 
 Branches = tuple[tuple[int, int], ...]  # for each enclosing block, its number and the number of the branch
 

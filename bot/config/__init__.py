@@ -1,5 +1,6 @@
 """Read `.placement.yaml`, a repository's settings for its reviews."""
 
+from bot.config.reader import parse_config
 from bot.config.values import NAME, ChartConfig, ClusterConfig, Config, Ignore, JobConfig, VariantConfig
 from bot.git import Tree
 from bot.support.errors import ConfigError, FileError
@@ -25,11 +26,3 @@ def read_config(tree: Tree) -> Config | None:
         return parse_config(tree.read(NAME), NAME)
     except FileError as error:
         raise ConfigError(error.path, error.line, error.cause) from None
-
-
-def parse_config(data: bytes, path: str = NAME) -> Config:
-    if not data.strip():  # an empty config need not load the YAML parser
-        return Config(path=path)
-    from bot.config.reader import read
-
-    return read(data, path)

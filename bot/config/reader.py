@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bot.config.fields import Field
-from bot.config.values import PRESETS, ChartConfig, ClusterConfig, Config, Ignore, JobConfig, VariantConfig
+from bot.config.values import NAME, PRESETS, ChartConfig, ClusterConfig, Config, Ignore, JobConfig, VariantConfig
 from bot.model.review import Severity
 from bot.support import yamlio
 from bot.support.errors import ConfigError, FileError
@@ -31,7 +31,9 @@ IGNORE_KEYS = ("rule", "source", "workload", "id", "reason")
 _LEVELS = {str(level): level for level in Severity}
 
 
-def read(data: bytes, path: str) -> Config:
+def parse_config(data: bytes, path: str = NAME) -> Config:
+    if not data.strip():  # YAML refuses a file of tabs
+        return Config(path=path)
     try:
         documents = yamlio.compose_all(decode(data, path), path)
     except FileError as error:

@@ -1,6 +1,7 @@
 """Revisions, merge bases and trees of one repository, bare or not."""
 
 import os
+import re
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -10,11 +11,10 @@ from pathlib import Path
 from bot.git.tree import FILE, LINK, SUBMODULE, Changed, Tree, blob_id
 from bot.support import limits
 from bot.support.errors import FileError, UserError
-from bot.support.regex import regex
 
 # Git can store a path such as `../x`, which a checkout would refuse.
-_UNSAFE_STEP = regex(r"/(?:\.\.?|\.git|)/")
-_LISTED = regex(r"(\d+ )\w+ ([^\t]+)\t([^\0]+)\0")  # a row of ls-tree: mode, type, id and path
+_UNSAFE_STEP = re.compile(r"/(?:\.\.?|\.git|)/")
+_LISTED = re.compile(r"(\d+ )\w+ ([^\t]+)\t([^\0]+)\0")  # a row of ls-tree: mode, type, id and path
 _BATCH = 200  # this many ids fit any pipe, so asking never blocks
 _KEPT_BYTES = 16 * limits.MIB
 

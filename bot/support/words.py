@@ -1,13 +1,12 @@
 """Small pieces of sentences."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 _SINGULAR = {"are": "is", "have": "has", "lack": "lacks", "match": "matches", "fail": "fails"}
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    from difflib import get_close_matches
-
     by_lower = {each.lower(): each for each in known}
     found = get_close_matches(word.lower(), list(by_lower), 1, cutoff)
     return by_lower[found[0]] if found else None

@@ -8,14 +8,13 @@ import yaml
 
 from bot.support import aliases, limits
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
 KeyPath = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
 _TEXT, _MERGE = _TAG + "str", _TAG + "merge"
 _TRUE = "y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON"
-_FAR_INDENTED = regex(rf"\n[-?: ]{{{limits.YAML_DEPTH // 4}}}")
+_FAR_INDENTED = re.compile(rf"\n[-?: ]{{{limits.YAML_DEPTH // 4}}}")
 _SCALARS = (
     ("bool", rf"{_TRUE}|n|N|no|No|NO|false|False|FALSE|off|Off|OFF", "yYtToOnNfF"),
     ("null", r"~|null|Null|NULL|", ["~", "n", "N", ""]),

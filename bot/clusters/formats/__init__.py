@@ -7,6 +7,7 @@ from importlib import import_module
 from bot.clusters.documents import DuplicateKey
 from bot.clusters.formats import k3s_ansible, table, talos_layers
 from bot.clusters.inventory import File, Inventory, merged
+from bot.clusters.nomad import read_clients
 from bot.clusters.taints import BadEntry
 from bot.support.errors import FileError
 
@@ -20,8 +21,6 @@ _KNOWN = (
 def read_inventories(files: Sequence[File]) -> list[Inventory]:
     """The inventories in the files of one cluster. Talos configs that are layers of each other make one."""
     if for_nomad := [each for each in files if each.is_for_nomad]:
-        from bot.clusters.nomad import read_clients
-
         return [read_clients(for_nomad), *read_inventories([each for each in files if each not in for_nomad])]
     layers = list(filter(talos_layers.is_layer, files))
     if talos_layers.are_whole(layers):

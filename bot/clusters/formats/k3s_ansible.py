@@ -16,17 +16,16 @@ from bot.placement.labels import CONTROL_PLANE
 from bot.placement.nodes import Taint
 from bot.support import values, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_text, as_texts
 
 _PREFIX = r"(?:(?:k3s|rke2|k8s|kube|kubernetes|microk8s|cluster)[-_]?)?"
-_SERVERS = regex(rf"(?i){_PREFIX}(?:servers?|masters?|control(?:[-_]?planes?|lers?)?)(?:[-_]?nodes?)?")
-_AGENTS = regex(rf"(?i){_PREFIX}(?:(?:agent|worker)s?(?:[-_]?nodes?)?|nodes?)")
-_CLUSTER = regex(r"(?i)(?:k3s|rke2|k8s|kubernetes|microk8s)(?:[-_]?(?:cluster|hosts|all))?")
-_SETTING = regex(r"(?:node|k3s|server|agent|worker)[-_](label|taint)s?$")
-_FLAG = regex(r"""(?<![\w-])(?:--)?(?:node-(label|taint)s?|register-with-(taint)s)[= ]+["']*([^\s"']+)""")
-_QUOTED = regex(r"""\{\{.*?\}\}""", re.DOTALL)
-_ADDRESS = regex(r"[\d.]+|.*[:{$].*")
+_SERVERS = re.compile(rf"(?i){_PREFIX}(?:servers?|masters?|control(?:[-_]?planes?|lers?)?)(?:[-_]?nodes?)?")
+_AGENTS = re.compile(rf"(?i){_PREFIX}(?:(?:agent|worker)s?(?:[-_]?nodes?)?|nodes?)")
+_CLUSTER = re.compile(r"(?i)(?:k3s|rke2|k8s|kubernetes|microk8s)(?:[-_]?(?:cluster|hosts|all))?")
+_SETTING = re.compile(r"(?:node|k3s|server|agent|worker)[-_](label|taint)s?$")
+_FLAG = re.compile(r"""(?<![\w-])(?:--)?(?:node-(label|taint)s?|register-with-(taint)s)[= ]+["']*([^\s"']+)""")
+_QUOTED = re.compile(r"""\{\{.*?\}\}""", re.DOTALL)
+_ADDRESS = re.compile(r"[\d.]+|.*[:{$].*")
 # Which of these a server has depends on its version and its datastore.
 _SERVER_ROLES = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd")
 

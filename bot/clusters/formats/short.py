@@ -1,5 +1,6 @@
 """The short form: what a person types, and what `snapshot` writes."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -20,7 +21,6 @@ from bot.placement.quantities import amounts, quantity
 from bot.placement.syntax import key_errors, label_errors
 from bot.placement.workloads import HostPort, Path, Raw
 from bot.support import yamlio
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import did_you_mean
 
@@ -52,7 +52,7 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
     int: ("a whole number", ("value", "priority")),
     bool: ("true or false", ("default", "globalDefault", "bound", "scoped")),
 }
-_BOOLEAN = regex("(?i)true|yes|on|false|no|off")
+_BOOLEAN = re.compile("(?i)true|yes|on|false|no|off")
 _KEYWORDS = {
     "accessModes": ("ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany", "ReadOnlyMany"),
     "phase": ("Pending", "Available", "Bound", "Released", "Failed"),

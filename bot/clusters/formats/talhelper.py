@@ -17,11 +17,10 @@ from bot.placement.labels import ARCH
 from bot.placement.parsing import labels
 from bot.placement.workloads import Raw
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
-_VARIABLE = regex(r"(?<!\$)\$\{(\w+)\}")
-_TEMPLATE = regex(r"\{\{.*?\}\}")
+_VARIABLE = re.compile(r"(?<!\$)\$\{(\w+)\}")
+_TEMPLATE = re.compile(r"\{\{.*?\}\}")
 
 
 def read(file: File) -> Inventory | None:

@@ -15,7 +15,6 @@ from bot.placement.parsing import labels
 from bot.placement.workloads import Raw
 from bot.render.manifests.patches import pointer
 from bot.support import limits
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
 KINDS = ("HostnameConfig", "KubeNodeConfig", "KubeletConfig")  # the documents beside the main one that are read
@@ -24,8 +23,8 @@ ANY_LABEL = {"machine": {"nodeLabels": {DECIDED_LATER: DECIDED_LATER}}}  # stand
 
 _UNRESOLVED = ("$", "{{", "ENC[", "op://", "ref+")
 # Of the labels in Kubernetes's own domains, NodeRestriction lets a kubelet set only these.
-_RESERVED = regex(r"(.*\.)?(kubernetes|k8s)\.io/.*")
-_KUBELET_DOMAINS = regex(r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*")
+_RESERVED = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
+_KUBELET_DOMAINS = re.compile(r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*")
 _KUBELET_LABELS = {HOSTNAME, OS, ARCH, ZONE, REGION, INSTANCE_TYPE, *(each for each in DEPRECATED if "beta." in each)}
 
 

@@ -22,20 +22,19 @@ from bot.clusters.taints import BadEntry
 from bot.clusters.templates import DECIDED_LATER, is_template, readings
 from bot.placement.workloads import Raw
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
-_TALOS = regex(
+_TALOS = re.compile(
     rf"""(?m)^(?:machine|cluster):|^kind: *["']?(?:{"|".join(KINDS)})\b|^[- ] path: *["']?/(?:machine|cluster)/"""
 )
-_OTHER_FORMAT = regex(r"(?m)^(?:clusterName|nodes|metadata| {1,4}(?:hosts|children)):")
+_OTHER_FORMAT = re.compile(r"(?m)^(?:clusterName|nodes|metadata| {1,4}(?:hosts|children)):")
 _ROLES = {
     "controlplane": re.compile(r"(?<![a-z])(control[-_]?planes?|controllers?|masters?|cp)(?![a-z])"),
     "worker": re.compile(r"(?<![a-z])workers?(?![a-z])"),
 }
-_FOR_ALL = regex(r"(?:^|/)(all|base|cluster|common|global|shared|machine-?config)[./]")
-_ALONE = regex(rf"(?m)^[ \t]*{re.escape(DECIDED_LATER)}[ \t\r]*$")
-_PRINTS_LABELS = regex(rf"(?m)(?:\bnodeLabels|^labels|^machine):\s*\n(?:\s+\S+: .+\n)*{_ALONE.pattern[4:]}")
+_FOR_ALL = re.compile(r"(?:^|/)(all|base|cluster|common|global|shared|machine-?config)[./]")
+_ALONE = re.compile(rf"(?m)^[ \t]*{re.escape(DECIDED_LATER)}[ \t\r]*$")
+_PRINTS_LABELS = re.compile(rf"(?m)(?:\bnodeLabels|^labels|^machine):\s*\n(?:\s+\S+: .+\n)*{_ALONE.pattern[4:]}")
 
 Readings = Sequence[Sequence[Any]]  # the lists of documents that a layer may stand for
 

@@ -3,28 +3,22 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from bot.clusters.inventory import File
 from bot.clusters.nomad import read_clients
 from bot.git import Tree
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-_CANDIDATE = regex(r"\.(hcl|json|ya?ml|conf|j2|tf?t?m?pl)$")
-_EXCLUDED = regex(
+_CANDIDATE = re.compile(r"\.(hcl|json|ya?ml|conf|j2|tf?t?m?pl)$")
+_EXCLUDED = re.compile(
     r"(?i)(^|/)[._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old|vendor|node_modules|molecule)/"
     r"|[-_.](example|sample)\b"
 )
-_STATES_DATACENTER = regex(r"(?m)^datacenter *=")
+_STATES_DATACENTER = re.compile(r"(?m)^datacenter *=")
 
 
-class Inventories(NamedTuple):
-    observed: list[str]  # the paths of node objects
-    agents: list[str]  # of client agent files, and of the settings that they share
-
-
-def find_inventories(tree: Tree) -> Inventories:
+def find_inventories(tree: Tree) -> tuple[list[str], list[str]]:
+    """The paths of node objects, and the paths of client agent files with the settings that they share."""
     files = list(_files(tree))
     readable = list(filter(_has_clients, files))
     agents = [each for each in readable if each.is_agent_file]
@@ -38,7 +32,7 @@ def find_inventories(tree: Tree) -> Inventories:
         and not re.search(r"(?m)^(client|server)\b", each.text)
     ]
     observed = [each.path for each in readable if not each.is_agent_file]
-    return Inventories(observed, sorted(each.path for each in agents + shared))
+    return observed, sorted(each.path for each in agents + shared)
 
 
 def _files(tree: Tree) -> Iterator[File]:

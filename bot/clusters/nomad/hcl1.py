@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from bot.support import limits
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-_TOKEN = regex(
+_TOKEN = re.compile(
     r"""(?P<skip>[ \t\r\n,]+|(?:\#|//)[^\n]*|/\*.*?\*/)|<<-?(?P<end>\w+)\r?\n(?P<heredoc>.*?)^[ \t]*(?P=end)\b"""
     r"""|"(?P<string>(?:\$\{[^{}\n]{0,500}\}|[^"\\\n]|\\.)*+)"|(?P<word>[\w.+-]+)|(?P<mark>[][{}=:])|(?P<wrong>.)""",
     re.DOTALL | re.MULTILINE,

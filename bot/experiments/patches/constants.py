@@ -19,10 +19,9 @@ from bot.model.rendering import ValuePath
 from bot.placement.workloads import Workload
 from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio
-from bot.support.regex import regex
 
-_FIELD = regex(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
-_DICT = regex(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
+_FIELD = re.compile(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
+_DICT = re.compile(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
 _EXPRESSION = "\0"  # stands for the value's expression until its path is chosen
 _COMMENTS: dict[type, str] = {
     dict: "Where the pods run. Set it to null to clear it; {} does not, because Helm merges maps.",
@@ -56,7 +55,7 @@ def constant_to_value(runner: VariantRunner, workload: Workload, document: Docum
     if _is_shared(runner, place):
         yield from _with_inline_default(runner, workload, place, document, rewrite)
         return
-    file = _values_file(runner, place)
+    file = join(_folder(place), "values.yaml")
     comment = _VOLUME_COMMENT if workload.is_volume else _COMMENTS[type(rewrite.default)]
     for path in _paths(runner, place, workload, rewrite.name, {each.top for each in places} == {place.top}):
         if not (expression := value_expression(place, path)) or not _is_free(runner, place, path):
@@ -81,7 +80,7 @@ def affinity_value(runner: VariantRunner, workload: Workload, section: ValuePath
         if expression := value_expression(place, path):
             at = span.first - 1 + span.text.count("\n", 0, found.start())
             block = printing(Document(runner.tree, file).lines, len(found[1]), "affinity", expression)
-            entry = Entry(_values_file(runner, place), path, {}, _AFFINITY_COMMENT, declares=True)
+            entry = Entry(join(_folder(place), "values.yaml"), path, {}, _AFFINITY_COMMENT, declares=True)
             yield Proposal((LineEdit(file, at, at, tuple(block)),), (entry,))
 
 
@@ -112,10 +111,6 @@ def _literal(value: Any) -> str:
 def _folder(place: Place) -> str:
     """The folder of the chart whose template leads to that place."""
     return (place.top.file or "").removesuffix("templates/" + place.top.name.split("/templates/", 1)[-1]).rstrip("/")
-
-
-def _values_file(runner: VariantRunner, place: Place) -> str:
-    return runner.tree.resolve(join(_folder(place), "values.yaml")) or ""
 
 
 def _is_shared(runner: VariantRunner, place: Place) -> bool:

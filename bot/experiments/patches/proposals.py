@@ -13,11 +13,10 @@ from bot.model.rendering import ValuePath
 from bot.model.review import Location
 from bot.placement.workloads import Workload
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-_INDENT = regex(r"\b(n?indent) +(\d+)")
-_OPENS = regex(r"\s*\{\{-?\s*(if|with)\b[^{]*\}\}\s*")
-_CLOSES = regex(r"\s*\{\{-?\s*end\s*-?\}\}\s*")
+_INDENT = re.compile(r"\b(n?indent) +(\d+)")
+_OPENS = re.compile(r"\s*\{\{-?\s*(if|with)\b[^{]*\}\}\s*")
+_CLOSES = re.compile(r"\s*\{\{-?\s*end\s*-?\}\}\s*")
 _NEARBY = 4
 
 

@@ -1,6 +1,5 @@
 """Tell the files that no patch may edit: an edit breaks an encrypted file, and is lost from a generated file."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
@@ -42,7 +41,7 @@ def _attributes(tree: Tree, path: str) -> Iterator[tuple[str, bool]]:
         lines = decode(tree.read(file), errors="replace").splitlines() if tree.exists(file) else []
         for pattern, *attributes in filter(None, map(str.split, lines)):
             glob = pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"
-            if glob_matches(glob, posixpath.join(*steps[depth:])):
+            if glob_matches(glob, "/".join(steps[depth:])):
                 for attribute in attributes:
                     name, _, value = attribute.partition("=")
                     yield name.lstrip("-!"), not name.startswith(("-", "!")) and value != "false"

@@ -7,9 +7,8 @@ from bot.experiments.patches.editing import indent_of
 from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import Root, Table
 from bot.model.rendering import ValuePath
-from bot.support.regex import regex
 
-CONTAINERS = regex(r"(?m)^( *)containers:")
+CONTAINERS = re.compile(r"(?m)^( *)containers:")
 
 
 def printing(lines: Sequence[str], column: int, field: str, expression: str, is_text: bool = False) -> list[str]:

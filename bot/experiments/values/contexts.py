@@ -12,9 +12,8 @@ from bot.gotemplate.analysis import TextSpan, Use
 from bot.gotemplate.symbols import ANY, Guard
 from bot.model.rendering import ValuePath
 from bot.support import values
-from bot.support.regex import regex
 
-_LINE_START = regex(r"\s*\n( *)(- )?")
+_LINE_START = re.compile(r"\s*\n( *)(- )?")
 _MODES = 4
 _CONTEXTS = 200
 

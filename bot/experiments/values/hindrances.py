@@ -1,5 +1,6 @@
 """Placement values that a template does print, but that another value keeps from arriving."""
 
+import re
 from collections.abc import Iterator
 
 from bot.experiments.fillers import with_required_values
@@ -17,11 +18,10 @@ from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Location
 from bot.support import values
-from bot.support.regex import regex
 
 _OTHER_POD_FIELDS = "initContainers|volumes|imagePullSecrets|securityContext|hostAliases|dnsConfig|serviceAccountName"
-_OTHER_KEY = regex(rf"(?m)^ *({_OTHER_POD_FIELDS}):")
-_OTHER_VALUE = regex(rf"(?i)({_OTHER_POD_FIELDS}|resources|annotations|labels|volumeMounts|env)$")
+_OTHER_KEY = re.compile(rf"(?m)^ *({_OTHER_POD_FIELDS}):")
+_OTHER_VALUE = re.compile(rf"(?i)({_OTHER_POD_FIELDS}|resources|annotations|labels|volumeMounts|env)$")
 
 
 def hindered(runner: VariantRunner, probe: Probe, is_silent: bool) -> Iterator[ValueFault]:

@@ -21,10 +21,9 @@ from bot.model.facts import Symptom
 from bot.model.rendering import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import parallel, values, yamlio
-from bot.support.regex import regex
 
 # Errors that no shape of the value would avoid. A schema's or a `fail`'s refusal proves nothing.
-_CHART_ERROR = regex(
+_CHART_ERROR = re.compile(
     r"YAML parse error|is unreadable|no template|wrong number of args|wrong type for value; expected string"
     r"|at <\$?\.(Values|Release|Chart)\b[^>]*>: (nil pointer|can't evaluate)|can't give argument"
 )

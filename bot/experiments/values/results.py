@@ -1,5 +1,6 @@
 """Where a probe's marks ended up in a render."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -16,13 +17,12 @@ from bot.placement.parsing import AFFINITIES, FIELDS
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import documents, may_hold_placement, read_document
 from bot.support import values
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
-_MARKS = regex(rf"({MARK}\d+x)([ab])")
+_MARKS = re.compile(rf"({MARK}\d+x)([ab])")
 
-_FIELD_KEY = regex(rf"\n( +)({'|'.join((*FIELDS, *CLASSES))}):")
-_COMMENT = regex(r"\n[ \t]*#.*")
+_FIELD_KEY = re.compile(rf"\n( +)({'|'.join((*FIELDS, *CLASSES))}):")
+_COMMENT = re.compile(r"\n[ \t]*#.*")
 
 
 class ProbeFailure(NamedTuple):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import string
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,12 +12,11 @@ from itertools import product
 from bot.git import Tree
 from bot.model.rendering import Patch
 from bot.model.review import Fix, Hunk
-from bot.support.regex import regex
 
 Range = tuple[str, int, int]  # a file, and a slice of its lines
 
 _CONTEXT = 3  # the lines that a diff quotes on each side of a change
-_LINE = regex(rb"[^\n]*\n|[^\n]+")  # only a line feed ends a line, as for git
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # only a line feed ends a line, as for git
 
 
 def as_fix(tree: Tree, patch: Patch) -> Fix:
