@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bot.support.errors import DownloadFailed
-from bot.support.regex import regex
 from bot.support.words import code
 
 VARIABLE = "PLACEMENT_CHART_HOSTS"
@@ -25,7 +24,7 @@ WELL_KNOWN = (
 )
 
 # Stricter than any URL parser, so that none of them can see another host in the same text.
-_URL = regex(r"(https?|oci)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?(?:[/?#][^\s\\]*)?", re.I | re.A)
+_URL = re.compile(r"(https?|oci)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?(?:[/?#][^\s\\]*)?", re.I | re.A)
 _PORTS = {"http": 80, "https": 443, "oci": 443}
 # These carry an IPv4 address inside an IPv6 one, and some of them count as global.
 _TRANSLATED = [ipaddress.ip_network(each) for each in ("::/96", "::ffff:0:0/96", "64:ff9b::/32", "2002::/16")]

@@ -12,14 +12,13 @@ from bot.downloads.http import Client, Reply, resolved
 from bot.downloads.references import ChartRef
 from bot.downloads.versions import is_exact, newest
 from bot.support.errors import DownloadFailed
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _CHART_LAYERS = ("application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip")
-_DIGEST = regex(r"sha256:[0-9a-f]{64}")
-_NAME = regex(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _TAG_PAGES = 100
 
 

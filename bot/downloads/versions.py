@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bot.support.regex import regex
-
 _SUFFIX = r"(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
 _PART = r"([0-9]{1,18}|[xX*])"
-_VERSION = regex(rf"v?([0-9]{{1,18}})(?:\.([0-9]{{1,18}}))?(?:\.([0-9]{{1,18}}))?{_SUFFIX}")
-_CONDITION = regex(rf"(!=|>=|=>|<=|=<|~>|[=<>~^]|)v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_SUFFIX}")
+_VERSION = re.compile(rf"v?([0-9]{{1,18}})(?:\.([0-9]{{1,18}}))?(?:\.([0-9]{{1,18}}))?{_SUFFIX}")
+_CONDITION = re.compile(rf"(!=|>=|=>|<=|=<|~>|[=<>~^]|)v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_SUFFIX}")
 
 
 class _Version(NamedTuple):

@@ -3,6 +3,7 @@
 The analysis only chooses the experiments, and rules out that a silent probe was merely switched off. Renders decide.
 """
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -15,12 +16,11 @@ from bot.gotemplate.symbols import (
     overlaps,
 )
 from bot.model.rendering import Template, ValuePath
-from bot.support.regex import regex
 
 K = TypeVar("K")
 T = TypeVar("T")
 
-_OBJECT = regex(r"(?m)^kind:|^ *containers:")
+_OBJECT = re.compile(r"(?m)^kind:|^ *containers:")
 
 
 class Place(NamedTuple):

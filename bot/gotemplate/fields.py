@@ -1,5 +1,6 @@
 """Which values are placement values, and what to put in them."""
 
+import re
 from functools import cache, lru_cache
 from typing import Any
 
@@ -7,18 +8,17 @@ from bot.model.rendering import ValuePath
 from bot.placement.labels import OS
 from bot.placement.parsing import AFFINITIES, PREFERRED, REQUIRED
 from bot.support import yamlio
-from bot.support.regex import regex
 from bot.support.words import nearest
 
 LISTS = ("tolerations", "topologySpreadConstraints")
 CLASSES = ("runtimeClassName", "priorityClassName")
 _NAMES = ("nodeSelector", "affinity", *LISTS, *CLASSES)
 # Such as `extraTolerations` and `linuxNodeSelector`. Of affinities only a few: `sessionAffinity` is no placement.
-_PREFIXED = regex(
+_PREFIXED = re.compile(
     r"(?!(?:enabled?|disable|use|set|create|has|allow|with|is|skip|inherit|merge)[A-Z])"  # these name a switch
     r"[a-z]\w*(NodeSelector|Tolerations|TopologySpreadConstraints)|(?:extra|additional|custom|linux|windows)(Affinity)"
 )
-_PRESET = regex(r"(pod|podAnti|node|anti)Affinity(Preset)?")
+_PRESET = re.compile(r"(pod|podAnti|node|anti)Affinity(Preset)?")
 
 
 def field_of(path: ValuePath) -> str | None:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from bot.support.regex import regex
-
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
-_ACTION = regex(rf"\{{\{{-?\s*+(?:/\*.*?\*/\s*-?|((?:{_STRING}|[^\"`{{}}]++)*+))\}}\}}", re.DOTALL)
-_TOKEN = regex(rf"{_STRING}|\)(?:\.\w+)*|:=|[(|=,]|[^\s()|=,:\"`]+")
-_WORD = regex(r"[a-z]+\b")
+_ACTION = re.compile(rf"\{{\{{-?\s*+(?:/\*.*?\*/\s*-?|((?:{_STRING}|[^\"`{{}}]++)*+))\}}\}}", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|\)(?:\.\w+)*|:=|[(|=,]|[^\s()|=,:\"`]+")
+_WORD = re.compile(r"[a-z]+\b")
 _OPENERS = ("if", "with", "range", "define", "block")
 
 

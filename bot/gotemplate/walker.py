@@ -26,7 +26,6 @@ from bot.gotemplate.symbols import (
     paths,
 )
 from bot.model.rendering import Template, Templating, ValuePath
-from bot.support.regex import regex
 
 _STEPS = 400_000
 _DEPTH = 16
@@ -34,17 +33,17 @@ _REPEATS = 6
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 _MUTATING = ("set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite")
 _SAME = ("deepCopy", "mustDeepCopy", "required")
-_KIND = regex(r"(?m)^(?:- |  )?kind: *[\"']?(\w*)")
-_NO_PODS = regex(r"Service|ConfigMap|Secret|Role|Definition$|Policy$|Ingress|(Route|Monitor|Rule|Budget|scaler)$")
-_NUMBER = regex(r"-?[0-9]{1,18}")
-_STRING = regex(r'"((?:[^"\\]|\\.)*)"')
-_OPEN_KEY = regex(r"""([\w./-]+):[ \t]*(?:["']?[^\s#]*|\s*)\Z""")
-_AROUND_PLACEMENT = regex(r"(?i)spec$|template|pod|values|selector$|affinit|toleration|spread|class")
-_HARMLESS_HELPER = regex(r"(?i)(names?|labels|annotations|version|pullSecrets|images?|namespace)(\.\w+)?$")
-_TESTS = regex(r"\b(eq|ne|ternary|empty|not|and|or|has\w*|contains|regexMatch|semverCompare) ")
+_KIND = re.compile(r"(?m)^(?:- |  )?kind: *[\"']?(\w*)")
+_NO_PODS = re.compile(r"Service|ConfigMap|Secret|Role|Definition$|Policy$|Ingress|(Route|Monitor|Rule|Budget|scaler)$")
+_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_OPEN_KEY = re.compile(r"""([\w./-]+):[ \t]*(?:["']?[^\s#]*|\s*)\Z""")
+_AROUND_PLACEMENT = re.compile(r"(?i)spec$|template|pod|values|selector$|affinit|toleration|spread|class")
+_HARMLESS_HELPER = re.compile(r"(?i)(names?|labels|annotations|version|pullSecrets|images?|namespace)(\.\w+)?$")
+_TESTS = re.compile(r"\b(eq|ne|ternary|empty|not|and|or|has\w*|contains|regexMatch|semverCompare) ")
 _lock = threading.Lock()
 
-PLACES = regex(r"containers:|odeSelector|nodeName|ffinity|olerations|opologySpread|runtimeClassName")
+PLACES = re.compile(r"containers:|odeSelector|nodeName|ffinity|olerations|opologySpread|runtimeClassName")
 
 
 def pod_kinds(text: str) -> int:

@@ -18,13 +18,12 @@ from bot.support.cache import digest
 from bot.support.dirs import write_files
 from bot.support.errors import blame_machine
 from bot.support.process import LimitExceeded, run_confined
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.text import decode
 
-_ORIGIN = regex(r"    config\.kubernetes\.io/origin: \|\n      (?:path|configuredIn): (.*)\n(?:      .*\n)*")
-_PROBE = regex(r"(?m)^ +placement-bot-patch-([0-9]{1,9}): matched\n")
-_CONTEXT = regex(r"^Error: |accumulat(ing|ion) (resources|components|err=')[:']? ?|recursed accumulation of path ")
+_ORIGIN = re.compile(r"    config\.kubernetes\.io/origin: \|\n      (?:path|configuredIn): (.*)\n(?:      .*\n)*")
+_PROBE = re.compile(r"(?m)^ +placement-bot-patch-([0-9]{1,9}): matched\n")
+_CONTEXT = re.compile(r"^Error: |accumulat(ing|ion) (resources|components|err=')[:']? ?|recursed accumulation of path ")
 
 
 class BuildError(Exception):

@@ -14,7 +14,6 @@ from bot.review.scope import Scope
 from bot.sources.base import Source
 from bot.sources.job_files import holds_job
 from bot.support import limits
-from bot.support.regex import regex
 from bot.support.words import code, listed
 
 MANIFESTS = (".yaml", ".yml", ".json")
@@ -32,14 +31,14 @@ _TEMPLATES = (
     ".pkl",
     ".k",
 )
-_PLACES_PODS = regex(
+_PLACES_PODS = re.compile(
     rf"""(?m)(?<![\w.$-])(?:{"|".join(FIELDS)}|containers|node_selector)["']? *[:=]"""
     r"""(?! *(?:\{ *\}|\[ *\]|null|""|''))"""
     rf"""|/(?:{"|".join(FIELDS)})\b"""
     r"""|kind["']? *: *["']?(?:HelmRelease|HelmChart|HelmChartConfig|ApplicationSet|ResourceSet)\b"""
     r"""|apiVersion["']? *: *["']?(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/"""
 )
-_DESCRIBES_FIELDS = regex(r"""openAPIV3Schema|"\$schema" *:|"(?:swagger|openapi)" *:""")
+_DESCRIBES_FIELDS = re.compile(r"""openAPIV3Schema|"\$schema" *:|"(?:swagger|openapi)" *:""")
 
 
 class Unread(NamedTuple):

@@ -16,7 +16,6 @@ from bot.sources.base import Source
 from bot.sources.gitops.scan import is_sample
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized
-from bot.support.regex import regex
 
 if TYPE_CHECKING:
     from bot.placement.workloads import Workload
@@ -30,15 +29,17 @@ _NEVER = tuple(
     ".md .mdx .rst .adoc .html .py .go .rs .js .ts .tsx .java .c .h .rb .sh .css .svg .png .jpg .jpeg .gif .webp .ico"
     " .pdf .gz .tgz .zip .jar .woff .woff2 .ttf .mp4".split()
 )
-_JOB = regex(r"""(?m)^([ \t]*)job[ \t]+(?:"([^\n]{1,200})"|([\w-]{1,200}|[\[{]{2}[^\n]{1,200}[]}]{2}))[ \t]*\{""")
-_JSON_JOB = regex(
+_JOB = re.compile(r"""(?m)^([ \t]*)job[ \t]+(?:"([^\n]{1,200})"|([\w-]{1,200}|[\[{]{2}[^\n]{1,200}[]}]{2}))[ \t]*\{""")
+_JSON_JOB = re.compile(
     r"""\s*\{(?=[\s\S]*"(?:TaskGroups|group)"\s*:)(?=[\s\S]*"(?:[Jj]ob|TaskGroups)"\s*:)[\s\S]*"[Dd]river"\s*:"""
 )
-_OPENS_AS_HCL = regex(r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b")
-_PARTS = regex(r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{")
-_PLACING = regex(rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *=""")
-_MAY_READ = regex(r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)")
-_COMPUTED_PATH = regex(r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))')
+_OPENS_AS_HCL = re.compile(r"(?:\s|(?:#|//)[^\n]*|/\*(?s:.*?)\*/|\{[%#{][^\n]*)*+(?:job|variables?|locals)\b")
+_PARTS = re.compile(r"(?m)^[ \t]*(?:group|task|dynamic)[ \t]+\S[^\n]*\{")
+_PLACING = re.compile(
+    rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
+)
+_MAY_READ = re.compile(r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)")
+_COMPUTED_PATH = re.compile(r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))')
 
 
 def holds_job(tree: Tree, path: str) -> bool:

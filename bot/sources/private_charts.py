@@ -15,12 +15,11 @@ from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample
 from bot.sources.kinds import discover
 from bot.support.cache import Cache
-from bot.support.regex import regex
 
-_AUTOMATION = regex(
+_AUTOMATION = re.compile(
     r"^\.(github|forgejo|gitea|woodpecker|circleci|gitlab-ci|drone)|(Makefile|[Jj]ustfile|Taskfile\.ya?ml)$"
 )
-_PUBLISHES = regex(r"chart-releaser|helm-gh-pages|helm-oci-chart|helm (push|package|cm-push)\b")
+_PUBLISHES = re.compile(r"chart-releaser|helm-gh-pages|helm-oci-chart|helm (push|package|cm-push)\b")
 _PUBLISHED = ("artifacthub-repo.yml", "cr.yaml")
 
 

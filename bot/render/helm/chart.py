@@ -14,13 +14,12 @@ from bot.render.manifests.files import read_map
 from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import memoized
-from bot.support.regex import regex
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
 
 _NESTING = 16
 _BATCH = 8  # the files of one exchange with git; few enough that a chart past the limits is refused early
-_DEFINE = regex(rb'\bdefine +("[^"]+")')
+_DEFINE = re.compile(rb'\bdefine +("[^"]+")')
 
 
 class File(NamedTuple):

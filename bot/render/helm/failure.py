@@ -6,11 +6,10 @@ from bot.model.rendering import RenderFailure, Templating
 from bot.model.review import Location
 from bot.placement.parsing import FIELDS
 from bot.support import values
-from bot.support.regex import regex
 
-_POSITION = regex(r"([^\s\"(]+/templates/[^\s:\"]+)(?::(\d+))?")
-_NOISE = regex(r"^(level=(WARN|INFO)|WARNING|coalesce\.go|walk\.go|Use --debug)", re.IGNORECASE)
-_SECRET = regex(r"pass|secret|token|credential|key$|cert|auth", re.IGNORECASE)
+_POSITION = re.compile(r"([^\s\"(]+/templates/[^\s:\"]+)(?::(\d+))?")
+_NOISE = re.compile(r"^(level=(WARN|INFO)|WARNING|coalesce\.go|walk\.go|Use --debug)", re.IGNORECASE)
+_SECRET = re.compile(r"pass|secret|token|credential|key$|cert|auth", re.IGNORECASE)
 
 
 def read_failure(stderr: str, templating: Templating) -> RenderFailure:

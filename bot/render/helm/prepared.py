@@ -14,15 +14,14 @@ from bot.render.helm.template import Target, template
 from bot.render.layers import file_layer
 from bot.support import tools, values
 from bot.support.cache import Cache, digest
-from bot.support.regex import regex
 from bot.support.shapes import as_text
 from bot.support.text import decode
 from bot.support.words import code
 
-_NO_CODE = regex(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
+_NO_CODE = re.compile(r"^(charts/[^/]+/)*(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(ci|values)/.*|[^/]*\.md)$")
 
-_TESTS_VERSION = regex(r"\b(if|with|semver\w*|ternary)\b[^{}]*\.Chart\.(\w*Version|Annotations)")
-_OPENS_VALUES = regex(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
+_TESTS_VERSION = re.compile(r"\b(if|with|semver\w*|ternary)\b[^{}]*\.Chart\.(\w*Version|Annotations)")
+_OPENS_VALUES = re.compile(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
 
 
 class PreparedChart:

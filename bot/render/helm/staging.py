@@ -15,16 +15,17 @@ from bot.render.helm import standins
 from bot.render.helm.chart import Chart
 from bot.support.cache import digest
 from bot.support.dirs import write_files
-from bot.support.regex import regex
 from bot.support.shapes import as_text
 
-_ACTION = regex(rb"\{\{.*?\}\}", re.DOTALL)
+_ACTION = re.compile(rb"\{\{.*?\}\}", re.DOTALL)
 # The same chart must give the same names in every render, or they could not be compared.
-_RANDOM = regex(rb"""("(?:[^"\\]|\\.)*")|(?<![\w.$])(?:rand(AlphaNum|Alpha|Ascii|Numeric) +(\d{1,3})|(now|uuidv4))\b""")
+_RANDOM = re.compile(
+    rb"""("(?:[^"\\]|\\.)*")|(?<![\w.$])(?:rand(AlphaNum|Alpha|Ascii|Numeric) +(\d{1,3})|(now|uuidv4))\b"""
+)
 _FIXED = {b"now": b'(toDate "2006-01-02" "2000-01-01")', b"uuidv4": b'(print "00000000-0000-4000-8000-000000000000")'}
-_DRAFT = regex(r"https?://json-schema\.org/(draft-0[467]/|draft/20(19-09|20-12)/)?schema#?")
-_HAS_API = regex(rb'APIVersions\.Has +"(([\w.-]+/v\w+)(?:/\w+)?)"')
-_PLATFORM_API = regex(r"openshift|gke\.io|google\.com|^([a-z]+|[\w.]+\.k8s\.io)/v\d+(alpha|beta)")
+_DRAFT = re.compile(r"https?://json-schema\.org/(draft-0[467]/|draft/20(19-09|20-12)/)?schema#?")
+_HAS_API = re.compile(rb'APIVersions\.Has +"(([\w.-]+/v\w+)(?:/\w+)?)"')
+_PLATFORM_API = re.compile(r"openshift|gke\.io|google\.com|^([a-z]+|[\w.]+\.k8s\.io)/v\d+(alpha|beta)")
 
 
 class Staged:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from bot.placement.constraints import UNKNOWN
 from bot.support import values
-from bot.support.regex import regex
 from bot.support.text import decode
 
 VERSION = "0.0.0"
@@ -21,10 +20,10 @@ _ENTRY = f"{UNKNOWN}: {UNKNOWN}"
 # A comment fits among the entries of a map and the items of a list alike. `completed` makes it one of them.
 _BLOCK = f"\n# {UNKNOWN}\n"
 _FORMS = (_ENTRY, UNKNOWN, _BLOCK)  # a helper that is used in several ways gets the first
-_NO_PLACEMENT = regex(r"(?i)pullSecrets$")  # it stands in the pod spec, and must not make all of that unknown
-_ACTION = regex(r"(?ms)(^[ \t]*)?\{\{-?\s*(.*?)\}\}")
-_INCLUDE = regex(r'\b(?:include|template) +"([\w./-]+)"')
-_DEFINE = regex(r'(?:define|block) +"([^"]+)"')
+_NO_PLACEMENT = re.compile(r"(?i)pullSecrets$")  # it stands in the pod spec, and must not make all of that unknown
+_ACTION = re.compile(r"(?ms)(^[ \t]*)?\{\{-?\s*(.*?)\}\}")
+_INCLUDE = re.compile(r'\b(?:include|template) +"([\w./-]+)"')
+_DEFINE = re.compile(r'(?:define|block) +"([^"]+)"')
 
 
 def helpers(templates: bytes) -> bytes:

@@ -13,15 +13,14 @@ from bot.placement.operator_table import operator_kinds
 from bot.placement.workloads import Workload
 from bot.support import yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-_SEPARATOR = regex(r"\n---[ \t\r]*(?=\n)")
-_JSON_STRING = regex(r'("(?:[^"\\]|\\.)*")(?:(\s*):)?')
-_SOURCE = regex(r"\s*# Source: (.*?)\r?\n")
-_KIND = regex(r"""\nkind: *["']?(\w+)""")
+_SEPARATOR = re.compile(r"\n---[ \t\r]*(?=\n)")
+_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")(?:(\s*):)?')
+_SOURCE = re.compile(r"\s*# Source: (.*?)\r?\n")
+_KIND = re.compile(r"""\nkind: *["']?(\w+)""")
 _NO_PODS = ("Secret", "CustomResourceDefinition", "Service", "Role", "ClusterRole", "PrometheusRule")
 _WORDS = ("containers", "nodeSelector", "ffinity", "tolerations", "topologySpread", "replicas")
-_RUNS_PODS = regex(r"Pod$|Set$|Job$|Deployment")
+_RUNS_PODS = re.compile(r"Pod$|Set$|Job$|Deployment")
 
 
 def documents(text: str) -> Iterator[tuple[str, str]]:

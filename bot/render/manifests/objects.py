@@ -12,13 +12,12 @@ from bot.placement.extraction import objects_in
 from bot.render.manifests.documents import documents
 from bot.support import yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
-_KIND = regex(r"""(?m)^kind: *["']?(\w+)""")
-_GROUP = regex(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
+_KIND = re.compile(r"""(?m)^kind: *["']?(\w+)""")
+_GROUP = re.compile(r"""(?m)^apiVersion: *["']?([\w.-]+)/""")
 # A value that SOPS encrypted, or that argocd-vault-plugin fills in.
-_SECRET = regex(r"ENC\[AES256_GCM,[^\]\s]*\]|<path:[^>\s]{1,500}>")
+_SECRET = re.compile(r"ENC\[AES256_GCM,[^\]\s]*\]|<path:[^>\s]{1,500}>")
 
 
 @dataclass(frozen=True, eq=False)

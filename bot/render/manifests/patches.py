@@ -1,13 +1,13 @@
 """The paths and targets of Kustomize patches."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.placement.parsing import FIELDS
-from bot.support.regex import regex
 from bot.support.shapes import as_text
 
-_PLACEMENT = regex(rf"""(?m)(?<![\w.-])({"|".join(FIELDS)})(?:[\\"']* *[:=]|[/"',}}]| *\r?$)""")
+_PLACEMENT = re.compile(rf"""(?m)(?<![\w.-])({"|".join(FIELDS)})(?:[\\"']* *[:=]|[/"',}}]| *\r?$)""")
 
 
 def pointer(path: str) -> tuple[str, ...]:

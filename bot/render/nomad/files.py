@@ -1,5 +1,6 @@
 """The files that a job may read: those of the repository, from the job's folder or else from the root."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -7,9 +8,8 @@ from bot.git import Tree
 from bot.git.tree import glob_matches, join
 from bot.support import limits
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-_BRACES = regex(r"\{([^{}]*)\}")
+_BRACES = re.compile(r"\{([^{}]*)\}")
 _ALTERNATIVES = 100
 
 

@@ -15,16 +15,15 @@ from bot.render.nomad.files import Files
 from bot.render.nomad.syntax import Document, Edit, descendants, quoted, replacing
 from bot.support import limits
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
 _READERS = ("file", "filebase64")
 _SUFFIX = "Zq9"
 # Whatever Nomad's parser could take for a call. HCL has no escapes in names, and only comments may precede the `(`.
-_CALLABLE = regex(r"(?<![A-Za-z_])(?<![A-Za-z_][.-])file(?:base64|exists|set)?(?=\s*+(?:[(#]|/[*/]))")
-_DISARMED = regex(rf"(file(?:base64|exists|set)?){_SUFFIX}")
-_JSON_STRING = regex(r'"(?:[^"\\]|\\.)*+"')
-_WANTED = regex(rf"{UNKNOWN}-path:(.{{0,500}}?):end-of-path")
-_NO_FILE = regex(r"""Call to unknown function; There is no function named "no_file_(\d+)"[^\n]*""")
+_CALLABLE = re.compile(r"(?<![A-Za-z_])(?<![A-Za-z_][.-])file(?:base64|exists|set)?(?=\s*+(?:[(#]|/[*/]))")
+_DISARMED = re.compile(rf"(file(?:base64|exists|set)?){_SUFFIX}")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_WANTED = re.compile(rf"{UNKNOWN}-path:(.{{0,500}}?):end-of-path")
+_NO_FILE = re.compile(r"""Call to unknown function; There is no function named "no_file_(\d+)"[^\n]*""")
 _HEREDOC = "x = <<END_OF_STRING\n", "\nEND_OF_STRING\n"
 
 

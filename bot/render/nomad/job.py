@@ -24,18 +24,17 @@ from bot.support import limits
 from bot.support.cache import Cache
 from bot.support.errors import FileError
 from bot.support.process import LimitExceeded, Output
-from bot.support.regex import regex
 from bot.support.shapes import as_map
 from bot.support.text import decode
 from bot.support.words import code, listed
 
 _RUNS = 6  # each learns of more unknown values and computed paths
-_DIAGNOSTIC = regex(r"(?m)^(stdin|variables-\d+\.\w+):(\d+),[\d,-]+: (.*)")
-_WRONG_VALUE = regex(r"Unsuitable|Incorrect \w+ value type|Invalid (dynamic|type|value)")
+_DIAGNOSTIC = re.compile(r"(?m)^(stdin|variables-\d+\.\w+):(\d+),[\d,-]+: (.*)")
+_WRONG_VALUE = re.compile(r"Unsuitable|Incorrect \w+ value type|Invalid (dynamic|type|value)")
 _FOLLOWS_ANOTHER = "value must be known"
-_UNSET = regex(r'Unset variable "([\w-]+)"')
-_API_FORM = regex(r'\s*\{[\s\S]*"TaskGroups"\s*:')
-_WORD = regex(r'"([\w./-]{1,200}\.\w{1,10})"')
+_UNSET = re.compile(r'Unset variable "([\w-]+)"')
+_API_FORM = re.compile(r'\s*\{[\s\S]*"TaskGroups"\s*:')
+_WORD = re.compile(r'"([\w./-]{1,200}\.\w{1,10})"')
 
 
 class Job(NamedTuple):

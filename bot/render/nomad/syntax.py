@@ -12,12 +12,11 @@ from tree_sitter import Language, Node, Parser
 
 from bot.support import limits
 from bot.support.process import LimitExceeded
-from bot.support.regex import regex
 
 Reference = tuple[str, ...]  # such as ("var", "disk")
 
 _HCL = Language(tree_sitter_hcl.language())
-_REFERENCE = regex(rb'[\w-]+(?:\.[\w-]+|\["[\w-]+"\])*')
+_REFERENCE = re.compile(rb'[\w-]+(?:\.[\w-]+|\["[\w-]+"\])*')
 _PIECE = 1024
 _WRAPPERS = ("expression", "collection_value", "literal_value")
 

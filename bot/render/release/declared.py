@@ -3,6 +3,7 @@
 Which pods a value reaches is up to the chart, so two declarations are joined only where they must meet.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,6 @@ from bot.placement.workloads import Workload
 from bot.render.manifests.patches import matches, pointer
 from bot.support import values, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
 Spec = dict[str, Any]
@@ -24,7 +24,7 @@ Spec = dict[str, Any]
 _POD = ("spec", "template", "spec")
 _FOR_ALL = ((), ("global",), ("defaultPodOptions",))
 _POD_SECTIONS = ("pod", "podSpec", "defaultPodOptions")  # where a lone `nodeName` is a pod's
-_OTHER_KINDS = regex(r"(?i)daemon_?set|cron_?job|job")
+_OTHER_KINDS = re.compile(r"(?i)daemon_?set|cron_?job|job")
 
 
 def declared_workloads(

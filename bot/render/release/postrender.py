@@ -1,6 +1,7 @@
 """Kustomize patches over what Helm rendered."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,10 +9,9 @@ from bot.model.rendering import RenderFailure, Rendering
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.documents import documents, joined, read_output
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
-_HOOK = regex(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
+_HOOK = re.compile(r"""(?m)^ {1,8}["']?helm\.sh/hook["']?:""")
 
 
 def _inline_patches(spec: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

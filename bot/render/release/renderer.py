@@ -1,6 +1,7 @@
 """A chart from anywhere, with the values and patches that a cluster installs it with."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -23,11 +24,10 @@ from bot.render.release.postrender import post_render
 from bot.support import values
 from bot.support.errors import DownloadFailed, FileError
 from bot.support.memo import once
-from bot.support.regex import regex
 from bot.support.text import decode
 from bot.support.words import code, listed
 
-_TEST_HOOK = regex(r"""(helm\.sh/hook["']?: *["']?)test[\w-]*""")
+_TEST_HOOK = re.compile(r"""(helm\.sh/hook["']?: *["']?)test[\w-]*""")
 
 
 class InChart(NamedTuple):

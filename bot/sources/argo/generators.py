@@ -16,11 +16,10 @@ from bot.render.manifests.objects import Manifest, masked
 from bot.sources.argo.templates import fill, flattened, parsed
 from bot.sources.gitops.repository import ClusterRepository
 from bot.support import limits, values, yamlio
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.text import decode
 
-_CLUSTER_METADATA = regex(r"""metadata\.(labels|annotations)(?:\.|[\s\\"']+)([\w./-]+)""")
+_CLUSTER_METADATA = re.compile(r"""metadata\.(labels|annotations)(?:\.|[\s\\"']+)([\w./-]+)""")
 _NESTING = 2
 
 

@@ -1,5 +1,6 @@
 """Fills the templates of an ApplicationSet, in either of its two syntaxes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,9 @@ from bot.render.context import Context
 from bot.sources.gitops.templates import TemplateError, run_templates
 from bot.support import values, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_text
 
-_PLAIN = regex(r"\{\{\s*([^{}]*?)\s*\}\}")
+_PLAIN = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 
 
 def fill(context: Context, template: Any, parameters: Sequence[Raw], is_go: bool) -> list[Any]:

@@ -1,5 +1,6 @@
 """Where the charts of a revision are, and which folders each draws on. Only Chart.yaml files are read."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,13 +12,12 @@ from bot.render.helm.chart import local_path
 from bot.render.manifests.files import read_map
 from bot.support.errors import FileError
 from bot.support.memo import memoized
-from bot.support.regex import regex
 from bot.support.shapes import as_maps
 from bot.support.text import decode
 
 # These search a text that starts with a line break, which is many times quicker than `^`.
-_NAME = regex(r"""\nname: *["']?([\w.-]+)""")
-_LIBRARY = regex(r"""\ntype: *["']?library""")
+_NAME = re.compile(r"""\nname: *["']?([\w.-]+)""")
+_LIBRARY = re.compile(r"""\ntype: *["']?library""")
 
 
 class ChartIndex:

@@ -1,6 +1,7 @@
 """A chart folder as a source."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -20,10 +21,9 @@ from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, varia
 from bot.support.cache import Cache
 from bot.support.errors import FileError
 from bot.support.memo import forget, memo_of, memoized
-from bot.support.regex import regex
 from bot.support.shapes import as_maps
 
-_LIKELY_BASE = regex(r"required|minimal|base|default|common")
+_LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
 _BASES_TRIED = 3
 
 

@@ -8,12 +8,11 @@ from bot.config import ChartConfig, VariantConfig
 from bot.git.tree import join
 from bot.model.rendering import Variant
 from bot.render.context import Context
-from bot.support.regex import regex
 
 DEFAULTS = "defaults"
-_TEST_VALUES = regex(r"ci/[^/]*-values\.ya?ml")
-_BOUND_VALUES = regex(r"values-([^/]+)\.ya?ml")
-_VALUES_FOLDER = regex(r"values/.*\.ya?ml")
+_TEST_VALUES = re.compile(r"ci/[^/]*-values\.ya?ml")
+_BOUND_VALUES = re.compile(r"values-([^/]+)\.ya?ml")
+_VALUES_FOLDER = re.compile(r"values/.*\.ya?ml")
 
 
 def variants_of(context: Context, directory: str) -> list[Variant]:

@@ -9,7 +9,6 @@ from bot.git.tree import is_within, join
 from bot.render.manifests.files import text_of
 from bot.sources.gitops.repository import ClusterRepository
 from bot.support.memo import memoized
-from bot.support.regex import regex
 from bot.support.shapes import as_text, as_texts
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 NAME = ".sourceignore"
 # What Flux leaves out where the repository gives no pattern of its own, as far as it can pass for a manifest.
-_BY_DEFAULT = regex(r"(^|/)(\.github/|\.circleci/|\.(sops|flux)\.yaml$|\.(drone|gitlab-ci|goreleaser)\.yml$)")
+_BY_DEFAULT = re.compile(r"(^|/)(\.github/|\.circleci/|\.(sops|flux)\.yaml$|\.(drone|gitlab-ci|goreleaser)\.yml$)")
 _MOST_WILDCARDS = 6  # a pattern becomes a regex, whose time grows with each
 
 Patterns = list[tuple[str, "PathSpec[Any]"]]  # each with the folder that it is relative to; the last one wins

@@ -1,5 +1,6 @@
 """A Flux Kustomization."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -22,12 +23,11 @@ from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.memo import once
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import code
 
-_DISABLED = regex(r"""(?m)^    kustomize\.toolkit\.fluxcd\.io/substitute: ["']?disabled""")
-_IS_OBJECT = regex(r"""(?m)^kind:|[{,] *"?kind"?:.*apiVersion|apiVersion"?:.*, *"?kind"?:""")
+_DISABLED = re.compile(r"""(?m)^    kustomize\.toolkit\.fluxcd\.io/substitute: ["']?disabled""")
+_IS_OBJECT = re.compile(r"""(?m)^kind:|[{,] *"?kind"?:.*apiVersion|apiVersion"?:.*, *"?kind"?:""")
 _KNOWN_FIELDS = {
     "spec": """path sourceRef patches patchesStrategicMerge patchesJson6902 images components ignoreMissingComponents
         targetNamespace namePrefix nameSuffix commonMetadata postBuild kubeConfig decryption

@@ -16,11 +16,10 @@ from bot.sources.gitops.templates import TemplateError, run_templates
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.memo import once
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
-_ACTION = regex(r"<<(.*?)>>|\{\{", re.DOTALL)
-_INPUTS = regex(r"""(?<![\w.$"])inputs\b""")
+_ACTION = re.compile(r"<<(.*?)>>|\{\{", re.DOTALL)
+_INPUTS = re.compile(r"""(?<![\w.$"])inputs\b""")
 _KNOWN_FIELDS = {
     "spec": """inputs inputsFrom inputStrategy resources resourcesTemplate steps commonMetadata dependsOn
         serviceAccountName wait"""

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from bot.placement.constraints import UNKNOWN
 from bot.support import limits
-from bot.support.regex import regex
 
-_TOKEN = regex(r"\$\$|\$\{(#?)([A-Za-z_]\w*)((?:[^{}]|\{[^{}]{0,500}\}){0,500}?)\}", re.ASCII)
-_DEFAULT = regex(r"(:?[-=])(.*)", re.DOTALL)
+_TOKEN = re.compile(r"\$\$|\$\{(#?)([A-Za-z_]\w*)((?:[^{}]|\{[^{}]{0,500}\}){0,500}?)\}", re.ASCII)
+_DEFAULT = re.compile(r"(:?[-=])(.*)", re.DOTALL)
 _CASES: Mapping[str, Callable[[str], str]] = {
     "^^": str.upper,
     ",,": str.lower,

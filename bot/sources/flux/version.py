@@ -1,16 +1,17 @@
 """Tells from a repository's own Flux installation how its kustomize-controller treats a variable without a value."""
 
+import re
+
 from bot.render.manifests.files import text_of
 from bot.sources.gitops.repository import ClusterRepository
 from bot.support.memo import memoized
-from bot.support.regex import regex
 
-_FLUX = regex(
+_FLUX = re.compile(
     r"""(?:Flux Version: v|flux2/\S*(?:ref=|download/)v|flux-manifests(?:[:\s]+ref:\s+tag)?:[ "']*v"""
     r"""|distribution:(?:\n.*){0,4}?\s+version: *["']?v?)([0-9]{1,3})\.([0-9]{1,3})"""
 )
-_CONTROLLER = regex(r"kustomize-controller:v([0-9]{1,3})\.([0-9]{1,3})")
-_LENIENT = regex(r"""StrictPostBuildSubstitutions=false|(?:chart|name): *["']?(?:\S*/)?flux2\b""")
+_CONTROLLER = re.compile(r"kustomize-controller:v([0-9]{1,3})\.([0-9]{1,3})")
+_LENIENT = re.compile(r"""StrictPostBuildSubstitutions=false|(?:chart|name): *["']?(?:\S*/)?flux2\b""")
 
 
 @memoized

@@ -1,5 +1,6 @@
 """Folders of bare manifests, which someone applies with `kubectl apply` or k3s picks up."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,11 +14,10 @@ from bot.render.manifests.output import Output, read_plain
 from bot.sources.base import Source
 from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
 from bot.sources.gitops.folder import Folder
-from bot.support.regex import regex
 
-_OBJECT = regex(r"""(?m)(?:^|[{,]\s*)"?(apiVersion|kind|metadata)"?:""")
-_INVENTORY = regex(r"""kind"?: *"?Node(List|Pool)?\b""")
-_PLACEHOLDER = regex(r"\$?\{\{[^{}\n]{0,200}\}\}|(?<=: )<[\w -]{1,100}>|(?<=: )\$[A-Z_][A-Z0-9_]*")
+_OBJECT = re.compile(r"""(?m)(?:^|[{,]\s*)"?(apiVersion|kind|metadata)"?:""")
+_INVENTORY = re.compile(r"""kind"?: *"?Node(List|Pool)?\b""")
+_PLACEHOLDER = re.compile(r"\$?\{\{[^{}\n]{0,200}\}\}|(?<=: )<[\w -]{1,100}>|(?<=: )\$[A-Z_][A-Z0-9_]*")
 
 
 class BareFolder(Folder):

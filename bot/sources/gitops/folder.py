@@ -1,5 +1,6 @@
 """A source that deploys a folder of this repository."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,13 +18,12 @@ from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed
 from bot.support.memo import memoized, once
-from bot.support.regex import regex
 from bot.support.shapes import as_maps
 from bot.support.text import decode
 from bot.support.words import code
 
-_NAME = regex(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
-_VARIABLE = regex(r"\$\{\w+[^{}\n]{0,200}\}")
+_NAME = re.compile(r"""(?:name|value)[\\"']*:[\s\\"']*(?:&\S+\s+)?([\w.-]+)""")  # in a reference, or in a patch to one
+_VARIABLE = re.compile(r"\$\{\w+[^{}\n]{0,200}\}")
 _SHARED_KINDS = ("ConfigMap", "HelmRepository", "OCIRepository", "GitRepository", "HelmChart", "HelmChartConfig")
 
 

@@ -1,5 +1,6 @@
 """A quick search for Kustomize, Flux and Argo CD files, which costs a repository of charts almost nothing."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,16 +8,15 @@ from bot.git import Tree
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, content, text_of
 from bot.support.errors import FileError
 from bot.support.memo import memoized
-from bot.support.regex import regex
 
-_CHART_PART = regex(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
-_DECLARES = regex(
+_CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
+_DECLARES = re.compile(
     rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1|(?:helm\.cattle|fluxcd\.controlplane)\.io/v"
 )
-_HELMFILE = regex(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
-_RELEASES = regex(r"(?m)^(releases|helmfiles|bases):")
-_ARCHIVED = regex(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
-_SAMPLE = regex(
+_HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
+_RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
+_ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
+_SAMPLE = re.compile(
     r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules)/"
     r"|(^|/)\.(github|forgejo|gitea)/"
 )

@@ -13,10 +13,9 @@ from bot.render.helm.chart import Chart, File
 from bot.render.helm.staging import Staged
 from bot.render.helm.template import Target, template
 from bot.render.manifests.output import Output
-from bot.support.regex import regex
 
-_ACTION = regex(r"\{\{.*?\}\}", re.DOTALL)
-_TOKEN = regex(r"""\"(?:[^"\\]|\\.)*"|`[^`]*`|[\w.$]+| ?-?\}\}|.""", re.DOTALL)
+_ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_TOKEN = re.compile(r"""\"(?:[^"\\]|\\.)*"|`[^`]*`|[\w.$]+| ?-?\}\}|.""", re.DOTALL)
 # Argo CD's own functions. Each takes its arguments as a list. `slugify` cuts at a word unless it is told not to.
 _FUNCTIONS = {
     "normalize": '{{ regexReplaceAll "[^-a-z0-9.]" (last . | lower) "-" | trimAll "-." }}',

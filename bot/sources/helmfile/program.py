@@ -19,7 +19,6 @@ from bot.support.cache import digest
 from bot.support.dirs import write_files
 from bot.support.errors import MachineFault, blame_machine
 from bot.support.memo import memoized, once
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps
 from bot.support.text import decode
 from bot.support.words import code
@@ -27,10 +26,10 @@ from bot.support.words import code
 _STAGED = (".yaml", ".yml", ".gotmpl", ".tpl", ".json", ".txt", ".env", ".toml", ".conf")
 # helmfile pulls an OCI chart even to print its state, so it is not shown that a chart is one.
 _OCI, _HIDDEN_OCI = b"oci://", b"oci-address/"
-_IS_OCI = regex(rb"(\boci: *)true\b")
+_IS_OCI = re.compile(rb"(\boci: *)true\b")
 # helmfile would ask a secret's backend, and wait for it. Without its scheme, a reference is text that is unknown.
-_REFERENCE = regex(rb"\b(?:secret)?ref\+[\w%]+://")
-_VARIABLE = regex(r"""\b(?:requiredEnv +"(\w+)"|env +"(\w+)"(?![^}]*\bdefault\b))""")
+_REFERENCE = re.compile(rb"\b(?:secret)?ref\+[\w%]+://")
+_VARIABLE = re.compile(r"""\b(?:requiredEnv +"(\w+)"|env +"(\w+)"(?![^}]*\bdefault\b))""")
 _SETTINGS = {"HOME": "/tmp", "HELMFILE_UPGRADE_NOTICE_DISABLED": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
 

@@ -14,13 +14,12 @@ from bot.render.manifests.files import read_map, text_of
 from bot.render.manifests.objects import masked
 from bot.support import limits, values, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.text import decode
 
-_QUOTED_ACTION = regex(r"\{\{ *`(\{\{[^`]*\}\})` *\}\}")  # left for the second pass, over a release's fields
-_NAME = regex(r"\{\{-? *\.(Release\.Name|Release\.Namespace|Environment\.Name) *-?\}\}")
-_ACTION = regex(r"\{\{.*?\}\}", re.DOTALL)
+_QUOTED_ACTION = re.compile(r"\{\{ *`(\{\{[^`]*\}\})` *\}\}")  # left for the second pass, over a release's fields
+_NAME = re.compile(r"\{\{-? *\.(Release\.Name|Release\.Namespace|Environment\.Name) *-?\}\}")
+_ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _APPENDED = ("releases", "repositories", "helmfiles", "bases")
 
 
