@@ -2,66 +2,74 @@
 
 import io
 import json
-import re
 import tarfile
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from bot.downloads.hosts import HostRule, host_of
-from bot.downloads.references import ChartRef, GitRef, chart_in
-from bot.downloads.usage import used_hosts
-from bot.downloads.versions import is_exact, satisfies
+from bot.downloads.references import ChartRef, GitRef
+from bot.downloads.usage import references, used_hosts
 from bot.git import Tree
 from bot.model.options import Options
 from bot.placement.constraints import UNKNOWN
 from bot.support.cache import Cache, digest
-from bot.support.errors import DownloadFailed, FileError, UserError
-from bot.support.memo import Memo
-from bot.support.shapes import as_maps, as_text
+from bot.support.errors import DownloadFailed, FileError, UserError, VersionNotListed
 from bot.support.words import code
 
 if TYPE_CHECKING:
     from bot.downloads.http import Client
 
+T = TypeVar("T")
+
+STORED_SECONDS = 3600  # how long a stored download is used without asking its host. A version can be published anew
+
 
 class Downloads:
     """Fetches charts, files and git folders. Its methods raise DownloadFailed.
 
-    The HTTP client is slow to import, so that waits for the first download.
+    aiohttp is slow to import, so the modules that use it wait for the first download.
     """
 
-    def __init__(self, options: Options, trusted: Tree, store: Cache, memo: Memo) -> None:
-        self._offline, self._store, self._memo = options.offline, store, memo
-        self._rule = memo.get(HostRule, lambda: HostRule(options.restrict_hosts, cache(lambda: used_hosts(trusted))))
+    def __init__(self, options: Options, trusted: Tree, store: Cache) -> None:
+        self._offline, self._trusted, self._store = options.offline, trusted, store
+        self._rule = self._once(HostRule, lambda: HostRule(options.restrict_hosts, cache(lambda: used_hosts(trusted))))
 
-    def dependency(self, entry: Mapping[str, Any], lock: Mapping[str, Any]) -> bytes:
-        """The archive for an entry of Chart.yaml, at its locked version while the entry still allows that."""
-        repository, name, version = (as_text(entry.get(key)) for key in ("repository", "name", "version"))
-        if repository.startswith(("@", "alias:")):
-            raise DownloadFailed(f"{code(repository)} is a name on its author's machine; write the address instead")
-        locked = [
-            as_text(each.get("version"))
-            for each in as_maps(lock.get("dependencies"))
-            if each.get("name") == name and as_text(each.get("repository")).rstrip("/") == repository.rstrip("/")
-        ]
-        return self.chart(
-            chart_in(repository, name, next((each for each in locked if satisfies(each, version)), version))
-        )
+    def dependency(self, chart: ChartRef) -> bytes:
+        """A chart's dependency. Only a bump raises VersionNotListed, so one that was withdrawn stops no review."""
+        if chart.repository.startswith(("@", "alias:")):
+            why = f"{code(chart.repository)} is a name on its author's machine; write the address instead"
+            raise DownloadFailed(why)
+        try:
+            return self.chart(chart)
+        except VersionNotListed as error:
+            raise error if self._is_bump(chart) else DownloadFailed(str(error)) from None
+
+    def _is_bump(self, chart: ChartRef) -> bool:
+        """Whether the base branch does not name this version, and names another of the chart that can be had."""
+        earlier = [each for each in references(self._trusted) if isinstance(each, ChartRef) and each.name == chart.name]
+        if chart not in earlier:
+            for each in earlier:
+                with suppress(DownloadFailed):
+                    return bool(self.chart(each))
+        return False
 
     def chart(self, chart: ChartRef) -> bytes:
         def download() -> bytes:
-            from bot.downloads import helm_repository, oci
+            from bot.downloads.helm_repository import Index
+            from bot.downloads.oci import Registry
 
             if chart.is_oci:
-                return oci.Registry(self.client, chart).download()
-            index = self._memo.get(chart.repository, lambda: helm_repository.read_index(self.client, chart.repository))
-            return helm_repository.download(self.client, chart, index)
+                return Registry(self.client, chart).download()
+            return self._once(chart.repository, lambda: Index(self.client, chart.repository)).download(chart)
 
-        return self._get(chart.repository, chart, bool(chart.digest) or is_exact(chart.version), download)
+        return self._get(chart.repository, chart, chart.is_pinned, download)
 
     def file(self, url: str) -> bytes:
-        return self._get(url, ("file", url), False, lambda: self.client.get(url).content("that file"))
+        name = code(url.partition("?")[0].split("/", 3)[-1])
+        return self._get(url, ("file", url), False, lambda: self.client.get(url).content(name, names_version=True))
 
     def folder(self, ref: GitRef) -> dict[str, bytes]:
         """Files of another git repository, by their paths in it."""
@@ -71,8 +79,7 @@ class Downloads:
 
             return git.download(self.client, ref)
 
-        is_fixed = is_exact(ref.revision) or bool(re.fullmatch(r"[0-9a-f]{40}", ref.revision))
-        with tarfile.open(fileobj=io.BytesIO(self._get(ref.url, ref, is_fixed, download))) as archive:
+        with tarfile.open(fileobj=io.BytesIO(self._get(ref.url, ref, ref.is_pinned, download))) as archive:
             return {each.name: content.read() for each in archive if (content := archive.extractfile(each))}
 
     @property
@@ -80,27 +87,43 @@ class Downloads:
         from bot.downloads.http import Client
 
         try:
-            return self._memo.get(Client, lambda: Client(self._rule))
+            return self._once(Client, lambda: Client(self._rule))
         except FileError as error:
             # It is the operator's file, and must not pass for a fault of the repository.
             raise UserError(str(error)) from None
 
-    def _get(self, url: str, what: tuple[object, ...], is_fixed: bool, download: Callable[[], bytes]) -> bytes:
-        """The download, made once a review so that both sides agree. Only a fixed version is kept on disk."""
+    def _get(self, url: str, what: tuple[object, ...], is_pinned: bool, download: Callable[[], bytes]) -> bytes:
+        """The download, made once a review so that both sides agree. Only a pinned version is kept on disk."""
         identity = json.dumps(what)
         if UNKNOWN in identity:
             raise DownloadFailed("its address or version comes from a variable whose value is unknown")
-        host, key = host_of(url), digest("download", identity)
+        host, key, time_key = host_of(url), digest("download", identity), digest("downloaded at", identity)
 
         def fetch() -> bytes:
             self._rule.check_name(host)
-            if is_fixed and (stored := self._store.get(key)):
+            stored = self._store.get(key) if is_pinned else None
+            if stored and (self._offline or time.time() - float(self._store.get(time_key) or 0) < STORED_SECONDS):
                 return stored
             if self._offline:
                 raise DownloadFailed(f"it comes from {code(host)}, and this run is offline")
             data = download()
-            if is_fixed:
+            if is_pinned:
                 self._store.put(key, data)
+                self._store.put(time_key, b"%d" % time.time())
             return data
 
-        return self._memo.get(key, fetch)
+        return self._once(key, fetch)
+
+    def _once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """The result or the failure of `work`, which runs once a review."""
+
+        def outcome() -> T | DownloadFailed:
+            try:
+                return work()
+            except DownloadFailed as error:
+                return error
+
+        found = self._store.memo.get(key, outcome)
+        if isinstance(found, DownloadFailed):
+            raise found
+        return found

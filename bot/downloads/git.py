@@ -1,7 +1,7 @@
 """The files of another git repository at one revision."""
 
-import contextlib
 import io
+import math
 import os
 import re
 import subprocess
@@ -15,11 +15,17 @@ from bot.downloads.references import GitRef
 from bot.git import Repository
 from bot.git.tree import is_within
 from bot.support import limits
-from bot.support.errors import DownloadFailed, MachineFault, UserError
+from bot.support.errors import DownloadFailed, HostDown, MachineFault, UserError, VersionNotListed
 from bot.support.watchdog import watched
 from bot.support.words import code
 
 _MANIFESTS = (".yaml", ".yml", ".json", ".env", "/Kustomization")
+_NO_SUCH_REVISION = re.compile(r"couldn't find remote ref|not our ref")
+_BUSY = re.compile(r"(returned error:|HTTP) (408|429|5[0-9][0-9])")
+_BROKE_OFF = re.compile(
+    r"Failed to connect|Could(n't| not) connect|Empty reply|Connection reset|(Recv|Send) failure|RPC failed|timed out"
+    r"|transfer closed|bytes missing|unexpected (eof|disconnect)|early EOF|hung up unexpectedly"
+)
 
 
 def download(client: Client, ref: GitRef) -> bytes:
@@ -30,7 +36,7 @@ def download(client: Client, ref: GitRef) -> bytes:
         repository = Repository(directory, {"GIT_DIR": directory})
         try:
             repository.git("init", "-q", "--bare", "--template=")
-            _fetch(client, ref, directory)
+            client.retried(host_of(ref.url), lambda: _fetch(client, ref, directory))
             tree = repository.tree("FETCH_HEAD")
             files = {
                 path: real
@@ -79,10 +85,19 @@ def _fetch(client: Client, ref: GitRef, directory: str) -> None:
     caps = [f"-f {limits.DOWNLOAD_BYTES // 512}"]
     url = ref.url if "/_git/" in ref.url else ref.url.rstrip("/").removesuffix(".git") + ".git"  # or GitLab redirects
     command = ["git", "fetch", "-q", "--depth=1", "--no-tags", "--", url, ref.revision or "HEAD"]
-    with (
-        contextlib.suppress(subprocess.TimeoutExpired),
-        watched(command, Path(directory), environment, ulimits=caps, output=subprocess.DEVNULL) as process,
-    ):
-        process.wait(limits.DOWNLOAD_SECONDS)
-    if process.returncode:
-        raise DownloadFailed(f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}")
+    why = f"git cannot fetch {code(ref.revision or 'HEAD')} of {code(ref.url)}"
+    with tempfile.TemporaryFile() as log:
+        try:
+            with watched(command, Path(directory), environment, ulimits=caps, output=log.fileno()) as process:
+                process.wait(limits.DOWNLOAD_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise HostDown(f"{why} in time", math.inf) from None
+        if not process.returncode:
+            return
+        log.seek(0)
+        printed = log.read(limits.MIB).decode(errors="replace")
+    if _NO_SUCH_REVISION.search(printed):
+        raise VersionNotListed(f"{code(ref.url)} has no {code(ref.revision or 'HEAD')}")
+    if _BUSY.search(printed):
+        client.get_once(f"{url}/info/refs?service=git-upload-pack")  # git does not tell how long the host asks to wait
+    raise HostDown(why) if _BUSY.search(printed) or _BROKE_OFF.search(printed) else DownloadFailed(why)

@@ -1,6 +1,6 @@
 """A chart from a Helm repository: `index.yaml`, then the archive that it lists."""
 
-import hashlib
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -11,35 +11,44 @@ from bot.downloads.oci import Registry
 from bot.downloads.references import ChartRef, oci_chart
 from bot.downloads.versions import newest
 from bot.support import yamlio
-from bot.support.errors import DownloadFailed, FileError
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.errors import DownloadFailed, FileError, VersionNotListed
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.text import decode
 from bot.support.words import code
 
 
-def read_index(client: Client, repository: str) -> bytes:
-    return client.get(_address(repository, "index.yaml")).content("`index.yaml`")
+class Index:
+    """A repository's `index.yaml`. It can be tens of megabytes, and may be JSON."""
 
+    def __init__(self, client: Client, repository: str) -> None:
+        self._client, self._host = client, code(host_of(repository))
+        self._data = client.get(_address(repository, "index.yaml")).content("`index.yaml`")
+        try:
+            self._json = json.loads(self._data)
+        except (ValueError, RecursionError):
+            self._json = None
 
-def download(client: Client, chart: ChartRef, index: bytes) -> bytes:
-    host = code(host_of(chart.repository))
-    try:
-        entries = {as_text(each.get("version")): each for each in reversed(_entries(index, chart.name))}
-    except FileError as error:
-        raise DownloadFailed(f"the index of {host} is unreadable: {error.cause}") from None
-    entry = entries.get(newest(entries, chart.version) or "", {})
-    links = entry.get("urls")
-    if not (isinstance(links, list) and links):
-        raise DownloadFailed(f"{host} lists no {code(chart)}")
-    link = as_text(links[0])
-    if link.startswith("oci://"):
-        name, tag = re.split(r":(?=[^/]*$)|$", link, maxsplit=1)
-        return Registry(client, oci_chart(name, tag or as_text(entry.get("version")))).download()
-    archive = client.get(_address(chart.repository, link)).content(code(chart))
-    expected = as_text(entry.get("digest")).removeprefix("sha256:")
-    if expected and hashlib.sha256(archive).hexdigest() != expected:
-        raise DownloadFailed(f"the archive from {host} does not have the digest that its index lists")
-    return archive
+    def download(self, chart: ChartRef) -> bytes:
+        """The archive. As in Helm, it need not have the digest that is listed for it."""
+        entries = {as_text(each.get("version")): each for each in reversed(self._entries(chart.name))}
+        entry = entries.get(newest(entries, chart.version) or "", {})
+        link = next(iter(as_texts(entry.get("urls"))), "")
+        if not link:
+            raise VersionNotListed(f"{self._host} lists no {code(chart)}")
+        if link.startswith("oci://"):
+            linked = oci_chart(link, "")
+            version = linked.version or as_text(entry.get("version"))
+            return Registry(self._client, linked._replace(version=version)).download()
+        return self._client.get(_address(chart.repository, link)).content(code(chart))
+
+    def _entries(self, name: str) -> list[Mapping[str, Any]]:
+        try:
+            index = as_map(self._json or next(iter(yamlio.load_all(_part_for(self._data, name), "")), None))
+        except FileError as error:
+            raise DownloadFailed(f"the index of {self._host} is unreadable: {error.cause}") from None
+        if "entries" not in index:
+            raise DownloadFailed(f"the index of {self._host} is unreadable: it has no `entries`")
+        return as_maps(as_map(index, "entries").get(name))
 
 
 def _address(repository: str, link: str) -> str:
@@ -49,10 +58,9 @@ def _address(repository: str, link: str) -> str:
     return address if "://" in link or not mark else f"{address.partition('?')[0]}?{query}"
 
 
-def _entries(index: bytes, name: str) -> list[Mapping[str, Any]]:
-    """A chart's entries in an index. One can be tens of megabytes, so only this chart's part is parsed."""
+def _part_for(index: bytes, name: str) -> str:
+    """The index with only that chart's entries, where it is laid out as Helm writes it. Else all of it."""
     if start := re.search(rb"(?m)^  %b:\r?\n(?=  - )" % re.escape(name.encode()), index):
         end = re.compile(rb"\n(?:  )?[^\s-]").search(index, start.end())
         index = b"entries:\n" + index[start.start() : end.start() if end else None]
-    documents = yamlio.load_all(decode(index, "index.yaml"), "index.yaml")
-    return as_maps(as_map(documents[0], "entries").get(name)) if documents else []
+    return decode(index)

@@ -21,7 +21,14 @@ WELL_KNOWN = (
     "docker-images-prod.6aa30f8b08e16409b46e0173d6de2f56.r2.cloudflarestorage.com",
     *("quay.io", "cdn.quay.io", "cdn0[1-9].quay.io", "quayio-production-s3.s3.amazonaws.com"),
     "repo.broadcom.com",  # charts.bitnami.com redirects there
+    "registry.k8s.io",
+    *("public.ecr.aws", "d2glxqk2uabbnd.cloudfront.net", "d5l0dvt14r5h8.cloudfront.net"),
 )
+# Anyone can have a host of these forms, so each is asked only where that registry redirects to it.
+STORES = {
+    "registry.k8s.io": ("*.pkg.dev", "prod-registry-k8s-io-*.amazonaws.com"),
+    "*.azurecr.io": ("*.blob.core.windows.net", "*.data.azurecr.io"),
+}
 
 # Stricter than any URL parser, so that none of them can see another host in the same text.
 _URL = re.compile(r"(https?|oci)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?(?:[/?#][^\s\\]*)?", re.I | re.A)
@@ -72,8 +79,9 @@ class HostRule:
         self.restricted = restricted
         self._used, self._listed = used, listed_hosts()
 
-    def check_name(self, host: Address) -> None:
-        if not (self.is_trusted(host) or any(fnmatchcase(str(host), each) for each in WELL_KNOWN)):
+    def check_name(self, host: Address, redirected_by: Address | None = None) -> None:
+        stores = (each for name in STORES if fnmatchcase(str(redirected_by), name) for each in STORES[name])
+        if not (self.is_trusted(host) or any(fnmatchcase(str(host), each) for each in (*WELL_KNOWN, *stores))):
             raise DownloadFailed(f"add {code(host)} to {code(VARIABLE)}, since the base branch does not use that host")
 
     def is_trusted(self, host: Address) -> bool:

@@ -11,7 +11,7 @@ from bot.downloads.hosts import host_of
 from bot.downloads.http import Client, Reply, resolved
 from bot.downloads.references import ChartRef
 from bot.downloads.versions import is_exact, newest
-from bot.support.errors import DownloadFailed
+from bot.support.errors import DownloadFailed, VersionNotListed
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import code
 
@@ -52,7 +52,7 @@ class Registry:
         tags = {version: tag for version, tag in tags.items() if is_exact(version) or tag == wanted}
         if found := newest(tags, wanted.replace("_", "+")):
             return tags[found]
-        raise DownloadFailed(f"{code(self._host)} lists no {code(self._chart)}")
+        raise VersionNotListed(f"{code(self._host)} lists no {code(self._chart)}")
 
     def _passes_filter(self, tag: str) -> bool:
         """Whether a tag passes `semverFilter`. Only plain text is read: a pull request's regex could run for ever."""
@@ -77,7 +77,7 @@ class Registry:
     def _verified(self, kind: str, reference: str, accept: str = "*/*") -> bytes:
         if not (_DIGEST.fullmatch(reference) or re.fullmatch(r"\w[\w.-]*", reference, re.ASCII)):
             raise DownloadFailed(f"{code(reference)} is neither a tag nor a SHA-256 digest")
-        content = self._get(f"{self._base}/{kind}/{reference}", accept).content(code(self._chart))
+        content = self._get(f"{self._base}/{kind}/{reference}", accept).content(code(self._chart), kind == "manifests")
         if ":" in reference and f"sha256:{hashlib.sha256(content).hexdigest()}" != reference:
             raise DownloadFailed(f"what {code(self._host)} sent does not have the digest {code(reference)}")
         return content

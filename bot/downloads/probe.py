@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.downloads.downloader import Downloads
-from bot.downloads.helm_repository import read_index
+from bot.downloads.helm_repository import Index
 from bot.downloads.hosts import host_of, listed_hosts
 from bot.downloads.http import Client
 from bot.downloads.references import ChartRef
@@ -15,7 +15,6 @@ from bot.model.options import Options
 from bot.support import parallel
 from bot.support.cache import Cache
 from bot.support.errors import DownloadFailed
-from bot.support.memo import Memo
 from bot.support.words import code
 
 
@@ -28,7 +27,7 @@ class HostCheck(NamedTuple):
 def try_hosts(tree: Tree | None = None, *, restrict: bool = True) -> list[HostCheck]:
     """Each host that the operator lists or that `tree` takes charts from. Where it names a chart, that is fetched."""
     tree = tree or Tree("", {}, lambda ids: [])
-    downloads = Downloads(Options(restrict_hosts=restrict), tree, Cache(None), Memo())
+    downloads = Downloads(Options(restrict_hosts=restrict), tree, Cache(None))
     samples: dict[str, ChartRef | None] = {host: None for host in listed_hosts() if "*" not in host}
     charts = [each for each in references(tree) if isinstance(each, ChartRef) and "{" not in f"{each.repository}{each}"]
     for chart in sorted(charts, key=lambda each: bool(each.name)):
@@ -44,7 +43,7 @@ def _try(downloads: Downloads, sample: tuple[str, ChartRef | None]) -> HostCheck
             downloads.chart(chart)
             return HostCheck(host, True, f"downloaded {code(chart)}")
         if chart and not chart.is_oci:
-            read_index(downloads.client, chart.repository)
+            Index(downloads.client, chart.repository)
             return HostCheck(host, True, "read its index")
         _knock(downloads, host)
         return HostCheck(host, True, "it answers; no chart was tried")

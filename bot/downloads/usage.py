@@ -1,19 +1,21 @@
 """The charts and bases that a revision's files name, as they are written."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from bot.downloads.hosts import DOCKER_HUB, host_of
 from bot.downloads.references import ChartRef, chart_in, is_remote, oci_chart, remote_base
 from bot.git import Tree
+from bot.model.source_kinds import HELMFILE, KINDS, OBJECT_KINDS, Download, SourceKind
 from bot.support import values, yamlio
 from bot.support.errors import DownloadFailed, FileError
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.memo import memoized
+from bot.support.shapes import as_map, as_text
 from bot.support.text import decode
 
-_WORDS = (b"toolkit.fluxcd.io", b"argoproj.io")
-_NAMES = ("Chart.yaml", "requirements.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization")
+_GROUPS = {kind.group for kind in OBJECT_KINDS.values() if kind.downloads}
 
 
 def used_hosts(tree: Tree) -> set[str]:
@@ -24,52 +26,59 @@ def used_hosts(tree: Tree) -> set[str]:
     return hosts | DOCKER_HUB if hosts & DOCKER_HUB else hosts
 
 
-def references(tree: Tree) -> Iterator[ChartRef | str]:
+@memoized
+def references(tree: Tree) -> list[ChartRef | str]:
     """Each chart, and the address of anything else. A chart's name is empty where only its repository is known."""
+    texts = dict(_texts(tree))
+    helmfiles = "\n".join(text for path, text in texts.items() if re.search(HELMFILE.files, path))
+    found: list[ChartRef | str] = []
+    for path, text in texts.items():
+        kinds = [kind for kind in KINDS if kind.files and re.search(kind.files, path)]
+        if "repositories:" in text and path.rpartition("/")[2] in helmfiles:
+            kinds.append(HELMFILE)  # one of its bases
+        if kinds or any(group in text for group in _GROUPS):
+            documents = _documents(text)
+            found += _named_in(documents, kinds)
+            for _, value in values.walk(documents):  # a List or a ResourceSet holds more objects
+                group, name = (as_text(as_map(value).get(key)) for key in ("apiVersion", "kind"))
+                if kind := OBJECT_KINDS.get((group.partition("/")[0], name)):
+                    found += _named_in(value, [kind])
+    return found
+
+
+def _texts(tree: Tree) -> Iterator[tuple[str, str]]:
     for path in tree.files:
-        name = path.rpartition("/")[2]
-        if name in _NAMES or name.endswith((".yaml", ".yml")):
+        if path.endswith((".yaml", ".yml", ".gotmpl", ".lock", "Kustomization")):
             with suppress(FileError):
-                data = tree.read(path)
-                if name in _NAMES or any(word in data for word in _WORDS):
-                    for document in yamlio.load_all(decode(data, path), path):
-                        yield from _listed(as_map(document)) if name in _NAMES else _declared(as_map(document))
+                yield path, decode(tree.read(path), path)
 
 
-def argo_chart(source: Mapping[str, Any]) -> ChartRef | None:
-    """The chart that one source of an Application names, unless it is in git."""
-    url, name, version = (as_text(source.get(key)) for key in ("repoURL", "chart", "targetRevision"))
-    if name:
-        return chart_in(url if "://" in url else f"oci://{url}", name, version)
-    return oci_chart(url, version) if url.startswith("oci://") else None
+def _documents(text: str) -> list[Any]:
+    """The documents of a YAML file, or of a Go template with its actions left out."""
+    for attempt in (text, re.sub(r"\{\{.{0,500}?\}\}", "", text)):
+        with suppress(FileError):
+            return yamlio.load_all(attempt, "")
+    return []
 
 
-def flux_chart(spec: Mapping[str, Any]) -> ChartRef:
-    """The chart that an OCIRepository names."""
-    ref = {key: as_text(value) for key, value in as_map(spec, "ref").items()}
-    version = ref.get("semver") or ref.get("tag") or ("" if ref.get("digest") else "latest")
-    plain_http = spec.get("insecure") is True
-    return oci_chart(as_text(spec.get("url")), version, ref.get("digest", ""), plain_http, ref.get("semverFilter", ""))
+def _named_in(data: Any, kinds: Iterable[SourceKind]) -> Iterator[ChartRef | str]:
+    for keys in (each for kind in kinds for each in kind.downloads):
+        for path, value in values.walk(data):
+            if path[-1] == keys.within and not any(str(step).startswith("values") for step in path):
+                entries = value if isinstance(value, list) else [value]
+                yield from filter(None, (_reference(entry, keys) for entry in entries))
 
 
-def _listed(document: Mapping[str, Any]) -> Iterator[ChartRef | str]:
-    for field, key in (("dependencies", "repository"), ("helmCharts", "repo")):
-        for entry in as_maps(document.get(field)):
-            yield chart_in(as_text(entry.get(key)), as_text(entry.get("name")), as_text(entry.get("version")))
-    for _, entry in values.walk([document.get(field) for field in ("resources", "bases", "components")]):
-        if isinstance(entry, str) and is_remote(entry):
-            yield base.url if (base := remote_base(entry)) else entry
+def _reference(entry: Any, keys: Download) -> ChartRef | str:
+    def given(names: str) -> str:
+        return next(filter(None, (as_text(values.get(entry, tuple(each.split(".")))) for each in names.split())), "")
 
-
-def _declared(document: Mapping[str, Any]) -> Iterator[ChartRef | str]:
-    kind, spec = document.get("kind"), as_map(document, "spec")
-    if kind == "OCIRepository":
-        yield flux_chart(spec)
-    elif kind == "HelmRepository":
-        yield ChartRef(as_text(spec.get("url")).rstrip("/"), "", plain_http=spec.get("insecure") is True)
-    elif kind == "GitRepository":
-        yield as_text(spec.get("url"))
-    elif kind in ("Application", "ApplicationSet"):
-        for _, source in values.walk(spec):
-            if isinstance(source, dict) and "repoURL" in source:
-                yield argo_chart(source) or as_text(source["repoURL"])
+    if not keys.url:
+        address = as_text(entry) if is_remote(as_text(entry)) else ""
+        return base.url if address and (base := remote_base(address)) else address
+    url, name, version = given(keys.url), given(keys.chart), given(keys.version)
+    plain_http = "true" in (given("insecure"), given("plainHTTP"))
+    if url and (name or keys.is_repository):
+        repository = url if "://" in url else f"oci://{url}"
+        return chart_in(repository, name, version, plain_http) if name else ChartRef(repository.rstrip("/"), "")
+    return oci_chart(url, version, plain_http=plain_http) if url.startswith("oci://") else url

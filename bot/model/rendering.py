@@ -70,6 +70,7 @@ class Rendering(NamedTuple):
     unmatched_patches: tuple[UnmatchedPatch, ...] = ()
     assumed: frozenset[str] = frozenset()  # defaults in it of variables that an optional Secret or ConfigMap may set
     is_borrowed: bool = False  # it was made with other values that give the same pods, so the rest may differ
+    is_volatile: bool = False  # it holds a download that is not pinned, and so can change while no file does
 
 
 class Layer(NamedTuple):

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bot.config import ClusterConfig, Config
+from bot.downloads.downloader import Downloads
 from bot.git import Tree
 from bot.model.options import Options
 from bot.model.rendering import Patch
 from bot.placement import KUBERNETES
+from bot.placement.nodes import Cluster
 from bot.support.cache import Cache
-
-if TYPE_CHECKING:
-    from bot.downloads.downloader import Downloads
-    from bot.placement.nodes import Cluster
 
 
 class _Fields(NamedTuple):
@@ -36,7 +34,7 @@ class Context(_Fields):
         own = (each for each in self.all_clusters if self.schedulers.get(each.name, scheduler) == scheduler)
         return self.config._replace(clusters=tuple(own))
 
-    def with_clusters(self, clusters: Iterable["Cluster"]) -> "Context":
+    def with_clusters(self, clusters: Iterable[Cluster]) -> "Context":
         """The same side, once the inventories have told which scheduler each cluster has."""
         told = self._replace(
             schedulers={each.name: each.scheduler for each in clusters}, all_clusters=self.config.clusters
@@ -51,7 +49,5 @@ class Context(_Fields):
         return self._replace(cache=Cache(None))
 
     @property
-    def downloads(self) -> "Downloads":
-        from bot.downloads.downloader import Downloads
-
-        return Downloads(self.options, self.trusted, self.cache, self.cache.memo)
+    def downloads(self) -> Downloads:
+        return Downloads(self.options, self.trusted, self.cache)

@@ -9,27 +9,16 @@ from bot.git import Tree
 from bot.git.tree import SUBMODULE
 from bot.model.review import Skip
 from bot.placement.parsing import FIELDS
-from bot.render.manifests.files import text_of
+from bot.render.manifests.files import MANIFESTS, content, is_encrypted, text_of
 from bot.review.scope import Scope
 from bot.sources.base import Source
 from bot.sources.job_files import holds_job
 from bot.support import limits
 from bot.support.words import code, listed
 
-MANIFESTS = (".yaml", ".yml", ".json")
-_TEMPLATES = (
-    ".j2",
-    ".jinja",
-    ".tpl",
-    ".tmpl",
-    ".gotmpl",
-    ".jsonnet",
-    ".libsonnet",
-    ".cue",
-    ".tf",
-    ".nix",
-    ".pkl",
-    ".k",
+_TEMPLATES = tuple(
+    ".j2 .jinja .jinja2 .tpl .tmpl .gotmpl .template .tftpl .envsubst .erb"
+    " .jsonnet .libsonnet .cue .tf .nix .pkl .k".split()
 )
 _PLACES_PODS = re.compile(
     rf"""(?m)(?<![\w.$-])(?:{"|".join(FIELDS)}|containers|node_selector)["']? *[:=]"""
@@ -38,7 +27,8 @@ _PLACES_PODS = re.compile(
     r"""|kind["']? *: *["']?(?:HelmRelease|HelmChart|HelmChartConfig|ApplicationSet|ResourceSet)\b"""
     r"""|apiVersion["']? *: *["']?(?:argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/"""
 )
-_DESCRIBES_FIELDS = re.compile(r"""openAPIV3Schema|"\$schema" *:|"(?:swagger|openapi)" *:""")
+# A schema, or a suite of helm-unittest.
+_DEPLOYS_NOTHING = re.compile(r"""openAPIV3Schema|"\$schema" *:|"(?:swagger|openapi)" *:|\ntests:[\s\S]*?\basserts:""")
 
 
 class Unread(NamedTuple):
@@ -48,7 +38,7 @@ class Unread(NamedTuple):
 
 def files_read(source: Source | None) -> set[str]:
     variants = source.variants()[: limits.VARIANTS] if source else ()
-    return {file for variant in variants if source for file in source.files_read(variant)}
+    return {file for variant in variants if source for file in source.files_reviewed(variant)}
 
 
 def candidates(scope: Scope) -> list[str]:
@@ -76,11 +66,13 @@ def without_inventory(clusters: Collection[str | None], has_any: bool) -> Iterat
 def _places_pods(tree: Tree, path: str) -> bool:
     if holds_job(tree, path):
         return True
+    if is_encrypted(content(tree, path) if path.endswith((*MANIFESTS, *_TEMPLATES, ".hcl", ".nomad")) else b""):
+        return True  # for all that can be told
     if not path.endswith(MANIFESTS + _TEMPLATES) or path in tree.links:
         return False
     text = re.sub(r"\n[ \t]*#.*", "\n", "\n" + text_of(tree, path))
     # An operator's bundle holds its CustomResourceDefinitions and its Deployment.
-    return any(_PLACES_PODS.search(each) and not _DESCRIBES_FIELDS.search(each) for each in text.split("\n---"))
+    return any(_PLACES_PODS.search(each) and not _DEPLOYS_NOTHING.search(each) for each in text.split("\n---"))
 
 
 def is_submodule(tree: Tree, path: str) -> bool:

@@ -7,13 +7,21 @@ from bot.git import Tree
 from bot.git.tree import is_within, join
 from bot.model.review import Skip
 from bot.render.context import Context
-from bot.render.manifests.files import folders_above, kustomization_in, text_of
+from bot.render.manifests.files import (
+    ENCRYPTED,
+    MANIFESTS,
+    content,
+    folders_above,
+    is_encrypted,
+    kustomization_in,
+    text_of,
+)
 from bot.render.manifests.output import read_plain
 from bot.render.overlay.layout import Layout
-from bot.review.coverage import MANIFESTS, Unread, is_submodule
+from bot.review.coverage import Unread, is_submodule
 from bot.sources.charts.index import ChartIndex
 from bot.sources.flux.artifact import is_ignored
-from bot.sources.gitops.scan import is_sample, scan_manifests
+from bot.sources.gitops.scan import is_archived, is_sample, scan_manifests
 from bot.support.memo import memoized
 from bot.support.words import code
 
@@ -23,8 +31,9 @@ _NAMED_ONE_BY_ONE = 10
 def unread(context: Context, files: Iterable[str]) -> Unread:
     """Why each of those files, which no source read, went unreviewed. Many tests or examples are named by folder."""
     skipped, samples = list[Skip](), dict[str, list[str]]()
+    listed = [pattern for cluster in context.all_clusters for pattern in cluster.paths]
     for file in files:
-        if is_sample(file):
+        if is_sample(file, listed):
             samples.setdefault(next(each for each in folders_above(file) if is_sample(f"{each}/")), []).append(file)
         elif why := _why_undeployed(context, file):
             skipped.append(Skip(file, f"it is not deployed: {why}", False))
@@ -46,6 +55,10 @@ def _why_undeployed(context: Context, file: str) -> str:
     tree, chart = context.tree, _chart_of(context, file)
     if chart is not None and context.config.chart(chart) is None and not ChartIndex.of(context).is_library(chart):
         return f"no source installs its chart, and `charts` in `{NAME}` leaves that out"
+    if chart is not None and ChartIndex.of(context).is_starter(chart):
+        return "its chart is a starter for `helm create`"
+    if is_archived(file):
+        return "it lies among archived files"
     if is_ignored(tree, file):
         return "`.sourceignore` leaves it out of Flux's artifact"
     own = kustomization_in(tree, join(file, ".."))
@@ -64,6 +77,8 @@ def _why_unchecked(context: Context, file: str) -> str:
     tree, chart = context.tree, _chart_of(context, file)
     if is_submodule(tree, file):
         return "it is a submodule, whose files are not in this repository"
+    if is_encrypted(content(tree, file)):
+        return ENCRYPTED
     if chart is not None and ChartIndex.of(context).is_library(chart):
         return "no chart of this repository uses its library chart, so it was not rendered"
     if not file.endswith(MANIFESTS) or (_is_object(tree, file) and read_plain(tree, [file]).failure):

@@ -2,15 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from bot.git import Changed
 from bot.model.rendering import FileRole, Patch, Rendering, Templating, Variant
 from bot.model.review import Location, Values
+from bot.placement.workloads import Workload
 from bot.support.cache import Cache
-
-if TYPE_CHECKING:
-    from bot.placement.workloads import Workload
 
 
 class Source(ABC):
@@ -48,7 +45,11 @@ class Source(ABC):
         """The repository files whose text can end up in the output. Of two that set a field, the later wins."""
 
     def files_read(self, variant: Variant) -> Collection[str]:
-        """The repository files that rendering a variant reads. A changed file that no source reads is named as such."""
+        """Every repository file that can alter the variant's render. It may name more, and some that do not exist."""
+        return self.files(variant)
+
+    def files_reviewed(self, variant: Variant) -> Collection[str]:
+        """The repository files that a review of the variant covers. A changed file that none covers is named."""
         return self.files(variant)
 
     def templating(self, variant: Variant) -> Templating | None:
@@ -63,7 +64,7 @@ class Source(ABC):
         """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
-    def line_of(self, variant: Variant, workload: "Workload", field: str, text: str, near: str = "") -> Location | None:
+    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
         """The line with `text` that feeds a field of the workload, where the source knows without an experiment."""
         return None
 

@@ -1,4 +1,4 @@
-"""Nomad job files as sources. Finding them, and seeing that a change leaves them alone, imports nothing of Nomad."""
+"""Nomad job files as sources."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 
 from bot.config import Config, JobConfig
 from bot.git import Changed, Tree
-from bot.git.tree import glob_matches, is_under, join
+from bot.git.tree import is_under, join
 from bot.model.rendering import FileRole, Patch, Rendering, Variant
 from bot.model.review import Location, Values
+from bot.placement.workloads import Workload
 from bot.render.context import Context
-from bot.render.manifests.files import content, text_of
+from bot.render.manifests.files import content, encrypted_skip, is_encrypted, text_of
+from bot.render.nomad.files import Files
 from bot.sources.base import Source
 from bot.sources.gitops.scan import is_sample
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized
 
 if TYPE_CHECKING:
-    from bot.placement.workloads import Workload
     from bot.render.nomad.job import Job
 
 _NOMAD = "nomad"
@@ -39,11 +40,18 @@ _PLACING = re.compile(
     rb"""\b(?:task +"[^\n]{1,200}" *\{[^{}]{0,500}\bdriver|constraint *\{[^{}]{0,500}\battribute) *="""
 )
 _MAY_READ = re.compile(r"\bfile(?:base64|exists|set)?\s*(?:\(|/\*)")
+_PACK_PART = re.compile(r"(?!metadata\.hcl)[^/]*\.hcl|templates/_[^/]*\.tpl|deps/.*\.(hcl|tpl)")
+_PLACING_VARIABLE = re.compile(r"""(?m)^(?:variable +"|[\w.]*)(?:datacenters|constraints?|node_pool)(?:"| *=)""")
 _COMPUTED_PATH = re.compile(r'fileset|file\w{0,6}\s*\((?!\s*"[^"$]*"\s*\))')
 
 
 def holds_job(tree: Tree, path: str) -> bool:
-    """Whether the file is a job file, or holds a task or a constraint in some other way, as Terraform can."""
+    """Whether the file is a job file, or holds a task or a constraint in some other way, as Terraform can.
+
+    So does a file of variables that has a placement field's name.
+    """
+    if path.endswith((".hcl", ".vars")) and _PLACING_VARIABLE.search(text_of(tree, path)):
+        return True
     data = b"" if path.endswith(_NEVER) else content(tree, path)
     has_part = (b"task" in data or b"constraint" in data) and b"=" in data and _PLACING.search(data)
     return bool(has_part) or _job_name(tree, path) is not None
@@ -84,9 +92,10 @@ def find_job_files(tree: Tree, config: Config, also: Collection[str] | None = No
 
 
 def discover(context: Context, changed: Collection[str], everywhere: bool) -> list[Source]:
-    """The job files. Those with an unusual name are looked for among the changed files, or `everywhere`."""
+    """The job files. Unless the config shows Nomad, an unusual name is only looked for among the changed files."""
     config = context.config_for(_NOMAD)
-    found = find_job_files(context.tree, config, None if everywhere or config.nomad else changed)
+    runs_nomad = config.nomad or _NOMAD in context.schedulers.values()
+    found = find_job_files(context.tree, config, None if everywhere or runs_nomad else changed)
     # A job file whose `job` line a change breaks is still one.
     for path in (each for each in changed if each not in found and each in context.tree.files):
         name = _job_name(context.trusted, path) if _is_deployed(config, path) else None
@@ -96,13 +105,8 @@ def discover(context: Context, changed: Collection[str], everywhere: bool) -> li
 
 
 def _is_deployed(config: Config, path: str) -> bool:
-    if not is_sample(path):
-        return True
-    named = [
-        *(each.path for each in config.nomad),
-        *(join(one, "**") for each in config.clusters for one in each.paths),
-    ]
-    return any(glob_matches(each, path) and not each.startswith("*") for each in named)
+    listed = [*(each.path for each in config.nomad), *(one for each in config.clusters for one in each.paths)]
+    return not is_sample(path, listed)
 
 
 class JobFile(Source):
@@ -127,7 +131,14 @@ class JobFile(Source):
         return None if self._is_edited(changed) else [(each, self.render(each)) for each in self.variants()]
 
     def _inputs(self) -> list[str]:
-        return [self.name, *(file for variant in self.variants() for file in variant.files)]
+        return [self.name, *self._pack_files(), *(file for variant in self.variants() for file in variant.files)]
+
+    def _pack_files(self) -> list[str]:
+        """The variables and helpers of the nomad-pack that it is a template of. What they fill in is unknown."""
+        tree, pack = self._context.tree, join(self.name, "../..")
+        if not (self.name.endswith(".tpl") and tree.exists(join(pack, "metadata.hcl"))):
+            return []
+        return [join(pack, name) for name in tree.under(pack) if _PACK_PART.fullmatch(name)]
 
     def _is_edited(self, changed: Changed) -> bool:
         return any(each in changed or self._context.tree.resolve(each) in changed for each in self._inputs())
@@ -174,12 +185,15 @@ class JobFile(Source):
         return {self.name: FileRole.TEMPLATE} | dict.fromkeys(self._present(variant.files), FileRole.OVERRIDE)
 
     def files_read(self, variant: Variant) -> Collection[str]:
-        return [*self.files(variant), *self._job(variant.name).files]
+        found = [self.name, *variant.files, *self._pack_files(), *self._job(variant.name).files]
+        return [*found, *filter(None, map(self._context.tree.resolve, found))]
+
+    files_reviewed = files_read
 
     def anchor(self, variant: Variant) -> Location:
         return Location(self.name, 1)
 
-    def line_of(self, variant: Variant, workload: "Workload", field: str, text: str, near: str = "") -> Location | None:
+    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
         return self._job(variant.name).line_of(workload, field, text, near)
 
     def drop_caches(self) -> None:
@@ -193,11 +207,13 @@ class JobFile(Source):
         return self._read(self._context, next(each for each in self.variants() if each.name == variant), {})
 
     def _read(self, context: Context, variant: Variant, overrides: Values) -> "Job":
-        from bot.render.nomad.files import Files
-        from bot.render.nomad.job import failed, read_job
+        # These import tree-sitter, which is slow to load.
+        from bot.render.nomad.job import Job, failed, read_job
         from bot.render.nomad.variables import read_var_file, stated
 
         tree, lines = context.tree, {name: at for each in self._entries(variant.cluster) for name, at in each.lines}
+        if encrypted := [path for path in variant.files if is_encrypted(content(tree, path))]:
+            return Job(Rendering(skipped=(encrypted_skip(self.name, encrypted[0]),), partial=True))
         try:
             var_files = [read_var_file(path, tree.read(path)) for path in variant.files]
             data = tree.read(self.name)

@@ -50,4 +50,16 @@ class DownloadFailed(Exception):
     """A chart or base cannot be had. It is reported as not checked; the message says why, with `code` in backticks."""
 
 
+class VersionNotListed(DownloadFailed):
+    """The host answered, and does not have that version. Nobody can install it."""
+
+
+class HostDown(DownloadFailed):
+    """The host did not answer, or asked to be tried later."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # in seconds
+
+
 Unavailable = DownloadFailed  # its name in release 0.1

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.downloads import http
 from bot.support import tools, yamlio
 from tests.support.forges import gitea  # noqa: F401
 from tests.support.gitops import (
@@ -20,6 +21,7 @@ from tests.support.gitops import (
     flux_source,
     kustomization,
     line_at,
+    manifest,
     oci_release,
     only,
     pinned,
@@ -27,6 +29,7 @@ from tests.support.gitops import (
     release,
 )
 from tests.support.loopback import request
+from tests.support.proxy import proxy_up
 from tests.support.repos import START, Repo, rules_of
 
 POOLS = {"1.0.0": None, "1.1.0": "worker", "2.0.0": "gpu", "2.1.0+build": "gpu"}
@@ -206,3 +209,82 @@ def test_a_remote_base_is_under_the_host_rule(published, bump, monkeypatch):
         lambda tag: {"k/kustomization.yaml": kustomization(f"{published.git}//live?ref={tag}")}, "v1.0.0", "v2.0.0"
     )
     assert review.outcome == "unchecked" and f"add `{published.host}`" in reasons(review)
+
+
+def k3s_chart(at, version):
+    spec = {"repo": at.index, "chart": "app", "version": version}
+    return {"k3s.yaml": manifest("helm.cattle.io/v1", "HelmChart", "app", spec=spec)}
+
+
+def helmfile(at, version):
+    releases = [{"name": "app", "chart": "vendor/app", "version": version}]
+    return {"helmfile.yaml": yamlio.dump({"repositories": [{"name": "vendor", "url": at.index}], "releases": releases})}
+
+
+def inflated(at, version):
+    return {"k/kustomization.yaml": kustomization(helmCharts=[{"name": "app", "repo": at.index, "version": version}])}
+
+
+def chart_in_git(at, version):
+    return {"a.yaml": application(repoURL=at.git, path="charts/app", targetRevision=f"v{version}", helm={})}
+
+
+NAMING_A_VERSION = {
+    "HelmRelease": lambda at, version: from_helm_repository(at.index)(version),
+    "OCI tag": lambda at, version: from_oci_repository(at, "tag")(version),
+    "OCI range": lambda at, version: from_oci_repository(at, "semver")(f"~{version}"),
+    "Application": lambda at, version: {"a.yaml": application(repoURL=at.index, chart="app", targetRevision=version)},
+    "k3s": k3s_chart,
+    "helmfile": helmfile,
+    "helmCharts": inflated,
+    "dependency": lambda at, version: umbrella(at.index, version),
+    "locked OCI dependency": lambda at, version: umbrella(at.oci, ">=1.0.0", version),
+    "chart in git": chart_in_git,
+    "base": lambda at, version: {"k/kustomization.yaml": kustomization(f"{at.git}//live?ref=v{version}")},
+}
+
+
+@pytest.mark.parametrize("kind", NAMING_A_VERSION)
+def test_a_bump_to_a_version_that_is_not_listed_fails(published, bump, kind):
+    review = bump(lambda version: NAMING_A_VERSION[kind](published, version), "1.0.0", "9.9.9")
+    assert review.outcome == "failed" and set(rules_of(review)) == {"render-failed"}
+    assert all("9.9.9" in each.message and each.location for each in review.failing)
+
+
+@pytest.mark.parametrize("kind", ["HelmRelease", "helmCharts", "dependency", "base"])
+def test_it_is_only_unchecked_where_base_had_no_chart_either(published, bump, kind):
+    review = bump(lambda version: NAMING_A_VERSION[kind](published, version), "8.8.8", "9.9.9")
+    assert review.outcome == "unchecked" and not any(each.host_down for each in review.skipped)
+
+
+@pytest.fixture
+def proxied(gitea, published, bump, monkeypatch, tmp_path):  # noqa: F811
+    """The same addresses behind a proxy, which is `proxy`."""
+    monkeypatch.setattr(http, "PAUSES", (0, 0))
+    with proxy_up(gitea.url) as proxy:
+        host, auths = proxy.url[7:], json.loads(published.config.read_text())["auths"]
+        (tmp_path / "auth.json").write_text(json.dumps({"auths": auths | {host: auths[published.host]}}))
+        monkeypatch.setenv("PLACEMENT_REGISTRY_CONFIG", str(tmp_path / "auth.json"))
+        monkeypatch.setenv("PLACEMENT_CHART_HOSTS", f"{host} {published.host}")
+        addresses = {name: getattr(published, name).replace(published.host, host) for name in ("index", "oci", "git")}
+        yield SimpleNamespace(proxy=proxy, **addresses)
+
+
+@pytest.mark.parametrize("fault", ["429", "502", "drop"])
+@pytest.mark.parametrize("kind", ["HelmRelease", "OCI tag", "base"])
+def test_a_download_is_tried_again(proxied, bump, kind, fault):
+    faults = [fault] * 2
+    proxied.proxy.fault = lambda request: faults.pop() if faults else None
+    review = bump(lambda version: NAMING_A_VERSION[kind](proxied, version), "1.0.0", "2.0.0")
+    assert only(review) and not review.skipped and not faults
+
+
+@pytest.mark.parametrize("kind", NAMING_A_VERSION)
+def test_a_host_that_stays_down_is_told_and_not_remembered(repo, proxied, kind, tmp_path):
+    options = {"offline": False, "cache_dir": tmp_path / "cache", "repository_urls": ("https://a.invalid/t/r",)}
+    repo.commit(HOME | NAMING_A_VERSION[kind](proxied, "1.0.0"))
+    proxied.proxy.fault = lambda request: "502"
+    review = repo.propose(NAMING_A_VERSION[kind](proxied, "2.0.0"), **options)
+    assert review.outcome == "unchecked" and any(each.host_down for each in review.unchecked)
+    proxied.proxy.fault = lambda request: None
+    assert "unschedulable" in rules_of(repo.propose({}, **options))

@@ -3,23 +3,26 @@
 import contextlib
 import hashlib
 import json
+import time
 from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
 
+from bot.downloads import downloader, hosts, http
 from bot.downloads.hosts import HostRule, host_of, is_public
 from bot.downloads.probe import try_hosts
 from bot.downloads.usage import used_hosts
 from bot.git import Repository
 from bot.support import limits, yamlio
-from bot.support.errors import DownloadFailed, UserError
+from bot.support.errors import DownloadFailed, HostDown, UserError
 from tests.support.gitops import (
     HOME,
     application,
     chart_archive,
     flux_source,
     kustomization,
+    manifest,
     oci_release,
     only,
     reasons,
@@ -138,10 +141,25 @@ def test_a_host_counts_as_used_only_where_something_is_fetched_from_it(repo):
             + flux_source("HelmRepository", "r", url="https://two.example:8443"),
             "c.yaml": application(repoURL="three.example/charts", chart="c", helm={"values": "u: https://v.example"}),
             "d/kustomization.yaml": kustomization("https://four.example/org/repo//base?ref=v1"),
+            "helmfile.yaml.gotmpl": "bases: [shared.yaml]\n{{ if true }}\n"
+            "releases: [{chart: 'oci://five.example/a:1'}]\n{{ end }}",
+            "shared.yaml": "repositories: [{url: 'https://six.example'}, {url: seven.example, oci: true}]",
+            "values.yaml": "repositories: [{url: 'https://other.example'}]",
+            "k3s.yaml": manifest(
+                "helm.cattle.io/v1", "HelmChart", "a", spec={"repo": "https://eight.example", "chart": "a"}
+            )
+            + manifest("helm.cattle.io/v1", "HelmChart", "b", spec={"chart": "oci://nine.example/b"}),
+            "set.yaml": manifest(
+                "fluxcd.controlplane.io/v1",
+                "ResourceSet",
+                "s",
+                spec={"resources": yamlio.load_all(flux_source("OCIRepository", "o", url="oci://ten.example/o"), "")},
+            ),
         }
     )
     assert used_hosts(Repository(repo.path).tree("main")) == {
-        *("one.example", "two.example:8443", "three.example", "four.example")
+        *("one.example", "two.example:8443", "three.example", "four.example"),
+        *("five.example", "six.example", "seven.example", "eight.example", "nine.example", "ten.example"),
     }
 
 
@@ -196,13 +214,13 @@ def test_a_registry_cannot_borrow_the_credentials_of_another_token_service(repo,
 @pytest.mark.parametrize(
     ("path", "answer", "says"),
     [
-        ("/2.0.0.tgz", {"body": ARCHIVES["1.0.0"]}, "does not have the digest"),
         ("/2.0.0.tgz", {"status": 503}, "answers 503"),
         ("/2.0.0.tgz", {"status": 401}, "PLACEMENT_REGISTRY_CONFIG"),
         ("/2.0.0.tgz", redirect("/2.0.0.tgz"), "redirects more than"),
         ("/2.0.0.tgz", redirect("file:///nowhere"), "is not a plain"),
         ("/2.0.0.tgz", {"body": bytes(2 * limits.MIB)}, "more than the limit"),
         ("/index.yaml", {"text": "<html>a: b: c"}, "unreadable"),
+        ("/index.yaml", {"text": "Parked"}, "unreadable"),
         ("/index.yaml", {"text": "entries: {}"}, "lists no `app 2.0.0`"),
     ],
 )
@@ -263,3 +281,56 @@ def test_an_index_may_link_to_a_registry(bump, first, second):
 
 def test_the_address_of_a_repository_may_have_a_query(bump, first):
     assert only(bump(f"{first.url}?key=1", restrict_hosts=False)).workload == "Deployment/packed"
+
+
+@pytest.mark.parametrize(
+    ("registry", "store"),
+    [
+        ("registry.k8s.io", "europe-west8-docker.pkg.dev"),
+        ("registry.k8s.io", "prod-registry-k8s-io-us-west-1.s3.dualstack.us-west-1.amazonaws.com"),
+        ("vendor.azurecr.io", "layers.blob.core.windows.net"),
+    ],
+)
+def test_a_store_that_anyone_can_rent_is_allowed_only_behind_its_registry(registry, store):
+    rule, host = HostRule(True, set), host_of(f"https://{store}")
+    rule.check_name(host, host_of(f"oci://{registry}"))
+    for other in (None, host_of("oci://ghcr.io")):
+        with pytest.raises(DownloadFailed, match="does not use that host"):
+            rule.check_name(host, other)
+
+
+def test_a_redirect_to_a_registrys_store_is_followed(bump, first, second, monkeypatch):
+    monkeypatch.setattr(hosts, "is_public", lambda address: True)
+    first.instead["/2.0.0.tgz"] = redirect(f"{second.url}/2.0.0.tgz")
+    assert "does not use that host" in reasons(bump())
+    monkeypatch.setitem(hosts.STORES, first.host, (second.host,))
+    assert only(bump())
+
+
+def test_an_index_in_json_is_not_parsed_as_yaml(bump, first):
+    entries = [{"version": version, "urls": [f"{version}.tgz"]} for version in ARCHIVES]
+    # YAML has no surrogate pairs.
+    first.instead["/index.yaml"] = {"text": json.dumps({"entries": {"app": entries}, "note": "\N{ROCKET}"})}
+    assert only(bump(restrict_hosts=False)).workload == "Deployment/packed"
+
+
+def test_a_chart_that_was_published_anew_is_reviewed_as_it_now_is(bump, first, monkeypatch, tmp_path):
+    options = {"restrict_hosts": False, "cache_dir": tmp_path / "cache"}
+    assert only(bump(**options))
+    first.instead["/2.0.0.tgz"] = {"body": chart_archive("2.0.0")}  # its index keeps the old digest
+    monkeypatch.setattr(downloader, "STORED_SECONDS", 0)
+    assert only(bump(offline=True, **options))
+    assert bump(**options).outcome == "passed"
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [("7", [7, 7, 7]), ("25", [25, 25]), ("3600", []), ("Fri, 01 Jan 2100 00:00:00 GMT", []), ("soon", [0.5, 1, 2])],
+)
+def test_a_busy_host_is_left_alone_as_long_as_it_asks_within_a_bound(first, monkeypatch, header, waits):
+    slept = []
+    monkeypatch.setattr(http, "time", SimpleNamespace(sleep=slept.append, time=time.time))
+    first.instead["/index.yaml"] = {"status": 429, "headers": {"Retry-After": header}}
+    with pytest.raises(HostDown, match="answers 429"):
+        http.Client(HostRule(False, set)).get(f"{first.url}/index.yaml")
+    assert (slept, len(first.asked)) == (waits, len(waits) + 1)

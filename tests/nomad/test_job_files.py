@@ -24,6 +24,12 @@ def test_a_job_file_is_found_by_its_content(name, tmp_path):
     assert rules_of(homelab(tmp_path).propose({name: job(NOWHERE, name="b")})) == ["unschedulable"]
 
 
+def test_a_job_of_any_name_is_reviewed_when_a_file_that_it_reads_changes(tmp_path):
+    reading = job('datacenters = [file("site.txt")]', name="b")
+    repo = homelab(tmp_path, {"jobs/b.conf": reading, "jobs/site.txt": "*"})
+    assert rules_of(repo.propose({"jobs/site.txt": "nowhere"})) == ["unschedulable"]
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     repo = homelab(tmp_path)
     (finding,) = repo.propose({FILE: "\ufeff" + job(NOWHERE).replace("\n", "\r\n")}).findings

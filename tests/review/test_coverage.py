@@ -95,3 +95,31 @@ def test_a_post_renderer_that_places_pods_must_match_an_object(repo, kind, rules
     repo.commit(HOME | APPS | {"apps/api.yaml": release()})
     renderers = [{"kustomize": {"patches": [pin_patch("worker", kind)]}}]
     assert rules_of(repo.propose({"apps/api.yaml": release(postRenderers=renderers)})) == rules
+
+
+PACK = {
+    "pack/metadata.hcl": 'pack {\n  name = "web"\n}\n',
+    "pack/variables.hcl": 'variable "site" {\n  default = "dc1"\n}\n',
+    "pack/templates/_helpers.tpl": "",
+    "pack/templates/web.nomad.tpl": 'job "web" {\n  datacenters = [[ var "site" . | toJson ]]\n'
+    '  group "web" {\n    task "web" {\n      driver = "docker"\n    }\n  }\n}\n',
+}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pack/variables.hcl": PACK["pack/variables.hcl"].replace("dc1", "dc9")},
+        {"pack/templates/_helpers.tpl": '[[ define "site" ]]dc9[[ end ]]'},
+        {"vars/prod.hcl": 'datacenters = ["dc9"]\n'},
+    ],
+)
+def test_the_variables_of_a_nomad_pack_are_not_passed(repo, change):
+    repo.commit(PACK)
+    assert repo.propose(change).outcome == "unchecked"
+
+
+def test_a_starter_is_not_deployed_whatever_its_name(repo):
+    starter = {"starters/web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}"}
+    review = repo.propose(starter | {"starters/web/templates/a.yaml": "{{ .Values.<CHARTNAME> }}" + deployment()})
+    assert (review.outcome, review.undeployed) == ("passed", ("starters/web/templates/a.yaml",))

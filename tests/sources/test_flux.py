@@ -1,3 +1,4 @@
+import hashlib
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ from tests.support.gitops import (
     reasons,
     release,
 )
-from tests.support.repos import rules_of
+from tests.support.repos import START, rules_of
 
 GPU = {"nodeSelector": {POOL: "gpu"}}
 WORKER = {"nodeSelector": {POOL: "worker"}}
@@ -347,3 +348,10 @@ def test_variables_expand_as_in_a_shell(written, filled):
 
 def test_without_any_variable_flux_substitutes_nothing():
     assert Variables({}, False).substitute("${A:=x}") == "${A:=x}"
+
+
+def test_a_long_release_name_is_shortened_as_flux_does(repo):
+    named = START["charts/app/templates/web.yaml"].replace("name: web\nspec", "name: {{ .Release.Name }}\nspec")
+    repo.commit(HOME | {"charts/app/templates/web.yaml": named})
+    review = repo.propose({"apps/release.yaml": release("a" * 54, values={"nodeSelector": {POOL: "gpu"}})})
+    assert only(review).workload == f"Deployment/{'a' * 40}-{hashlib.sha256(b'a' * 54).hexdigest()[:12]}"

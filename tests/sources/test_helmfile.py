@@ -83,3 +83,34 @@ def test_a_release_mounts_no_claim_of_another_namespace(repo):
     repo.commit({"charts/app/templates/db.yaml": pod, "clusters/homelab.yaml": inventory})
     review = repo.propose({"helmfile.yaml": RELEASE + "    namespace: media\n"})
     assert "missing-reference" in rules_of(review)
+
+
+@pytest.mark.parametrize(
+    ("given", "rules"),
+    [
+        ("values: [{app: {}}]", []),
+        ("values: [{app: {enabled: 'yes'}}]", []),
+        ("values: [{app: {enabled: true}}]", ["unschedulable"]),
+        ("values: [{app: {}}], defaults: [{app: {enabled: true}}]", ["unschedulable"]),
+        ("values: [{app: {}}], secrets: [secrets.yaml]", ["unschedulable"]),
+    ],
+)
+def test_a_condition_holds_only_where_it_is_true_or_may_be(repo, given, rules):
+    more = "    condition: app.enabled\n    values: [{nodeSelector: {disk: tape}}]\n"
+    assert (
+        rules_of(repo.propose({"helmfile.yaml": f"environments:\n  default: {{{given}}}\n---\n{RELEASE}{more}"}))
+        == rules
+    )
+
+
+def test_a_parent_can_meet_the_condition_of_its_helmfiles(repo):
+    more = "    condition: app.enabled\n    values: [{nodeSelector: {disk: tape}}]\nvalues: [{app: {}}]\n"
+    parent = "helmfiles: [{path: inner.yaml, values: [{app: {enabled: true}}]}]"
+    assert only(repo.propose({"helmfile.yaml": parent, "inner.yaml": RELEASE + more}))
+
+
+def test_a_file_that_a_template_reads_from_outside_its_folder_is_an_input(repo):
+    helmfile = RELEASE.replace("./", "../") + "    values: [a.yaml.gotmpl]\n"
+    template = 'nodeSelector: {disk: {{ readFile "../shared/disk.txt" }} }'
+    repo.commit({"deploy/helmfile.yaml": helmfile, "deploy/a.yaml.gotmpl": template, "shared/disk.txt": "ssd"})
+    assert repo.propose({"shared/disk.txt": "tape"}).outcome == ("failed" if process.bubblewrap() else "unchecked")

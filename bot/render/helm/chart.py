@@ -1,18 +1,23 @@
 """A chart in memory, with its links followed and its dependencies in place."""
 
+import io
 import posixpath
 import re
+import tarfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from bot.downloads.references import dependency_chart
 from bot.downloads.versions import satisfies
 from bot.git.tree import join
 from bot.model.rendering import ValuePath
+from bot.placement.constraints import UNKNOWN
 from bot.render.context import Context
-from bot.render.manifests.files import read_map
+from bot.render.manifests.files import is_encrypted, read_map
 from bot.support import limits
-from bot.support.errors import DownloadFailed, FileError
+from bot.support.errors import DownloadFailed, FileError, VersionNotListed
 from bot.support.memo import memoized
 from bot.support.shapes import as_maps, as_text
 from bot.support.words import code
@@ -25,6 +30,7 @@ _DEFINE = re.compile(rb'\bdefine +("[^"]+")')
 class File(NamedTuple):
     data: bytes
     origin: str | None  # its real path in the repository; None inside an archive
+    is_encrypted: bool = False  # `data` stands in for its content
 
 
 class Dependency(NamedTuple):
@@ -32,6 +38,8 @@ class Dependency(NamedTuple):
     chart: "Chart | None"
     why_missing: str = ""  # why it, or the version that the entry asks for, could not be had
     replaced: bool = False  # taken from the repository, whatever version the entry asks for
+    error: DownloadFailed | None = None  # what kept it from being downloaded
+    is_volatile: bool = False  # it was downloaded by a range
 
     @property
     def key(self) -> str:
@@ -72,6 +80,13 @@ def load_files(context: Context, files: Mapping[str, bytes], name: str) -> Chart
     return _Loader(context, name).assemble({path: File(data, None) for path, data in files.items()}, name, ())
 
 
+def _file(name: str, data: bytes, origin: str) -> File:
+    """An encrypted template prints nothing, and other encrypted content is unknown. Values have no stand-in."""
+    if not is_encrypted(data) or posixpath.basename(name) in ("Chart.yaml", "values.yaml"):
+        return File(data, origin)
+    return File(b"" if "/templates/" in f"/{name}" else UNKNOWN.encode(), origin, is_encrypted=True)
+
+
 def _read_map(file: File | None, name: str) -> Mapping[str, Any]:
     return read_map(file.data, file.origin or name) if file else {}
 
@@ -106,15 +121,11 @@ class _Loader:
         for batch in (found[start : start + _BATCH] for start in range(0, len(found), _BATCH)):
             for (name, path), data in zip(batch, self.context.tree.read_many([path for _, path in batch]), strict=True):
                 self.count(len(data))
-                files[name] = File(data, path)
+                files[name] = _file(name, data, path)
         lost = tuple(join(directory, name) for name, path in listing.items() if path is None)
         return self.assemble(files, directory, trail, lost)
 
     def archive(self, archive: bytes, name: str, trail: tuple[str, ...]) -> Chart:
-        import io
-        import tarfile
-        import zlib
-
         files = {}
         try:
             with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as package:
@@ -182,18 +193,19 @@ class _Loader:
             return Dependency(entry, (fitting or copies)[0])
         if not is_remote:
             return Dependency(entry, None, f"this repository has no chart at {code(repository or 'charts/' + wanted)}")
+        lock = _read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
+        remote = dependency_chart(entry, lock)
         try:
-            lock = _read_map(files.get("Chart.lock") or files.get("requirements.lock"), f"{name}/Chart.lock")
-            archive = self.context.downloads.dependency(entry, lock)
-            return Dependency(entry, self.archive(archive, wanted, trail), replaced=True)
+            chart = self.archive(self.context.downloads.dependency(remote), wanted, trail)
+            return Dependency(entry, chart, replaced=True, is_volatile=not remote.is_pinned)
         except DownloadFailed as error:
             if not copies:
-                return self.library_instead(entry, files, trail, str(error))
+                return self.library_instead(entry, files, trail, error)
             stale = f"{error}; the copy in `charts/`, which is {code(copies[0].metadata.get('version'))}, was used"
-            return Dependency(entry, copies[0], stale, replaced=True)
+            return Dependency(entry, copies[0], stale, replaced=True, error=error)
 
     def library_instead(
-        self, entry: Mapping[str, Any], files: Mapping[str, File], trail: tuple[str, ...], why: str
+        self, entry: Mapping[str, Any], files: Mapping[str, File], trail: tuple[str, ...], error: DownloadFailed
     ) -> Dependency:
         """The repository's own library of that name and major version, if the chart calls any of its helpers."""
         major = re.search(r"\d+", as_text(entry.get("version")))
@@ -202,9 +214,11 @@ class _Loader:
                 library = self.directory(directory, trail)
                 helpers = {name for file in library.files.values() for name in _DEFINE.findall(file.data)}
                 if any(name in file.data for file in files.values() for name in helpers):
-                    used = f"{why}; the library in {code(directory)}, which is {code(version)}, stood in for it"
-                    return Dependency(entry, library, used, replaced=True)
-        return Dependency(entry, None, why)
+                    used = f"{error}; the library in {code(directory)}, which is {code(version)}, stood in for it"
+                    # A version that the repository holds may well be published when the change is merged.
+                    is_due = isinstance(error, VersionNotListed) and _satisfies(version, as_text(entry.get("version")))
+                    return Dependency(entry, library, used, replaced=True, error=None if is_due else error)
+        return Dependency(entry, None, str(error), error=error)
 
 
 @memoized

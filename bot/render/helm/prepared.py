@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from bot.model.rendering import ChartMetadata, FileRole, Layer, Rendering, Template, Templating, ValuePath, merged
+from bot.model.rendering import (
+    ChartMetadata,
+    FileRole,
+    Layer,
+    RenderFailure,
+    Rendering,
+    Template,
+    Templating,
+    ValuePath,
+    merged,
+)
 from bot.model.review import Skip, Values
 from bot.render.helm import standins
 from bot.render.helm.chart import Chart, Dependency
@@ -12,8 +22,11 @@ from bot.render.helm.failure import read_failure
 from bot.render.helm.staging import Staged
 from bot.render.helm.template import Target, template
 from bot.render.layers import file_layer
+from bot.render.manifests.documents import read_output
+from bot.render.manifests.files import encrypted_skip
 from bot.support import tools, values
 from bot.support.cache import Cache, digest
+from bot.support.errors import HostDown, VersionNotListed
 from bot.support.shapes import as_text
 from bot.support.text import decode
 from bot.support.words import code
@@ -27,19 +40,33 @@ _OPENS_VALUES = re.compile(r'Files\.\w+ +\(?(printf +)?"(ci/|values)')
 class PreparedChart:
     """A chart that is ready to render. Raises FileError if a values.yaml in it is broken."""
 
-    def __init__(self, chart: Chart, source: str, cache: Cache) -> None:
-        self.chart, self._source, self._cache = chart, source, cache
+    def __init__(self, chart: Chart, cache: Cache) -> None:
+        self.chart, self._cache = chart, cache
         self._staged = Staged(chart)
 
-    def render(self, layers: Sequence[Layer], given: Sequence[bytes | Values], target: Target) -> Rendering:
+    def render(
+        self, source: str, layers: Sequence[Layer], given: Sequence[bytes | Values], target: Target
+    ) -> Rendering:
         """Render with the values in `given`. `layers` describes the same values, to find the line of an error."""
-        output = template(self._staged, target, given, self._cache)
-        skipped = tuple(self._skipped(layers))
-        if not output.code:
-            from bot.render.manifests.documents import read_output  # the first run of Helm need not wait for it
+        rendering = self._render(layers, given, target)
+        failures = (_unlisted(member, each) for _, member in self.chart.family() for each in member.dependencies)
+        unlisted = next(filter(None, failures), None)
+        return rendering._replace(
+            failure=unlisted or rendering.failure,
+            partial=bool(unlisted),
+            skipped=tuple(self._skipped(source, layers)),
+            is_volatile=self.is_volatile,
+        )
 
+    @property
+    def is_volatile(self) -> bool:
+        return any(each.is_volatile for _, each in self._dependencies())
+
+    def _render(self, layers: Sequence[Layer], given: Sequence[bytes | Values], target: Target) -> Rendering:
+        output = template(self._staged, target, given, self._cache)
+        if not output.code:
             text = standins.completed(output.stdout) if self._staged.stand_ins else output.stdout
-            return read_output(text)._replace(skipped=skipped)
+            return read_output(text)
         templating = self.templating(layers)
         failure = read_failure(output.stderr, templating)
         at = failure.location
@@ -51,10 +78,8 @@ class PreparedChart:
         context = output.stderr + "".join(next(lines, []))
         is_syntax = "parse error at" in output.stderr
         is_replaced = self._staged.stand_ins or any(each.chart and each.why_missing for _, each in self._dependencies())
-        suspect = is_replaced or any(str(scope[-1]) in context for scope in templating.missing)
-        return Rendering(
-            failure=failure._replace(certain=not suspect or is_syntax, is_syntax=is_syntax), skipped=skipped
-        )
+        suspect = is_replaced or self._encrypted or any(str(scope[-1]) in context for scope in templating.missing)
+        return Rendering(failure=failure._replace(certain=not suspect or is_syntax, is_syntax=is_syntax))
 
     def templating(self, layers: Sequence[Layer]) -> Templating:
         listed = list(self._dependencies())
@@ -79,10 +104,12 @@ class PreparedChart:
         found = {path: role for path, role in found.items() if "/ci/" not in "/" + path}
         return found | {layer.file: FileRole.DEFAULTS for layer in self._defaults if layer.file}
 
-    def files_read(self) -> Iterator[str]:
+    def files_reviewed(self) -> Iterator[str]:
         """The chart's files in the repository that Helm reads: its own, and those that a template names."""
         for _, member in self.chart.family():
             yield from member.lost_links  # each is named as left out
+            if not any(file.origin for file in member.files.values()):
+                continue
             texts = [file.data for path, file in member.files.items() if path.startswith(("templates/", "values.yaml"))]
             named = b"\n".join(texts) if any(b"Files." in each for each in texts) else b""
             for path, file in member.files.items():
@@ -93,6 +120,14 @@ class PreparedChart:
                 )
                 if file.origin and (is_own or re.search(rb"[\"' ]%b" % re.escape(path.split("/")[0].encode()), named)):
                     yield file.origin
+
+    @cached_property
+    def _encrypted(self) -> list[str]:
+        """The files that Helm would read and that git-crypt has encrypted."""
+        found = {
+            file.origin for _, member in self.chart.family() for file in member.files.values() if file.is_encrypted
+        }
+        return [path for path in self.files_reviewed() if path in found] if found else []
 
     @cached_property
     def _digest(self) -> str:
@@ -146,16 +181,28 @@ class PreparedChart:
         for scope, member in self.chart.family():
             yield from (((*scope, each.key), each) for each in member.dependencies)
 
-    def _skipped(self, layers: Sequence[Layer]) -> Iterator[Skip]:
+    def _skipped(self, source: str, layers: Sequence[Layer]) -> Iterator[Skip]:
         for scope, each in self._dependencies():
             if each.why_missing:
                 switch = _switch(scope, each)
                 is_off = bool(switch) and values.get(self.templating(layers).values, switch) is False
                 name = code(f"{each.entry.get('name')} {as_text(each.entry.get('version'))}")
-                yield Skip(self._source, f"the dependency {name} was not rendered: {each.why_missing}", not is_off)
+                is_down = isinstance(each.error, HostDown) and not is_off
+                yield Skip(source, f"the dependency {name} was not rendered: {each.why_missing}", not is_off, is_down)
+        yield from (encrypted_skip(source, path) for path in self._encrypted)
         for _, member in self.chart.family():
             for link in member.lost_links:
-                yield Skip(self._source, f"{code(link)} was left out: it is a submodule or a dead link")
+                yield Skip(source, f"{code(link)} was left out: it is a submodule or a dead link")
+
+
+def _unlisted(chart: Chart, dependency: Dependency) -> RenderFailure | None:
+    """The failure for a dependency whose version does not exist. Helm fetches it even where it is switched off."""
+    file = chart.files["Chart.yaml"] if chart.metadata.get("dependencies") else chart.files.get("requirements.yaml")
+    if not (isinstance(dependency.error, VersionNotListed) and file and file.origin):
+        return None
+    listing = file_layer(file.data, file.origin, FileRole.DEFAULTS)
+    where = listing.locate(("dependencies", chart.dependencies.index(dependency), "version"))
+    return RenderFailure(str(dependency.error).replace("`", ""), where)
 
 
 def _metadata(chart: Chart) -> ChartMetadata:

@@ -5,11 +5,14 @@ from typing import Any
 
 from bot.git import Tree
 from bot.model.rendering import RenderFailure
-from bot.model.review import Location
+from bot.model.review import Location, Skip
 from bot.support import yamlio
 from bot.support.errors import FileError
 from bot.support.text import decode
+from bot.support.words import code
 
+ENCRYPTED = "it is encrypted with git-crypt"
+MANIFESTS = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
@@ -26,6 +29,15 @@ def text_of(tree: Tree, path: str) -> str:
     return decode(content(tree, path), errors="replace")
 
 
+def is_encrypted(data: bytes) -> bool:
+    """Whether git-crypt has encrypted a file, as it does with all that it keeps in a commit."""
+    return data.startswith(b"\0GITCRYPT\0")
+
+
+def encrypted_skip(source: str, path: str) -> Skip:
+    return Skip(source, f"{code(path)} was left out: {ENCRYPTED}")
+
+
 def read_yaml(data: bytes, path: str) -> list[Any]:
     """The documents of a YAML file. Raises FileError."""
     return yamlio.load_all(decode(data, path), path)
@@ -40,6 +52,8 @@ def read_map(data: bytes, path: str) -> Mapping[str, Any]:
 
 
 def failure_of(tree: Tree, error: FileError) -> RenderFailure:
+    if is_encrypted(content(tree, error.path)):
+        return RenderFailure(f"{error.path}: {ENCRYPTED}", Location(error.path, 1), certain=False, is_syntax=True)
     location = Location(error.path, error.line or 1) if tree.exists(error.path) else None
     return RenderFailure(str(error), location, is_syntax=True)
 

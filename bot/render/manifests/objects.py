@@ -30,6 +30,7 @@ class Manifest:
     data_files: Mapping[str, str] = field(default_factory=dict)  # of a generated ConfigMap: key → file
     generator: "Manifest | None" = None  # the ApplicationSet or ResourceSet that it is generated from
     template_path: ValuePath = ()  # where its template is in the generator
+    assumed: tuple[str, ...] = ()  # the defaults of variables in it that an optional Secret might set
 
     @property
     def raw(self) -> Mapping[str, Any]:

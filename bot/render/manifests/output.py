@@ -9,7 +9,7 @@ from bot.model.review import Skip
 from bot.placement.extraction import distinct
 from bot.placement.workloads import Workload
 from bot.render.manifests.documents import as_yaml, joined, read_output
-from bot.render.manifests.files import failure_of
+from bot.render.manifests.files import encrypted_skip, failure_of, is_encrypted
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -24,6 +24,7 @@ class Output:
     partial: bool = False
     failure: RenderFailure | None = None  # the manifests are then those that could be had in spite of it
     unmatched_patches: tuple[UnmatchedPatch, ...] = ()
+    is_volatile: bool = False
 
     def __add__(self, other: "Output") -> "Output":
         return Output(
@@ -33,6 +34,7 @@ class Output:
             self.partial or other.partial,
             self.failure or other.failure,
             self.unmatched_patches + other.unmatched_patches,
+            self.is_volatile or other.is_volatile,
         )
 
     def rendering(self) -> Rendering:
@@ -43,19 +45,21 @@ class Output:
             skipped=self.skipped,
             partial=self.partial,
             unmatched_patches=self.unmatched_patches,
+            assumed=frozenset(text for each in self.manifests for text in each.assumed),
         )
 
 
-def read_plain(tree: Tree, files: Iterable[str]) -> Output:
+def read_plain(tree: Tree, files: Iterable[str], source: str = "") -> Output:
     """The objects of plain manifest files. The first file that is not YAML is the failure."""
-    manifests, failure = list[Manifest](), None
+    manifests, skipped, failure = list[Manifest](), list[Skip](), None
     for file in files:
         try:
-            text = decode(tree.read(file), file)
-            if "kind" in text:
+            if is_encrypted(data := tree.read(file)):
+                skipped.append(encrypted_skip(source, file))
+            elif "kind" in (text := decode(data, file)):
                 text = as_yaml(text)
                 yamlio.compose_all(text, file)
                 manifests += manifests_in(text, file, (file,))
         except FileError as error:
             failure = failure or failure_of(tree, error)
-    return Output(tuple(manifests), failure=failure)
+    return Output(tuple(manifests), skipped=tuple(skipped), partial=bool(skipped), failure=failure)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from bot.git import Tree
 from bot.git.tree import glob_matches, join
+from bot.placement.constraints import UNKNOWN
+from bot.render.manifests.files import is_encrypted
 from bot.support import limits
 from bot.support.errors import FileError
 
@@ -18,7 +20,7 @@ class Files:
 
     def __init__(self, folder: str, read: Callable[[str], bytes | None], below: Callable[[str], Iterable[str]]) -> None:
         self._folders, self._read, self._below = dict.fromkeys([folder, ""]), read, below
-        self.used: dict[str, None] = {}  # the repository paths that were read
+        self.used: dict[str, None] = {}  # the repository paths that were read or listed
 
     @staticmethod
     def in_tree(tree: Tree, job: str) -> "Files":
@@ -57,7 +59,7 @@ class Files:
         for path in self._paths(written):
             if (data := self._read(path)) is not None:
                 self.used[path] = None
-                return data
+                return UNKNOWN.encode() if is_encrypted(data) else data
         return None
 
     def matching(self, written: str, pattern: str) -> list[str]:
@@ -68,6 +70,7 @@ class Files:
             patterns += [whole[: first.start()] + each + whole[first.end() :] for each in first[1].split(",")]
         for folder in self._paths(written):
             if names := [name for name in self._below(folder) if any(glob_matches(each, name) for each in patterns)]:
+                self.used |= dict.fromkeys(join(folder, name) for name in names)
                 return sorted(names)
         return []
 

@@ -25,5 +25,6 @@ def evaluate(job: str, variables: Mapping[str, bytes], cache: Cache, is_api_form
         # On standard input, since Nomad takes a path for a URL.
         arguments = ["job", "run", "-output", *flags, "-"]
         output = process.run_confined(program, arguments, folder, job.encode(errors="replace"), finds_itself=True)
-    cache.put(key, json.dumps([output.code, output.stdout, output.stderr]).encode())
+    if output.code in (0, 1):  # any other exit is a crash, which may not happen again
+        cache.put(key, json.dumps([output.code, output.stdout, output.stderr]).encode())
     return output

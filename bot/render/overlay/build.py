@@ -10,9 +10,18 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.rendering import RenderFailure
 from bot.model.review import Skip
+from bot.placement.constraints import UNKNOWN
 from bot.render import kustomize
 from bot.render.context import Context
-from bot.render.manifests.files import failure_of, kustomization_in, read_yaml, text_of
+from bot.render.manifests.files import (
+    content,
+    encrypted_skip,
+    failure_of,
+    is_encrypted,
+    kustomization_in,
+    read_yaml,
+    text_of,
+)
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.manifests.patches import placement_field
@@ -20,7 +29,7 @@ from bot.render.overlay.charts import inflate
 from bot.render.overlay.layout import Layout
 from bot.render.overlay.plan import SUPPLIED, ExternalResource
 from bot.support import limits
-from bot.support.errors import DownloadFailed, FileError
+from bot.support.errors import DownloadFailed, FileError, HostDown, VersionNotListed
 from bot.support.words import code
 
 _STRUCTURE = ("apiVersion", "kind", "resources", "components", "namespace", "namePrefix", "nameSuffix")
@@ -41,6 +50,12 @@ def build(context: Context, layout: Layout, source: str) -> Output:
                 break
             context = context.patched(supplied)
             layout = Layout(context, layout.top.folder, layout.edits)
+        else:
+            skip = Skip(source, f"its remote bases nest deeper than the limit of {limits.NESTED_SOURCES}")
+            gaps += Output(skipped=(skip,), partial=True)
+        manifests = (file for plan in layout.plans.values() for file in (*plan.resources, *plan.modifiers))
+        for file in dict.fromkeys(file for file in manifests if is_encrypted(content(context.tree, file))):
+            gaps += Output(skipped=(encrypted_skip(source, file),), partial=True)
         for plan in layout.plans.values():
             # A generator of this kind makes Secrets, which place nothing.
             notes = (
@@ -63,21 +78,23 @@ def build(context: Context, layout: Layout, source: str) -> Output:
 
 
 def _supply(context: Context, external: ExternalResource, source: str) -> tuple[dict[str, bytes], Output]:
-
     if not isinstance(external.entry, str):
         text, gap = inflate(context, external.plan, external.entry, source)
         return ({external.place: text.encode()} if text else {}), gap
     try:
         if not (base := remote_base(external.entry)):
-            return {external.place: context.downloads.file(external.entry)}, Output()
+            return {external.place: context.downloads.file(external.entry)}, Output(is_volatile=True)
         files = {join(external.place, path): data for path, data in context.downloads.folder(base).items()}
         tree, wanted = context.tree.patched(files), join(external.place, base.path)
         if not (tree.exists(wanted) or kustomization_in(tree, wanted)):
             raise DownloadFailed("that folder has no kustomization.yaml")
-        return files, Output()
+        return files, Output(is_volatile=not base.is_pinned)
     except DownloadFailed as error:
         name = external.entry if "@" not in external.entry else external.entry.rpartition("@")[2]
-        return {}, Output(skipped=(Skip(source, f"the base {code(name)} was not built: {error}"),), partial=True)
+        skip = Skip(source, f"the base {code(name)} was not built: {error}", host_down=isinstance(error, HostDown))
+        where = external.plan.line_of(external.entry) if external.plan.file else None
+        failure = RenderFailure(str(error).replace("`", ""), where) if isinstance(error, VersionNotListed) else None
+        return {}, Output(skipped=(skip,), partial=True, failure=failure)
 
 
 def _salvaged(context: Context, layout: Layout) -> Output:
@@ -111,7 +128,10 @@ def _objects(
     tree, plans = context.tree, layout.plans.values()
     copied = {path: real for plan in plans for path, real in plan.copied.items()}
     files = dict(zip(copied, tree.read_many(list(copied.values())), strict=True))
-    files |= {path: b"" for path, real in copied.items() if real in without}
+    generated = {file for _, each, _ in layout.generated for file in each.values()}
+    for path, real in copied.items():
+        if real in without or is_encrypted(files[path]):
+            files[path] = UNKNOWN.encode() if real in generated else b""
     files |= {path: data for plan in plans for path, data in plan.written.items()}
     kustomizations = {
         plan.folder: {key: value for key, value in plan.data.items() if not fields or key in fields} for plan in plans
@@ -120,7 +140,7 @@ def _objects(
         built = kustomize.build(context, files, kustomizations, layout.top.folder)
     except kustomize.BuildError:
         for file in layout.files:  # our own reader names the line
-            if file.endswith((".yaml", ".yml")) and not any(file in each.values() for _, each, _ in layout.generated):
+            if file.endswith((".yaml", ".yml")) and file not in generated and not is_encrypted(tree.read(file)):
                 read_yaml(tree.read(file), file)
         raise
     origins, manifests = copied | {join(plan.folder, "kustomization.yaml"): plan.file for plan in plans}, []

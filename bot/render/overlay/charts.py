@@ -20,7 +20,7 @@ def chart_folder(plan: Plan, entry: Mapping[str, Any]) -> str:
 
 
 def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str) -> tuple[str, Output]:
-    """The chart's manifests, and what is missing from them. Raises FileError if it fails."""
+    """The chart's manifests, and what is missing from them. Raises FileError if it fails though it is whole."""
     name, repository, folder = as_text(entry.get("name")), as_text(entry.get("repo")), chart_folder(plan, entry)
     is_local = not repository or context.tree.exists(join(folder, "Chart.yaml"))
     names = values_files(entry)
@@ -44,7 +44,10 @@ def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str)
         unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
     )
     rendering = ReleaseRenderer(context, release_spec, source, "HelmChart", release or name).render()
-    if rendering.failure:
+    if rendering.failure and not rendering.skipped:
         raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
     declared = tuple(each for each in rendering.workloads if each.kind == "HelmChart")
-    return rendering.text, Output(declared=declared, skipped=rendering.skipped, partial=rendering.partial)
+    if failure := rendering.failure:
+        failure = failure._replace(location=failure.location or plan.line_of(as_text(entry.get("version")) or name))
+    is_partial = rendering.partial or bool(failure)
+    return rendering.text, Output((), declared, rendering.skipped, is_partial, failure, (), rendering.is_volatile)

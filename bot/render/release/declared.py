@@ -96,7 +96,10 @@ def _places(given: Values) -> Iterator[tuple[ValuePath, Spec]]:
         above = [as_map(values.get(given, path[:depth])) for depth in range(len(path) + 1)]
         # A whole object among the values may be a policy, whose selector places nothing.
         if not any(each.get("enabled") is False or ("apiVersion" in each and each is not above[0]) for each in above):
-            yield path, {field: _literal(spec[field]) for field in FIELDS if spec.get(field) is not None}
+            found = {field: _literal(spec[field]) for field in FIELDS if spec.get(field) is not None}
+            # Few charts read a `nodeAffinity` without `affinity` around it. Rook's do, under `placement`.
+            is_guess = "affinity" in found and "affinity" not in above[-1] and "placement" not in path
+            yield path, found | {"affinity": UNKNOWN} if is_guess else found
 
 
 def _stated_kind(given: Values, path: ValuePath) -> str:

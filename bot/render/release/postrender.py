@@ -40,7 +40,9 @@ def post_render(context: Context, rendering: Rendering, kustomization: Mapping[s
     try:
         built = kustomize.build(context, files, {"": {"resources": list(files), **kustomization}}, "")
     except kustomize.BuildError as error:
-        return Rendering(failure=RenderFailure(f"its post-renderer fails: {error}"))
+        is_whole = not any(each.unchecked for each in rendering.skipped)  # else its target may be what is missing
+        failure = RenderFailure(f"its post-renderer fails: {error}", certain=is_whole)
+        return Rendering(failure=failure, skipped=rendering.skipped)
     patched = [(document, taken[origin][1] if origin in taken else "") for document, origin in built.documents]
     # The target may be an object of a dependency that is out of reach.
     unmatched = () if rendering.skipped else rendering.unmatched_patches + built.unmatched_patches

@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from bot.downloads.references import ChartRef, GitRef
 from bot.git import Tree
 from bot.git.tree import is_within, join
-from bot.model.rendering import FileRole, Layer, Rendering, Templating, merged
+from bot.model.rendering import FileRole, Layer, RenderFailure, Rendering, Templating, merged
 from bot.model.review import Skip, Values
 from bot.placement.constraints import UNKNOWN
 from bot.render.context import Context
@@ -17,12 +17,12 @@ from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.documents import read_output
-from bot.render.manifests.files import failure_of
+from bot.render.manifests.files import content, failure_of, is_encrypted
 from bot.render.manifests.objects import masked
 from bot.render.release.declared import declared_workloads, with_missing_dependencies
 from bot.render.release.postrender import post_render
 from bot.support import values
-from bot.support.errors import DownloadFailed, FileError
+from bot.support.errors import DownloadFailed, FileError, HostDown, VersionNotListed
 from bot.support.memo import once
 from bot.support.text import decode
 from bot.support.words import code, listed
@@ -67,17 +67,28 @@ class ReleaseSpec(NamedTuple):
 
 
 def values_file(tree: Tree, path: str) -> Layer:
-    return file_layer(masked(decode(tree.read(path), path)).encode(), tree.resolve(path) or path, FileRole.OVERRIDE)
+    """The layer of a values file. One that git-crypt has encrypted is empty, and the renderer says so."""
+    text = "" if is_encrypted(data := tree.read(path)) else masked(decode(data, path))
+    return file_layer(text.encode(), tree.resolve(path) or path, FileRole.OVERRIDE)
 
 
 class ReleaseRenderer:
     def __init__(self, context: Context, release: ReleaseSpec, source: str, kind: str, name: str) -> None:
         """`kind` and `name` are those of the workloads that stand in when the chart is out of reach."""
-        self._context, self._release = context, release
+        files = [each.file for each in release.values if isinstance(each, Layer) and each.file and not each.data]
+        self._encrypted = [file for file in files if is_encrypted(content(context.tree, file))]
+        self._context, self._release = context, release._replace(unknown=(*release.unknown, *self._encrypted))
         self._source, self._kind, self._name = source, kind, name
 
     def render(self, overrides: Values | None = None) -> Rendering:
-        return self._rendered(overrides) if overrides else self._as_deployed
+        rendering = self._rendered(overrides) if overrides else self._as_deployed
+        return rendering._replace(is_volatile=self.is_volatile)
+
+    @property
+    def is_volatile(self) -> bool:
+        chart = self._release.chart
+        is_moving = isinstance(chart, ChartRef | GitRef) and not chart.is_pinned
+        return is_moving or (isinstance(self._loaded, PreparedChart) and self._loaded.is_volatile)
 
     def templating(self) -> Templating | None:
         if self._as_deployed.partial or self._as_deployed.failure:
@@ -86,10 +97,9 @@ class ReleaseRenderer:
 
     def mentions(self, *words: bytes) -> bool:
         """Whether the chart or its values hold one of the words, so that its output may. Nothing is rendered."""
-        try:
-            texts = [file.data for _, member in self._chart.family() for file in member.files.values()]
-        except (DownloadFailed, FileError):
+        if not isinstance(self._loaded, PreparedChart):
             return False
+        texts = [file.data for _, member in self._loaded.chart.family() for file in member.files.values()]
         texts += [each.encode(errors="replace") for each in values.strings(merged(self._release.values))]
         return any(word in text for text in texts for word in words)
 
@@ -99,29 +109,38 @@ class ReleaseRenderer:
         except FileError:
             return {}
 
-    def chart_files_read(self) -> list[str]:
-        """All that Helm reads of a chart in this repository, its Chart.yaml too."""
-        try:
-            return list(self._prepared.files_read()) if isinstance(self._release.chart, str) else []
-        except FileError:
-            return []
+    def files_reviewed(self, own: Iterable[str]) -> list[str]:
+        """Those of the release's `own` files that can be read, and all that Helm reads of a chart in the repository."""
+        in_chart = self._loaded.files_reviewed() if isinstance(self._loaded, PreparedChart) else ()
+        return [file for file in (*own, *in_chart) if file not in self._encrypted]
 
     @once
     def _as_deployed(self) -> Rendering:
         rendering = self._rendered({})
         given = values.strings(merged(self._release.values))
-        if rendering.failure and (self._release.unknown or any(UNKNOWN in each for each in given)):
+        if (
+            rendering.failure
+            and not rendering.partial
+            and (self._release.unknown or any(UNKNOWN in each for each in given))
+        ):
             # The values that are not known may be all that it lacks.
-            return self._declared({}, f"it fails without the values that are unknown: {rendering.failure.message}")
+            declared = self._declared({}, f"it fails without the values that are unknown: {rendering.failure.message}")
+            return declared._replace(
+                skipped=(*declared.skipped, *(each for each in rendering.skipped if each.host_down))
+            )
         return rendering
 
     def _rendered(self, overrides: Values) -> Rendering:
         release = self._release
         try:
             layers = self._layers()
-            rendering = self._prepared.render(layers, [values.merge(merged(layers), overrides)], release.target)
+            rendering = self._prepared.render(
+                self._source, layers, [values.merge(merged(layers), overrides)], release.target
+            )
+        except VersionNotListed as error:
+            return self._declared(overrides, str(error))._replace(failure=RenderFailure(str(error).replace("`", "")))
         except DownloadFailed as error:
-            return self._declared(overrides, str(error))
+            return self._declared(overrides, str(error), isinstance(error, HostDown))
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
         if release.target.tests and not rendering.failure:
@@ -136,11 +155,13 @@ class ReleaseRenderer:
         rendering = with_missing_dependencies(rendering, templating, overrides, self._kind, self._name)
         return rendering._replace(skipped=rendering.skipped + self._unknown())
 
-    def _declared(self, overrides: Values, why: str) -> Rendering:
+    def _declared(self, overrides: Values, why: str, host_down: bool = False) -> Rendering:
         patches = [patch for each in self._release.post_renderers for patch in each.get("patches", ())]
         return Rendering(
             declared_workloads(self._kind, self._name, values.merge(merged(self._release.values), overrides), patches),
-            skipped=(Skip(self._source, f"the chart {code(self._release.chart)} was not rendered: {why}"),),
+            skipped=(
+                Skip(self._source, f"the chart {code(self._release.chart)} was not rendered: {why}", True, host_down),
+            ),
             partial=True,
         )
 
@@ -153,22 +174,29 @@ class ReleaseRenderer:
         for each in self._release.values:
             if isinstance(each, Layer):
                 layers.append(each)
-            elif file := self._chart.files.get(join("", each.name)):
+            elif file := self._prepared.chart.files.get(join("", each.name)):
                 layers.append(file_layer(file.data, each.name, FileRole.DEFAULTS, in_repository=False))
             elif not each.optional:
                 raise FileError(str(self._release.chart), None, f"it has no values file {code(each.name)}")
         return layers
 
-    @once
+    @property
     def _prepared(self) -> PreparedChart:
-        chart = self._chart
-        if not self._release.own_defaults:
-            chart = chart._replace(files={path: file for path, file in chart.files.items() if path != "values.yaml"})
-        chart = chart if self._release.checks_schema else _without_schemas(chart)
-        return PreparedChart(chart, self._source, self._context.cache)
+        if isinstance(self._loaded, Exception):
+            raise self._loaded
+        return self._loaded
 
     @once
-    def _chart(self) -> Chart:
+    def _loaded(self) -> PreparedChart | DownloadFailed | FileError:
+        try:
+            chart = self._load()
+        except (DownloadFailed, FileError) as error:
+            return error
+        if not self._release.own_defaults:
+            chart = chart._replace(files={path: file for path, file in chart.files.items() if path != "values.yaml"})
+        return PreparedChart(chart if self._release.checks_schema else _without_schemas(chart), self._context.cache)
+
+    def _load(self) -> Chart:
         chart, context = self._release.chart, self._context
         if isinstance(chart, FileError):
             raise chart

@@ -5,8 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from bot.downloads.references import GitRef
-from bot.downloads.usage import argo_chart
+from bot.downloads.references import GitRef, chart_in, oci_chart
 from bot.git.tree import join
 from bot.model.rendering import ValuePath
 from bot.placement.constraints import UNKNOWN
@@ -99,8 +98,11 @@ def _part(
         is_known = kustomization_in(tree, path) or tree.exists(join(path, "Chart.yaml"))
         watched = [] if is_known else [file for file in tree.under(path).values() if file]
         return UnrenderableSource(position, label, manifest, "it is rendered by a plugin, which was not run", watched)
-    if chart := argo_chart(source):
-        return Chart(position, label, manifest, at, chart)
+    name, version = as_text(source.get("chart")), as_text(source.get("targetRevision"))
+    if name:
+        return Chart(position, label, manifest, at, chart_in(url if "://" in url else f"oci://{url}", name, version))
+    if url.startswith("oci://"):
+        return Chart(position, label, manifest, at, oci_chart(url, version))
     if UNKNOWN in path:
         return UnrenderableSource(position, label, manifest, "its path comes from a value that is unknown")
     own = values.strings(
@@ -108,7 +110,7 @@ def _part(
     )
     if not (position.graph.repository.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
-            return Chart(position, label, manifest, at, GitRef(url, path, as_text(source.get("targetRevision"))))
+            return Chart(position, label, manifest, at, GitRef(url, path, version))
         return UnrenderableSource(
             position, label, manifest, f"{code(path or '.')} is not in this repository, and was not built"
         )

@@ -68,7 +68,7 @@ class Directory(Overlay):
         tree = self.context.tree
         files = [each for each in self.layout.resources if "+argocd:skip-file-rendering" not in text_of(tree, each)]
         skipped = tuple(Skip(self.name, f"{code(file)} is Jsonnet, which was not run") for file in self._unbuilt())
-        return read_plain(tree, dict.fromkeys(files)) + Output(skipped=skipped)
+        return read_plain(tree, dict.fromkeys(files), self.name) + Output(skipped=skipped)
 
     def _unbuilt(self) -> Sequence[str]:
         return [join(self.folder, name) for name in self._names() if name.endswith(".jsonnet")]

@@ -18,13 +18,17 @@ from bot.sources.gitops.repository import ClusterRepository
 from bot.support import limits, values, yamlio
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.text import decode
+from bot.support.words import code
 
 _CLUSTER_METADATA = re.compile(r"""metadata\.(labels|annotations)(?:\.|[\s\\"']+)([\w./-]+)""")
 _NESTING = 2
 
 
 class NotExpanded(Exception):
-    """A generator needs what only the cluster or another service knows. The message names it."""
+    """A generator needs what only the cluster or another service knows. The message is a sentence on that."""
+
+    def __init__(self, kind: str, why: str = "") -> None:
+        super().__init__(f"its {code(kind)} generator was not expanded{why and ': '}{why}")
 
 
 class Row(NamedTuple):
@@ -56,8 +60,7 @@ class Generators:
             rows = self._matrix(children, depth + 1) if kind == "matrix" else self._merge(children, keys, depth + 1)
         else:
             raise NotExpanded(kind)
-        if len(rows) > limits.GENERATED_APPLICATIONS:
-            raise NotExpanded(kind)
+        _check_count(rows, kind)
         if given := as_map(options, "values"):
             filled = fill(self._context, given, [{**(outer or {}), **each.parameters} for each in rows], self.is_go)
             rows = [Row({**row.parameters, "values": own}, row.files) for row, own in zip(rows, filled, strict=True)]
@@ -136,8 +139,7 @@ class Generators:
         for first, second in zip(firsts, seconds, strict=True):
             for row in self.rows(values.merge(second, {kind: kept}), first.parameters, depth):
                 rows.append(Row(values.merge(row.parameters, first.parameters), first.files + row.files))
-            if len(rows) > limits.GENERATED_APPLICATIONS:
-                raise NotExpanded("matrix")
+            _check_count(rows, "matrix")
         return rows
 
     def _merge(self, children: Sequence[Raw], keys: Sequence[str], depth: int) -> list[Row]:
@@ -157,6 +159,11 @@ class Generators:
 
 def kind_of(generator: Raw) -> str:
     return next((key for key in generator if key != "selector"), "")
+
+
+def _check_count(rows: Sequence[Row], kind: str) -> None:
+    if len(rows) > limits.GENERATED_APPLICATIONS:
+        raise NotExpanded(kind, f"it gives more than the limit of {limits.GENERATED_APPLICATIONS} Applications")
 
 
 def _selects(selector: Sequence[Requirement], parameters: Mapping[str, str], kind: str) -> bool:

@@ -1,6 +1,6 @@
 """An ApplicationSet: the Applications that its generators and its template give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,6 @@ from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.memo import once
 from bot.support.shapes import as_map, as_maps, as_text
-from bot.support.words import code
 
 _KNOWN_FIELDS = {
     "spec": """generators template templatePatch goTemplate goTemplateOptions applyNestedSelectors syncPolicy strategy
@@ -52,6 +51,9 @@ class ApplicationSet(Deployed):
         failure = self._output.failure
         return [failure.location.path] if failure and failure.location else []
 
+    def files_read(self, variant: Variant) -> Collection[str]:
+        return [*super().files_read(variant), *(file for each in self.manifests() for file in each.inputs)]
+
     @once
     def _output(self) -> Output:
         output, generators = Output(), Generators(self.repository, self.manifest)
@@ -59,8 +61,7 @@ class ApplicationSet(Deployed):
             try:
                 output += Output(tuple(self._applications(generator, generators.rows(generator), generators.is_go)))
             except NotExpanded as error:
-                skip = Skip(self.name, f"its {code(error)} generator was not expanded")
-                output += Output(skipped=(skip,), partial=True)
+                output += Output(skipped=(Skip(self.name, str(error)),), partial=True)
             except TemplateError as error:
                 output += error.as_output(self.name)
             except FileError as error:

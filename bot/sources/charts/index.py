@@ -1,15 +1,15 @@
-"""Where the charts of a revision are, and which folders each draws on. Only Chart.yaml files are read."""
+"""Where the charts of a revision are, and which folders each draws on. No chart is loaded to tell."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from bot.git import Changed, Tree
 from bot.git.tree import join
 from bot.render.context import Context
 from bot.render.helm.chart import local_path
-from bot.render.manifests.files import read_map
+from bot.render.manifests.files import read_map, text_of
 from bot.support.errors import FileError
 from bot.support.memo import memoized
 from bot.support.shapes import as_maps
@@ -18,6 +18,7 @@ from bot.support.text import decode
 # These search a text that starts with a line break, which is many times quicker than `^`.
 _NAME = re.compile(r"""\nname: *["']?([\w.-]+)""")
 _LIBRARY = re.compile(r"""\ntype: *["']?library""")
+_STARTERS = re.compile(r"(?i)starter|scaffold|skeleton|boilerplate|template")
 
 
 class ChartIndex:
@@ -44,6 +45,12 @@ class ChartIndex:
     def is_library(self, directory: str) -> bool:
         return bool(_LIBRARY.search(self._metadata[directory]))
 
+    def is_starter(self, directory: str) -> bool:
+        """Whether it is a pattern for `helm create --starter`, which is never installed."""
+        files = self._tree.under(directory).values() if _STARTERS.search(directory) else ()
+        texts = (text_of(self._tree, file) for file in files if file and not file.endswith(".md"))
+        return "<CHARTNAME>" in self._metadata[directory] or any("<CHARTNAME>" in each for each in texts)
+
     def is_subchart(self, directory: str) -> bool:
         """Whether it lies in the `charts` folder of another chart."""
         above = f"/{directory}"
@@ -63,9 +70,18 @@ class ChartIndex:
         return self._reached(changed).touches(self._tree.resolve(directory) or directory)
 
     @memoized
+    def files_of(self, chart: str) -> list[str]:
+        """The files of a chart's folder or archive, of its `file://` dependencies, and of the links among them."""
+        tree, folders, found = self._tree, [chart], {chart, self._tree.resolve(chart) or chart}
+        for folder in folders:
+            found.update(path for name, real in tree.under(folder).items() for path in (join(folder, name), real or ""))
+            folders += {local for path, local in self._dependencies if path in found}.difference(folders)
+        return sorted(path for path in found if path in tree.files)
+
+    @memoized
     def _reached(self, changed: Changed) -> Changed:
         inputs = Changed(path for path in changed if not self._is_readme(path))
-        return inputs.through([*self._dependencies(), *self._tree.link_references()])
+        return inputs.through([*self._dependencies, *self._tree.link_references()])
 
     def _is_readme(self, path: str) -> bool:
         return path.endswith((".md", ".md.gotmpl")) and path.rpartition("/")[0] in self._metadata
@@ -78,14 +94,13 @@ class ChartIndex:
     def _uses(self) -> Counter[str]:
         return Counter(name for directory, name in self._names.items() if not self.is_subchart(directory))
 
-    def _dependencies(self) -> Iterator[tuple[str, str]]:
+    @cached_property
+    def _dependencies(self) -> list[tuple[str, str]]:
+        """Each file that names a `file://` dependency, with that dependency's folder."""
+        found = []
         for path, data in self._contents.items():
-            if b"file://" in data:
-                try:
-                    entries = as_maps(read_map(data, path).get("dependencies"))
-                except FileError:
-                    continue  # reported when the chart is rendered
-                for entry in entries:
+            with suppress(FileError):  # reported when the chart is rendered
+                for entry in as_maps(read_map(data, path).get("dependencies")) if b"file://" in data else ():
                     if (local := local_path(join(path, ".."), entry)) is not None:
-                        yield path, local
-                        yield path, self._tree.resolve(local) or local
+                        found += [(path, local), (path, self._tree.resolve(local) or local)]
+        return found

@@ -15,6 +15,7 @@ from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
+from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.charts.variants import DEFAULTS, named_files, stays_home, variants_of
@@ -27,13 +28,14 @@ _LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
 _BASES_TRIED = 3
 
 
-def discover(context: Context) -> Iterator[Source]:
+def discover(context: Context, changed: Collection[str], everywhere: bool) -> Iterator[Source]:
     index = ChartIndex.of(context)
     configs = [context.config, *filter(None, [context.earlier])]
     named = {entry.path for config in configs for entry in config.charts or ()}
     listed = {directory for config in configs for directory in index.directories if config.chart(directory)}
     for directory in sorted(listed):
-        if not index.is_library(directory) and (directory in named or not index.is_subchart(directory)):
+        is_part = index.is_subchart(directory) and directory not in named
+        if not (is_part or index.is_library(directory) or index.is_starter(directory)):
             yield ChartFolder(context, directory)
 
 
@@ -91,11 +93,9 @@ class ChartFolder(Source):
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
         try:
             given: list[bytes | Values] = [*map(self._context.tree.read, variant.files), variant.inline, overrides]
-            rendering = self._prepared().render(self._layers(variant), given, Target())
+            rendering = self._prepared().render(self.name, self._layers(variant), given, Target())
             if not (variant.bound and rendering.skipped):
                 return rendering
-            from bot.render.release.declared import with_missing_dependencies
-
             return with_missing_dependencies(rendering, self.templating(variant), overrides, "Chart", self.identity)
         except FileError as error:
             return Rendering(failure=failure_of(self._context.tree, error))
@@ -109,9 +109,13 @@ class ChartFolder(Source):
         return own | given
 
     def files_read(self, variant: Variant) -> Collection[str]:
+        given = (path for each in variant.files for path in (each, self._context.tree.resolve(each) or each))
+        return [*ChartIndex.of(self._context).files_of(self._directory), *given]
+
+    def files_reviewed(self, variant: Variant) -> Collection[str]:
         try:
             return [
-                *self._prepared().files_read(),
+                *self._prepared().files_reviewed(),
                 *(self._context.tree.resolve(each) or each for each in variant.files),
             ]
         except FileError:  # the chart as a whole is then reported
@@ -137,7 +141,7 @@ class ChartFolder(Source):
 
     @memoized
     def _prepared(self) -> PreparedChart:
-        return PreparedChart(load_directory(self._context, self._directory), self.name, self._context.cache)
+        return PreparedChart(load_directory(self._context, self._directory), self._context.cache)
 
     def _layers(self, variant: Variant) -> list[Layer]:
         tree, tests = self._context.tree, join(self._directory, "ci")

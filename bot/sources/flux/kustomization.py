@@ -17,7 +17,7 @@ from bot.render.release.postrender import kustomization_of
 from bot.sources.flux.artifact import Artifact
 from bot.sources.flux.origin import origin_of, path_in_source
 from bot.sources.flux.substitution import TooLarge, Variables
-from bot.sources.flux.version import is_strict
+from bot.sources.flux.version import installation_files, is_strict
 from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.folder import Folder
@@ -97,7 +97,10 @@ class Kustomization(Folder):
             output += Output(failure=RenderFailure(why, line_with(self.context.tree, holder.inputs, "${" + name)))
             variables = variables._replace(known={**variables.known, **{name: UNKNOWN for name, _ in unset}})
         try:
-            filled = {each: replace(each, text=variables.substitute(each.text)) for each in variable}
+            filled = {
+                each: replace(each, text=variables.substitute(each.text), assumed=variables.assumed_in(each.text))
+                for each in variable
+            }
         except TooLarge:
             return Output(failure=RenderFailure("its variables expand beyond the limit on output"))
         if broken := next((each for each in filled.values() if self.repository.deploys(each) and not each.raw), None):
@@ -106,6 +109,14 @@ class Kustomization(Folder):
 
     def _borrowed(self) -> Sequence[str]:
         return [file for _, found in self._references if found and found.kind == "ConfigMap" for file in found.inputs]
+
+    def _consulted(self) -> Sequence[str]:
+        variables = (file for _, found in self._references if found for file in found.inputs)
+        sources = (
+            each.file for kind in ("GitRepository", "ArtifactGenerator") for each in self.repository.written(kind)
+        )
+        versions = installation_files(self.repository) if self.manifest.spec.get("postBuild") else ()
+        return [*super()._consulted(), *self._artifact.files, *variables, *sources, *versions]
 
     @once
     def _references(self) -> list[tuple[Mapping[str, Any], Manifest | None]]:
@@ -124,8 +135,14 @@ class Kustomization(Folder):
                 known[name] = UNKNOWN if raw["kind"] == "Secret" or "${" in value else value
         known |= labels(as_map(self.manifest.spec, "postBuild").get("substitute"))
         always = as_map(self.manifest.spec, "postBuild").get("substituteStrategy") == "Always"
-        is_open = any(found is None for _, found in self._references)
-        return Variables({name: value.replace("\n", "") for name, value in known.items()}, is_open, always)
+        # The one name that a generator takes from an encrypted file is the word for unknown.
+        optional = [each.get("optional") is True for each, found in self._references if not found or UNKNOWN in known]
+        return Variables(
+            {name: value.replace("\n", "") for name, value in known.items()},
+            bool(optional),
+            always,
+            bool(optional) and all(optional),
+        )
 
 
 def _scan(tree: Tree, folder: str, artifact: Artifact) -> Iterator[str]:

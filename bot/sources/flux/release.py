@@ -1,11 +1,11 @@
 """A Flux HelmRelease."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bot.downloads.references import GitRef, chart_in
-from bot.downloads.usage import flux_chart
+from bot.downloads.references import ChartRef, GitRef, chart_in, oci_chart
 from bot.git.tree import join
 from bot.model.rendering import FileRole, Layer, ValuePath, merged
 from bot.placement.constraints import UNKNOWN
@@ -38,7 +38,6 @@ _KNOWN_FIELDS = {
     # `preserveValues` is left out: it keeps values that only the cluster knows.
     "spec.upgrade": _ACTION_FIELDS + "force cleanupOnFail chartNameChangeStrategy",
 }
-_NAME_LENGTH = 53
 _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 
@@ -64,7 +63,7 @@ class HelmRelease(Release):
         release = ReleaseSpec(
             chart=chart,
             target=Target(
-                name[:_NAME_LENGTH].rstrip("-."),
+                _shortened(name),
                 namespace or self.manifest.namespace or "default",
                 hooks=not all(each.get("disableHooks") for each in actions),
                 tests=as_map(spec, "test").get("enable") is True,
@@ -77,7 +76,9 @@ class HelmRelease(Release):
             unknown=tuple(unknown),
         )
         borrowed = [each.file for each in files if isinstance(each, Layer) and each.file]
-        return ResolvedRelease(release, (owner, at), (*borrowed, *(file for each in used for file in each.inputs)))
+        borrowed += [file for each in used for file in each.inputs]
+        assumed = tuple(text for each in used for text in each.assumed)
+        return ResolvedRelease(release, (owner, at), tuple(borrowed), assumed)
 
     def _find(self, reference: Mapping[str, Any], holder: Manifest, used: list[Manifest]) -> Manifest | None:
         namespace = as_text(reference.get("namespace")) or holder.namespace
@@ -93,7 +94,7 @@ class HelmRelease(Release):
                 return _undefined(as_text(reference.get("name")), reference), owner, ("spec", "chartRef", "name")
             if found.kind == "OCIRepository":
                 key = _first(as_map(found.spec, "ref"), ("semver", "tag", "digest"))
-                return flux_chart(found.spec), found, ("spec", "ref", key)
+                return _oci_chart(found.spec), found, ("spec", "ref", key)
             return self._chart_of(found.spec, found, used), found, ("spec", "version")
         spec = as_map(owner.spec, "chart", "spec")
         return self._chart_of(spec, owner, used), owner, at if "version" in spec else (*at[:-1], "chart")
@@ -165,6 +166,19 @@ class HelmRelease(Release):
             except FileError:
                 pass  # `${…}` inside a flow map is YAML only once it is filled in
         return layers
+
+
+def _shortened(name: str) -> str:
+    """The release's name as Flux gives it to Helm, which takes at most 53 characters."""
+    return name if len(name) <= 53 else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+
+
+def _oci_chart(spec: Mapping[str, Any]) -> ChartRef:
+    """The chart that an OCIRepository names."""
+    ref = {key: as_text(value) for key, value in as_map(spec, "ref").items()}
+    version = ref.get("semver") or ref.get("tag") or ("" if ref.get("digest") else "latest")
+    plain_http = spec.get("insecure") is True
+    return oci_chart(as_text(spec.get("url")), version, ref.get("digest", ""), plain_http, ref.get("semverFilter", ""))
 
 
 def _first(ref: Mapping[str, Any], keys: tuple[str, ...]) -> str:

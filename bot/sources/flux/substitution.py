@@ -26,11 +26,18 @@ class Variables(NamedTuple):
     known: Mapping[str, str]
     is_open: bool  # some come from an object that cannot be read, so any other name may be set
     always: bool = False  # defaults are filled in even where no variable is set
+    is_optional: bool = False  # those objects may not exist, so a default is assumed
 
     def unset_in(self, text: str) -> list[str]:
         """The variables in the text that are known to have neither a value nor a default."""
         tokens = _TOKEN.finditer(text) if (self.known or self.always) and not self.is_open else ()
         return [each[2] for each in tokens if each[2] and each[2] not in self.known and not _DEFAULT.match(each[3])]
+
+    def assumed_in(self, text: str) -> tuple[str, ...]:
+        """The defaults in the text that hold only if no optional object sets their variable."""
+        tokens = _TOKEN.finditer(text) if self.is_optional else ()
+        defaults = (_DEFAULT.fullmatch(each[3]) for each in tokens if each[2] and each[2] not in self.known)
+        return tuple(self.substitute(each[2]).strip("\"'") for each in defaults if each)
 
     def substitute(self, text: str) -> str:
         """The text with its variables filled in. Raises TooLarge."""
@@ -48,7 +55,9 @@ class Variables(NamedTuple):
     def _expand(self, token: re.Match[str]) -> str:
         if token[0] == "$$":
             return "$"
-        value, operation = self.known.get(token[2], UNKNOWN if self.is_open else ""), token[3]
+        operation = token[3]
+        may_be_set = self.is_open and not (self.is_optional and _DEFAULT.fullmatch(operation))
+        value = self.known.get(token[2], UNKNOWN if may_be_set else "")
         if UNKNOWN in value:
             return value if not operation and not token[1] else UNKNOWN
         if token[1]:

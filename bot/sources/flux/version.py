@@ -15,10 +15,21 @@ _LENIENT = re.compile(r"""StrictPostBuildSubstitutions=false|(?:chart|name): *["
 
 
 @memoized
+def installation_files(repository: ClusterRepository) -> dict[str, str]:
+    """The text of each file that tells the version of Flux, or sets the feature gate."""
+    files = (file for file, data in repository.scan.manifests.items() if b"flux" in data or b"StrictPostBuild" in data)
+    texts = {file: text_of(repository.context.tree, file) for file in files}
+    return {
+        file: text
+        for file, text in texts.items()
+        if "StrictPostBuild" in text or any(each.search(text) for each in (_FLUX, _CONTROLLER, _LENIENT))
+    }
+
+
+@memoized
 def is_strict(repository: ClusterRepository) -> bool:
     """Whether such a variable fails the Kustomization, as it does since Flux 2.9 unless a feature gate is off."""
-    texts = (text_of(repository.context.tree, file) for file in repository.scan.manifests)
-    text = "\n".join(each for each in texts if "flux" in each or "StrictPostBuild" in each)
+    text = "\n".join(installation_files(repository).values())
     is_old = any(
         (int(major), int(minor)) < since
         for pattern, since in ((_FLUX, (2, 9)), (_CONTROLLER, (1, 9)))

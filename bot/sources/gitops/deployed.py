@@ -85,6 +85,16 @@ class Deployed(Source):
         """The files that it reads besides its own, such as those of a ConfigMap that it refers to."""
         return ()
 
+    def _consulted(self) -> Sequence[str]:
+        """More files that can alter what it and its children render, though their text ends up in no output."""
+        return ()
+
+    def _is_volatile(self) -> bool:
+        return False
+
+    def _assumed(self) -> Sequence[str]:
+        return self.manifest.assumed if self.manifest else ()
+
     def _fingerprint(self, changed: Changed) -> object:
         return None
 
@@ -166,6 +176,8 @@ class Deployed(Source):
             workloads=tuple(each for each in rendering.workloads if (each.kind, each.name) not in self._overridden),
             skipped=(*rendering.skipped, *(Skip(self.name, each) for each in self.gaps)),
             unmatched_patches=tuple(filter(None, map(self._located, rendering.unmatched_patches))),
+            assumed=rendering.assumed.union(*(each._assumed() for each in self.lineage)),
+            is_volatile=any(each._is_volatile() for each in self.lineage),
         )
 
     @once
@@ -181,6 +193,10 @@ class Deployed(Source):
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:
         return {path: role for path, role in self._files().items() if path in self.context.tree.files}
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        own = (file for each in (self, *self.overridden_by) for file in (*each._files(), *each._consulted()))
+        return [*own, *(file for each in self.lineage[1:] for file in each._consulted())]
 
     def namespace_of(self, stated: str) -> str:
         return stated or as_text(as_map(self.manifest.spec if self.manifest else {}, "destination").get("namespace"))

@@ -132,6 +132,13 @@ class Folder(Deployed):
         charts = [file for folder in self._charts() for file in self.context.tree.under(folder).values() if file]
         return dict.fromkeys([*charts, *self.layout.files, *self.inputs, *self._borrowed()], FileRole.OVERRIDE)
 
+    def _consulted(self) -> Sequence[str]:
+        charts = (file for folder in self._charts() for file in ChartIndex.of(self.context).files_of(folder))
+        return [*charts, *self._unbuilt(), *self.context.tree.links]
+
+    def _is_volatile(self) -> bool:
+        return self.built.is_volatile
+
     def _is_affected(self, changed: Changed) -> bool:
         own = [*self.inputs, *self.layout.files, *self._unbuilt(), *self.context.tree.links]
         if not changed.isdisjoint(own) or self._charts_changed(changed):

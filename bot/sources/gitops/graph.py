@@ -1,11 +1,13 @@
 """All the deployed sources of one side, and the objects that they use from each other."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 
 from bot.git import Changed
 from bot.git.tree import is_within
 from bot.model.rendering import Patch
+from bot.model.source_kinds import DEPLOYING_KINDS
 from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.charts.index import ChartIndex
@@ -13,27 +15,27 @@ from bot.sources.gitops.deployed import Deployed, GraphPosition
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.repository import ClusterRepository
 from bot.sources.gitops.roots import deployers_by_file, find_roots
-from bot.sources.gitops.scan import ManifestScan, scan_manifests
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import limits
 from bot.support.errors import UserError
 from bot.support.memo import memoized, once
 
-Makers = Mapping[tuple[str, str], Callable[[GraphPosition, Manifest], Iterable[Deployed]]]  # by API group and kind
+
+def discover(context: Context, changed: Collection[str], everywhere: bool) -> Sequence[Deployed]:
+    """The overlays, objects and folders of bare manifests that nothing else in the repository deploys."""
+    return DeploymentGraph(context).roots
 
 
 class DeploymentGraph:
-    def __init__(self, context: Context, scan: ManifestScan, makers: Makers) -> None:
-        self.context, self.repository = context, ClusterRepository(context, scan, makers)
-        self._makers, self._made = makers, itertools.count()
+    def __init__(self, context: Context) -> None:
+        self.context, self.repository, self._made = context, ClusterRepository(context), itertools.count()
 
     @once
     def roots(self) -> list[Deployed]:
         return find_roots(self)
 
     def patched(self, patch: Patch) -> "DeploymentGraph":
-        context = self.context.patched(patch)
-        return DeploymentGraph(context, scan_manifests(context.tree), self._makers)
+        return DeploymentGraph(self.context.patched(patch))
 
     def make(self, manifest: Manifest, position: GraphPosition) -> Iterable[Deployed]:
         if not self.repository.deploys(manifest):
@@ -43,7 +45,8 @@ class DeploymentGraph:
         if len(position.ancestors) >= limits.NESTED_SOURCES:
             why = f"it is deployed through more than the limit of {limits.NESTED_SOURCES} other sources"
             return [UnrenderableSource(position, manifest.label, manifest, why)]
-        return self._makers[manifest.group, manifest.kind](position, manifest)
+        reader = import_module(f"bot.sources.{DEPLOYING_KINDS[manifest.group, manifest.kind].reader}")
+        return list(reader.make(position, manifest))
 
     @memoized
     def changed_words(self, changed: Changed) -> frozenset[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bot.git import Changed
 from bot.model.rendering import FileRole, Layer, Rendering, Templating, ValuePath, Variant
 from bot.model.review import Location, Values
+from bot.model.source_kinds import DEPLOYING_APIS
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec
@@ -25,6 +26,7 @@ class ResolvedRelease(NamedTuple):
     spec: ReleaseSpec
     version: tuple[Manifest, ValuePath]  # where the chart's version is written
     borrowed: tuple[str, ...]  # the files of the values and objects that it refers to
+    assumed: tuple[str, ...] = ()  # as in those objects
 
 
 class Release(Deployed):
@@ -48,14 +50,12 @@ class Release(Deployed):
     @memoized
     def manifests(self) -> Sequence[Manifest]:
         with suppress(FileError):
-            if self._renderer.mentions(
-                b"toolkit.fluxcd.io/", b"argoproj.io/", b"helm.cattle.io/", b"fluxcd.controlplane.io/"
-            ):
+            if self._renderer.mentions(*DEPLOYING_APIS):
                 return list(manifests_in(self._render(None).text, self.manifest.file, tuple(self._files())))
         return ()
 
     def _fingerprint(self, changed: Changed) -> object:
-        spec, _, borrowed = self._resolved
+        spec, _, borrowed, _ = self._resolved
         if isinstance(spec.chart, FileError) or self._chart_changed(changed) or self.is_parent():
             return None
         # What cannot be read may have changed all the same.
@@ -65,8 +65,18 @@ class Release(Deployed):
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()
 
-    def files_read(self, variant: Variant) -> Collection[str]:
-        return [*self.files(variant), *self._renderer.chart_files_read()]
+    def files_reviewed(self, variant: Variant) -> Collection[str]:
+        return self._renderer.files_reviewed(self.files(variant))
+
+    def _consulted(self) -> Sequence[str]:
+        chart = self._resolved.spec.chart
+        return ChartIndex.of(self.context).files_of(chart) if isinstance(chart, str) else ()
+
+    def _is_volatile(self) -> bool:
+        return self._renderer.is_volatile
+
+    def _assumed(self) -> Sequence[str]:
+        return [*self.manifest.assumed, *self._resolved.assumed]
 
     def namespace_of(self, stated: str) -> str:
         return stated or self._resolved.spec.target.namespace

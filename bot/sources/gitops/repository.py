@@ -1,17 +1,18 @@
 """What the files of a cluster repository tell before anything is built."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from bot.downloads.references import is_remote, repository_name
 from bot.git import Changed
 from bot.git.tree import join
+from bot.model.source_kinds import DEPLOYING_KINDS
 from bot.render.context import Context
 from bot.render.manifests.files import content
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.scan import ManifestScan
+from bot.sources.gitops.scan import scan_manifests
 from bot.support import values
 from bot.support.errors import FileError
 from bot.support.memo import memoized, once
@@ -20,18 +21,18 @@ from bot.support.text import decode
 
 
 class ClusterRepository:
-    def __init__(self, context: Context, found: ManifestScan, deploying_kinds: Collection[tuple[str, str]]) -> None:
-        self.context, self.scan, self._deploying_kinds = context, found, deploying_kinds
+    def __init__(self, context: Context) -> None:
+        self.context, self.scan = context, scan_manifests(context.tree)
         # A remote that is a path on this machine says nothing of how a cluster names the repository.
         self.urls = [each for each in context.options.repository_urls if is_remote(each) and "file://" not in each]
-        self.declarations = frozenset(found.declarations)
+        self.declarations = frozenset(self.scan.declarations)
         self.charts = frozenset(ChartIndex.of(context).directories)
 
     def deploys(self, manifest: Manifest) -> bool:
-        return (manifest.group, manifest.kind) in self._deploying_kinds
+        return (manifest.group, manifest.kind) in DEPLOYING_KINDS
 
     def is_parent(self, manifest: Manifest) -> bool:
-        return self.deploys(manifest) and manifest.kind not in ("HelmRelease", "HelmChart", "HelmChartConfig")
+        return self.deploys(manifest) and DEPLOYING_KINDS[manifest.group, manifest.kind].is_parent
 
     def is_own(self, url: str, path: str) -> bool:
         """Whether a git address means this repository. With none to compare, it does if the path is in it."""
@@ -73,15 +74,15 @@ class ClusterRepository:
     def objects_in(self, files: Iterable[str]) -> Iterator[Manifest]:
         """The objects of those files as they are written. A file that cannot be read has none."""
         for file in files:
-            yield from _objects(self.content(file), file)
+            yield from written_in(self.content(file), file)
 
     def content(self, file: str) -> bytes:
         return self.scan.manifests.get(file) or content(self.context.tree, file)
 
 
 @lru_cache(maxsize=1024)
-def _objects(data: bytes, file: str) -> tuple[Manifest, ...]:
-    """Most files are the same on both sides, and are asked about more than once."""
+def written_in(data: bytes, file: str) -> tuple[Manifest, ...]:
+    """The objects of a file. Most files are the same on both sides, and are asked about more than once."""
     try:
         return tuple(manifests_in(decode(data, file), file, (file,)))
     except FileError:

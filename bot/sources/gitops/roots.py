@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from bot.git import Tree
 from bot.git.tree import is_under, is_within, join
-from bot.render.manifests.files import failure_of, folders_above, kustomization_in, read_yaml
+from bot.model.source_kinds import DEPLOYING_KINDS
+from bot.render.manifests.files import MANIFESTS, failure_of, folders_above, kustomization_in, read_yaml
+from bot.render.manifests.output import read_plain
 from bot.render.overlay.layout import Layout
 from bot.sources.gitops.bare import bare_folders
 from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
 from bot.sources.gitops.folder import Folder
-from bot.sources.gitops.scan import is_archived, is_sample
+from bot.sources.gitops.repository import written_in
+from bot.sources.gitops.scan import is_archived, is_sample, scan_manifests
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.errors import FileError
 from bot.support.shapes import as_text
@@ -62,20 +65,40 @@ def find_roots(graph: Graph) -> list[Deployed]:
     # The object that bootstraps a cluster often has a copy among those that it deploys.
     own = {(each.label, each.folder): each for each in roots if each.manifest and each.manifest.file in deployers}
     roots = [*(each for each in roots if own.get((each.label, each.folder), each) is each), *overlays]
-    scan, tree = graph.repository.scan, context.tree
-    has_tools = bool(layouts or scan.helmfiles or graph.repository.charts)
-    has_tools = has_tools or any(each.manifest and "cattle" not in each.manifest.group for each in roots)
-    deployed_folders = {each.folder for each in folders}
+    tree, deployed_folders = context.tree, {each.folder for each in folders}
+    root_files = {each.manifest.file for each in roots if each.manifest}
+    # The base branch decides for both sides, so that a first chart does not make the manifests vanish.
+    has_tools = _has_tools(context.trusted)
 
     def is_bare(file: str) -> bool:
         """Whether nothing else deploys the file or leaves it out on purpose, and a cluster may well run it."""
-        if not (is_under(listed, file) or not has_tools) or (is_sample(file) and not _is_named(listed, file)):
+        if file in included or file in deployers or is_sample(file, listed) or is_dormant(file):
+            return False
+        if file in root_files and read_plain(tree, [file]).rendering().workloads:
+            return True  # whoever applies the root applies its neighbours too
+        if has_tools and not is_under(listed, file):
             return False
         above = [each for each in ("", *folders_above(file)) if each == join(file, "..") or is_under(listed, each)]
-        is_left_out = above[-1] in deployed_folders or any(kustomization_in(tree, each) for each in above)
-        return not (file in included or file in deployers or is_dormant(file) or is_left_out)
+        return not (above[-1] in deployed_folders or any(kustomization_in(tree, each) for each in above))
 
-    return [*_named_apart(roots, graph), *bare_folders(graph, filter(is_bare, [*scan.manifests, *_json_files(tree)]))]
+    json_files = (path for path in tree.files if path.endswith(".json") and path not in tree.links)
+    files = dict.fromkeys(filter(is_bare, [*graph.repository.scan.manifests, *json_files]))
+    reached = tree.under("") if listed and tree.links else {}
+    linked = [path for path, real in reached.items() if real not in (None, path) and real not in files]
+    linked = [path for path in linked if path.endswith(MANIFESTS) and is_under(listed, path) and is_bare(path)]
+    return [*_named_apart(roots, graph), *bare_folders(graph, [*files, *linked])]
+
+
+def _has_tools(tree: Tree) -> bool:
+    """Whether the repository has charts, overlays, helmfiles, or Flux or Argo CD objects. k3s takes bare manifests."""
+    if any(path.rpartition("/")[2] == "Chart.yaml" for path in tree.files):
+        return True
+    scan = scan_manifests(tree)
+    objects = (
+        each for file in scan.declarations if not is_archived(file) for each in written_in(scan.manifests[file], file)
+    )
+    deployers = (each for each in objects if (each.group, each.kind) in DEPLOYING_KINDS and "{{" not in each.name)
+    return bool(scan.kustomizations or scan.helmfiles) or any("cattle" not in each.group for each in deployers)
 
 
 def _file_of(source: Deployed) -> str:
@@ -84,16 +107,7 @@ def _file_of(source: Deployed) -> str:
 
 def is_shelved(patterns: Iterable[str], file: str) -> bool:
     """Whether a file is archived, and no cluster's `paths` say that it runs all the same."""
-    return is_archived(file) and not _is_named(patterns, file)
-
-
-def _is_named(patterns: Iterable[str], file: str) -> bool:
-    """Whether a cluster's `paths` name the folder of examples or tests that the file is in."""
-    return is_under([each for each in patterns if is_sample(f"{each}/")], file)
-
-
-def _json_files(tree: Tree) -> Iterator[str]:
-    return (path for path in tree.files if path.endswith(".json") and path not in tree.links)
+    return is_archived(file) and not is_under([each for each in patterns if is_archived(f"{each}/")], file)
 
 
 def deployers_by_file(folders: Iterable[Folder]) -> dict[str, list[Folder]]:

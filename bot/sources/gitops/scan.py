@@ -1,19 +1,17 @@
 """A quick search for Kustomize, Flux and Argo CD files, which costs a repository of charts almost nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bot.git import Tree
-from bot.render.manifests.files import KUSTOMIZATION_NAMES, content, text_of
+from bot.git.tree import is_under, join
+from bot.model.source_kinds import DEPLOYING_APIS, HELMFILE, OVERLAY
+from bot.render.manifests.files import content, text_of
 from bot.support.errors import FileError
 from bot.support.memo import memoized
 
 _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
-_DECLARES = re.compile(
-    rb"(?:kustomize|helm)\.toolkit\.fluxcd\.io/v|argoproj\.io/v1alpha1|(?:helm\.cattle|fluxcd\.controlplane)\.io/v"
-)
-_HELMFILE = re.compile(r"(?i)helmfile.*\.(ya?ml|gotmpl)$")
 _RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
 _ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
 _SAMPLE = re.compile(
@@ -46,9 +44,9 @@ def scan_manifests(tree: Tree) -> ManifestScan:
     named = (path for path in tree.files if "helmfile" in path.lower())
     return ManifestScan(
         contents,
-        [path for path in manifests if path.rpartition("/")[2] in KUSTOMIZATION_NAMES],
-        [path for path, data in contents.items() if b".io/v" in data and _DECLARES.search(data)],
-        [path for path in named if _HELMFILE.search(path) and _RELEASES.search(text_of(tree, path))],
+        [path for path in manifests if re.search(OVERLAY.files, path)],
+        [path for path, data in contents.items() if any(api in data for api in DEPLOYING_APIS)],
+        [path for path in named if re.search(HELMFILE.files, path) and _RELEASES.search(text_of(tree, path))],
     )
 
 
@@ -59,9 +57,14 @@ def _contents(tree: Tree, paths: list[str]) -> dict[str, bytes]:
         return {path: content(tree, path) for path in paths}
 
 
-def is_sample(path: str) -> bool:
-    """Whether a file lies among tests, examples, docs or archived files, which no cluster runs."""
-    return bool(_SAMPLE.search(path)) or is_archived(path)
+def is_sample(path: str, listed: Iterable[str] = ()) -> bool:
+    """Whether a file lies among tests, examples, docs or archived files, which no cluster runs.
+
+    `listed` are the folders that the config says are run. An app in one of them may well be called `docs`.
+    """
+    if not (_SAMPLE.search(path) or is_archived(path)):
+        return False
+    return not is_under([each for each in listed if not join(each, "**").startswith("*")], path)
 
 
 def is_archived(path: str) -> bool:

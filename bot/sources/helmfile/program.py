@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.git import Tree
 from bot.placement.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.manifests.documents import documents
@@ -55,6 +56,12 @@ def build_states(context: Context, file: str, environment: str) -> list[State]:
     return named
 
 
+@memoized
+def staged_files(tree: Tree) -> dict[str, str]:
+    """The real path of each file that helmfile is shown."""
+    return {path: real for path, real in tree.under("").items() if real and path.endswith(_STAGED)}
+
+
 class EmbeddedValues(NamedTuple):
     """An entry of a release's `values`, as helmfile rendered it."""
 
@@ -67,7 +74,7 @@ class _StagedCopy:
 
     def __init__(self, context: Context) -> None:
         self._context, tree = context, context.tree
-        self._paths = {path: real for path, real in tree.under("").items() if real and path.endswith(_STAGED)}
+        self._paths = staged_files(tree)
         self._digest = digest(*(f"{path} {tree.files[real]}" for path, real in self._paths.items()))
 
     @staticmethod
@@ -77,7 +84,7 @@ class _StagedCopy:
 
     def build(self, file: str, environment: str, *flags: str) -> list[State]:
         program, cache = tools.find("helmfile"), self._context.cache
-        key = digest(tools.fingerprint(program), self._digest, file, environment, *flags)
+        key = digest(*map(tools.fingerprint, (program, tools.find("helm"))), self._digest, file, environment, *flags)
         if not (output := cache.get(key)):
             output = self._run(program, file, environment, flags).encode()
             cache.put(key, output)

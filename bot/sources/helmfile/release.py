@@ -1,7 +1,6 @@
 """Turns one release of a helmfile into a chart with values."""
 
 import json
-import re
 from typing import Any, NamedTuple
 
 from bot.downloads.references import chart_in, is_remote, oci_chart
@@ -41,9 +40,12 @@ class Entry(NamedTuple):
 
 
 def is_installed(state: State, release: Raw) -> bool:
-    condition = tuple(as_text(release.get("condition")).split("."))
-    is_off = any(condition) and values.get(state.data.get("renderedvalues"), condition) is False
-    return release.get("installed") is not False and not is_off
+    """A `condition` must be `true`, and one that is left out counts as false. What cannot be told is installed."""
+    condition, given = as_text(release.get("condition")), as_map(state.data, "renderedvalues")
+    *above, key = condition.split(".")
+    holder = values.get(given, tuple(above)) if above else None
+    enabled = holder.get(key, UNKNOWN in given) if isinstance(holder, dict) else condition.lower() != "false"
+    return release.get("installed") is not False and (enabled is True or UNKNOWN in as_text(enabled))
 
 
 def entry_of(tree: Tree, state: State, release: Raw) -> Entry:
@@ -79,8 +81,7 @@ def _chart(tree: Tree, state: State, release: Raw) -> ChartLocation:
     if tree.exists(join(path, "Chart.yaml")) or (path.endswith(".tgz") and tree.exists(path)):
         return path
     if name.startswith("oci://"):
-        address, tag = re.split(r":(?=[^/]*$)|$", name, maxsplit=1)
-        return oci_chart(address, version or tag)
+        return oci_chart(name, version)
     for repository in as_maps(state.data.get("repositories")):
         if repository.get("name") == alias and (url := as_text(repository.get("url"))):
             return chart_in(url if "://" in url else f"oci://{url}", chart, version)

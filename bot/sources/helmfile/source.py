@@ -1,7 +1,7 @@
 """A helmfile as a source, and each of its releases as a child of it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.git import Changed, Tree
@@ -15,16 +15,18 @@ from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import cluster_named, clusters_holding
 from bot.sources.gitops.roots import is_shelved
-from bot.sources.helmfile.program import NotRun, build_states
+from bot.sources.gitops.scan import scan_manifests
+from bot.sources.helmfile.program import NotRun, build_states, staged_files
 from bot.sources.helmfile.release import Entry, entry_of, is_installed
 from bot.sources.helmfile.state import State, environments_of, is_template, named_files, read_states
 from bot.support.errors import FileError
-from bot.support.memo import forget, memoized
+from bot.support.memo import forget, memoized, once
 from bot.support.shapes import as_maps, as_text
 
 
-def discover(context: Context, files: Sequence[str]) -> list[Source]:
-    """A source for each of those helmfiles that no other names, and that is not archived."""
+def discover(context: Context, changed: Collection[str], everywhere: bool) -> list[Source]:
+    """A source for each helmfile that no other names, and that is not archived."""
+    files = scan_manifests(context.tree).helmfiles
     included = {each for file in files for each in named_files(context.tree, file)}
     listed = [pattern for each in context.config.clusters for pattern in each.paths]
     return [Helmfile(context, file) for file in files if not (file in included or is_shelved(listed, file))]
@@ -45,19 +47,49 @@ class Helmfile(Source):
         self._variants = {Variant(f"the environment {name}", bound=True): name for name in self._environments}
 
     def is_affected(self, changed: Changed) -> bool:
-        tree, folder = self._context.tree, join(self.name, "..")
-        direct = list(map(self._read_directly, self._environments))
-        entries = [entry for each in direct for _, entry in _entries(tree, each.states)]
-        if not changed.isdisjoint([*self._files(direct), *(file for each in entries for file in each.inputs)]):
-            return True
         index = ChartIndex.of(self._context)
-        charts = [each.spec.chart for each in entries if isinstance(each.spec.chart, str)]
-        if any(self._needs_helmfile(each) for each in direct):
-            # A template may read any file and name any chart.
-            charts = index.directories
-            if any(is_within(path, folder) and path.endswith((".yaml", ".yml", ".gotmpl")) for path in changed):
-                return True
-        return any(index.is_affected(chart, changed) for chart in charts)
+        charts = {entry.spec.chart for entry in self._direct_entries if isinstance(entry.spec.chart, str)}
+        # A template may name any chart.
+        return not changed.isdisjoint(self.inputs) or any(
+            index.is_affected(chart, changed) for chart in (index.directories if self.is_run else charts)
+        )
+
+    @once
+    def is_run(self) -> bool:
+        """Whether it is templated in some environment, and so needs the real helmfile."""
+        return any(map(self._needs_helmfile, self._environments))
+
+    @once
+    def inputs(self) -> list[str]:
+        """The files that decide its releases. A template may read any in its folder, and any that those mention."""
+        tree, folder = self._context.tree, join(self.name, "..")
+        found = self._files(map(self._read_directly, self._environments))
+        found += [file for entry in self._direct_entries for file in entry.inputs]
+        if self.is_run:
+            staged = staged_files(tree)
+            found += [real for path, real in staged.items() if is_within(path, folder)]
+            for file in dict.fromkeys(found):
+                for name in re.findall(r"(?:\.\./)+[\w./-]*", text_of(tree, file)):
+                    # Only the start of a path is known where a template gives the rest.
+                    starts = tuple(join(each, name) for each in (folder, join(file, "..")))
+                    found += [real for path, real in staged.items() if path.startswith(starts)]
+        return list(dict.fromkeys(found))
+
+    @once
+    def _direct_entries(self) -> list[Entry]:
+        return [entry for name in self._environments for _, entry in self._entries(name, True)]
+
+    @memoized
+    def _entries(self, environment: str, directly: bool) -> list[tuple[str, Entry]]:
+        """Each release that is installed, with its label."""
+        if not (directly or self._needs_helmfile(environment)):
+            return self._entries(environment, True)
+        return [
+            (_label(release), entry_of(self._context.tree, state, release))
+            for state in (self._read_directly if directly else self._read)(environment).states
+            for release in as_maps(state.data.get("releases"))
+            if as_text(release.get("name")) and is_installed(state, release)
+        ]
 
     def variants(self) -> Sequence[Variant]:
         return list(self._variants)
@@ -72,6 +104,9 @@ class Helmfile(Source):
         found = self._files([self._read(name), self._read_directly(name)])
         return {file: FileRole.OVERRIDE for file in found if file in self._context.tree.files}
 
+    def files_read(self, variant: Variant) -> Collection[str]:
+        return [*self.files(variant), *self.inputs]
+
     def anchor(self, variant: Variant) -> Location:
         return Location(self.name, 1)
 
@@ -79,7 +114,7 @@ class Helmfile(Source):
     def children(self) -> Sequence["HelmfileRelease"]:
         found: dict[str, dict[str, Entry]] = {}
         for environment in self._environments:
-            for label, entry in _entries(self._context.tree, self._read(environment).states):
+            for label, entry in self._entries(environment, False):
                 found.setdefault(label, {})[environment] = entry
         return [HelmfileRelease(self._context, self, label, entries) for label, entries in found.items()]
 
@@ -115,9 +150,10 @@ class Helmfile(Source):
                 return _Read(gap="it is templated")
             return _Read(failure=failure_of(tree, error))
 
-    def _needs_helmfile(self, read: _Read) -> bool:
-        tree = self._context.tree
-        files = (file for _, entry in _entries(tree, read.states) for file in entry.inputs)
+    @memoized
+    def _needs_helmfile(self, environment: str) -> bool:
+        tree, read = self._context.tree, self._read_directly(environment)
+        files = (file for _, entry in self._entries(environment, True) for file in entry.inputs)
         return (
             bool(read.gap)
             or any(each.is_templated for each in read.states)
@@ -128,7 +164,7 @@ class Helmfile(Source):
     def _read(self, environment: str) -> _Read:
         """As helmfile reads it where it is templated and that can be run. Else as far as it can be read directly."""
         direct = self._read_directly(environment)
-        if not self._needs_helmfile(direct):
+        if not self._needs_helmfile(environment):
             return direct
         try:
             return _Read(build_states(self._context, self.name, environment))
@@ -183,7 +219,12 @@ class HelmfileRelease(Source):
         return {**self._renderer(variant).chart_files(), **dict.fromkeys(own, FileRole.OVERRIDE)}
 
     def files_read(self, variant: Variant) -> Collection[str]:
-        return [*self.files(variant), *self._renderer(variant).chart_files_read()]
+        entry, helmfile = self._entries[variant], self._helmfile
+        chart = ChartIndex.of(self._context).files_of(entry.spec.chart) if isinstance(entry.spec.chart, str) else ()
+        return [helmfile.name, entry.file, *entry.inputs, *chart, *(helmfile.inputs if helmfile.is_run else ())]
+
+    def files_reviewed(self, variant: Variant) -> Collection[str]:
+        return self._renderer(variant).files_reviewed(self.files(variant))
 
     def namespace_of(self, stated: str) -> str:
         return stated or next(iter(self._entries.values())).spec.target.namespace
@@ -205,13 +246,8 @@ class HelmfileRelease(Source):
         return ReleaseRenderer(self._context, spec, self.name, "Release", name)
 
 
-def _entries(tree: Tree, states: Iterable[State]) -> Iterator[tuple[str, Entry]]:
-    """Each release that is installed, with its label."""
-    for state in states:
-        for release in as_maps(state.data.get("releases")):
-            if as_text(release.get("name")) and is_installed(state, release):
-                parts = ["Release", as_text(release.get("namespace")), as_text(release.get("name"))]
-                yield "/".join(filter(None, parts)), entry_of(tree, state, release)
+def _label(release: Mapping[str, object]) -> str:
+    return "/".join(filter(None, ["Release", as_text(release.get("namespace")), as_text(release.get("name"))]))
 
 
 def _has_branches(tree: Tree, state: State) -> bool:

@@ -1,7 +1,7 @@
 """A helmfile's releases in one environment, read directly from its files. No template in them is run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -36,17 +36,28 @@ class State(NamedTuple):
         return join(self.file, "..")
 
 
-def read_states(tree: Tree, file: str, environment: str, trail: tuple[str, ...] = ()) -> Iterator[State]:
-    """The state of that helmfile and of each that it names. Raises FileError."""
+def read_states(
+    tree: Tree, file: str, environment: str, trail: tuple[str, ...] = (), passed: Sequence[Any] = ()
+) -> Iterator[State]:
+    """The state of that helmfile and of each that it names. `passed` are its parent's `values`. Raises FileError."""
     if file in trail or len(trail) > limits.NESTED_SOURCES:
         raise FileError(file, None, "it includes itself, or its helmfiles nest too deep")
-    data, inputs = _layered(tree, file, join(file, ".."), ())
+    folder = join(file, "..")
+    data, inputs = _layered(tree, file, folder, ())
     named = [as_text(as_map(each).get("path", each)) for each in _listed(data.get("helmfiles"))]
-    for pattern in named:
-        for each in tree.glob(join(join(file, ".."), pattern)):
-            yield from read_states(tree, each, environment, (*trail, file))
+    for pattern, entry in zip(named, _listed(data.get("helmfiles")), strict=True):
+        for each in tree.glob(join(folder, pattern)):
+            yield from read_states(tree, each, environment, (*trail, file), _values_in(folder, entry, "values"))
     releases = [_resolved(data, each, environment) for each in as_maps(data.get("releases"))]
-    given, files = _environment_values(tree, join(file, ".."), data, environment)
+    own = as_map(data, "environments", environment)
+    entries = [
+        *_values_in(folder, data, "values"),
+        *_values_in(folder, own, "defaults"),
+        *_values_in(folder, own, "values"),
+    ]
+    given, files = _environment_values(tree, [*entries, *passed])
+    if own.get("secrets") or any(is_template(tree, each) for each in files):
+        given = {**given, UNKNOWN: UNKNOWN}  # any other value may be set too
     is_templated = any(UNKNOWN in each for each in values.strings([releases, named])) or any(map(is_remote, named))
     is_templated |= any(is_template(tree, each) for each in (file, *inputs, *files))
     data = {**data, "releases": releases, "renderedvalues": given}
@@ -96,7 +107,12 @@ def _layered(tree: Tree, file: str, folder: str, trail: tuple[str, ...]) -> tupl
 
 def _resolved(data: Raw, release: Raw, environment: str) -> Raw:
     """The release with what it inherits, and with its own and the environment's names filled in."""
-    release = _inherited(as_map(data, "templates"), release, 0)
+    own = as_maps(release.get("inherit"))
+    defaults = [
+        name for name in as_texts(data.get("defaultInherit")) if all(each.get("template") != name for each in own)
+    ]
+    inherit = [*({"template": name} for name in dict.fromkeys(defaults)), *own]
+    release = _inherited(as_map(data, "templates"), {**release, "inherit": inherit}, 0)
     known = {"Release.Name": release.get("name"), "Release.Namespace": release.get("namespace")}
     known["Environment.Name"] = environment
 
@@ -119,11 +135,16 @@ def _inherited(templates: Raw, release: Raw, depth: int) -> Raw:
     return result
 
 
-def _environment_values(tree: Tree, folder: str, data: Raw, environment: str) -> tuple[Raw, list[str]]:
+def _values_in(folder: str, holder: Any, key: str) -> list[Any]:
+    """The entries of a list of values: maps, and files by their path in the repository."""
+    return [join(folder, each) if isinstance(each, str) else each for each in _listed(as_map(holder).get(key))]
+
+
+def _environment_values(tree: Tree, entries: Sequence[Any]) -> tuple[Raw, list[str]]:
     """The values that a release's `condition` refers to, and their files."""
     parts, files = list[Raw](), list[str]()
-    for entry in _listed(data.get("values")) + _listed(as_map(data, "environments", environment).get("values")):
-        found = tree.glob(join(folder, entry)) if isinstance(entry, str) else []
+    for entry in entries:
+        found = tree.glob(entry) if isinstance(entry, str) else []
         files += found
         parts += [as_map(entry), *(read_map(tree.read(each), each) for each in found if not is_template(tree, each))]
     return values.merge(*parts), files
