@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +11,7 @@ from bot.support.errors import FileError
 
 
 def replace_all(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its target, and then rename them all. Modes stay, and a link's target is written.
+    """Write each file beside its target, and then rename them all. Modes and owners stay, and a link's target is written.
 
     Raises FileError with every file as it was.
     """
@@ -28,6 +28,8 @@ def replace_all(contents: Mapping[Path, bytes]) -> None:
                     os.fsync(stream.fileno())
                 if target.exists():
                     shutil.copy2(target, old)
+                    with suppress(PermissionError):  # only root may keep another user as the owner
+                        os.chown(new, target.stat().st_uid, target.stat().st_gid)
                     shutil.copymode(target, new)
                     target.open("ab").close()  # a rename would replace a file that its owner made read-only
                 staged[file] = target, new, old

@@ -48,12 +48,14 @@ def test_a_write_that_fails_leaves_the_old_inventory(repo):
     assert b"homelab.yaml: file too large; no file was changed" in done.stderr
 
 
-def test_the_output_keeps_its_link_and_mode(repo):
+def test_the_output_keeps_its_link_and_mode_and_owner(repo):
     real, link = repo.path / "clusters/homelab.yaml", repo.path / "link.yaml"
     real.chmod(0o600)
+    os.chown(real, owner := os.getuid() or 1234, -1)
     link.symlink_to(real)
     assert main(["snapshot", "--from", str(repo.path / "clusters/staging.yaml"), "-o", str(link)]) == 0
     assert (link.is_symlink(), real.stat().st_mode & 0o777, "stg-1" in real.read_text()) == (True, 0o600, True)
+    assert real.stat().st_uid == owner
 
 
 def test_the_output_may_be_a_pipe(repo):
