@@ -161,8 +161,11 @@ SECRETS = {
     "join": "xK9fT2qL",
     "wifi": "correct-horse-battery",
     "backend": "db.internal",
+    "peer": "192.0.2.7",
+    "app_version": "https://app:hunter2@git/app",
 }
 PLAIN = {"disk": "ssd", "gpu_passthrough": "true", "rack": "r12", "zone": "eu-west-1a", "ram": "16", "spinning": "1.5"}
+PLAIN |= {"tags": "ssd, gpu", "app.version": "v2.0.0-rc1"}
 
 
 @pytest.mark.parametrize("section", ["Meta", "Attributes"])

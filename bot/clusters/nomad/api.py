@@ -21,7 +21,7 @@ _WITHHELD = re.compile(
 )
 # Nomad finds these out by itself, and they hold no secret in any form. A plugin may set any other attribute.
 _FINGERPRINTS = re.compile(
-    r"attr\.((cpu|kernel|os|numa|plugins\.cni\.version)\..+|unique\.(hostname|consul\.name)|.+[._]version"
+    r"attr\.((cpu|kernel|os|numa|plugins\.cni\.version)\..+|unique\.(hostname|consul\.name)"
     r"|platform\.\w+\.(instance-type|machine-type|vm-size|(placement\.availability-)?zone)"
     r"|(consul|vault)\.(.+\.)?datacenter|driver\.docker\.runtimes)"
 )
@@ -110,7 +110,7 @@ def snapshot(clients: Iterable[Client]) -> str:
 def _may_publish(key: str, value: str) -> bool:
     if value == UNKNOWN or _WITHHELD.search(key) or is_secret_name(key):
         return False
-    return is_plain(value) or bool(_FINGERPRINTS.fullmatch(key))
+    return is_plain(key, value) or bool(_FINGERPRINTS.fullmatch(key))
 
 
 def _trimmed(client: Client) -> Raw:
