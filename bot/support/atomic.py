@@ -11,7 +11,7 @@ from bot.support.errors import FileError
 
 
 def replace_all(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its target, and then rename them all. Modes and owners stay, and a link's target is written.
+    """Write each file beside its target, and then rename them all. Modes, owners and symbolic links stay.
 
     Raises FileError with every file as it was.
     """
