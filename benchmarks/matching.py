@@ -26,11 +26,16 @@ def measure() -> float:
 def _seconds(workloads, size):
     """All that a review asks of a cluster, indexing its nodes included."""
     cluster = Cluster("runner", tuple(map(_node, range(size))))
-    facts = Facts(Variant("bench", bound=True), workloads, workloads, (cluster,), (cluster,))
     start = time.process_time()
+    facts = facts_on(cluster, workloads)
     said = [fault.reason or fault.detail for name in RULES for fault in all_rules()[name].check(facts)]
-    said += [verdict.count + verdict.why for verdict in (match_nodes(each, cluster) for each in workloads)]
+    said += [verdict.count + verdict.why for verdict in facts.verdicts.values()]
     return time.process_time() - start
+
+
+def facts_on(cluster, workloads):
+    verdicts = {(each.key, cluster.name): match_nodes(each, cluster) for each in workloads}
+    return Facts(Variant("bench", bound=True), workloads, workloads, (cluster,), verdicts, (cluster,))
 
 
 def _node(number):

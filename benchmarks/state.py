@@ -8,11 +8,9 @@ import time
 
 import yaml
 
-from benchmarks.matching import POOL, POOLS, RULES, deployment
+from benchmarks.matching import POOL, POOLS, RULES, deployment, facts_on
 from bot.clusters.assembly import assemble
 from bot.clusters.formats.kubectl import inventory_of
-from bot.model.facts import Facts
-from bot.model.rendering import Variant
 from bot.placement.constraints import HOSTNAME
 from bot.placement.extraction import workloads_of
 from bot.placement.labels import ARCH, OS, ZONE
@@ -57,9 +55,9 @@ def _seconds(workloads, inventory):
     """All that a review and `fit` ask of a cluster, building and indexing it included."""
     start = time.process_time()
     cluster = assemble("runner", [inventory])
-    facts = Facts(Variant("bench", bound=True), workloads, workloads, (cluster,), (cluster,))
+    facts = facts_on(cluster, workloads)
     said = {name: [fault.reason or fault.detail for fault in all_rules()[name].check(facts)] for name in _RULES}
-    counts = [match_now(each, cluster)[1] for each in workloads]
+    counts = [match_now(each, cluster)[1].replicas for each in workloads]
     assert said["no-room"] and said["unschedulable"] and any(counts)
     return time.process_time() - start
 

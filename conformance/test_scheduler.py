@@ -30,7 +30,8 @@ def test_pods_fit_the_nodes_that_the_scheduler_finds(kubernetes, cluster, nodes,
         assert ours.fits == kubernetes.feasible.get(name, []), (pods[name], message)
         # A node that matchFields rules out beforehand is counted apart.
         if "satisfy plugin" not in message and "conflict" not in message:
-            refused = sum(nodes.bit_count() for each, nodes in ours.first_refusals() if each.reason is Reason.SELECTOR)
+            clauses = {each.clause for each in ours.refusals if each.reason is Reason.SELECTOR}
+            refused = sum(nodes.bit_count() for clause, nodes in ours.first_reasons.items() if clause in clauses)
             assert refused == sum(map(int, re.findall(r"(\d+) node\(s\) didn't match Pod's node aff", message))), (
                 message
             )

@@ -167,7 +167,7 @@ def test_as_many_replicas_find_room(busy, own_account, tried, rng):
         requests = {"cpu": rng.choice(["300m", "1", "2500m"]), "memory": rng.choice(["100Mi", "1.5Gi", "5G"])}
         spec, replicas = {"containers": [container(resources={"requests": requests})]}, rng.randint(2, 9)
         (workload,) = workloads_of(controller("Deployment", f"crowd-{number}", spec, replicas=replicas))
-        ours = match_now(workload, assemble("busy", [live.observe(own_account)]))[1]
+        ours = match_now(workload, assemble("busy", [live.observe(own_account)]))[1].replicas
         for replica in range(replicas):
             busy.create(thing("Pod", f"crowd-{number}-{replica}", labels={"app": "web", "n": str(number)}, spec=spec))
         pods = busy.judged_pods(f"/api/v1/namespaces/default/pods?labelSelector=n={number}")

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bot import report
+from bot.cli._job_files import read_jobs
 from bot.cli.reviewing import finish, with_threshold
 from bot.clusters import read_file, read_files
 from bot.clusters.assembly import assemble
@@ -14,7 +15,7 @@ from bot.model.review import Outcome, Review, Severity
 from bot.placement.nodes import Cluster
 from bot.report.progress import progress
 from bot.report.text import printable
-from bot.review.fit import Fit, fit, fit_rendered
+from bot.review.fit import Fit, Manifests, fit
 from bot.sources.job_files import job_name
 from bot.support.errors import UserError
 from bot.support.text import decode
@@ -44,12 +45,9 @@ def run(arguments: Namespace) -> int:
     manifests = dict(map(_manifest, arguments.files))
     with progress(sys.stderr):
         review, fits = _fit(manifests, cluster, arguments)
-    review = with_threshold(review, arguments)
+    review = with_threshold(review._replace(sources=tuple(manifests)), arguments)
     if arguments.format == "json":
-        workloads = [
-            {"workload": str(verdict.workload), "fits": verdict.fits, "schedulable": schedulable}
-            for verdict, schedulable in fits
-        ]
+        workloads = list(map(_data, fits))
         print(json.dumps(json.loads(report.as_json(review)) | {"workloads": workloads}, indent=2))
         return int(review.outcome is Outcome.FAILED)
     if arguments.format == "text":
@@ -59,12 +57,10 @@ def run(arguments: Namespace) -> int:
 
 def _fit(texts: dict[str, str], cluster: Cluster, arguments: Namespace) -> tuple[Review, list[Fit]]:
     if cluster.scheduler == "nomad":
-        from bot.cli._job_files import read_jobs
-
-        return fit_rendered(read_jobs(texts, arguments.var_file, arguments.var), cluster)
+        return fit(read_jobs(texts, arguments.var_file, arguments.var), cluster)
     if job := next((name for name, text in texts.items() if job_name(name, text) is not None), None):
         raise UserError(f"{job} is a Nomad job, and the inventory is of Kubernetes; `snapshot --nomad` writes one")
-    return fit(texts, cluster)
+    return fit({", ".join(texts): Manifests(texts)}, cluster)
 
 
 def _manifest(path: str) -> tuple[str, str]:
@@ -72,10 +68,15 @@ def _manifest(path: str) -> tuple[str, str]:
     return name, decode(data, name)
 
 
+def _data(each: Fit) -> dict[str, object]:
+    verdict = each.placed.verdict
+    unknown = {"may_fit": verdict.may_fit, "unknown": verdict.doubt} if verdict.doubt else {}
+    return {"workload": str(each.workload), "fits": verdict.fits, "schedulable": each.placed.replicas, **unknown}
+
+
 def _line(each: Fit) -> str:
-    verdict, workload = each.verdict, each.verdict.workload
-    more = f" and {len(verdict.fits) - _NAMED} more" if len(verdict.fits) > _NAMED else ""
-    nodes = f": {', '.join(verdict.fits[:_NAMED])}{more}" if verdict.feasible else ""
-    short = verdict.feasible and not workload.is_daemon and each.schedulable < workload.replicas
-    room = f"; room for {each.schedulable} of {workload.replicas} replicas" if short else ""
-    return printable(f"- {workload} fits {verdict.count}{nodes}{room}")
+    verdict, names = each.placed.verdict, each.placed.verdict.fits
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    nodes = f": {', '.join(names[:_NAMED])}{more}" if names else ""
+    remarks = (verdict.doubt, each.placed.shortage.removeprefix("there is ")) if verdict.feasible else ()
+    return printable("; ".join([f"- {each.workload} fits {verdict.count}{nodes}", *filter(None, remarks)]))

@@ -9,14 +9,11 @@ from bot.gotemplate.fields import placement_value
 from bot.model.rendering import FileRole, Templating
 from bot.placement.constraints import Requirement
 from bot.placement.resources import Resources
-from bot.placement.runtime import with_runtime_classes
 from bot.placement.workloads import Workload
 from bot.support import values
 
 
-def effective_workloads(runner: VariantRunner) -> tuple[Workload, ...]:
-    rendering = runner.baseline
-    workloads = with_runtime_classes(rendering.workloads, [raw for raw, _ in rendering.objects])
+def without_test_settings(runner: VariantRunner, workloads: tuple[Workload, ...]) -> tuple[Workload, ...]:
     templating = runner.templating if workloads else None
     if templating is None or not any(layer.role is FileRole.TEST for layer in templating.layers):
         return workloads

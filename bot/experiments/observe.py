@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
-from bot.experiments.effective import effective_workloads
+from bot.experiments.contents import contents_of
+from bot.experiments.effective import without_test_settings
 from bot.experiments.fillers import with_required_values
-from bot.experiments.own_state import in_namespace, own_state
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
 from bot.experiments.values.faults import unmatched_patches, value_faults
@@ -39,6 +39,7 @@ class _Traced(NamedTuple):
     workloads: Sequence[Workload]
     origins: Origins
     switch: str = ""
+    untried: tuple[str, ...] = ()
 
 
 def observe(
@@ -64,13 +65,16 @@ def observe(
         runner, rendering = each.runner, each.runner.baseline
         kept = kept_defaults(runner) if runner in complete and Experiment.OVERRIDES in experiments else ()
         own_faults = (fault for at, fault in faults if at is runner)
-        effective = () if each.switch else in_namespace(source, effective_workloads(runner))
-        own = own_state(source, (raw for raw, _ in rendering.objects), effective)
+        contents = runner.once("contents", lambda: contents_of(source, rendering, tree))
+        keys = {workload.key for workload in each.workloads}
+        added = tuple(workload for workload in contents.workloads if workload.key in keys) or tuple(each.workloads)
+        effective = () if each.switch else without_test_settings(runner, contents.installed)
+        own = contents.state.running(effective)
         traces_classes = runner in complete and source.is_portable() and Experiment.CLASSES in experiments
         classes = class_origins(runner, own) if traces_classes else {}
         return Facts(
             variant=runner.variant,
-            workloads=tuple(each.workloads),
+            workloads=added if each.switch else contents.workloads,
             effective_workloads=effective,
             evidence=Evidence(
                 origins=each.origins,
@@ -78,6 +82,7 @@ def observe(
                 kept_defaults=tuple(kept),
                 class_origins=classes,
                 versioned_labels=frozenset(versioned_labels(runner)),
+                untried_switches=each.untried,
                 other_workloads=tuple(one for other in traced if other is not each for one in other.workloads),
             ),
             portable_labels=portable_labels,
@@ -88,6 +93,7 @@ def observe(
             filled=() if each.switch else tuple(sorted(map(values.dotted, runner.fillers))),
             skipped=rendering.skipped,
             partial=rendering.partial,
+            assumed=rendering.assumed,
             own=own,
         )
 
@@ -149,8 +155,8 @@ def _traced(runners: list[VariantRunner], portable_labels: tuple[str, ...], is_w
     searched = [each for each in working if not each.variant.bound] or working
     first = next((each for each in searched if not each.baseline.partial), None)
     seen = [each for runner in searched for each in runner.baseline.workloads]
-    hidden = hidden_workloads(first, seen) if first else ()
+    hidden, untried = hidden_workloads(first, seen) if first else ([], [])
     return [
-        *(real[runner] for runner in runners),
+        *(real[runner]._replace(untried=tuple(untried) if runner is first else ()) for runner in runners),
         *(trace(runner, added, conditions.describe(switches)) for runner, switches, added in hidden),
     ]

@@ -17,7 +17,6 @@ from bot.support.cache import Cache
 from bot.support.memo import Memo, memoized
 
 _LEFT_OUT = "*"
-_IMAGE_PARTS = ("tag", "digest")  # the commonest change of all, and none that chooses a node
 
 
 class Reads:
@@ -57,7 +56,7 @@ def relevant_values(given: Values, analysis: TemplateAnalysis, for_probes: bool)
             kept = {step: each for step, each in found.items() if each != _LEFT_OUT}
             return [bool(value), kept] if kept or is_whole or (nodes and path) else _LEFT_OUT
         is_tested = any(each.is_tested for each in nodes)
-        if not (nodes or is_whole) or (path[-1] in _IMAGE_PARTS and not is_tested):
+        if not (nodes or is_whole):
             return _LEFT_OUT
         is_exact = not for_probes or is_guessed or is_tested or placement_value(path)
         return [value] if is_exact or not isinstance(value, str) or "{{" in value else bool(value)

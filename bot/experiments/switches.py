@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from bot.experiments.fillers import with_required_values
 from bot.experiments.modes import Mode, grouped, mode_for
@@ -16,13 +17,17 @@ from bot.support import parallel
 _RENDERS = 24
 
 
-def hidden_workloads(
-    runner: VariantRunner, seen: Sequence[Workload]
-) -> Iterator[tuple[VariantRunner, Settings, list[Workload]]]:
-    """Each runner with switches flipped, with one set of switches and the workloads that they bring out."""
-    known = {each.key for each in seen}
+class Hidden(NamedTuple):
+    found: list[tuple[VariantRunner, Settings, list[Workload]]]  # the runner, its switches and the workloads they add
+    untried: list[str]  # the templates whose switches were left when the search reached its limit
+
+
+def hidden_workloads(runner: VariantRunner, seen: Sequence[Workload]) -> Hidden:
+    known, hidden = {each.key for each in seen}, Hidden([], [])
     groups, renders = grouped(_switches(runner, seen)), 0
-    while groups := groups[: _RENDERS - renders]:
+    while groups:
+        hidden.untried.extend(template for _, members in groups[_RENDERS - renders :] for template, _ in members)
+        groups = groups[: _RENDERS - renders]
         renders += len(groups)
         runners = parallel.each(lambda group: with_required_values(runner.switched(group[0])), groups)
         tried, groups = groups, []
@@ -33,7 +38,7 @@ def hidden_workloads(
             for template, mode in members:
                 if added := [each for each in by_template.get(template, ()) if each.key not in known]:
                     known.update(each.key for each in added)
-                    yield switched, mode.settings, added
+                    hidden.found.append((switched, mode.settings, added))
             # One switch may fail the render, or hide what another brings out.
             left = [
                 (template, mode)
@@ -42,6 +47,7 @@ def hidden_workloads(
             ]
             half = (len(left) + 1) // 2
             groups += [group for part in (left[:half], left[half:]) for group in grouped(part) if group[0] != settings]
+    return hidden
 
 
 def _switches(runner: VariantRunner, seen: Sequence[Workload]) -> Iterator[tuple[str, Mode]]:

@@ -112,6 +112,12 @@ class Tree:
         entries = {path: f"{FILE} {blob_id(data)}" for path, data in patch.items()}
         return Tree(self.sha, {**self.files, **entries}, self._read_blobs, {**self._loose, **patch})
 
+    def with_entries(self, entries: Mapping[str, str | None]) -> "Tree":
+        """The tree with other entries of `files` at those paths. None removes a file."""
+        files = {path: entry for path, entry in {**self.files, **entries}.items() if entry}
+        loose = {path: data for path, data in self._loose.items() if path not in entries}
+        return Tree(self.sha, files, self._read_blobs, loose)
+
     def glob(self, pattern: str) -> list[str]:
         if not re.search(r"[*?\[]", pattern):
             return [join("", pattern)] if self.exists(pattern) else []

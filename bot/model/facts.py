@@ -1,6 +1,6 @@
 """What a rule sees: one variant of one source at one revision, and what experiments showed about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bot.model.rendering import FileRole, RenderFailure, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
 from bot.placement.constraints import PodTerm, Requirement
+from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
@@ -99,6 +100,7 @@ class Evidence(NamedTuple):
     class_origins: Mapping[tuple[str, str, str], Origin] = MappingProxyType({})  # by workload key, field and class
     versioned_labels: frozenset[tuple[str, str]] = frozenset()  # workload key, and a selector key that holds a version
     other_workloads: tuple[Workload, ...] = ()  # those of the source's other variants, and behind its switches
+    untried_switches: tuple[str, ...] = ()  # the templates whose switched-off workloads the search did not get to
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class Facts:
     # As they are matched against `clusters`: with the source's RuntimeClasses applied, without what a ci/ file set.
     effective_workloads: tuple[Workload, ...] = ()
     clusters: tuple[Cluster, ...] = ()  # those that this variant is matched against
+    verdicts: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)  # by workload key and cluster name
     listed: tuple[Cluster, ...] = ()  # all that have an inventory
     evidence: Evidence = field(default_factory=Evidence)
     portable_labels: tuple[str, ...] = ()
@@ -120,6 +123,7 @@ class Facts:
     filled: tuple[str, ...] = ()  # the values that it demands, and that were made up for it
     skipped: tuple[Skip, ...] = ()  # what is missing from the render
     partial: bool = False  # the render stands in for output that could not be had
+    assumed: frozenset[str] = frozenset()  # the defaults in it of variables that an optional Secret may set
     changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit
     before: "Facts | None" = None  # at head: the same variant at base, or for a new variant base's defaults
     own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
@@ -135,6 +139,9 @@ class Facts:
     @cached_property
     def effective_by_key(self) -> Mapping[str, Workload]:
         return {workload.key: workload for workload in self.effective_workloads}
+
+    def each_verdict(self) -> Iterator[tuple[Workload, Verdict]]:
+        return ((self.effective_by_key[key], verdict) for (key, _), verdict in self.verdicts.items())
 
     def has_workload(self, workload: Workload) -> bool:
         return any(each.key == workload.key for each in self.workloads)

@@ -1,13 +1,9 @@
 """Where everything at one revision can run. Texts are plain, with `code` in backticks."""
 
-from collections.abc import Collection, Sequence
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from bot.model.review import Skip
-from bot.placement.index import Nodes
-from bot.placement.nodes import Cluster
-from bot.placement.workloads import Workload
 
 
 class Standing(IntEnum):
@@ -15,9 +11,10 @@ class Standing(IntEnum):
 
     LOSES_ALL = 0  # it had a node before the drain, and has none after it
     NO_NODE = 1
-    SHORT = 2  # some of its pods get no node
-    NOT_CHECKED = 3  # the verdict rests on something that is unknown
-    PLACED = 4
+    MAY_LOSE_ALL = 2  # a drained node may be the only one that can run it
+    SHORT = 3  # some of its pods get no node
+    NOT_CHECKED = 4  # no node is known to take it, and some may
+    PLACED = 5
 
 
 class MapNode(NamedTuple):
@@ -30,7 +27,8 @@ class MapNode(NamedTuple):
 class Cell(NamedTuple):
     """One workload on the nodes of one column."""
 
-    fitting: int
+    sure: int  # the nodes that are known to take it
+    fitting: int  # those, and the ones that may
     why: str  # why the other nodes refuse it
 
 
@@ -40,6 +38,7 @@ class Row(NamedTuple):
     source: str
     variants: tuple[str, ...]  # named only where the source has others in which it is placed differently
     standing: Standing
+    sure: int
     fitting: int
     cells: tuple[Cell, ...]
     remark: str = ""
@@ -50,7 +49,7 @@ class ClusterMap(NamedTuple):
     name: str
     columns: tuple[tuple[MapNode, ...], ...]
     rows: tuple[Row, ...]  # those with the fewest nodes first
-    untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
+    not_in_inventory: tuple[str, ...]  # such as "capacity"
 
     @property
     def size(self) -> int:
@@ -62,29 +61,3 @@ class Map(NamedTuple):
     clusters: tuple[ClusterMap, ...]
     skipped: tuple[Skip, ...]
     notices: tuple[str, ...]
-
-
-class Survey(NamedTuple):
-    """One workload on one cluster, before the columns are known. Bit i of a set stands for the i-th `MapNode`."""
-
-    nodes: Nodes  # those that take it
-    refused: tuple[tuple[str, Nodes], ...]  # each reason, in the plural, with the nodes for which it is the first
-    lasting: tuple[Nodes, ...]  # the same sets for empty nodes. They decide the columns
-    standing: Standing
-    remark: str = ""
-    fitting_before: int | None = None
-
-
-class Surveyor(Protocol):
-    """What the map and `--without` ask of a scheduler."""
-
-    def nodes(self, cluster: Cluster) -> Sequence[MapNode]: ...
-
-    def survey(self, workload: Workload, cluster: Cluster) -> Survey:
-        """The verdict of each node, on the cluster as it stands."""
-
-    def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str]:
-        """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them."""
-
-    def at_risk(self, workload: Workload, cluster: Cluster) -> str:
-        """A clause on the workload's data that may be lost with a drained node, or nothing."""

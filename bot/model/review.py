@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 Values = Mapping[str, Any]
 
@@ -61,24 +61,13 @@ class Fix(NamedTuple):
 
 
 class ClusterFit(NamedTuple):
-    """One row of the table of clusters. A count reads "3 of 5 nodes"; None means that the workload is not there."""
+    """One row of the table of clusters. A count reads "3 of 5 nodes" or "up to 3 of 5 nodes"; None: it is not there."""
 
     cluster: str
     before: str | None
     after: str | None
     stranded: bool  # no node takes it at head
-    why: str = ""
-
-
-class CountedFit(ClusterFit):
-    """A ClusterFit that knows what its counts leave out. Callers unpack its fields, so that is an attribute."""
-
-    untold: tuple[str, ...]  # what the inventory does not tell, such as "capacity"
-
-    def _replace(self, **fields: Any) -> Self:
-        copy = super()._replace(**fields)
-        vars(copy).update(vars(self))
-        return copy
+    why: str = ""  # why no node takes it, or why that is unknown of some
 
 
 class Acknowledgement(NamedTuple):
@@ -184,6 +173,7 @@ class Review(NamedTuple):
     fail_unchecked: bool = False
     undeployed: tuple[str, ...] = ()  # files that hold workloads and are known not to be deployed; `skipped` says why
     inputs: tuple[str, ...] = ()  # files, folders and globs. A change to one on the base branch may alter this review
+    not_in_inventory: Mapping[str, tuple[str, ...]] = {}  # what each cluster's counts leave out, such as "capacity"
 
     def with_status(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status is status]

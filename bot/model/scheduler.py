@@ -4,58 +4,56 @@ A source extracts the workloads, and each variant and cluster names its schedule
 against a cluster of the same one.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
-from bot.model.explanation import ExplainedCluster
+from bot.model.map import MapNode
 from bot.placement.diff import Difference
-from bot.placement.nodes import Cluster
-from bot.placement.workloads import Workload
+from bot.scheduling import BaseVerdict
+
+W = TypeVar("W", contravariant=True)  # its workloads
+C = TypeVar("C")  # its clusters
+V = TypeVar("V", bound=BaseVerdict)
 
 
-class Verdict(Protocol):
-    """The nodes of one cluster that take a workload."""
+class Placed(NamedTuple):
+    """A workload on a cluster as it stands."""
 
-    @property
-    def workload(self) -> Workload: ...
-
-    @property
-    def feasible(self) -> bool: ...
-
-    @property
-    def fits(self) -> Sequence[str]:
-        """The sorted names of those nodes."""
-
-    @property
-    def count(self) -> str:
-        """Such as "3 of 5 nodes"."""
-
-    @property
-    def why(self) -> str:
-        """The count of reasons for which the others refuse it."""
+    verdict: BaseVerdict
+    replicas: int  # those that get a node
+    shortage: str = ""  # a clause, if some that must run at the same time get none
+    free: Mapping[str, str] = {}  # what each node has free, by its name, where that is known
 
 
-class Scheduler(Protocol):
-    def match(self, workload: Workload, cluster: Cluster) -> Verdict:
+class Scheduler(Protocol[W, C, V]):
+    def match(self, workload: W, cluster: C) -> V:
         """The verdict on empty nodes."""
 
-    def place(self, workload: Workload, cluster: Cluster) -> tuple[Verdict, int]:
-        """The verdict on the cluster as it stands, and the number of replicas that get a node."""
+    def place(self, workload: W, cluster: C, is_update: bool = False) -> Placed:
+        """The verdict beside what runs there. Only in an update do the workload's own old pods take room."""
 
-    def differences(self, before: Workload | None, after: Workload | None) -> Iterable[Difference]:
+    def differences(self, before: W | None, after: W | None) -> Iterable[Difference]:
         """Each placement field whose meaning differs."""
 
-    def constraints(self, workload: Workload) -> Iterable[tuple[str, str, str]]:
+    def constraints(self, workload: W) -> Iterable[tuple[str, str, str]]:
         """Each constraint's field, how it reads, and the word by which its line is found."""
 
-    def explain(self, workload: Workload, cluster: Cluster) -> ExplainedCluster:
-        """Each node's verdict."""
+    def not_in_inventory(self, cluster: C) -> tuple[str, ...]:
+        """What can keep any workload off a node and is not in the cluster's inventory, such as "capacity"."""
 
-    def untold(self, cluster: Cluster) -> tuple[str, ...]:
-        """What can keep a workload off a node and is not in the cluster's inventory."""
+    def unknown_fields(self, workload: W) -> Iterable[str]:
+        """A sentence for the placement fields that cannot be known, on any cluster."""
 
-    def unchecked(self, workload: Workload, before: Workload | None) -> Iterable[tuple[str, bool]]:
-        """A reason for each part of its placement that is not checked, and whether that is a gap in this review."""
+    def not_checked(self, workload: W, verdicts: Sequence[V]) -> Iterable[str]:
+        """A sentence for each other unknown that may have silenced a rule."""
 
-    def stranded(self, workload: Workload) -> str:
-        """What it will do when no node takes it, such as "stay Pending"."""
+    def stranded(self, workload: W) -> str:
+        """What the workload will do when no node takes it, such as "stay Pending"."""
+
+    def nodes(self, cluster: C) -> Sequence[MapNode]: ...
+
+    def drain(self, cluster: C, names: Collection[str]) -> tuple[C, str]:
+        """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them."""
+
+    def at_risk(self, workload: W, cluster: C) -> str:
+        """A clause on why the workload may not survive the drain of that cluster, or nothing."""

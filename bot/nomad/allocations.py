@@ -79,7 +79,7 @@ def _by_property(constraint: Constraint, clients: Sequence[Client], slots: Seque
 
 def room_among(verdict: Verdict, siblings: Sequence[Verdict]) -> Room | None:
     """The shortage, if the groups of one job that must keep apart have fewer clients between them than allocations."""
-    group, own = verdict.workload, set(verdict.fits)
+    group, own = verdict.workload, verdict.nodes
     if group.is_daemon or any(each.is_pool for each in verdict.clients):
         return None
     for limit in _exclusive(group):
@@ -87,7 +87,7 @@ def room_among(verdict: Verdict, siblings: Sequence[Verdict]) -> Room | None:
             rivals = [
                 each
                 for each in siblings
-                if each.feasible and set(each.fits) <= own and limit in _exclusive(each.workload)
+                if each.feasible and not each.nodes & ~own and limit in _exclusive(each.workload)
             ]
             if (wanted := sum(each.workload.replicas for each in rivals)) > len(verdict.clients):
                 return Room(len(verdict.clients), wanted, limit)

@@ -52,21 +52,21 @@ class Constraint(NamedTuple):
     def is_unknown(self) -> bool:
         return any(map(is_unknown, self))
 
-    def may_hold(self, client: Client) -> bool:
-        """Whether the client meets it, or could: an unknown value is never a mismatch."""
+    def holds_on(self, client: Client) -> bool | None:
+        """Whether the client meets it. None if that is unknown."""
         keys = [key for side in (self.left, self.right) if (key := key_of(side))]
         if is_unknown(self.left) or is_unknown(self.operator) or any(map(client.may_have, keys)):
-            return True
+            return None
         left, right = (client.values.get(key) if (key := key_of(side)) else side for side in (self.left, self.right))
         if self.operator in (*_PRESENCE, DISTINCT_PROPERTY):
             return (left is None) == (self.operator == "is_not_set")
         if self.is_unknown:
-            return True
+            return None
         if self.operator == "!=":
-            return UNKNOWN in (left, right) or (left or "") != (right or "")
-        return (
-            left is not None and right is not None and (UNKNOWN in (left, right) or holds(left, self.operator, right))
-        )
+            return None if UNKNOWN in (left, right) else (left or "") != (right or "")
+        if left is None or right is None:
+            return False
+        return None if UNKNOWN in (left, right) else holds(left, self.operator, right)
 
     @property
     def objection(self) -> str:

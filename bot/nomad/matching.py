@@ -1,82 +1,82 @@
 """Which clients of a cluster accept a task group, and why the others do not."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from operator import or_
 
 from bot.nomad.clients import DRAINED, READY, Client, NomadCluster
 from bot.nomad.groups import TaskGroup
 from bot.nomad.needs import UNITS, Need, needs_of
 from bot.placement.constraints import UNKNOWN
-from bot.support.words import code, conjugated, counted, listed, nearest
+from bot.scheduling import BaseVerdict, Doubt, Nodes, positions
+from bot.support.words import code, counted, listed, nearest
 
-_REASONS = 6
 _KEYS = {"datacenters": "node.datacenter", "node_pool": "node.pool"}
 
 
-class Verdict:
-    """A task group, alone on the empty clients of a cluster. Its texts hide a private cluster's names and values."""
+class Verdict(BaseVerdict):
+    """A task group, alone on the empty clients of a cluster."""
+
+    pool_noun = "agent file"
 
     def __init__(self, workload: TaskGroup, cluster: NomadCluster) -> None:
         self.workload, self.cluster = workload, cluster
         self.needs = needs_of(workload)
-        self._clauses = [self._refusal(each) for each in cluster.clients]
-        # Those that would take it if they were ready and eligible.
-        self.matching = [each for each, clause in zip(cluster.clients, self._clauses, strict=True) if not clause]
-        self.clients = [each for each in self.matching if each.state == READY]
+        self.node_names = [each.name for each in cluster.clients]
+        self.pools = self._having(lambda each: each.is_pool)
+        self._refusals = [("are drained", self._having(lambda each: each.state == DRAINED))]
+        if workload.objections:
+            self._refusals.append(("are not asked, since the server refuses the job", self._having(bool)))
+        self._refusals += [(need.clause, self._answering(need, False)) for need in self.needs]
+        allowed = self._having(bool) & ~reduce(or_, (nodes for _, nodes in self._refusals))
+        self.nodes = allowed & self._having(lambda each: each.state == READY)
+        self.matching = [cluster.clients[at] for at in positions(allowed)]  # they would take it if they were ready
+        self.clients = [cluster.clients[at] for at in positions(self.nodes)]
 
-    def _refusal(self, client: Client) -> str:
-        if client.state == DRAINED:
-            return "are drained"
-        if self.workload.objections:
-            return "are not asked, since the server refuses the job"
-        return next((need.clause for need in self.needs if not need.test(client)), "")
+    def _having(self, test: Callable[[Client], bool]) -> Nodes:
+        return sum(1 << at for at, each in enumerate(self.cluster.clients) if test(each))
 
-    @property
-    def feasible(self) -> bool:
-        return bool(self.clients)
+    def _answering(self, need: Need, answer: bool | None) -> Nodes:
+        return self._having(lambda each: need.answer(each) is answer)
 
-    @property
-    def fits(self) -> list[str]:
-        return [each.name for each in self.clients]
+    @cached_property
+    def reasons(self) -> list[tuple[str, Nodes]]:
+        down = [(f"are {each.state}", 1 << at) for at, each in enumerate(self.cluster.clients) if each.state != READY]
+        return [each for each in (*self._refusals, *down) if each[1]]
 
-    @property
-    def count(self) -> str:
-        totals, fitting = (Counter(each.is_pool for each in some) for some in (self.cluster.clients, self.clients))
-        nouns = ((False, "node"), (True, "agent file"))
-        return " and ".join(f"{fitting[kind]} of {counted(totals[kind], noun)}" for kind, noun in nouns if totals[kind])
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """What the server adds to a job, and drivers, are taken for granted, and said beside a count."""
+        implied = [each.constraint for each in self.workload.implied]
+        found = [Doubt(self.nodes, f"its `{field}` cannot be known here", True) for field in self.workload.unknown]
+        found += [
+            Doubt(self._answering(need, None), f"the inventory does not tell which nodes have {need.text}")
+            for need in self.needs
+            if need.constraint not in implied
+        ]
+        return [each for each in found if each.nodes & self.nodes]
 
     @property
     def drained(self) -> list[Client]:
         """The clients that took it before `--without` took them away."""
         gone = (each for each in self.cluster.clients if each.state == DRAINED)
-        return [each for each in gone if all(need.test(each) for need in self.needs)]
-
-    def reasons(self) -> Iterator[tuple[Client, str]]:
-        """Each client, and the first thing that is wrong with it or nothing, as a clause in the plural."""
-        for client, clause in zip(self.cluster.clients, self._clauses, strict=True):
-            yield client, clause or ("" if client.state == READY else f"are {client.state}")
+        return [each for each in gone if all(need.may_meet(each) for need in self.needs)]
 
     @cached_property
     def why(self) -> str:
-        """The count of reasons, and what the cluster has in place of a need that nothing meets."""
-        counts = Counter(clause for _, clause in self.reasons() if clause).most_common()
-        if rest := sum(number for _, number in counts[_REASONS:]):
-            counts[_REASONS:] = [("fail for other reasons", rest)]
-        reasons = ", ".join(f"{number} {conjugated(clause, number)}" for clause, number in counts)
         hints = (self._instead(each) for each in self.missing if not self.cluster.private)
-        return "; ".join([reasons, *list(filter(None, hints))[:1]])
+        return "; ".join([self.counted_reasons, *list(filter(None, hints))[:1]])
 
     @cached_property
     def suspects(self) -> list[Need]:
         """The needs that some client fails, starting with the one that the fewest meet."""
-        met = [(sum(map(need.test, self.cluster.clients)), need) for need in self.needs]
+        met = [(sum(map(need.may_meet, self.cluster.clients)), need) for need in self.needs]
         return [need for number, need in sorted(met, key=lambda each: each[0]) if number < len(self.cluster.clients)]
 
     @cached_property
     def missing(self) -> list[Need]:
         """The needs that no client meets."""
-        return [need for need in self.suspects if not any(map(need.test, self.cluster.clients))]
+        return [need for need in self.suspects if not any(map(need.may_meet, self.cluster.clients))]
 
     def has_key(self, key: str) -> bool:
         return any(key in each.values for each in self.cluster.clients)

@@ -21,8 +21,11 @@ class Need(NamedTuple):
     subject: str  # what it is about; part of a finding's id
     text: str  # such as "the driver `podman`"
     value: str  # as it is written in the job file
-    test: Callable[[Client], bool]  # whether a client meets it, or may
+    answer: Callable[[Client], bool | None]  # whether a client meets it. None if that is unknown
     constraint: Constraint | None = None
+
+    def may_meet(self, client: Client) -> bool:
+        return self.answer(client) is not False
 
     @property
     def clause(self) -> str:
@@ -43,11 +46,11 @@ def _needs(group: TaskGroup) -> Iterator[Need]:
         yield Need("datacenters", "datacenters", text, names[0], partial(_is_in_datacenter, names))
     if group.pool != "all":
         in_pool = Constraint("${node.pool}", "=", group.pool)
-        yield Need("node_pool", "node_pool", f"the node pool {code(group.pool)}", group.pool, in_pool.may_hold)
+        yield Need("node_pool", "node_pool", f"the node pool {code(group.pool)}", group.pool, in_pool.holds_on)
     for each in group.constraints:
         text = f"a value for {code(each.key)}" if each.operator == DISTINCT_PROPERTY else code(each)
         if not each.is_unknown:
-            yield Need("constraint", each.key, text, each.right, each.may_hold, each)
+            yield Need("constraint", each.key, text, each.right, each.holds_on, each)
     for driver in group.drivers:
         yield Need("driver", driver, f"a healthy driver {code(driver)}", driver, partial(_has_driver, driver))
     for volume in (each for each in group.volumes if each.type == "host" and not each.per_alloc):
@@ -56,7 +59,7 @@ def _needs(group: TaskGroup) -> Iterator[Need]:
     if group.mode not in ("host", "none"):
         yield Need("mode", group.mode, f"the network mode {code(group.mode)}", group.mode, partial(_offers, group.mode))
     for each, cause in group.implied:
-        yield Need(cause, each.key, f"{code(each)} (for its {code(cause)})", each.right, each.may_hold, each)
+        yield Need(cause, each.key, f"{code(each)} (for its {code(cause)})", each.right, each.holds_on, each)
     for port in group.ports:
         if port.network != "default":
             text = f"the host network {code(port.network)}"
@@ -73,19 +76,20 @@ def _needs(group: TaskGroup) -> Iterator[Need]:
         yield Need(field, name, f"{amount} {UNITS[name]}", str(amount), partial(_has_room, group, name))
 
 
-def _is_in_datacenter(names: tuple[str, ...], client: Client) -> bool:
-    own = client.values["node.datacenter"]
+def _is_in_datacenter(names: tuple[str, ...], client: Client) -> bool | None:
+    if (own := client.values["node.datacenter"]) == UNKNOWN:
+        return None
     # Only `*` is a wildcard.
-    return own == UNKNOWN or any(fnmatchcase(own, name.replace("[", "[[]").replace("?", "[?]")) for name in names)
+    return any(fnmatchcase(own, name.replace("[", "[[]").replace("?", "[?]")) for name in names)
 
 
 def _has_driver(driver: str, client: Client) -> bool:
     return client.drivers is None or driver in client.drivers
 
 
-def _has_volume(volume: Volume, client: Client) -> bool:
+def _has_volume(volume: Volume, client: Client) -> bool | None:
     if client.volumes is None:
-        return True
+        return None
     return volume.source in client.volumes and (volume.read_only or not client.volumes[volume.source])
 
 
@@ -98,18 +102,19 @@ def _network_on(port: Port, client: Client) -> str:
     return port.network if not key else UNKNOWN if client.may_have(key) else client.values.get(key, "")
 
 
-def _has_network(port: Port, client: Client) -> bool:
-    name = _network_on(port, client)
-    return name in (UNKNOWN, "default") or bool(name and (client.networks is None or name in client.networks))
+def _has_network(port: Port, client: Client) -> bool | None:
+    if (name := _network_on(port, client)) in ("", "default"):
+        return bool(name)
+    return None if name == UNKNOWN or client.networks is None else name in client.networks
 
 
 def _is_free(port: Port, client: Client) -> bool:
     return port.shared or not client.reserves(port.static, _network_on(port, client))
 
 
-def _has_devices(request: DeviceRequest, wanted: int, client: Client) -> bool:
+def _has_devices(request: DeviceRequest, wanted: int, client: Client) -> bool | None:
     found = matching_devices(request, client)
-    return found is None or (sum(found) >= wanted and max(found, default=0) >= request.instances)
+    return None if found is None else sum(found) >= wanted and max(found, default=0) >= request.instances
 
 
 def matching_devices(request: DeviceRequest, client: Client) -> list[int] | None:

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bot.placement.index import Index, Nodes
+from bot.placement.index import Index
 from bot.placement.state import Pod
+from bot.scheduling import Nodes
 
 # Every kubelet reports these, so where an inventory leaves one out it is unknown. A device that is left out is absent.
 _ALWAYS_REPORTED = ("cpu", "memory", "pods", "ephemeral-storage")

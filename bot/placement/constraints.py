@@ -16,6 +16,15 @@ HOSTNAME = "kubernetes.io/hostname"
 NODE_NAME = "metadata.name"
 
 
+def holds_unknown(value: object) -> bool:
+    """Whether any key or text in this parsed YAML, or in a record that was read from it, is unknown."""
+    if isinstance(value, str):
+        return UNKNOWN in value
+    if isinstance(value, dict):
+        return any(map(holds_unknown, value)) or any(map(holds_unknown, value.values()))
+    return isinstance(value, list | tuple) and any(map(holds_unknown, value))
+
+
 def is_made_up(name: str) -> bool:
     """Whether a name holds text of the bot's own, so that it says nothing about the names in a cluster."""
     return UNKNOWN in name or RELEASE_NAME in name or "$" in name

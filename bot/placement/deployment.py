@@ -1,6 +1,6 @@
 """Lay what a repository deploys over what a cluster's inventory lists."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +13,14 @@ from bot.placement.pods import own_pods
 from bot.placement.running import pod_index
 from bot.placement.state import ClusterState, Pod
 from bot.placement.workloads import Workload
+from bot.support.memo import memoized
 
 _OBJECTS = tuple(section.attribute for name, section in SECTIONS.items() if name != "pods")
 
 
-def deployed_state(entries: Entries, workloads: Iterable[Workload]) -> ClusterState:
-    """The state that these objects and workloads make by themselves. No kind is listed in full."""
-    found = state_of({name: each for name, each in entries.items() if name != "pods"})
-    return replace(found, listed=frozenset(), deployed=tuple(each for each in workloads if not each.is_volume))
+def deployed_state(entries: Entries) -> ClusterState:
+    """The state that these objects make by themselves. No kind is listed in full."""
+    return replace(state_of({name: each for name, each in entries.items() if name != "pods"}), listed=frozenset())
 
 
 def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
@@ -37,9 +37,18 @@ def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
         objects["namespaces"] |= {
             key: {**state.namespaces.get(key, {}), **each} for key, each in top.namespaces.items()
         }
+    running = _by_identity(state)
+    is_there = all(running.get(each.identity) == each for each in top.deployed)
+    if is_there and not top.has_unrendered and all(getattr(state, name) == each for name, each in objects.items()):
+        return state  # the same object, so that what was worked out for it is kept
     own = {each.identity for each in top.deployed}
     deployed = (*(each for each in state.deployed if each.identity not in own), *top.deployed)
     return replace(state, **objects, deployed=deployed, has_unrendered=state.has_unrendered or top.has_unrendered)
+
+
+@memoized
+def _by_identity(state: ClusterState) -> dict[tuple[str, str], Workload]:
+    return {each.identity: each for each in state.deployed}
 
 
 def combined(states: Sequence[ClusterState]) -> ClusterState:
@@ -132,7 +141,7 @@ def _pods_after_rollout(cluster: Cluster, state: ClusterState, dropped: Sequence
             elif (smaller := _shrunk(pod, wanted)) != pod or at in changed:
                 changed[at] = smaller
     for old in state.former:
-        new = next((each for each in state.deployed if each.identity == old.identity), None)
+        new = _by_identity(state).get(old.identity)
         if new and new.replicas < old.replicas:
             changed |= dict.fromkeys(sorted(own_pods(new, index))[new.replicas :])
     return tuple(filter(None, (changed.get(at, pod) for at, pod in enumerate(pods)))) if changed else pods

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from bot.placement.constraints import Placement, PodTerm, Requirement, Spread, Term
+from bot.placement.constraints import Placement, PodTerm, Requirement, Spread, Term, holds_unknown
 from bot.placement.parsing import AFFINITIES
 from bot.placement.printing import PRINTED_FIELDS, field_value
 from bot.placement.workloads import Workload
@@ -40,6 +40,15 @@ def pair_up(before: Sequence[Workload], after: Sequence[Workload]) -> list[tuple
 
 
 def differences(before: Workload | None, after: Workload | None) -> Iterator[Difference]:
+    yield from _field_differences(before, after)
+    was, now = ([*each.resources.devices, *each.resources.claims] if each else [] for each in (before, after))
+    if was != now and not holds_unknown(was + now):
+        effect = "tightens" if set(was) < set(now) else "loosens" if set(now) < set(was) else "changes"
+        effect = "is new" if before is None else "is gone" if after is None else effect
+        yield Difference("devices", was if before else None, now if after else None, effect)
+
+
+def _field_differences(before: Workload | None, after: Workload | None) -> Iterator[Difference]:
     old, new = (_comparable(each) if each else Placement() for each in (before, after))
     if old == new:
         return

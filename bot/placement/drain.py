@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.placement.constraints import Placement
-from bot.placement.filters import Reason
+from bot.placement.filters import DOWN, Reason
 from bot.placement.filters.volumes import bind
-from bot.placement.index import Nodes, index_of, positions
+from bot.placement.index import index_of
 from bot.placement.matching import match_nodes
 from bot.placement.nodes import Cluster
 from bot.placement.pods import own_pods
@@ -20,6 +20,7 @@ from bot.placement.running import RunningPods, pod_index
 from bot.placement.state import BUILT_IN_PRIORITIES, Pod
 from bot.placement.storage import LOCAL_DRIVER, Claim
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes, positions
 
 # The DaemonSet controller puts this label on its pods.
 _DAEMON_LABEL = "pod-template-generation"
@@ -57,10 +58,18 @@ def drain(cluster: Cluster, names: Collection[str]) -> Drain:
     return Drain(left, tuple(moved), tuple(pending))
 
 
+def doubt_after_drain(workload: Workload, cluster: Cluster) -> str:
+    """Why it is unknown whether a node is left for the workload, if a drained one may have been its only one."""
+    verdict = match_nodes(workload, cluster)
+    if verdict.sure or workload.is_daemon or not verdict.despite(Reason.DRAINED, *DOWN) & verdict.index.drained:
+        return ""
+    return "; ".join(each.clause for each in verdict.doubts if not each.is_told)
+
+
 def local_claims_at_risk(workload: Workload, cluster: Cluster) -> Iterator[Claim]:
     """Its claims whose data may lie on a drained node's own disk, where the inventory does not tell on which node."""
     state, index = cluster.state, index_of(cluster)
-    if not match_nodes(workload, cluster).despite(Reason.DRAINED, Reason.CORDONED, Reason.NOT_READY) & index.drained:
+    if not match_nodes(workload, cluster).despite(Reason.DRAINED, *DOWN) & index.drained:
         return
     for replica in distinct_replicas(workload, state):
         for claim, _, has_volume, _ in bind(claims_of(workload, state, replica), state, index):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bot.placement import parsing
-from bot.placement.constraints import UNKNOWN, Requirement
+from bot.placement.constraints import UNKNOWN, Requirement, holds_unknown
 from bot.placement.labels import VOLUME_ZONE_KEYS
 from bot.placement.parsing import REQUIRED
 from bot.placement.pod_specs import claim_names, host_ports_of
@@ -95,7 +95,7 @@ def _storage_class(entry: Raw) -> StorageClass:
         tuple(
             Requirement(as_text(each.get("key")), "In", parsing.texts(each.get("values")))
             for each in as_maps(term.get("matchLabelExpressions"))
-            if UNKNOWN not in repr(each)
+            if not holds_unknown(each)
         )
         for term in as_maps(entry.get("allowedTopologies"))
     )
@@ -140,6 +140,7 @@ def _volume(entry: Raw) -> Volume:
         as_text(entry.get("phase")),
         entry.get("volumeMode") == "Block",
         as_text(entry.get("driver")),
+        not holds_unknown(dict(entry)),
     )
 
 
@@ -166,7 +167,7 @@ def _limits(entry: Raw) -> tuple[Limit, ...]:
         least, most, limits, requests, ratio = (
             amounts(item.get(name)) for name in ("min", "max", "default", "defaultRequest", "maxLimitRequestRatio")
         )
-        kind = UNKNOWN if UNKNOWN in repr(item) else as_text(item.get("type"))
+        kind = UNKNOWN if holds_unknown(item) else as_text(item.get("type"))
         found.append(Limit(kind, least, most, most | limits, least | most | limits | requests, ratio))
     return tuple(found)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.placement import parsing
-from bot.placement.constraints import FILLER, UNKNOWN
+from bot.placement.constraints import FILLER, UNKNOWN, holds_unknown
 from bot.placement.operator_table import entry_for
 from bot.placement.operators import TOLERATES_ALL, Part, absent_field, absent_fields, parts_of, value_at
 from bot.placement.parsing import AFFINITIES, FIELDS, PREFERRED, REQUIRED, integer
@@ -123,7 +123,7 @@ def _workload_of(raw: Raw, part: Part, template: str) -> Workload:
         **part.traits,
     }
     found = replace(found, **traits)
-    return replace(found, labels_known=False) if UNKNOWN in repr(found.pod_labels) else found
+    return replace(found, labels_known=False) if holds_unknown(found.pod_labels) else found
 
 
 def _without_placeholders(value: Any) -> Any:
@@ -215,7 +215,7 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
         template=template,
         native=native,
         pod_labels=parsing.labels(labels),
-        labels_known=native and UNKNOWN not in repr(labels) and UNKNOWN not in pod_metadata,
+        labels_known=native and not holds_unknown(labels) and UNKNOWN not in pod_metadata,
         pod_selector=parsing.label_selector(top.get("selector")),
         replicas=replicas,
         must_surge=native and _must_surge(kind, top, replicas),
@@ -227,9 +227,22 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
         claims=claim_names(mounted),
         claim_templates=(*(claim_of(name, "", each) for name, each in own_claims.items()), *ephemeral_claims(mounted)),
         first_ordinal=integer(as_map(top, "ordinals").get("start"), 0),
-        problems=tuple(each for each in problems_of(raw, path, spec, native) if UNKNOWN not in repr(each)),
-        unknown=tuple(name for name in FIELDS if name in spec and UNKNOWN in repr(spec[name])),
+        problems=tuple(each for each in problems_of(raw, path, spec, native) if not holds_unknown(each)),
+        unknown=tuple(name for name in FIELDS if name in spec and holds_unknown(spec[name])),
+        unknown_traits=_unknown_traits(top, spec, containers),
     )
+
+
+def _unknown_traits(top: Raw, spec: Raw, containers: list[Raw]) -> tuple[str, ...]:
+    traits = {
+        "replicas": top.get("replicas"),
+        "strategy": top.get("strategy"),
+        "priorityClassName": spec.get("priorityClassName"),
+        "claimName": [as_map(each, "persistentVolumeClaim").get("claimName") for each in as_maps(spec.get("volumes"))],
+        "hostPort": [port.get("hostPort") for each in containers for port in as_maps(each.get("ports"))],
+        "resources": [each.get("resources") for each in containers],
+    }
+    return tuple(name for name, value in traits.items() if holds_unknown(value))
 
 
 def _key_suffix(raw: Raw, path: Path) -> str:

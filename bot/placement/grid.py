@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.placement.index import Nodes, first
+from bot.scheduling import Nodes, first
 
 MOST_COLUMNS = 16
 

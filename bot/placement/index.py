@@ -1,12 +1,13 @@
 """A cluster's nodes as bits, so that one filter over all of them is one operation on integers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from bot.placement.constraints import HOSTNAME, Requirement, Term
 from bot.placement.nodes import Cluster, Node, Taint
+from bot.scheduling import Nodes, positions
 
-Nodes = int  # a set of nodes: bit i stands for the i-th by name
+_REPLACED_BY = "karpenter.sh/nodepool"  # Karpenter adds a node like this one, as large as a waiting pod needs
 
 
 class Index:
@@ -14,11 +15,14 @@ class Index:
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes = sorted(nodes, key=lambda node: node.name)
+        self.names = [node.name for node in self.nodes]
         self.positions = {node.name: at for at, node in enumerate(self.nodes)}
         self.all: Nodes = (1 << len(self.nodes)) - 1
         self.cordoned = self._set(at for at, node in enumerate(self.nodes) if node.cordoned)
         self.drained = self._set(at for at, node in enumerate(self.nodes) if node.drained)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
+        self.replaceable = self._set(at for at, node in enumerate(self.nodes) if _REPLACED_BY in node.labels)
+        self.unsized = self._set(at for at, node in enumerate(self.nodes) if not node.allocatable)
         self.uncertain = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
         tainted = defaultdict(list)
         for at, node in enumerate(self.nodes):
@@ -30,6 +34,7 @@ class Index:
         self._values: dict[tuple[str, bool], dict[str, list[int]]] = {}
         self._known: dict[Requirement, Nodes] = {}
         self._meeting: dict[Requirement, Nodes] = {}
+        self._in_doubt: dict[Requirement, Nodes] = {}
 
     def values(self, key: str, on_field: bool = False) -> dict[str, list[int]]:
         """The known values of a key, each with the positions of its nodes."""
@@ -59,9 +64,16 @@ class Index:
     def meeting(self, requirement: Requirement) -> Nodes:
         """The nodes that meet the requirement, or may meet it because a label of theirs is unknown."""
         if requirement not in self._meeting:
-            maybe = self._set(at for at in positions(self.uncertain) if self.nodes[at].may_meet(requirement))
+            maybe = self._set(at for at in positions(self.uncertain) if self.nodes[at].meets(requirement) is not False)
             self._meeting[requirement] = self.known_to_meet(requirement) & ~self.uncertain | maybe
         return self._meeting[requirement]
+
+    def in_doubt(self, requirement: Requirement) -> Nodes:
+        """The nodes of which it is unknown whether they meet the requirement."""
+        if requirement not in self._in_doubt:
+            unsure = (at for at in positions(self.uncertain) if self.nodes[at].meets(requirement) is None)
+            self._in_doubt[requirement] = self._set(unsure)
+        return self._in_doubt[requirement]
 
     def meeting_all(self, term: Term) -> Nodes:
         found = self.all
@@ -98,17 +110,6 @@ class Index:
         for at in members:
             bits[at >> 3] |= 1 << (at & 7)
         return int.from_bytes(bits, "little")
-
-
-def positions(nodes: Nodes) -> Iterator[int]:
-    bits = f"{nodes:b}"[::-1]
-    at = -1
-    while (at := bits.find("1", at + 1)) >= 0:
-        yield at
-
-
-def first(nodes: Nodes) -> int:
-    return (nodes & -nodes).bit_length() - 1
 
 
 def index_of(cluster: Cluster) -> Index:

@@ -61,21 +61,26 @@ class Node(NamedTuple):
             return self.name if key == NODE_NAME and ANY_NAME not in self.unknown else None
         return self.labels.get(key)
 
-    def may_meet(self, requirement: Requirement) -> bool:
-        """Whether the node meets the requirement, or could: an unknown value is never a mismatch."""
+    def meets(self, requirement: Requirement) -> bool | None:
+        """Whether the node meets the requirement, or None if that is unknown. For a pool, one such node is enough."""
         key = requirement.key
         if (value := self.value(key, requirement.on_field)) is not None:
             return requirement.matches(value)
         known = [each for each in self.unknown if each.key == key]
         if not known:
-            return requirement.matches(None) or any(fnmatchcase(key, pattern) for pattern in self.optional)
+            return None if any(fnmatchcase(key, pattern) for pattern in self.optional) else requirement.matches(None)
         if any(each.operator == "DoesNotExist" for each in known):
             return requirement.matches(None)
-        together: list[Requirement] = [requirement, *known]
-        for each in together:
-            if each.operator == "In":
-                return any(all(other.matches(value) for other in together) for value in each.values)
-        return requirement.operator != "DoesNotExist"
+        if requirement.operator in ("Exists", "DoesNotExist"):
+            return requirement.operator == "Exists"
+        choices = next((each.values for each in (*known, requirement) if each.operator == "In"), None)
+        if choices is None:
+            return None
+        answers = {requirement.matches(value) for value in choices if all(each.matches(value) for each in known)}
+        if True not in answers:
+            return False
+        has_choices = any(each.operator == "In" for each in known)
+        return True if has_choices and (self.is_pool or False not in answers) else None
 
 
 class Pool(NamedTuple):
@@ -121,6 +126,8 @@ class Cluster:
         return value
 
     def with_state(self, state: ClusterState) -> "Cluster":
+        if state is self.state:
+            return self
         return replace(
             self, state=state, _derived=self._derived if state.pods is self.state.pods else dict(self._derived)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from bot.placement.constraints import UNKNOWN, Placement, PodTerm, Requirement, Spread, Term, Toleration
+from bot.placement.constraints import UNKNOWN, Placement, PodTerm, Requirement, Spread, Term, Toleration, holds_unknown
 from bot.support.shapes import as_map, as_maps, as_text
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def label_selector(value: Any) -> Term | None:
     """The requirements of a selector. Where a part of it is not known, one of them is unknown, so it is not empty."""
     is_map = isinstance(value, dict)
     found = [*_equalities(value.get("matchLabels")), *_expressions(value.get("matchExpressions"))] if is_map else []
-    if UNKNOWN in repr(value) and UNKNOWN not in repr(found):
+    if holds_unknown(value) and not holds_unknown(found):
         return sorted_set([*found, Requirement(UNKNOWN, "Exists")])
     return sorted_set(found) if is_map else None
 
@@ -55,7 +55,7 @@ def placement(spec: Mapping[str, Any]) -> Placement:
         pod_affinity=_pod_terms(as_map(affinity, "podAffinity")),
         pod_anti_affinity=_pod_terms(as_map(affinity, "podAntiAffinity")),
         tolerations=(Toleration(operator="Exists"),)
-        if UNKNOWN in repr(tolerations)
+        if holds_unknown(tolerations)
         else sorted_set(map(toleration, as_maps(tolerations))),
         spread=sorted_set(_known(map(_spread, as_maps(spec.get("topologySpreadConstraints"))))),
         runtime_class="".join(_known([as_text(spec.get("runtimeClassName"))])),
@@ -68,7 +68,7 @@ def sorted_set(items: Iterable[T]) -> tuple[T, ...]:
 
 
 def _known(items: Iterable[T]) -> list[T]:
-    return [item for item in items if UNKNOWN not in repr(item)]
+    return [item for item in items if not holds_unknown(item)]
 
 
 def texts(value: Any) -> tuple[str, ...]:

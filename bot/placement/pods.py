@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.placement.constraints import REVISION_KEYS, UNKNOWN, PodTerm, Requirement, Term, is_made_up, selects
-from bot.placement.index import Nodes
 from bot.placement.state import ClusterState, Pod
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes
 
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 
@@ -37,7 +37,7 @@ class PodIndex:
 
     def selected_by(self, selector: Term) -> Iterable[int]:
         choices = [
-            [self._by_label.get((each.key, value), []) for value in each.values]
+            [self._by_label.get((each.key, value), []) for value in {*each.values, UNKNOWN}]
             for each in selector
             if each.operator == "In"
         ]
@@ -53,6 +53,7 @@ class OtherPods(NamedTuple):
     lookup: PodIndex
     nodes_of: Callable[[int], Nodes]  # the nodes that a pod is on; none for one that is to be left out
     are_running: bool  # they come from the inventory, and not from the repository
+    on_port: Callable[[int], Iterable[int]] | None = None  # a quicker way to the pods that may hold a host port
 
     def among(self, positions: Iterable[int], holds: Callable[[Pod], bool]) -> Iterator[tuple[Pod, Nodes]]:
         """The pods at these positions for which a condition holds, with their nodes."""
@@ -119,7 +120,9 @@ def _in_scope(term: PodTerm, own: str, namespace: str, state: ClusterState) -> b
     by_name = all(each.key == _NAMESPACE_NAME for each in term.namespace_selector or ())
     if not namespace or UNKNOWN in namespace or not (by_name or namespace in state.namespaces):
         return None
-    return selects(term.namespace_selector, {**state.namespaces.get(namespace, {}), _NAMESPACE_NAME: namespace})
+    labels = {**state.namespaces.get(namespace, {}), _NAMESPACE_NAME: namespace}
+    is_unknown = any(UNKNOWN in labels.get(each.key, "") for each in term.namespace_selector or ())
+    return None if is_unknown else selects(term.namespace_selector, labels)
 
 
 def own_pods(workload: Workload, index: PodIndex, strictly: bool = False) -> set[int]:

@@ -7,10 +7,10 @@ from typing import Protocol
 from bot.placement.constraints import HOSTNAME, Requirement
 from bot.placement.filters import Need, volumes
 from bot.placement.filters.spread import Skew
-from bot.placement.index import Nodes
 from bot.placement.matching import Verdict
 from bot.placement.references import claims_of
 from bot.placement.running import RunningPods
+from bot.scheduling import Nodes
 
 
 class Limit(Protocol):
@@ -92,7 +92,7 @@ class FreeResource:
     def __init__(self, resource: str, verdict: Verdict, running: RunningPods) -> None:
         self.need, self.running = Need("resources", Requirement(resource, "Exists")), running
         self.amount, self.replicas = verdict.workload.resources.requests[resource], verdict.workload.replicas
-        self.nodes, self.free = verdict.index.nodes, verdict.index.all
+        self.nodes, self.free, self.growing = verdict.index.nodes, verdict.index.all, verdict.growing
         self.pods: dict[int, int] = {}
 
     def allowed(self) -> Nodes:
@@ -108,7 +108,12 @@ class FreeResource:
     def signature(self, at: int) -> int:
         """How many replicas the node or pool holds."""
         free, size = self.running.free(at, self.need.requirement.key), self.nodes[at].size
-        return self.replicas if free is None or size is None else min(free // self.amount * size, self.replicas)
+        is_plenty = self.growing >> at & 1
+        return (
+            self.replicas
+            if free is None or size is None or is_plenty
+            else min(free // self.amount * size, self.replicas)
+        )
 
 
 class OwnVolumes:

@@ -9,24 +9,26 @@ from typing import NamedTuple
 
 from bot.placement.constraints import REVISION_KEYS, PodTerm, Requirement, Spread, selects
 from bot.placement.filters import Need, Reason, spread
-from bot.placement.index import Nodes, first, positions
 from bot.placement.matching import Verdict
 from bot.placement.references import claims_of
 from bot.placement.replica_limits import EvenSpread, FreeResource, Limit, OnePerDomain, OwnVolumes
 from bot.placement.storage import ONE_POD
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes, first, positions
+from bot.support.memo import memoized
 
-# Once this many replicas got a node, the rest are taken to get one too.
+# Past these the count of replicas is unknown.
 _MAX_SIMULATED = 10_000
-# A search for a better order of picks that takes more steps than this is taken to succeed.
-_MAX_SEARCHED = 20_000
+_MAX_SEARCHED = 20_000  # steps of the search for a better order of picks
 
 
 class Room(NamedTuple):
     replicas: int  # those that get a node
     limit: Need | None = None  # what keeps the next one out
+    is_certain: bool = True  # False: the search gave up, and fewer may get one
 
 
+@memoized
 def room_for_replicas(verdict: Verdict) -> Room:
     workload = verdict.workload
     if workload.is_daemon:
@@ -35,6 +37,11 @@ def room_for_replicas(verdict: Verdict) -> Room:
     if verdict.feasible and workload.replicas > 1 and (one := [c for c in shared if ONE_POD in c.access_modes]):
         return Room(1, Need("claimName", Requirement(one[0].name, "Exists")))
     return _place(verdict, workload.replicas, across_revisions=False)
+
+
+def gave_up(verdict: Verdict) -> bool:
+    """Whether it is unknown if all replicas, and a rolling update's surge pod, get a node."""
+    return not (room_for_replicas(verdict).is_certain and _room_in_rollout(verdict).is_certain)
 
 
 def blocks_rollout(verdict: Verdict) -> Need | None:
@@ -46,7 +53,14 @@ def blocks_rollout(verdict: Verdict) -> Need | None:
         # Its extra pod has to run on the very node of the old one.
         limits = exclusions(workload, across_revisions=True)
         return next((each for each in limits if each.field == "ports" or verdict.has_label(each.requirement)), None)
-    return _place(verdict, workload.replicas + 1, across_revisions=True).limit
+    return _room_in_rollout(verdict).limit
+
+
+@memoized
+def _room_in_rollout(verdict: Verdict) -> Room:
+    workload = verdict.workload
+    surges = workload.must_surge and not workload.is_daemon
+    return _place(verdict, workload.replicas + 1, across_revisions=True) if surges else Room(workload.replicas)
 
 
 def exclusions(workload: Workload, across_revisions: bool = False) -> list[Need]:
@@ -71,6 +85,8 @@ def _place(verdict: Verdict, wanted: int, across_revisions: bool) -> Room:
     # Picks can only matter between limits, so what each allows alone is a ceiling.
     ceiling = min((_greedy(nodes, [each], wanted) for each in limits), key=lambda each: each.replicas)
     best = room.replicas if room.replicas == ceiling.replicas else _best(nodes, limits, ceiling.replicas)
+    if best is None:
+        return ceiling._replace(is_certain=False)
     return ceiling if best == ceiling.replicas > room.replicas else Room(best, room.limit)
 
 
@@ -100,11 +116,11 @@ def _greedy(nodes: Nodes, limits: Sequence[Limit], wanted: int) -> Room:
         for limit in limits:
             free = limit.skew.emptiest(free) if isinstance(limit, EvenSpread) else free
         limits = [limit.after(first(free)) for limit in limits]
-    return Room(wanted)
+    return Room(wanted, is_certain=wanted <= _MAX_SIMULATED or not limits)
 
 
-def _best(nodes: Nodes, limits: Sequence[Limit], ceiling: int) -> int:
-    """The most replicas that any order of picks places. Of several nodes that are alike, only one is tried."""
+def _best(nodes: Nodes, limits: Sequence[Limit], ceiling: int) -> int | None:
+    """The most replicas that any order of picks places, or None past the limit. Nodes that are alike count once."""
     groups: dict[Hashable, Nodes] = defaultdict(int)
     for at in positions(nodes):
         groups[tuple(limit.signature(at) for limit in limits)] |= 1 << at
@@ -113,8 +129,10 @@ def _best(nodes: Nodes, limits: Sequence[Limit], ceiling: int) -> int:
     while stack:
         now, pods, used = stack.pop()  # `pods` counts the replicas by group and node
         best = max(best, sum(pods.values()))
-        if best >= ceiling or steps > _MAX_SEARCHED:
+        if best >= ceiling:
             return ceiling
+        if steps > _MAX_SEARCHED:
+            return None
         free = nodes
         for limit in now:
             free &= limit.allowed()

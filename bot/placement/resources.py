@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from bot.placement.constraints import UNKNOWN
+from bot.placement.constraints import UNKNOWN, holds_unknown
 from bot.placement.quantities import ONE, Amounts, amounts
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 PODS = "pods"  # the resource of which every pod takes one
 
@@ -28,6 +28,7 @@ class Resources:
     pod_level: Container | None = None  # `spec.resources`
     overhead: Amounts = field(default_factory=dict)
     complete: bool = False  # every container and amount is known; otherwise the totals are lower bounds
+    claims: tuple[str, ...] = ()  # the ResourceClaims and ResourceClaimTemplates that it names
 
     @cached_property
     def requests(self) -> Amounts:
@@ -35,6 +36,11 @@ class Resources:
         total = self.total(lambda each: each.requests)
         whole = {name: amount if name == "cpu" else -(-amount // ONE) * ONE for name, amount in total.items()}
         return {name: amount for name, amount in whole.items() if amount} | {PODS: ONE}
+
+    @property
+    def devices(self) -> list[str]:
+        """The extended resources that it requests, such as `nvidia.com/gpu`."""
+        return sorted(name for name in self.requests if "/" in name)
 
     def total(self, of: Callable[[Container], Amounts]) -> Amounts:
         """The most that the containers need at one time. Pod-level amounts replace it, and the overhead is added."""
@@ -70,17 +76,19 @@ def resources_of(spec: Mapping[str, Any], is_whole_pod: bool) -> Resources:
             requests={name: own.requests[name] for name in kept},
             written={name: text for name, text in own.written.items() if name in kept},
         )
-    known = UNKNOWN not in repr(
+    known = not holds_unknown(
         [spec.get(name) for name in ("containers", "initContainers") if not as_maps(spec.get(name))]
     )
     complete = is_whole_pod and known and all(map(_is_known, (spec, *starters, *apps)))
-    return Resources(containers, pod_level, amounts(spec.get("overhead")), complete)
+    keys = ("resourceClaimName", "resourceClaimTemplateName")
+    claims = {name for each in as_maps(spec.get("resourceClaims")) for key in keys for name in as_texts(each.get(key))}
+    return Resources(containers, pod_level, amounts(spec.get("overhead")), complete, tuple(sorted(claims)))
 
 
 def _container(raw: Mapping[str, Any], is_init: bool = False) -> Container:
     resources = as_map(raw, "resources")
     limits = _named(resources.get("limits"))
-    unknown = isinstance(resources.get("requests"), str) or UNKNOWN in repr(list(as_map(resources, "requests")))
+    unknown = isinstance(resources.get("requests"), str) or holds_unknown(list(as_map(resources, "requests")))
     asked = {} if unknown else limits | _named(resources.get("requests"))
     requests = amounts(asked)
     written = {name: as_text(asked[name]) for name in requests}
@@ -95,5 +103,5 @@ def _named(raw: Any) -> dict[str, Any]:
 
 def _is_known(raw: Mapping[str, Any]) -> bool:
     lists = [_named(as_map(raw, "resources").get(part)) for part in ("requests", "limits")]
-    unknown = UNKNOWN in repr(raw.get("resources")) or any(UNKNOWN in key for key in raw)
+    unknown = holds_unknown(raw.get("resources")) or any(UNKNOWN in key for key in raw)
     return not unknown and all(len(amounts(each)) == len(each) for each in lists)

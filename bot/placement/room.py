@@ -4,15 +4,15 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from bot.placement.filters import Reason, Refusal
-from bot.placement.index import Nodes
 from bot.placement.matching import Verdict, match_nodes
 from bot.placement.nodes import Cluster
 from bot.placement.pods import own_pods, own_selector
 from bot.placement.quantities import rounded
-from bot.placement.replicas import blocks_rollout, room_for_replicas
+from bot.placement.replicas import Room, blocks_rollout, room_for_replicas
 from bot.placement.resources import PODS
 from bot.placement.running import RunningPods, empty_capacity, pod_index
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes
 
 _ABOVE_ALL = 2**31
 # What keeps a DaemonSet's pod Pending on a node that the controller picked for it.
@@ -29,17 +29,16 @@ class Shortage(NamedTuple):
     in_rollout: bool = False  # only a rolling update's extra pod lacks a node
 
 
-def match_now(workload: Workload, cluster: Cluster, keep_own: bool = True) -> tuple[Verdict, int]:
-    """The verdict beside the running pods and without preemption, and the number of replicas that get a node.
+def match_now(workload: Workload, cluster: Cluster, is_update: bool = True) -> tuple[Verdict, Room]:
+    """The verdict beside the running pods and without preemption, and the replicas that get a node.
 
-    With `keep_own`, the workload's old pods stay if a rolling update cannot stop one first.
+    In an update, the workload's old pods stay if its strategy cannot stop one first.
     """
-    own = own_pods(workload, pod_index(cluster), strictly=keep_own)
+    own = own_pods(workload, pod_index(cluster), strictly=is_update)
     replaced = match_nodes(workload, cluster, RunningPods(cluster, own))
-    first = (
-        match_nodes(workload, cluster, RunningPods(cluster)) if keep_own and own and workload.must_surge else replaced
-    )
-    return first, room_for_replicas(replaced if first.feasible else first).replicas
+    keeps_own = is_update and own and workload.must_surge
+    first = match_nodes(workload, cluster, RunningPods(cluster)) if keeps_own else replaced
+    return first, room_for_replicas(replaced if first.feasible else first)
 
 
 def free_room(verdict: Verdict) -> dict[str, str]:
@@ -58,7 +57,7 @@ def free_room(verdict: Verdict) -> dict[str, str]:
 def shortage_of(workload: Workload, empty: Verdict) -> Shortage | None:
     """What the workload lacks beside the running pods, even with preemption. `empty` is its verdict without them."""
     cluster = empty.cluster
-    if not (workload.replicas or workload.is_daemon):
+    if not workload.is_daemon and (empty.growing or not workload.replicas):
         return None
     if cluster.state.pods and workload.kind != "Pod" and not own_selector(workload):
         return None  # its own old pods cannot be told from the others, and would count against it

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from bot.placement.capacity import Capacity
-from bot.placement.index import Nodes, index_of
+from bot.placement.index import index_of
 from bot.placement.nodes import Cluster
 from bot.placement.pods import OtherPods, PodIndex
+from bot.scheduling import Nodes
 
 
 def pod_index(cluster: Cluster) -> PodIndex:

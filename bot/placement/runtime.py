@@ -1,12 +1,10 @@
 """What Kubernetes adds to a pod's placement before the scheduler sees it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from bot.placement import parsing
 from bot.placement.constraints import Toleration
-from bot.placement.entries import entries_of, state_of
 from bot.placement.labels import ARCH
 from bot.placement.nodes import CORDON, NOT_READY, UNREACHABLE
 from bot.placement.state import RuntimeClass
@@ -51,12 +49,6 @@ def with_arm_toleration(workload: Workload) -> Workload:
 def _tolerating(workload: Workload, *added: Toleration) -> Workload:
     tolerations = parsing.sorted_set(workload.placement.tolerations + added)
     return replace(workload, placement=workload.placement._replace(tolerations=tolerations))
-
-
-def with_runtime_classes(workloads: Iterable[Workload], objects: Iterable[Mapping[str, Any]]) -> tuple[Workload, ...]:
-    """The workloads with the RuntimeClasses among `objects` applied."""
-    classes = state_of(entries_of(raw for raw in objects if raw.get("kind") == "RuntimeClass")).runtime_classes
-    return tuple(with_runtime_class(workload, classes) for workload in workloads)
 
 
 def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) -> Workload:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from bot.placement.constraints import UNKNOWN
+from bot.placement.constraints import UNKNOWN, holds_unknown
 from bot.support.shapes import as_text
 
 
@@ -47,7 +47,7 @@ def flaws(value: Any, shape: Shape, path: tuple[str, ...], closed: bool) -> Iter
     elif isinstance(shape, Struct | ListOf):
         inner = list(_inner_flaws(value, shape, path, closed))
         yield from inner
-        if shape.check and not inner and UNKNOWN not in repr(value):
+        if shape.check and not inner and not holds_unknown(value):
             label = as_text(value.get("key")) if isinstance(value, dict) else ""
             yield from (Flaw(path, detail, line or path[-1], label) for detail, line in shape.check(value))
 

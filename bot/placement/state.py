@@ -1,7 +1,7 @@
 """What a cluster holds besides its nodes: classes, volumes, claims, limits and pods."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -77,6 +77,10 @@ class ClusterState:
     former: tuple[Workload, ...] = ()  # what it ran before the change, where the change alters or removes that
     added: frozenset[tuple[str, str]] = frozenset()  # the identities of the deployed workloads that it adds or alters
     has_unrendered: bool = False  # a source that could not be rendered may bring more objects
+
+    def running(self, workloads: Iterable[Workload]) -> "ClusterState":
+        """The same objects with those workloads deployed."""
+        return replace(self, deployed=tuple(each for each in workloads if not each.is_volume))
 
     def lacks(self, section: str, key: str) -> bool:
         """Whether the cluster is known not to have this object."""

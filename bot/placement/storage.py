@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bot.placement import parsing
-from bot.placement.constraints import UNKNOWN, Term
+from bot.placement.constraints import UNKNOWN, Term, holds_unknown
 from bot.placement.quantities import quantity
 from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
@@ -30,6 +30,7 @@ class Claim(NamedTuple):
     selector: Term | None = None
     is_block: bool = False
     is_bound: bool = False
+    modes_known: bool = True
 
 
 class Volume(NamedTuple):
@@ -43,6 +44,7 @@ class Volume(NamedTuple):
     phase: str = ""
     is_block: bool = False
     driver: str = ""
+    is_known: bool = True  # False: a part of it is unknown, so it may suit any claim
 
 
 class StorageClass(NamedTuple):
@@ -56,7 +58,7 @@ class StorageClass(NamedTuple):
 def claim_of(name: str, namespace: str, spec: Mapping[str, Any], is_bound: bool = False) -> Claim:
     """The claim with this PersistentVolumeClaim spec. If part of the spec is unknown, so is its class."""
     named = spec.get("storageClassName")
-    unknown = any(UNKNOWN in key for key in spec) or UNKNOWN in repr([spec.get("selector"), spec.get("volumeName")])
+    unknown = any(UNKNOWN in key for key in spec) or holds_unknown([spec.get("selector"), spec.get("volumeName")])
     return Claim(
         name,
         namespace,
@@ -67,4 +69,5 @@ def claim_of(name: str, namespace: str, spec: Mapping[str, Any], is_bound: bool 
         parsing.label_selector(spec.get("selector")),
         spec.get("volumeMode") == "Block",
         is_bound,
+        not holds_unknown(spec.get("accessModes")),
     )

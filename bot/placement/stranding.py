@@ -1,9 +1,8 @@
 """Which condition to blame when no node takes a workload."""
 
-from bot.placement.filters import Need, Reason
+from bot.placement.filters import DOWN, Need, Reason
 from bot.placement.matching import Verdict
 
-DOWN = (Reason.CORDONED, Reason.NOT_READY)
 # The reasons that come from the rest of the cluster, and not from the labels and taints of a node.
 STATE = tuple(each for each in Reason if each not in (*DOWN, Reason.TAINT, Reason.SELECTOR, Reason.TOPOLOGY))
 

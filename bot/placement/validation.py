@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.placement import parsing
-from bot.placement.constraints import UNKNOWN
+from bot.placement.constraints import holds_unknown
 from bot.placement.fields import LABEL_SELECTOR, SHAPES
 from bot.placement.misplaced import misplaced
 from bot.placement.schema import Flaw, flaws
@@ -64,7 +64,7 @@ def _pod_selector(spec: Raw) -> Iterator[Problem]:
     found = [_problem(flaw) for flaw in flaws(spec["selector"], LABEL_SELECTOR, ("selector",), closed=True)]
     yield from found
     labels = parsing.labels(as_map(spec, "template", "metadata", "labels"))
-    for each in () if found or UNKNOWN in repr(labels) else selector:
+    for each in () if found or holds_unknown(labels) else selector:
         if not each.matches(labels.get(each.key)):
             detail = f"the selector needs `{each}`, which the pod template's labels do not meet"
             yield Problem("selector", each.key, detail, each.key)

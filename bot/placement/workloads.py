@@ -79,6 +79,7 @@ class Workload:
     runs_as: str = ""  # the kind of controller that runs the pods, where `kind` is a release or a custom resource
     problems: tuple[Problem, ...] = ()
     unknown: tuple[str, ...] = ()  # placement fields that hold something which cannot be known
+    unknown_traits: tuple[str, ...] = ()  # the other such fields that a rule reads, such as `replicas`
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from bot.report import diffs, escaping, rules, text
-from bot.report.caveats import caveat
+from bot.report.caveats import caveat, table_caveat
 from bot.support.shipped import shipped
 from bot.support.words import counted
 
@@ -34,6 +34,7 @@ def _environment() -> Environment:
         fence=escaping.fence,
         listed=lambda names, most=3: Markup(text.listed(names, most, escaping.code)),
         caveat=caveat,
+        table_caveat=table_caveat,
         counted=counted,
         clipped=text.clipped,
         changed_lines=diffs.changed_lines,

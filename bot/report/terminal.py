@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from bot.model.review import Change, ClusterFit, Outcome, Review, Severity
-from bot.report.caveats import caveat
+from bot.report.caveats import table_caveat
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
 from bot.report.items import Item, sort
 from bot.report.progress import is_terminal
@@ -55,7 +55,7 @@ def _lines(review: Review) -> Iterator[Line]:
     yield from section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in review.skipped))
     yield from ((notice, YELLOW) for notice in review.notices)
     counted = [each.fits for each in items.new + items.remaining] + [each.fits for each in review.changes]
-    if sentence := caveat(fit for fits in counted for fit in fits):
+    if sentence := table_caveat((fit for fits in counted for fit in fits), review):
         yield sentence, DIM
     if patches := {each.fix.patch for each in items.new if each.fix.patch}:
         yield f"`placement-bot fix` applies the {'patch' if len(patches) == 1 else 'patches'}. {outlook(review)}", ""
@@ -115,7 +115,7 @@ def _fits(fits: tuple[ClusterFit, ...]) -> Iterator[Line]:
     width = max((len(fit.cluster) for fit in fits), default=0)
     for fit in fits:
         was = f" (was {fit.before})" if fit.before and fit.before != fit.after else ""
-        why = f": {fit.why}" if fit.why and fit.stranded else ""
+        why = fit.why and f"{':' if fit.stranded else ';'} {fit.why}"
         yield f"{fit.cluster:{width}}  {fit.after or 'not there'}{was}{why}", RED if fit.stranded else ""
 
 

@@ -1,60 +1,49 @@
 """Compare two revisions, or examine one. The CLI and the server call the same functions and get the same values.
 
-They block, may be called from several threads, and raise UserError where they cannot run. Each imports only as much as
-it turns out to need, since start-up is much of a small review.
+They block, may be called from several threads, and raise UserError where they cannot run. Each imports its steps when
+it is called, so that a change to documents alone ends before they load.
 """
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bot.git import Repository
+from bot.model.explanation import Explanation
 from bot.model.options import Options
 from bot.model.review import Finding, Review, Values
 from bot.review.revisions import Revisions
+from bot.review.revisions import is_outdated as is_outdated
 from bot.support import aliases
 
-if TYPE_CHECKING:
-    from bot.model.explanation import Explanation
-
 Repo = Path | str | Repository
-
 _DEFAULTS = Options()
 
 
 @aliases.one_budget()
 def review(repo: Repo, base: str | None = None, head: str | None = None, options: Options = _DEFAULTS) -> Review:
-    """What changes from the merge base to `head`. `base` defaults to the default branch, `head` to the working tree."""
+    """What merging `head` into `base` changes. `base` defaults to the default branch, `head` to the working tree."""
     revisions = Revisions.of_change(repo, base, head, options)
     if revisions.is_inert():
         return revisions.empty_review()
-    from bot.review.head_start import head_start
-    from bot.review.scope import Scope
+    from bot.review.run import review_of
 
-    scope = Scope(revisions)
-    pairs = scope.pairs()
-    with head_start(scope, pairs) as started:
-        from bot.review.run import review_of
-
-        return review_of(scope, pairs, started=started)
+    return review_of(revisions)
 
 
 @aliases.one_budget()
 def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, base: str | None = None) -> Review:
     """Every finding at one revision, each as new. With `base`, policy and trusted hosts come from that branch."""
     from bot.review.run import review_of
-    from bot.review.scope import Scope
 
-    return review_of(Scope(Revisions.of_one(repo, head, options, base)))
+    return review_of(Revisions.of_one(repo, head, options, base))
 
 
 @aliases.one_budget()
 def audit_drain(repo: Repo, nodes: Sequence[str], head: str | None = None, options: Options = _DEFAULTS) -> Review:
     """Every finding at one revision without those nodes. Only what their loss brings is new."""
     from bot.review.draining import review_of_drain
-    from bot.review.scope import Scope
 
-    return review_of_drain(Scope(Revisions.of_one(repo, head, options)), nodes)
+    return review_of_drain(Revisions.of_one(repo, head, options), nodes)
 
 
 @aliases.one_budget()
@@ -62,17 +51,16 @@ def try_values(
     repo: Repo, head: str | None, values: Values, options: Options = _DEFAULTS, base: str | None = None
 ) -> Review:
     """What those values would change at `head`, in the sources that the change from `base` affects."""
-    from bot.review.run import review_with_values
-    from bot.review.scope import Scope
+    from bot.review.trial import review_with_values
 
     revisions = Revisions.of_change(repo, base, head, options) if base else Revisions.of_one(repo, head, options)
-    return review_with_values(Scope(revisions), values)
+    return review_with_values(revisions, values)
 
 
 @aliases.one_budget()
 def explain(
     repo: Repo, base: str | None, head: str | None, target: str, options: Options = _DEFAULTS
-) -> tuple["Explanation", ...]:
+) -> tuple[Explanation, ...]:
     """Each constraint of the workload with that name or finding id, where it comes from, and each node's verdict."""
     from bot.review.explaining import explain
 

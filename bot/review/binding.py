@@ -1,17 +1,20 @@
-"""Give each variant the clusters that it is matched against, and its counterpart at base."""
+"""Give each variant the clusters that it is matched against, its verdicts on them, and its counterpart at base."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.git import Changed
 from bot.model.facts import Facts
 from bot.placement.deployment import laid_over
 from bot.placement.nodes import Cluster
-from bot.review.sides import Side
+from bot.schedulers import SCHEDULERS
 
 
-def bind(variants: Sequence[Facts], side: Side, base: Sequence[Facts] = ()) -> list[Facts]:
+def bind(
+    variants: Sequence[Facts], listed: Sequence[Cluster], changed: Changed, base: Sequence[Facts] = ()
+) -> list[Facts]:
     """A cluster is matched with its bound variants if the source has any, else with the unbound ones."""
-    clusters = tuple(each for each in side.clusters if variants and each.scheduler == variants[0].variant.scheduler)
+    clusters = tuple(each for each in listed if variants and each.scheduler == variants[0].variant.scheduler)
     claimed = {facts.variant.cluster for facts in variants if facts.variant.bound}
     at_base = {facts.variant.name: facts for facts in base if not facts.switch}
 
@@ -20,14 +23,14 @@ def bind(variants: Sequence[Facts], side: Side, base: Sequence[Facts] = ()) -> l
             return tuple(each for each in clusters if each.name == facts.variant.cluster)
         return () if facts.switch else tuple(each for each in clusters if each.name not in claimed)
 
-    def running(facts: Facts) -> tuple[Cluster, ...]:
-        """Those clusters once they run the variant."""
-        return tuple(each.with_state(laid_over(each.state, facts.own)) for each in clusters_of(facts))
+    def bound(facts: Facts) -> Facts:
+        running = tuple(each.with_state(laid_over(each.state, facts.own)) for each in clusters_of(facts))
+        match = SCHEDULERS[facts.variant.scheduler].match
+        verdicts = {(one.key, each.name): match(one, each) for one in facts.effective_workloads for each in running}
+        before = _twin(facts, at_base)
+        return replace(facts, clusters=running, verdicts=verdicts, listed=clusters, changed=changed, before=before)
 
-    return [
-        replace(each, clusters=running(each), listed=clusters, changed=side.changed, before=_twin(each, at_base))
-        for each in variants
-    ]
+    return list(map(bound, variants))
 
 
 def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:

@@ -1,6 +1,6 @@
 """Give each cluster what the repository deploys to it, and find the untouched sources that this affects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.placement.deployment import combined, differ, is_independent, same_for_independent, with_repository
@@ -12,45 +12,46 @@ from bot.placement.workloads import Workload
 from bot.review.pairing import Lineage, Pair, find
 from bot.review.scope import Scope
 from bot.review.sides import Sides
-from bot.review.summaries import Summaries, summaries_of
+from bot.review.summaries import Branch, Summary, summaries_at_head, summary_of
 from bot.support import parallel
 
 
 class _Deployed(NamedTuple):
-    before: Summaries
-    after: Summaries
+    before: Summary
+    after: Summary
 
 
-def with_cluster_state(scope: Scope, pairs: Sequence[Pair], always: bool = False) -> list[Pair]:
-    """Lay the repository over the clusters of `scope.sides`. Returns the pairs, and those of other affected sources.
+def with_cluster_state(scope: Scope, always: bool = False) -> Scope:
+    """The scope with the repository laid over its clusters, and with a pair for each source that this affects.
 
-    The other sources are summarised only if they can matter to the given ones, or `always`.
+    The sources outside the scope are summarised only if they can matter to those in it, or `always`.
     """
-    sides = scope.sides
+    sides, pairs = scope.sides, scope.pairs
     if not sides.head.clusters:
-        return list(pairs)
-    chosen = parallel.each(lambda pair: _summarised(pair, sides), pairs)
-    others: dict[Lineage, Summaries] = {}
-    if always or any(_reaches_others(*each, sides.head.clusters) for each in zip(pairs, chosen, strict=True)):
-        from bot.review.untouched import other_summaries
-
-        others = other_summaries(scope, {pair.lineage for pair in pairs})
-    scope.sides = _laid_over(sides, [*chosen, *(_Deployed(each, each) for each in others.values())])
-    found = ((find(scope.head_sources, lineage), lineage) for lineage in _affected(others, scope.sides))
+        return scope
+    # An audit has one side, and so fills the cache for the next change.
+    compared = [pair for pair in pairs if sides.base]
+    chosen = parallel.each(lambda pair: _summarised(pair, sides), compared)
+    reaches = (_reaches_others(*each, sides.head.clusters) for each in zip(compared, chosen, strict=True))
+    reads_all = always or scope.reads_all or any(reaches)
+    others = summaries_at_head(scope, {pair.lineage for pair in compared}) if reads_all else {}
+    sides = _laid_over(sides, [*chosen, *(_Deployed(each, each) for each in others.values())])
+    found = ((find(scope.head_sources, lineage), lineage) for lineage in _affected(others, sides))
     # They are untouched, so head stands for base.
-    return [*pairs, *(Pair(source, source, lineage, touched=False) for source, lineage in found if source)]
+    affected = (Pair(source, source, lineage, touched=False) for source, lineage in found if source)
+    return scope._replace(sides=sides, pairs=[*pairs, *affected], reads_all=reads_all)
 
 
 def _summarised(pair: Pair, sides: Sides) -> _Deployed:
     jobs = [(pair.after, sides.head), (pair.before, sides.base)][: 1 if pair.is_same else 2]
-    found = parallel.each(lambda job: summaries_of(*job, pair.touched), jobs)
+    found = parallel.each(lambda job: summary_of(*job), jobs)
     return _Deployed(found[-1], found[0])
 
 
 def _reaches_others(pair: Pair, deployed: _Deployed, clusters: Sequence[Cluster]) -> bool:
     """Whether the change alters what the source puts in a cluster, or its pods depend on what others put there."""
     for cluster in clusters:
-        before, after = (each.get(cluster.name, ClusterState()) for each in deployed)
+        before, after = (each.on(cluster.name) for each in deployed)
         if differ(before, after) or any(_looks_outside(each, after, cluster) for each in after.deployed):
             return True
     # The defaults of a chart are matched against a cluster without being deployed to it.
@@ -67,31 +68,28 @@ def _looks_outside(workload: Workload, own: ClusterState, cluster: Cluster) -> b
 
 def _laid_over(sides: Sides, everything: Sequence[_Deployed]) -> Sides:
     def at_head(cluster: Cluster) -> Cluster:
-        name = cluster.name
-        now = combined([each.after[name] for each in everything if name in each.after])
-        # What head cannot render, itself or through its parent, is out of sight, and not gone.
-        seen = [each for each in everything if not each.after.get(name, ClusterState()).has_unrendered]
-        before = combined([each.before[name] for each in seen if name in each.before]) if sides.base else None
+        now = combined([each.after.on(cluster.name) for each in everything])
+        # What head cannot render, and base could, is out of sight and not gone.
+        seen = [each for each in everything if each.after.gaps <= each.before.gaps]
+        before = combined([each.before.on(cluster.name) for each in seen]) if sides.base else None
         return with_repository(cluster, now, before)
 
     def at_base(cluster: Cluster) -> Cluster:
-        return with_repository(
-            cluster, combined([each.before[cluster.name] for each in everything if cluster.name in each.before])
-        )
+        return with_repository(cluster, combined([each.before.on(cluster.name) for each in everything]))
 
     base = sides.base and sides.base._replace(clusters=tuple(map(at_base, sides.base.clusters)))
     return sides._replace(base=base, head=sides.head._replace(clusters=tuple(map(at_head, sides.head.clusters))))
 
 
-def _affected(others: Mapping[Lineage, Summaries], sides: Sides) -> list[Lineage]:
+def _affected(others: Branch, sides: Sides) -> list[Lineage]:
     """The sources with a workload whose verdict the change alters, though it does not touch them."""
     earlier = {each.name: each for each in sides.base.clusters} if sides.base else {}
     found = set()
     for cluster in (each for each in sides.head.clusters if each.name in earlier):
         before = earlier[cluster.name]
         concerns_all = not same_for_independent(before.state, cluster.state)
-        for lineage, summaries in others.items():
-            workloads = summaries[cluster.name].deployed if cluster.name in summaries else ()
+        for lineage, summary in others.items():
+            workloads = summary.on(cluster.name).deployed
             concerned = (each for each in workloads if concerns_all or not is_independent(each))
             if any(_outcome(each, before) != _outcome(each, cluster) for each in concerned):
                 found.add(lineage)
@@ -101,4 +99,4 @@ def _affected(others: Mapping[Lineage, Summaries], sides: Sides) -> list[Lineage
 def _outcome(workload: Workload, cluster: Cluster) -> object:
     verdict = match_nodes(workload, cluster)
     modes = [each.access_modes for each in claims_of(workload, cluster.state)]
-    return verdict.fits, verdict.missing_references, verdict.rejections, modes
+    return verdict.nodes, verdict.missing_references, verdict.rejections, modes

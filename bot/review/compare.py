@@ -11,12 +11,12 @@ SameLine = Callable[[MergedFault, MergedFault], bool]  # whether a fault at base
 
 
 def compare(before: Faults, after: Faults) -> Iterator[tuple[MergedFault, Status]]:
-    """Each fault with its status. One is also new when it is renewed, graver, or on another cluster."""
+    """Each fault with its status. One is also new when it is graver, or on another cluster or bound variant."""
     for key, new in after.items():
         old = before.get(key)
         if old and (spread := next((each for each in new.sightings if _reaches_further(each, old, new)), None)):
             yield new._replace(sightings=(spread, *(each for each in new.sightings if each is not spread))), Status.NEW
-        elif any(each.fault.renewed for each in new.sightings):
+        elif any(each.fault.counts_as_new for each in new.sightings):
             yield new, Status.NEW
         else:
             yield new, Status.EXISTING if old and new.severity <= old.severity else Status.NEW
@@ -40,11 +40,21 @@ def compare_source(
 def _reaches_further(sighting: Sighting, old: MergedFault, new: MergedFault) -> bool:
     """Whether the sighting is on a cluster, or in the values for one, that the fault at base did not reach."""
     fault, facts = sighting
-    if fault.cluster or fault.silent or facts is None or old.rule.by_subject:
-        return not fault.silent and fault.cluster not in (None, *old.clusters)
-    was, now = ({each.variant.cluster if each.variant.bound else "" for each in side.variants} for side in (old, new))
+    if fault.silent or fault.cluster not in (None, *old.clusters):
+        return not fault.silent
+    if facts is None or not facts.variant.bound or old.rule.by_subject:
+        return False
+    severities = [each.severity or old.rule.severity for each, was in old.sightings if _is_twin(was, facts)]
+    if facts.same_variant_before or severities:
+        return (fault.severity or old.rule.severity) > max(severities, default=0)
+    was, now = ({each.variant.name for each in side.variants} for side in (old, new))
     # Where it left one values file as it came to another, the file was only renamed.
-    return "" not in was and was < now and facts.variant.cluster not in was
+    return was < now and all(each.variant.bound for each in old.variants)
+
+
+def _is_twin(at_base: Facts | None, at_head: Facts) -> bool:
+    """Whether it is the same variant, or the one that a new values file is compared with."""
+    return bool(at_base and at_head.before and at_base.variant.name == at_head.before.variant.name)
 
 
 def _under_head_keys(before: Faults, head: Sequence[Facts]) -> Faults:

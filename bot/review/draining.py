@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from bot.model.review import Review, Severity, Skip, Status
 from bot.review.cluster_state import with_cluster_state
-from bot.review.run import review_with_state
-from bot.review.scope import Scope
+from bot.review.revisions import Revisions
+from bot.review.run import judge
+from bot.review.scope import select
 from bot.review.sides import Side
-from bot.schedulers import surveyor_named
+from bot.schedulers import SCHEDULERS
 from bot.support.errors import UserError
 from bot.support.words import code, listed, nearest
 
@@ -27,9 +28,7 @@ def nodes_named(side: Side, names: Sequence[str]) -> dict[str, set[str]]:
     """The nodes by cluster. A name without a cluster stands for that node in each cluster that has one."""
     if names and not side.clusters:
         raise UserError(f"--without: {NO_INVENTORY}")
-    everything = [
-        (each.name, node.name) for each in side.clusters for node in surveyor_named(each.scheduler).nodes(each)
-    ]
+    everything = [(each.name, node.name) for each in side.clusters for node in SCHEDULERS[each.scheduler].nodes(each)]
     found: dict[str, set[str]] = {}
     for name in names:
         matches = [(cluster, node) for cluster, node in everything if name in (node, f"{cluster}/{node}")]
@@ -47,32 +46,32 @@ def without_nodes(side: Side, nodes: dict[str, set[str]]) -> Drained:
     clusters, notices = [], []
     for cluster in side.clusters:
         if names := nodes.get(cluster.name):
-            cluster, outcome = surveyor_named(cluster.scheduler).drain(cluster, names)
+            cluster, outcome = SCHEDULERS[cluster.scheduler].drain(cluster, names)
             notices.append(f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}: {outcome}.")
         clusters.append(cluster)
     return Drained(side._replace(clusters=tuple(clusters)), tuple(notices))
 
 
-def review_of_drain(scope: Scope, names: Sequence[str]) -> Review:
+def review_of_drain(revisions: Revisions, names: Sequence[str]) -> Review:
     """The audit without those nodes, compared with the one with them."""
+    scope = select(revisions)
     nodes = nodes_named(scope.sides.head, names)
-    pairs = with_cluster_state(scope, scope.pairs())
+    scope = with_cluster_state(scope)
     drained = without_nodes(scope.sides.head, nodes)
-    scope.sides = scope.sides._replace(base=scope.sides.head, head=drained.side)
-    review = review_with_state(
-        scope, [pair._replace(before=pair.after, touched=False) for pair in pairs], patches_for=()
-    )
+    sides = scope.sides._replace(base=scope.sides.head, head=drained.side)
+    pairs = [pair._replace(before=pair.after, touched=False) for pair in scope.pairs]
+    review = judge(scope._replace(sides=sides, pairs=pairs), patches_for=())
     # A fault is not mended by losing the node on which it shows.
     findings = (each for each in review.findings if each.status is not Status.RESOLVED)
     return review._replace(
         findings=tuple(each for each in findings if each.status is Status.EXISTING or each.severity > Severity.NOTE),
-        skipped=(*review.skipped, *_unknown_volumes(drained.side)),
+        skipped=(*review.skipped, *_at_risk(drained.side)),
         notices=(*review.notices, *drained.notices),
     )
 
 
-def _unknown_volumes(side: Side) -> Iterator[Skip]:
+def _at_risk(side: Side) -> Iterator[Skip]:
     for cluster in side.clusters:
         for workload in cluster.state.deployed:
-            if doubt := surveyor_named(cluster.scheduler).at_risk(workload, cluster):
+            if doubt := SCHEDULERS[cluster.scheduler].at_risk(workload, cluster):
                 yield Skip(str(workload), f"on {code(cluster.name)}, {doubt}")

@@ -8,7 +8,7 @@ from bot.experiments.observe import Observation
 from bot.experiments.runner import VariantRunner
 from bot.model.facts import Facts
 from bot.review.binding import bind
-from bot.review.definitions import with_definitions
+from bot.review.observing import observe_pair
 from bot.review.pairing import Pair
 from bot.review.run_rules import Faults, check_variants
 from bot.review.sides import Side, Sides
@@ -35,14 +35,12 @@ class Comparison(NamedTuple):
     head: Examined
 
 
-def examine_pair(pair: Pair, observed: tuple[Observation, Observation], sides: Sides, policy: Config) -> Comparison:
-    base = examine(observed[0], sides.base or sides.head, policy)
-    return Comparison(pair, sides, policy, base, examine(observed[1], sides.head, policy, base.variants))
+def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
+    before, after = observe_pair(pair, sides, policy)
+    base = examine(before, sides.base or sides.head, policy)
+    return Comparison(pair, sides, policy, base, examine(after, sides.head, policy, base.variants))
 
 
 def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:
-    tree, runners = side.context.tree, observation.runners
-    variants = bind(
-        [with_definitions(each, runners[each.key].baseline, tree) for each in observation.variants], side, base
-    )
+    variants = bind(observation.variants, side.clusters, side.changed, base)
     return Examined(variants, check_variants(variants, policy), observation)

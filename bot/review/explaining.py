@@ -6,39 +6,46 @@ from functools import partial
 from bot.experiments.causes.locating import locate
 from bot.experiments.causes.tracer import shown_path, value_path
 from bot.experiments.runner import VariantRunner
-from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
+from bot.model.explanation import ExplainedCluster, ExplainedConstraint, ExplainedNode, Explanation
 from bot.model.facts import Facts
-from bot.model.rendering import FileRole
+from bot.model.rendering import FileRole, ValuePath
 from bot.placement.constraints import Placement
 from bot.placement.workloads import Workload
 from bot.review.cluster_state import with_cluster_state
-from bot.review.examine import Comparison
+from bot.review.examine import examine_pair
 from bot.review.findings import findings_of
 from bot.review.fix.budget import PatchBudget
-from bot.review.ids import with_final_ids
+from bot.review.ids import both_ids, with_final_ids
+from bot.review.on_branch import line_on_branch, on_branch
+from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
-from bot.review.run import examine_each
-from bot.review.scope import Scope
-from bot.schedulers import scheduler_named
+from bot.review.scope import Scope, select
+from bot.schedulers import SCHEDULERS
+from bot.scheduling import BaseVerdict, Nodes
+from bot.support.words import conjugated
 
 
 def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
     """The explanations of that workload or finding id: from the sources that the change affects, else from the rest."""
-    scope = Scope(revisions)
-    affected = with_cluster_state(scope, scope.pairs(), always=True)
-    found = [each for some in examine_each(scope, affected, partial(_explained, target)) for each in some]
-    if not found:
-        seen = {pair.lineage for pair in affected}
-        others = [pair for pair in scope.pairs(everything=True) if pair.lineage not in seen]
-        found = [each for some in examine_each(scope, others, partial(_explained, target)) for each in some]
-    return tuple(found)
+    affected = with_cluster_state(select(revisions), always=True)
+    if found := _explain_each(affected, target):
+        return found
+    seen = {pair.lineage for pair in affected.pairs}
+    others = [pair for pair in select(revisions, everything=True).pairs if pair.lineage not in seen]
+    return _explain_each(affected._replace(pairs=others), target)
 
 
-def _explained(target: str, comparison: Comparison) -> list[Explanation]:
-    findings = findings_of(comparison, PatchBudget((), ids=()))
-    named = [each.fingerprint for each in findings if each.id == target]  # by a long id
-    findings = with_final_ids(findings, comparison.policy, is_audit=False)
-    findings = [each._replace(id=target) if each.fingerprint in named else each for each in findings]
+def _explain_each(scope: Scope, target: str) -> tuple[Explanation, ...]:
+    return tuple(each for some in scope.for_each_pair(partial(_explained, scope, target)) for each in some)
+
+
+def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
+    revisions = scope.revisions
+    comparison = examine_pair(pair, scope.sides, revisions.policy)
+    findings = with_final_ids(findings_of(comparison, PatchBudget((), ids=())), revisions.policy, is_audit=False)
+    # A long id is one that a finding of another source shares its first digits with.
+    findings = [each._replace(id=target) if target in both_ids(each.fingerprint) else each for each in findings]
+    findings = [on_branch(each, revisions) for each in findings]
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
     groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}
@@ -51,7 +58,7 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
             source=source,
             workload=str(group[0][0]),
             variants=tuple(facts.switch or facts.variant.name for _, facts in group),
-            constraints=tuple(_constraints(group[0][0], comparison.head.runner(group[0][1]))),
+            constraints=tuple(_constraints(group[0][0], comparison.head.runner(group[0][1]), revisions)),
             clusters=tuple({each.name: each for member in group for each in _clusters(*member)}.values()),
             findings=tuple(each for each in findings if each.workload == str(group[0][0])),
         )
@@ -64,17 +71,28 @@ def _explained(target: str, comparison: Comparison) -> list[Explanation]:
     return explanations or alone
 
 
-def _constraints(workload: Workload, runner: VariantRunner) -> Iterator[ExplainedConstraint]:
-    for field, text, word in scheduler_named(runner.variant.scheduler).constraints(workload):
-        if line := runner.source.line_of(runner.variant, workload, field, word):
-            yield ExplainedConstraint(field, text, line)
-            continue
-        match = locate(runner, workload, field, word)
-        path = value_path(runner, match.location, word) if match and match.role is not FileRole.TEMPLATE else ()
-        yield ExplainedConstraint(field, text, match.location if match else None, shown_path(path))
+def _constraints(workload: Workload, runner: VariantRunner, revisions: Revisions) -> Iterator[ExplainedConstraint]:
+    for field, text, word in SCHEDULERS[runner.variant.scheduler].constraints(workload):
+        line, path = runner.source.line_of(runner.variant, workload, field, word), ValuePath()
+        if not line and (match := locate(runner, workload, field, word)):
+            line = match.location
+            path = () if match.role is FileRole.TEMPLATE else value_path(runner, line, word)
+        yield ExplainedConstraint(field, text, line and line_on_branch(line, revisions), shown_path(path))
 
 
 def _clusters(workload: Workload, facts: Facts) -> Iterator[ExplainedCluster]:
-    effective = facts.effective_by_key.get(workload.key, workload)
+    scheduler, effective = SCHEDULERS[facts.variant.scheduler], facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.listed if facts.switch else facts.clusters:
-        yield scheduler_named(cluster.scheduler).explain(effective, cluster)
+        verdict, _, _, free = scheduler.place(effective, cluster)
+        names = () if cluster.private else verdict.node_names
+        nodes = tuple(
+            ExplainedNode(name, *_answer(verdict, 1 << at), free.get(name, "")) for at, name in enumerate(names)
+        )
+        why = "; ".join(filter(None, (verdict.why, verdict.doubt)))
+        yield ExplainedCluster(cluster.name, verdict.count, why, nodes, scheduler.not_in_inventory(cluster))
+
+
+def _answer(verdict: BaseVerdict, node: Nodes) -> tuple[bool | None, str]:
+    if verdict.nodes & node:
+        return (None, doubt) if (doubt := verdict.doubt_about(node)) else (True, "")
+    return False, ", ".join(dict.fromkeys(conjugated(clause, 1) for clause, nodes in verdict.reasons if nodes & node))

@@ -14,7 +14,7 @@ from bot.review.ids import both_ids, fingerprint, is_ignored_by
 from bot.review.locate import is_same_line, location_of
 from bot.review.node_counts import node_counts
 from bot.review.run_rules import FaultKey, MergedFault
-from bot.schedulers import scheduler_named
+from bot.schedulers import SCHEDULERS
 from bot.support import parallel
 
 
@@ -99,7 +99,7 @@ def finding_of(
     """The finding with its long id, which `with_final_ids` shortens."""
     (fault, facts), wording = merged.lead, merged.rule.wording
     if facts and fault.workload:
-        wording = wording._replace(stranded=scheduler_named(facts.variant.scheduler).stranded(fault.workload))
+        wording = wording._replace(stranded=SCHEDULERS[facts.variant.scheduler].stranded(fault.workload))
     by_cluster = {each.cluster: each for each, _ in reversed(merged.reported) if each.reason or each.detail}
     sentences = tuple(
         ClusterSentence(cluster or "", text, in_table)
@@ -108,6 +108,7 @@ def finding_of(
         if text
     )
     summary = fault.text(merged.clusters)
+    is_private = facts and any(each.private and each.name in merged.clusters for each in facts.clusters)
     return Finding(
         id=both_ids(fingerprint)[1],
         rule=merged.rule.name,
@@ -116,7 +117,7 @@ def finding_of(
         source=source,
         workload=str(fault.workload) if fault.workload else None,
         message=" ".join([summary, *(each.text for each in sentences)]),
-        subject=fault.subject,
+        subject="" if is_private and fault.subject.rpartition("/")[2] not in summary else fault.subject,
         clusters=merged.clusters,
         location=location,
         fix=fix,

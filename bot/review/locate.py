@@ -1,6 +1,7 @@
 """Find the line that causes a fault, and follow lines from base to head."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from bot.experiments.causes.locating import entries_with, locate, overriding_line, workload_line
@@ -51,7 +52,7 @@ def is_same_line(comparison: Comparison, old: MergedFault, new: MergedFault) -> 
     if first.path.removeprefix(names[0]) != second.path.removeprefix(names[-1]):
         return False
     sides = comparison.sides
-    return _kept_lines(_read(sides.base, first.path), _read(sides.head, second.path)).get(second.line) == first.line
+    return kept_lines(_read(sides.base, first.path), _read(sides.head, second.path)).get(second.line) == first.line
 
 
 def _within_file(place: Location, tree: Tree) -> Location:
@@ -86,13 +87,11 @@ def _line_that_breaks(guess: Location, runner: VariantRunner, sides: Sides) -> L
 
 
 def _opcodes(old: Sequence[bytes], new: Sequence[bytes]) -> Sequence[tuple[str, int, int, int, int]]:
-    from difflib import SequenceMatcher
-
     return SequenceMatcher(None, old, new).get_opcodes()
 
 
 @lru_cache(maxsize=16)
-def _kept_lines(old: bytes, new: bytes) -> dict[int, int]:
+def kept_lines(old: bytes, new: bytes) -> dict[int, int]:
     """For each line of `new` that `old` has too, its number in `old`."""
     before, after = ([line.strip() for line in data.splitlines()] for data in (old, new))
     same = (each for each in _opcodes(before, after) if each[0] == "equal")

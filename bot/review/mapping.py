@@ -1,139 +1,141 @@
 """Match every workload of one revision against every node. No experiment runs, and no rule."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from bot.model.map import Cell, ClusterMap, Map, Row, Standing, Survey
-from bot.model.review import Skip
+from bot.model.facts import Facts
+from bot.model.map import Cell, ClusterMap, Map, Row, Standing
 from bot.placement.grid import MOST_COLUMNS, columns_of
-from bot.placement.index import Nodes, positions
 from bot.placement.nodes import Cluster
 from bot.placement.workloads import Workload
-from bot.review import coverage
 from bot.review.binding import bind
 from bot.review.cluster_state import with_cluster_state
 from bot.review.draining import NO_INVENTORY, nodes_named, without_nodes
 from bot.review.examine import Examined
-from bot.review.gaps import gaps_of
+from bot.review.gaps import Seen, gaps_of_all, seen_of
 from bot.review.observing import observe_on
 from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
-from bot.review.run import coverage_notices, distinct_skips, for_each, unread_files
-from bot.review.scope import Scope
+from bot.review.scope import Scope, select
 from bot.review.sides import Side
-from bot.schedulers import scheduler_named, surveyor_named
+from bot.schedulers import SCHEDULERS
+from bot.scheduling import Nodes, positions
 from bot.support import aliases
 from bot.support.errors import UserError
 from bot.support.words import conjugated
 
 
+class _Survey(NamedTuple):
+    """One workload on one cluster, before the columns are known."""
+
+    sure: Nodes
+    nodes: Nodes  # those that take it, or may
+    refused: tuple[tuple[str, Nodes], ...]  # each reason, in the plural, with the nodes for which it is the first
+    lasting: tuple[Nodes, ...]  # the same sets for empty nodes. They decide the columns
+    standing: Standing
+    remark: str
+    fitting_before: int | None
+
+
 class _Entry(NamedTuple):
     cluster: str
     row: Row  # without its cells
-    match: Survey
-
-
-class _Mapped(NamedTuple):
-    entries: list[_Entry]
-    gaps: list[Skip]
-    files_read: set[str]
-    without_inventory: set[str | None]
+    survey: _Survey
 
 
 @aliases.one_budget()
 def map_of(revisions: Revisions, without: Sequence[str] = ()) -> Map:
-    scope = Scope(revisions)
+    scope = select(revisions)
     if not scope.sides.head.clusters:
         raise UserError(next((skip.reason for skip in scope.sides.skipped), NO_INVENTORY))
     nodes = nodes_named(scope.sides.head, without)
-    pairs = with_cluster_state(scope, scope.pairs())
+    scope = with_cluster_state(scope)
     side, drained = without_nodes(scope.sides.head, nodes)
-    results = for_each(scope, pairs, partial(_mapped, scope, side, nodes))
-    unread = unread_files(scope, coverage.candidates(scope), (each.files_read for each in results))
-    skipped = distinct_skips([*scope.sides.skipped, *(gap for each in results for gap in each.gaps), *unread.skipped])
-    notices = coverage_notices(scope, (each.without_inventory for each in results))
-    entries = [entry for each in results for entry in each.entries]
+    results = scope.for_each_pair(partial(_mapped, scope, side, nodes))
+    gaps = gaps_of_all(scope, [seen for _, seen in results])
+    entries = [entry for some, _ in results for entry in some]
     return Map(
         revisions.head.sha,
         tuple(_cluster_map(each, [one for one in entries if one.cluster == each.name]) for each in side.clusters),
-        tuple(skip for skip in skipped if skip.source not in unread.undeployed),
-        (*drained, *scope.sides.notices, *notices),
+        tuple(skip for skip in gaps.skipped if skip.source not in gaps.undeployed),
+        (*drained, *gaps.notices),
     )
 
 
-def _mapped(scope: Scope, side: Side, drained: Collection[str], pair: Pair) -> _Mapped:
-    source, whole = pair.source, scope.sides.head
+def _mapped(scope: Scope, side: Side, drained: Collection[str], pair: Pair) -> tuple[list[_Entry], Seen]:
+    source = pair.source
     observation = observe_on(source, side, source.name, scope.revisions.policy, ())
-    variants = bind(observation.variants, side)
-    found: dict[tuple[str, str, str, Survey], list[str]] = {}
-    for facts, earlier in zip(variants, bind(observation.variants, whole), strict=True):
-        for cluster, before in zip(facts.clusters, earlier.clusters, strict=True):
+    variants = bind(observation.variants, side.clusters, side.changed)
+    found: dict[tuple[str, str, str, _Survey], list[str]] = {}
+    undrained = bind(variants, scope.sides.head.clusters, side.changed) if drained else variants
+    for facts, whole in zip(variants, undrained, strict=True):
+        for cluster, before in zip(facts.clusters, whole.clusters, strict=True):
             for workload in facts.effective_workloads:
                 name = f"{workload} ({workload.part})" if workload.part else str(workload)
-                survey = _compared(workload, cluster, before if cluster.name in drained else None)
-                key = cluster.name, name, workload.namespace, survey
-                found.setdefault(key, []).append(facts.variant.name)
+                survey = _survey(facts, workload, cluster, before if cluster.name in drained else None)
+                found.setdefault((cluster.name, name, workload.namespace, survey), []).append(facts.variant.name)
     ways = Counter(key[:3] for key in found)
     entries = []
-    for (cluster_name, name, namespace, match), names in found.items():
+    for (cluster_name, name, namespace, survey), names in found.items():
         shown = tuple(dict.fromkeys(names)) if ways[cluster_name, name, namespace] > 1 else ()
-        fitting, standing = match.nodes.bit_count(), match.standing
-        row = Row(name, namespace, source.name, shown, standing, fitting, (), match.remark, match.fitting_before)
-        entries.append(_Entry(cluster_name, row, match))
-    deployed = () if source.is_portable() else variants
-    return _Mapped(
-        entries,
-        list(gaps_of(Examined(variants, {}, observation), side.changed)),
-        coverage.files_read(source),
-        {facts.variant.cluster for facts in deployed if facts.workloads and not facts.clusters},
-    )
+        counts = survey.sure.bit_count(), survey.nodes.bit_count()
+        row = Row(
+            name, namespace, source.name, shown, survey.standing, *counts, (), survey.remark, survey.fitting_before
+        )
+        entries.append(_Entry(cluster_name, row, survey))
+    # Each row tells its own doubts.
+    unmatched = [replace(each, effective_workloads=()) for each in variants]
+    return entries, seen_of(source, Examined(unmatched, {}, observation), side.changed)
 
 
-def _compared(workload: Workload, cluster: Cluster, before: Cluster | None) -> Survey:
-    """The survey of the cluster. `before` is the same cluster without the drain, if there is one."""
-    surveyor = surveyor_named(cluster.scheduler)
-    now = surveyor.survey(workload, cluster)
-    if before is None:
-        return now
-    was = surveyor.survey(workload, before).nodes.bit_count()
-    if was and not now.nodes:
-        now = now._replace(standing=Standing.LOSES_ALL)
-    elif now.standing is Standing.PLACED and (doubt := surveyor.at_risk(workload, cluster)):
-        now = now._replace(standing=Standing.NOT_CHECKED, remark=doubt)
-    return now._replace(fitting_before=was) if was > now.nodes.bit_count() else now
+def _survey(facts: Facts, workload: Workload, cluster: Cluster, before: Cluster | None) -> _Survey:
+    """`before` is the same cluster without the drain, if there is one."""
+    scheduler = SCHEDULERS[cluster.scheduler]
+    verdict, _, shortage, _ = scheduler.place(workload, cluster)
+    was = scheduler.place(workload, before).verdict.nodes.bit_count() if before else 0
+    if not verdict.feasible:
+        standing, remark = Standing.LOSES_ALL if was else Standing.NO_NODE, verdict.why
+    elif before and (risk := scheduler.at_risk(workload, cluster)):
+        standing, remark = Standing.MAY_LOSE_ALL, risk
+    elif shortage:
+        standing, remark = Standing.SHORT, shortage
+    else:
+        standing, remark = Standing.PLACED if verdict.sure else Standing.NOT_CHECKED, verdict.doubt
+    empty = facts.verdicts[workload.key, cluster.name]
+    refused, lasting = tuple(verdict.first_reasons.items()), (*empty.first_reasons.values(), empty.sure)
+    fitting_before = was if was > verdict.nodes.bit_count() else None
+    return _Survey(verdict.sure, verdict.nodes, refused, lasting, standing, remark, fitting_before)
 
 
 def _cluster_map(cluster: Cluster, entries: Sequence[_Entry]) -> ClusterMap:
-    nodes, matches = surveyor_named(cluster.scheduler).nodes(cluster), [each.match for each in entries]
+    scheduler = SCHEDULERS[cluster.scheduler]
+    nodes, surveys = scheduler.nodes(cluster), [each.survey for each in entries]
     drained = sum(1 << at for at, node in enumerate(nodes) if node.drained)
     pools = sum(1 << at for at, node in enumerate(nodes) if node.is_pool)
     distinctions = (
         [drained, pools],
-        [some for each in matches for some in each.lasting],
+        [some for each in surveys for some in each.lasting],
         # Free room differs from node to node, so in a large cluster it would only make arbitrary groups.
-        [each.nodes for each in matches] if len(nodes) <= MOST_COLUMNS else [],
+        [each.nodes for each in surveys] if len(nodes) <= MOST_COLUMNS else [],
     )
     columns = columns_of((1 << len(nodes)) - 1, distinctions)
-    rows = (row._replace(cells=tuple(_cell(match, column) for column in columns)) for _, row, match in entries)
+    rows = (row._replace(cells=tuple(_cell(survey, column) for column in columns)) for _, row, survey in entries)
     return ClusterMap(
         cluster.name,
         tuple(tuple(nodes[at] for at in positions(column)) for column in columns),
         tuple(sorted(rows, key=lambda row: (row.fitting, row.standing, row.namespace, row.workload, row.source))),
-        scheduler_named(cluster.scheduler).untold(cluster),
+        scheduler.not_in_inventory(cluster),
     )
 
 
-def _cell(match: Survey, column: Nodes) -> Cell:
-    counts: Counter[str] = Counter()
-    for clause, nodes in match.refused:
-        counts[clause] += (nodes & column).bit_count()
-    return Cell((match.nodes & column).bit_count(), _reasons(+counts, column.bit_count()))
-
-
-def _reasons(counts: Mapping[str, int], size: int) -> str:
-    """Such as "lack `disk=ssd`" where that holds for all nodes of the column, else with a count for each reason."""
-    return ", ".join(
-        f"{'' if count == size else f'{count} '}{conjugated(clause, count)}" for clause, count in counts.items()
+def _cell(survey: _Survey, column: Nodes) -> Cell:
+    """Its reasons read "lack `disk=ssd`" where that holds for all nodes of the column, and else have a count."""
+    counts = {clause: (nodes & column).bit_count() for clause, nodes in survey.refused if nodes & column}
+    why = ", ".join(
+        f"{'' if count == column.bit_count() else f'{count} '}{conjugated(clause, count)}"
+        for clause, count in counts.items()
     )
+    return Cell((survey.sure & column).bit_count(), (survey.nodes & column).bit_count(), why)

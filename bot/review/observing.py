@@ -6,8 +6,8 @@ from bot.config import Config
 from bot.experiments.observe import Observation, observe
 from bot.model.facts import Experiment
 from bot.review.pairing import Pair
+from bot.review.run_rules import active_rules
 from bot.review.sides import Side, Sides
-from bot.rules import all_rules
 from bot.sources.base import Source
 from bot.support import parallel
 from bot.support.memo import Memo
@@ -22,11 +22,8 @@ def observe_pair(pair: Pair, sides: Sides, policy: Config) -> tuple[Observation,
 
 
 def needed_experiments(policy: Config) -> set[Experiment]:
-    """Those whose evidence an active rule reads. With no rule turned off that is all, and no rule need be loaded."""
-    off = {name for name, severity in policy.rules.items() if severity is None}
-    if not off:
-        return set(Experiment)
-    return {rule.needs for rule in all_rules().values() if rule.needs and rule.name not in off}
+    """Those whose evidence an active rule reads."""
+    return {rule.needs for rule in active_rules(policy) if rule.needs}
 
 
 def observe_on(

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bot.config import NAME
 from bot.git import Changed
+from bot.placement.constraints import Placement
 from bot.sources.base import Source
+from bot.sources.job_files import JobFile
 from bot.support import parallel
-
-if TYPE_CHECKING:
-    from bot.placement.constraints import Placement
 
 Lineage = tuple[str, ...]  # the names of a source's parents, and then its own
 
@@ -37,19 +36,27 @@ class Pair(NamedTuple):
 
 
 def pairs_to_review(
-    before: Sequence[Source], after: Sequence[Source], changed: Changed, everything: bool, unchanged: list[Source]
-) -> list[Pair]:
-    """The sources that the change alters. Those that it reaches and leaves the same are added to `unchanged`."""
+    before: Sequence[Source], after: Sequence[Source], changed: Changed, everything: bool
+) -> tuple[list[Pair], list[Source]]:
+    """The sources that the change alters, and those that it reaches and leaves the same."""
+    unchanged = []
 
     def chosen(old: Sequence[Source], new: Sequence[Source], parents: Lineage) -> list[Pair]:
-        wanted = []
+        pairs = []
         for first, second in _matched(old, new):
             touched = _is_reached(first, second, changed)
             if touched and first and second and _have_same_inputs(first, second, changed):
                 unchanged.append(second)
                 touched = False
-            if (touched or everything) and (source := second or first):
-                wanted.append(Pair(first, second, (*parents, source.name), touched))
+            if source := second or first:
+                pairs.append(Pair(first, second, (*parents, source.name), touched))
+        # Job files can share a job's name. Only a review of both can keep their ids apart.
+        shared = {each.source.identity for each in pairs if each.touched and _may_share_identity(each)}
+        wanted = [
+            each
+            for each in pairs
+            if everything or each.touched or (_may_share_identity(each) and each.source.identity in shared)
+        ]
         return [found for some in parallel.each(with_children, wanted) for found in some]
 
     def with_children(pair: Pair) -> list[Pair]:
@@ -60,7 +67,7 @@ def pairs_to_review(
             children = [child if child.after else child._replace(touched=False) for child in children]
         return [pair, *children]
 
-    return _rejoined(chosen(before, after, ()))
+    return _rejoined(chosen(before, after, ())), unchanged
 
 
 def find(sources: Sequence[Source], lineage: Lineage) -> Source | None:
@@ -83,6 +90,10 @@ def _matched(before: Sequence[Source], after: Sequence[Source]) -> Iterator[tupl
             old.pop(twin.name, None)
         yield twin, source
     yield from ((source, None) for source in old.values())
+
+
+def _may_share_identity(pair: Pair) -> bool:
+    return isinstance(pair.source, JobFile)
 
 
 def _is_reached(before: Source | None, after: Source | None, changed: Changed) -> bool:
@@ -121,7 +132,7 @@ def _rejoined(pairs: list[Pair]) -> list[Pair]:
     return [*result, *(pair for pair in gone.values() if pair.touched)]
 
 
-def _contents(source: Source) -> set[tuple[str, str, "Placement"]]:
+def _contents(source: Source) -> set[tuple[str, str, Placement]]:
     """A source's workloads and their placement, which stay the same when it is moved or renamed."""
     workloads = (each for variant in source.variants()[:1] for each in source.render(variant).workloads)
     return {

@@ -1,30 +1,47 @@
 """The revisions of a review, and whose config holds for each."""
 
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bot.config import NAME, Config, parse_config, read_config
 from bot.git import Changed, Repository, Tree
+from bot.git.merge import merge
+from bot.git.tree import glob_matches, is_within
 from bot.model.options import Options
 from bot.model.review import Review
+from bot.rules import all_rules
 from bot.support import parallel
 from bot.support.errors import ConfigError
+from bot.support.words import did_you_mean
 
+EVERYTHING = "**"  # among a review's inputs: any file that a source can read
 # Outside a chart, no renderer takes placement from these.
 _INERT = tuple(".md .rst .adoc .png .jpg .jpeg .gif .svg .pdf .py .go .rs .js .ts .tsx .java .c .h .css .html".split())
 
 
+class Branch(NamedTuple):
+    """The pull request as it is pushed, which is what a reader sees and a patch edits."""
+
+    fork: Tree  # the merge base
+    head: Tree
+    renamed: Mapping[str, str]  # head's path of each edited file that the base branch has moved
+
+
 class Revisions(NamedTuple):
+    """The files that a review compares: the base branch's tip, and what the merge makes of it."""
+
     repository: Repository
     options: Options
-    tip: Tree  # of the base branch
-    base: Tree | None  # the merge base; None in an audit
+    tip: Tree  # of the base branch, which gives the policy
+    base: Tree | None  # the tip again; None in an audit
     head: Tree
     changed: Changed
     policy: Config
     base_config: Config
     head_config: Config
     notices: tuple[str, ...] = ()
+    branch: Branch | None = None  # None where the base branch has not moved, so that `base` and `head` say it all
 
     @classmethod
     def of_change(
@@ -35,11 +52,15 @@ class Revisions(NamedTuple):
             lambda: repository.tree(head), lambda: repository.resolve(base) if base else repository.default_branch()
         )
         tip, fork = parallel.both(
-            lambda: repository.tree_of(target), lambda: repository.merge_base(target, after.sha or "HEAD")
+            lambda: repository.tree_of(target),
+            lambda: target if options.is_push else repository.merge_base(target, after.sha or "HEAD"),
         )
-        before = repository.tree_of(fork)
-        changed = repository.changed(before, after)
-        return cls(repository, options, tip, before, after, changed, *_configs(tip, before, after, options))
+        branch = None
+        if fork != target:
+            merged = merge(repository, repository.tree_of(fork), tip, after)
+            branch, after = Branch(repository.tree_of(fork), after, merged.renamed), merged.tree
+        changed = repository.changed(tip, after)
+        return cls(repository, options, tip, tip, after, changed, *_configs(tip, after, options), branch)
 
     @classmethod
     def of_one(
@@ -48,7 +69,7 @@ class Revisions(NamedTuple):
         repository = _opened(repo)
         tree = repository.tree(head)
         tip = repository.tree(base) if base else tree
-        policy, _, config, notices = _configs(tip, tip, tree, options)
+        policy, _, config, notices = _configs(tip, tree, options)
         return cls(repository, options, tip, None, tree, Changed(), policy, config, config, notices)
 
     def is_inert(self) -> bool:
@@ -63,15 +84,23 @@ class Revisions(NamedTuple):
         )
 
     def empty_review(self) -> Review:
-        base, policy = self.base.sha if self.base else None, self.policy
+        base, policy = self.branch.fork if self.branch else self.base, self.policy
         return Review(
-            base,
+            base.sha if base else None,
             self.head.sha,
             notices=self.notices,
             fail_on=policy.fail_on,
             fail_unchecked=policy.on_unchecked == "fail",
-            inputs=(NAME, *sorted(self.changed)),
+            inputs=(NAME, *sorted({*self.changed, *(self.branch.renamed.values() if self.branch else ())})),
         )
+
+
+def is_outdated(inputs: Sequence[str], changed: Collection[str]) -> bool:
+    """Whether a review with those `inputs` may come out otherwise once the base branch has changed those files."""
+    if EVERYTHING in inputs and not all(path.endswith(_INERT) for path in changed):
+        return True
+    patterns = [each for each in inputs if each != EVERYTHING]
+    return any(is_within(path, each) or glob_matches(each, path) for each in patterns for path in changed)
 
 
 def _opened(repo: Path | str | Repository) -> Repository:
@@ -82,7 +111,7 @@ def _folders(path: str) -> list[str]:
     return ["", *(path[: end + 1] for end, letter in enumerate(path) if letter == "/")]
 
 
-def _configs(tip: Tree, base: Tree, head: Tree, options: Options) -> tuple[Config, Config, Config, tuple[str, ...]]:
+def _configs(tip: Tree, head: Tree, options: Options) -> tuple[Config, Config, Config, tuple[str, ...]]:
     """The policy, base's config and head's. Policy is the base branch's, so that a change cannot silence itself."""
     if file := options.config_file:
         try:
@@ -90,33 +119,17 @@ def _configs(tip: Tree, base: Tree, head: Tree, options: Options) -> tuple[Confi
         except OSError as error:
             raise ConfigError(str(file), None, (error.strerror or "cannot be read").lower()) from None
         return given, given, given, ()
-    by_content = {tree.files.get(NAME): tree for tree in (tip, base, head)}
-    read = {entry: _read(tree) for entry, tree in by_content.items()}
-    at_tip, at_base, at_head = (read[tree.files.get(NAME)] for tree in (tip, base, head))
-    if not isinstance(at_head, Config) and at_head is at_base and isinstance(at_tip, Config):
-        # The branch was cut before the config was added or repaired.
-        return at_tip, at_tip, at_tip, ()
+    at_tip = _read(tip)
+    at_head = at_tip if head.files.get(NAME) == tip.files.get(NAME) else _read(head)
     if isinstance(at_head, ConfigError):
         raise at_head
     own = at_head or Config()
-    notices: tuple[str, ...] = ()
-    if at_head and not isinstance(at_tip, Config):
-        state = "has no" if at_tip is None else "has a broken"
-        notices = (f"The base branch {state} `{NAME}`, so this change's own was used.",)
-    policy = at_tip if isinstance(at_tip, Config) else own
-    before = at_base if isinstance(at_base, Config) else own
-    return policy, _with_later_clusters(before, before, policy), _with_later_clusters(own, before, policy), notices
-
-
-def _with_later_clusters(config: Config, at_base: Config, at_tip: Config) -> Config:
-    """The config with the clusters that the base branch has listed since the change was cut from it."""
-    known = (*at_base.clusters, *config.clusters)
-    names, files = {each.name for each in known}, {path for each in known for path in each.nodes + each.pools}
-    later = [each for each in at_tip.clusters if each.name not in names and files.isdisjoint(each.nodes + each.pools)]
-    if not later:
-        return config
-    home = config.home or at_tip.home
-    return config._replace(clusters=tuple(each._replace(home=each.name == home) for each in (*config.clusters, *later)))
+    if isinstance(at_tip, Config):
+        return at_tip, at_tip, own, ()
+    notice = (
+        f"The base branch {'has no' if at_tip is None else 'has a broken'} `{NAME}`, so this change's own was used."
+    )
+    return own, own, own, (notice,) if at_head else ()
 
 
 def _read(tree: Tree) -> Config | ConfigError | None:
@@ -128,11 +141,7 @@ def _read(tree: Tree) -> Config | ConfigError | None:
 
 
 def _with_known_rules(config: Config) -> Config:
-    if config.rule_mentions:
-        from bot.rules import rule_names
-        from bot.support.words import did_you_mean
-
-        for name, line in config.rule_mentions:
-            if name not in rule_names():
-                raise ConfigError(config.path, line, f'unknown rule "{name}"; {did_you_mean(name, rule_names())}')
+    for name, line in config.rule_mentions:
+        if name not in all_rules():
+            raise ConfigError(config.path, line, f'unknown rule "{name}"; {did_you_mean(name, all_rules())}')
     return config

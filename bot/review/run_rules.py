@@ -1,5 +1,6 @@
 """Run the rules on one side, and merge the same fault in several variants and on several clusters into one."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from bot.model.review import Severity
 from bot.placement import KUBERNETES
 from bot.placement.constraints import UNKNOWN
 from bot.placement.nodes import Cluster
-from bot.rules import rules_for
+from bot.rules import all_rules
 from bot.rules.base import Fault, Rule
 
 
@@ -63,7 +64,7 @@ Faults = dict[FaultKey, MergedFault]
 
 def active_rules(policy: Config, scheduler: str = KUBERNETES) -> list[Rule]:
     """The scheduler's rules that the config does not turn off."""
-    return [rule for rule in rules_for(scheduler).values() if policy.rules.get(rule.name, rule.severity) is not None]
+    return [rule for rule in all_rules(scheduler).values() if policy.rules.get(rule.name, rule.severity) is not None]
 
 
 def check_variants(variants: Iterable[Facts], policy: Config) -> Faults:
@@ -83,7 +84,23 @@ def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
     outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
     for rule, fault in found:
         if (rule.name, _workload_key(fault), fault.cluster) not in outranked:
-            yield rule, Sighting(fault, facts)
+            is_capped = _rests_on_default(fault, facts) and (fault.severity or rule.severity) > Severity.WARNING
+            yield rule, Sighting(_as_warning(fault) if is_capped else fault, facts)
+
+
+def _rests_on_default(fault: Fault, facts: Facts) -> bool:
+    """Whether the fault may come from the default of a variable that an optional Secret can set."""
+    if not (facts.assumed and (workload := fault.workload)):
+        return False
+    requests = [each.written for each in workload.resources.containers]
+    asked = (workload.placement, workload.priority_class, workload.claims, workload.host_ports, requests)
+    text = f"{fault.subject} {asked}"
+    return any(re.search(rf"(?<![\w.-]){re.escape(each)}(?![\w.-])", text) for each in facts.assumed if each)
+
+
+def _as_warning(fault: Fault) -> Fault:
+    remark = "That rests on a variable's default, which an optional Secret or ConfigMap may replace."
+    return fault._replace(severity=Severity.WARNING, detail=f"{fault.detail} {remark}".strip())
 
 
 def _is_made_up(fault: Fault) -> bool:

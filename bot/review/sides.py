@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
 from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, join
 from bot.model.options import Options
 from bot.model.rendering import Patch
 from bot.model.review import Skip, Values
+from bot.placement.nodes import Cluster
 from bot.render.context import Context
 from bot.review.contexts import with_named_contexts
 from bot.review.revisions import Revisions
@@ -17,15 +19,12 @@ from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, ConfigError, FileError
 from bot.support.words import code
 
-if TYPE_CHECKING:
-    from bot.placement.nodes import Cluster
-
 
 class Side(NamedTuple):
     """Base or head."""
 
     context: Context
-    clusters: tuple["Cluster", ...]
+    clusters: tuple[Cluster, ...]
     changed: Changed
     values: Values = MappingProxyType({})  # laid over every variant, for `/placement try`
 
@@ -85,7 +84,7 @@ def sides_of(revisions: Revisions) -> Sides:
     return Sides(base, head, tuple(notices), skipped, moved or edited)
 
 
-def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, "Cluster | None"], dict[str, str]]:
+def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, Cluster | None], dict[str, str]]:
     """Head's clusters by name, and for each whose inventory cannot be had here, a clause that says why."""
     loaded: dict[str, Cluster | None] = {}
     unread = {}
@@ -106,32 +105,20 @@ def _with_remotes(revisions: Revisions) -> Options:
     return revisions.options._replace(repository_urls=tuple(line.partition(" ")[2] for line in remotes.splitlines()))
 
 
-def _is_touched(entry: ClusterConfig, cluster: "Cluster | None", revisions: Revisions) -> bool:
+def _is_touched(entry: ClusterConfig, cluster: Cluster | None, revisions: Revisions) -> bool:
     """Whether a file of its inventory was edited, added or removed."""
     matched = (glob_matches(each, path) for each in entry.nodes + entry.pools for path in revisions.changed)
     return any(matched) or any(map(revisions.changed.touches, cluster.files if cluster else ()))
 
 
-def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> "Cluster | None":
-    from bot.clusters import load_cluster  # most chart repositories list no cluster
-
+def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | None:
     options, files = revisions.options, entry.nodes + entry.pools
     is_given = entry.inventory in (*options.inventories, *options.live) or entry.name in options.live
     if entry.inventory and not options.restrict_hosts and not is_given:
         return None  # only the server has it
-    # A branch that was cut before an inventory was added has only the base branch's.
-    absent = [each for each in files if not tree.glob(each)]
-    if absent and revisions.base and not any(map(revisions.base.glob, absent)) and all(map(revisions.tip.glob, absent)):
-        tree = revisions.tip
     named = [each for each in revisions.policy.clusters if each.name == entry.name]
     renamed = [each for each in revisions.policy.clusters if set(each.nodes + each.pools) & set(files)]
-    entry = entry._replace(keep_off=(named or renamed or [entry])[0].keep_off)
-    # After the merge, an inventory that the change leaves alone is the base branch's latest.
-    if revisions.base and not _is_touched(entry, None, revisions) and all(map(revisions.tip.glob, files)):
-        latest = load_cluster(entry, revisions.tip, options)
-        if not _is_touched(entry, latest, revisions):  # it may take in other files, such as Talos patches
-            return latest
-    return load_cluster(entry, tree, options)
+    return load_cluster(entry._replace(keep_off=(named or renamed or [entry])[0].keep_off), tree, options)
 
 
 def _with_dropped_clusters(head: Config, base: Config, tree: Tree) -> Config:
@@ -163,7 +150,7 @@ def _missing_charts(revisions: Revisions) -> Iterator[str]:
         pattern = join(entry.path, "Chart.yaml")
         if revisions.head.glob(pattern):
             continue
-        if not (revisions.tip.glob(pattern) or (revisions.base and revisions.base.glob(pattern))):
+        if not revisions.tip.glob(pattern):
             raise ConfigError(
                 config.path, entry.line, f'no chart is at "{entry.path}"; correct the path or remove the entry'
             )

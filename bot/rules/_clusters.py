@@ -1,11 +1,7 @@
 """What the rules on clusters share."""
 
-from collections.abc import Iterator
-
 from bot.model.facts import Facts
-from bot.placement.constraints import Requirement
 from bot.placement.filters import Need, Reason, Refusal
-from bot.placement.index import Nodes, positions
 from bot.placement.matching import Verdict, match_nodes
 from bot.placement.quantities import rounded
 from bot.placement.resources import PODS
@@ -13,25 +9,18 @@ from bot.placement.running import empty_capacity
 from bot.placement.validation import RELEASE_KINDS
 from bot.placement.workloads import Workload
 from bot.rules.base import Clue
+from bot.scheduling import Nodes, positions
 from bot.support.words import code
-
-
-def verdicts(facts: Facts) -> Iterator[tuple[Workload, Verdict]]:
-    return (
-        (workload, match_nodes(workload, cluster))
-        for workload in facts.effective_workloads
-        for cluster in facts.clusters
-    )
 
 
 def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | None:
     """The verdict on the same workload at base, against that cluster as it was there."""
     if facts.before is None:
         return None
+    if kept := facts.before.verdicts.get((workload.key, now.cluster.name)):
+        return kept
     earlier = facts.before.effective_by_key.get(workload.key)
-    cluster = next(
-        (each for each in facts.before.clusters + facts.before.listed if each.name == now.cluster.name), now.cluster
-    )
+    cluster = next((each for each in facts.before.listed if each.name == now.cluster.name), now.cluster)
     return match_nodes(earlier, cluster) if earlier else None
 
 
@@ -88,7 +77,7 @@ def shortfall(verdict: Verdict, resource: str, nodes: Nodes, node: str = "a fitt
     """Such as "it needs 12Gi of `memory`; the most that a fitting node has free is 4Gi"."""
     if resource == PODS:
         return f"{node} runs as many pods as it may"
-    needs = f"it needs {rounded(resource, verdict.workload.resources.requests[resource])} of {code(resource)}"
+    needs = f"it needs {amount_needed(verdict, resource)}"
     capacity = verdict.running or empty_capacity(verdict.cluster)
     most = max((capacity.free(at, resource) or 0 for at in positions(nodes)), default=0)
     has = "has free" if verdict.running and verdict.cluster.state.pods else "has"
@@ -97,9 +86,12 @@ def shortfall(verdict: Verdict, resource: str, nodes: Nodes, node: str = "a fitt
     return f"{needs}; the most that {node} {has} is {rounded(resource, most)}"
 
 
-def adds_nodes(verdict: Verdict) -> bool:
-    """Whether Karpenter manages a node that the workload's labels allow, and so can add a larger one."""
-    return bool(verdict.eligible & verdict.index.known_to_meet(Requirement("karpenter.sh/nodepool", "Exists")))
+def amount_needed(verdict: Verdict, resource: str) -> str:
+    """Such as "12Gi of `memory`". What a private cluster's LimitRange or RuntimeClass adds is not told."""
+    amount = verdict.workload.resources.requests[resource]
+    if verdict.shown.resources.requests.get(resource) != amount:
+        return "the resources that the cluster's defaults give it"
+    return f"{rounded(resource, amount)} of {code(resource)}"
 
 
 def on(verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from bot.model.facts import Experiment
 from bot.model.patches import Mend
 from bot.model.review import Location, Severity, Values, Wording
+from bot.placement import KUBERNETES
 from bot.placement.workloads import Workload
 from bot.support.words import code, listed
 
@@ -48,7 +49,7 @@ class Fault(NamedTuple):
     advice: str = ""
     example: Values | None = None  # YAML that goes with the advice
     silent: bool = False  # another finding says it already; it is kept only so that it does not pass for resolved
-    renewed: bool = False  # the change makes it bite, so it is new even if base had it too
+    counts_as_new: bool = False  # the change makes it bite, so it is new even if base had it too
 
     def text(self, clusters: Iterable[str] = ()) -> str:
         """The message, for a fault that affects those clusters."""
@@ -64,6 +65,7 @@ class Rule(NamedTuple):
     remedy: str
     check: Callable[[Any], Iterable[Fault]]
     wording: Wording
+    schedulers: tuple[str, ...] = (KUBERNETES,)  # those whose workloads it is given
     needs: Experiment | None = None  # the experiment whose evidence it reads
     outranks: tuple[str, ...] = ()  # rules that are dropped for a workload and cluster on which this one has a fault
     on_clusters: bool = False  # it is given each Cluster instead of the Facts of each variant
@@ -73,7 +75,7 @@ class Rule(NamedTuple):
     by_subject: bool = False  # it is about a value, so the workload is no part of its id
 
 
-RULES: dict[str, Rule] = {}
+RULES: list[Rule] = []
 Check = TypeVar("Check", bound=Callable[[Any], Iterable[Fault]])
 
 
@@ -82,7 +84,7 @@ def rule(name: str, severity: Severity, *, remedy: str, **traits: Any) -> Callab
     wording = Wording(**{key: traits.pop(key) for key in Wording._fields if key in traits})
 
     def register(check: Check) -> Check:
-        RULES[name] = Rule(name, severity, remedy, check, wording, **traits)
+        RULES.append(Rule(name, severity, remedy, check, wording, **traits))
         return check
 
     return register

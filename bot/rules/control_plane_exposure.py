@@ -7,12 +7,12 @@ from bot.model.review import Headline, Severity
 from bot.placement.constraints import HOSTNAME, Requirement
 from bot.placement.filters import label_needs
 from bot.placement.filters.selectors import selected
-from bot.placement.index import Nodes
 from bot.placement.labels import CONTROL_PLANE
 from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
-from bot.rules._clusters import clue, is_unrendered, on, verdict_before, verdicts
+from bot.rules._clusters import clue, is_unrendered, on, verdict_before
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
+from bot.scheduling import Nodes
 
 _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane")
 
@@ -24,7 +24,7 @@ _ROLES = (CONTROL_PLANE, "node-role.kubernetes.io/master", "node-role.kubernetes
     headline=Headline(40, "workload", "may land on reserved nodes"),
 )
 def control_plane_exposure(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         if workload.is_volume or workload.unknown or not (workload.privileged or verdict.cluster.keep_off):
             continue
         before = verdict_before(facts, workload, verdict)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.filters import Reason
-from bot.placement.stranding import DOWN, suspects
-from bot.rules._clusters import clue, is_unrendered, on, verdicts
+from bot.placement.filters import DOWN, Reason
+from bot.placement.stranding import suspects
+from bot.rules._clusters import clue, is_unrendered, on
 from bot.rules.base import CLUSTERS, Fault, named, rule
 
 
@@ -17,7 +17,7 @@ from bot.rules.base import CLUSTERS, Fault, named, rule
     headline=Headline(60, "workload", "will hang at the next rollout"),
 )
 def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         if not verdict.despite(Reason.NOT_ADMITTED) and (down := verdict.despite(*DOWN, Reason.NOT_ADMITTED)):
             unless = ", unless its chart, which was not rendered, tolerates that" if is_unrendered(workload) else ""
             yield Fault(

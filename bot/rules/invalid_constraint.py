@@ -8,7 +8,7 @@ from bot.model.review import Headline, Severity
 from bot.placement.admission import Rejection, rejections, with_default_resources
 from bot.placement.labels import DEPRECATED, PLATFORMS, impossible
 from bot.placement.workloads import Workload
-from bot.rules._clusters import request_clue, verdicts
+from bot.rules._clusters import request_clue
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, listed
 
@@ -36,9 +36,12 @@ def invalid_constraint(facts: Facts) -> Iterator[Fault]:
                 mend=Reindent(problem.field),
                 action="Correct the indentation.",
             )
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         for each in verdict.rejections[:1]:
-            detail = f"it is about {code(each.resource)}" if verdict.cluster.private else each.detail
+            detail = each.detail
+            if verdict.cluster.private:
+                is_known = each.resource in ("cpu", "memory", *workload.resources.requests)
+                detail = f"it is about {code(each.resource) if is_known else 'a resource that the pod does not name'}"
             yield _refused(workload, each, detail, verdict.cluster.name)
     for workload in () if facts.clusters else facts.effective_workloads:
         for each in list(rejections(with_default_resources(workload, facts.own), facts.own))[:1]:

@@ -7,8 +7,7 @@ from bot.model.review import Headline, Severity
 from bot.placement.matching import Verdict
 from bot.placement.references import Reference
 from bot.placement.state import BUILT_IN_PRIORITIES
-from bot.placement.workloads import Workload
-from bot.rules._clusters import claim_clue, is_unrendered, on, verdicts
+from bot.rules._clusters import claim_clue, is_unrendered, on
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, nearest
 
@@ -20,13 +19,15 @@ from bot.support.words import code, nearest
     headline=Headline(75, "workload", "will not start for lack of a class or claim"),
 )
 def missing_reference(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         unsure = verdict.cluster.state.has_unrendered or facts.partial or is_unrendered(workload)
         for each in verdict.missing_references:
             through = f" for its claim {code(each.claim)}" if each.claim else ""
             effect = "stay Pending" if each.section in ("claims", "storage_classes") else "are rejected"
             unless = ", unless a source that was not rendered brings it" if unsure else ""
             needs = f"{each.kind} {code(each.name)}" if each.name else f"a default {each.kind}"
+            if verdict.cluster.private and _is_elsewhere(facts, verdict, each):
+                needs = f"a {each.kind}"
             yield Fault(
                 workload,
                 f"{each.kind}/{each.name}",
@@ -35,7 +36,7 @@ def missing_reference(facts: Facts) -> Iterator[Fault]:
                     CLUSTERS,
                     f". Its pods {effect}{unless}.",
                 ),
-                where=_clue(facts, workload, each),
+                where=_clue(facts, verdict, each),
                 cluster=verdict.cluster.name,
                 detail=_hint(verdict, each),
                 severity=Severity.WARNING if unsure else None,
@@ -43,14 +44,18 @@ def missing_reference(facts: Facts) -> Iterator[Fault]:
             )
 
 
-def _clue(facts: Facts, workload: Workload, reference: Reference) -> Clue:
+def _is_elsewhere(facts: Facts, verdict: Verdict, reference: Reference) -> bool:
+    """Whether the class is named by a claim of the inventory or of another source."""
+    workload = verdict.workload
+    is_existing = reference.claim and verdict.cluster.state.claims_named(workload.namespace, reference.claim)
+    return bool(is_existing) and not facts.own.claims_named(workload.namespace, reference.claim)
+
+
+def _clue(facts: Facts, verdict: Verdict, reference: Reference) -> Clue:
     """The name where this source writes it, and else the claim that leads to it."""
-    is_elsewhere = reference.claim in workload.claims and not facts.own.claims_named(
-        workload.namespace, reference.claim
-    )
-    if reference.name and not is_elsewhere:
+    if reference.name and not _is_elsewhere(facts, verdict, reference):
         return Clue(reference.field, reference.name)
-    return claim_clue(workload, reference.claim)
+    return claim_clue(verdict.workload, reference.claim)
 
 
 def _hint(verdict: Verdict, reference: Reference) -> str:

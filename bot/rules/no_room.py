@@ -6,23 +6,21 @@ from datetime import UTC, datetime
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.placement.matching import Verdict
-from bot.placement.quantities import rounded
 from bot.placement.resources import PODS
 from bot.placement.room import Shortage, shortage_of
 from bot.placement.workloads import Workload
 from bot.rules._clusters import (
     added_need,
-    adds_nodes,
+    amount_needed,
     is_unrendered,
     on,
     refusal_clue,
     request_clue,
     shortfall,
     verdict_before,
-    verdicts,
 )
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
-from bot.support.words import code, counted
+from bot.support.words import counted
 
 
 @rule(
@@ -32,10 +30,10 @@ from bot.support.words import code, counted
     headline=Headline(55, "workload", "will have a pod with no room"),
 )
 def no_room(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         if not verdict.feasible or workload.is_volume or is_unrendered(workload):
             continue
-        if (workload.is_daemon or not adds_nodes(verdict)) and (shortage := shortage_of(workload, verdict)):
+        if shortage := shortage_of(workload, verdict):
             subject = shortage.resource or (shortage.refusal.subject if shortage.refusal else "replicas")
             where = _cause(shortage, verdict_before(facts, workload, verdict))
             detail = f"{on(verdict)} {_shortfall(shortage, verdict)}.{_age(verdict)}"
@@ -73,7 +71,7 @@ def _shortfall(shortage: Shortage, empty: Verdict) -> str:
     if resource and refusal:
         return shortfall(now, resource, refusal.nodes & empty.nodes)
     if resource and resource != PODS:
-        return f"each needs {rounded(resource, now.workload.resources.requests[resource])} of {code(resource)}"
+        return f"each needs {amount_needed(now, resource)}"
     return now.why or "the running pods leave too few nodes for them"
 
 

@@ -54,6 +54,6 @@ def _refusal(pool: Pool, cluster: Cluster) -> Fault:
 def _lacks(node: Node, pool: Pool, knows_taints: bool) -> list[str]:
     labels = (Requirement(key, "In", (value,)) for key, value in pool.labels.items())
     return [
-        *(f"the label {code(each)}" for each in labels if not node.may_meet(each)),
+        *(f"the label {code(each)}" for each in labels if node.meets(each) is False),
         *(f"the taint {code(each)}" for each in pool.taints if knows_taints and each not in node.taints),
     ]

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
+from bot.nomad.clients import NOMAD
 from bot.rules.base import Fault, rule
 from bot.support.words import code
 
+_RULE = partial(rule, "render-failed", Severity.ERROR, headline=Headline(100, "source", "not render"), on_failures=True)
 
-@rule(
-    "render-failed",
-    Severity.ERROR,
-    remedy="Fix the template or the values, so that it can be installed again.",
-    headline=Headline(100, "source", "not render"),
-    on_failures=True,
-)
+
+@_RULE(remedy="Fix the template or the values, so that it can be installed again.")
+@_RULE(remedy="Fix the job file or its variables, so that Nomad accepts it.", schedulers=(NOMAD,))
 def render_failed(facts: Facts) -> Iterator[Fault]:
     before = facts.same_variant_before
     rendered = before is not None and not (before.failure or before.filled)
@@ -26,4 +25,4 @@ def render_failed(facts: Facts) -> Iterator[Fault]:
         verb = "no longer renders" if rendered else "does not render"
         message = f"{code(facts.source)} {verb} with {code(facts.variant.name)}: {code(failure.message, 600)}"
         # The same error on another line is the same fault.
-        yield Fault(None, re.sub(r"\d+", "", failure.message)[:200], message, failure.location)
+        yield Fault(None, re.sub(r"\d+", "", failure.message)[:200], message, failure.location, counts_as_new=rendered)

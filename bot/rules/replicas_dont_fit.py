@@ -9,7 +9,7 @@ from bot.placement.filters.volumes import bind
 from bot.placement.matching import Verdict
 from bot.placement.replicas import blocks_rollout, room_for_replicas
 from bot.placement.workloads import Workload
-from bot.rules._clusters import claim_clue, on, verdict_before, verdicts
+from bot.rules._clusters import claim_clue, on, verdict_before
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code
 
@@ -28,7 +28,7 @@ _LIMITS = {
     headline=Headline(50, "workload", "will have a pod Pending"),
 )
 def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         # The pods of a Job take turns.
         if not verdict.feasible or workload.kind == "Job":
             continue

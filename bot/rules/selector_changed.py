@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import UNKNOWN
+from bot.placement.constraints import holds_unknown
 from bot.placement.workloads import Workload
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code, listed
@@ -23,7 +23,7 @@ def selector_changed(facts: Facts) -> Iterator[Fault]:
     for workload in filter(_is_installable, facts.workloads):
         old, new = installed.get(_identity(workload)) or (), workload.pod_selector or ()
         gained, lost = [each for each in new if each not in old], [each for each in old if each not in new]
-        if old and (gained or lost) and UNKNOWN not in repr(gained + lost):
+        if old and (gained or lost) and not holds_unknown(gained + lost):
             moves = [f"{verb} {listed(map(code, each))}" for verb, each in (("gains", gained), ("loses", lost)) if each]
             yield Fault(
                 workload,

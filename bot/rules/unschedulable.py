@@ -4,17 +4,15 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.placement.filters import Need, Reason, Refusal
+from bot.placement.filters import DOWN, Need, Reason, Refusal
 from bot.placement.filters.selectors import selected
 from bot.placement.filters.volumes import Binding, bind
-from bot.placement.index import Nodes
 from bot.placement.matching import Verdict
 from bot.placement.references import claims_of, distinct_replicas
-from bot.placement.stranding import DOWN, STATE, is_rejected, only_taints, suspects
+from bot.placement.stranding import STATE, is_rejected, only_taints, suspects
 from bot.placement.workloads import Workload
 from bot.rules._clusters import (
     added_need,
-    adds_nodes,
     claim_clue,
     clue,
     is_unrendered,
@@ -22,9 +20,9 @@ from bot.rules._clusters import (
     refusal_clue,
     shortfall,
     verdict_before,
-    verdicts,
 )
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
+from bot.scheduling import Nodes
 from bot.support.words import code, listed
 
 
@@ -35,7 +33,7 @@ from bot.support.words import code, listed
     strands=True,
 )
 def unschedulable(facts: Facts) -> Iterator[Fault]:
-    for workload, verdict in verdicts(facts):
+    for workload, verdict in facts.each_verdict():
         if allowed := verdict.despite(*DOWN, *STATE):
             yield from _beyond_labels(facts, workload, verdict, allowed)
             continue
@@ -59,8 +57,6 @@ def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: 
         (each for each in blocking if each.nodes & allowed),
         key=lambda each: (each.reason is not Reason.DRAINED, (each.nodes & allowed).bit_count()),
     )
-    if adds_nodes(verdict) and refusal.reason is not Reason.VOLUME:
-        return
     tie = next((clue(need, verdict) for need in suspects(verdict)), None) if refusal.reason is Reason.DRAINED else None
     before = verdict_before(facts, workload, verdict)
     # A managed cluster may have a pool that scales from zero, which no list of nodes shows.

@@ -7,7 +7,7 @@ from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.placement.constraints import HOSTNAME, selects
 from bot.placement.filters.volumes import volume_of
-from bot.placement.matching import Verdict, match_nodes, possible_nodes
+from bot.placement.matching import Verdict, deployed_index, possible_nodes
 from bot.placement.pods import own_pods, pod_of, same_namespace, term_selects
 from bot.placement.references import claims_of
 from bot.placement.replicas import exclusions
@@ -32,7 +32,7 @@ def volume_conflict(facts: Facts) -> Iterator[Fault]:
     for workload in facts.effective_workloads:
         if not (workload.claims and workload.keeps_running):
             continue
-        verdicts: list[Verdict | None] = [match_nodes(workload, cluster) for cluster in facts.clusters]
+        verdicts: list[Verdict | None] = [facts.verdicts[workload.key, each.name] for each in facts.clusters]
         for verdict in verdicts or [None]:
             state = verdict.cluster.state if verdict else facts.own
             for claim in claims_of(workload, state):
@@ -112,8 +112,8 @@ class _Use:
     def _with_another(self) -> Fault | None:
         """Another workload that mounts the claim. Of two, the one that the change adds or alters gets the fault."""
         workload, added = self.workload, self.state.added
-        for other in self.state.deployed:
-            is_user = self.claim.name in other.claims and same_namespace(workload.namespace, other.namespace)
+        for other in (self.state.deployed[at] for at in deployed_index(self.state).by_claim.get(self.claim.name, ())):
+            is_user = same_namespace(workload.namespace, other.namespace)
             if not is_user or not other.keeps_running or other.is_same_as(workload):
                 continue
             if self.mode == ONE_POD or self._cannot_meet(other):
@@ -179,8 +179,8 @@ class _Use:
         if old is None or not old.feasible:
             return None
         pods = pod_index(old.cluster)
-        was = {pods.pods[at].node for at in own_pods(before, pods)} or set(old.fits)
-        cause, is_certain = added_need(self.verdict, old), was.isdisjoint(self.verdict.fits)
+        was = {pods.pods[at].node for at in own_pods(before, pods)} or {*old.fits, *old.may_fit}
+        cause, is_certain = added_need(self.verdict, old), was.isdisjoint(self.verdict.fits + self.verdict.may_fit)
         # A local volume holds the old pod to one node, which the inventory would have to tell.
         is_likely = len(was) > 1 and not _has_several(self.verdict) and not LOCAL_DRIVER.search(self.driver)
         return _Move(cause, is_certain) if cause and (is_certain or is_likely) else None

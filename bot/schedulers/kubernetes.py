@@ -1,24 +1,34 @@
 """Kubernetes as a `Scheduler`. The work is done in `bot.placement`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from bot.model.explanation import ClusterWithRoom, ExplainedCluster
-from bot.model.scheduler import Scheduler
-from bot.placement.constraints import Placement
+from bot.model.map import MapNode
+from bot.model.scheduler import Placed
+from bot.placement.constraints import UNKNOWN, Placement
 from bot.placement.diff import Difference, differences
-from bot.placement.matching import Verdict, match_nodes, node_verdicts
+from bot.placement.drain import doubt_after_drain, drain, local_claims_at_risk
+from bot.placement.index import index_of
+from bot.placement.matching import Verdict, match_nodes
 from bot.placement.nodes import Cluster
+from bot.placement.quantities import rounded
+from bot.placement.references import claims_of
+from bot.placement.replicas import exclusions, gave_up
 from bot.placement.room import free_room, match_now
+from bot.placement.running import RunningPods
 from bot.placement.workloads import Workload
-from bot.support.words import code, listed
+from bot.support.words import code, counted, listed
 
 
 class Kubernetes:
     def match(self, workload: Workload, cluster: Cluster) -> Verdict:
         return match_nodes(workload, cluster)
 
-    def place(self, workload: Workload, cluster: Cluster) -> tuple[Verdict, int]:
-        return match_now(workload, cluster)
+    def place(self, workload: Workload, cluster: Cluster, is_update: bool = False) -> Placed:
+        verdict, room = match_now(workload, cluster, is_update)
+        # The pods of a Job take turns.
+        is_short = room.replicas < workload.replicas and not workload.is_daemon and workload.kind != "Job"
+        shortage = f"there is room for {room.replicas} of {workload.replicas} replicas" if is_short else ""
+        return Placed(verdict, room.replicas, shortage, {} if cluster.private else free_room(verdict))
 
     def differences(self, before: Workload | None, after: Workload | None) -> Iterator[Difference]:
         return differences(before, after)
@@ -26,31 +36,83 @@ class Kubernetes:
     def constraints(self, workload: Workload) -> Iterator[tuple[str, str, str]]:
         return _described(workload.placement)
 
-    def explain(self, workload: Workload, cluster: Cluster) -> ExplainedCluster:
-        verdict, _ = match_now(workload, cluster, keep_own=False)
-        nodes = () if cluster.private else tuple(node_verdicts(verdict))
-        explained = ClusterWithRoom(cluster.name, verdict.count, verdict.why, nodes)
-        explained.room, explained.untold = {} if cluster.private else free_room(verdict), self.untold(cluster)
-        return explained
-
-    def untold(self, cluster: Cluster) -> tuple[str, ...]:
+    def not_in_inventory(self, cluster: Cluster) -> tuple[str, ...]:
         has_capacity = all(node.allocatable for node in cluster.nodes if not node.is_pool) and any(
             node.allocatable for node in cluster.nodes
         )
         told = {
+            "taints": cluster.knows_taints,
             "capacity": has_capacity,
             "running pods": "pods" in cluster.state.listed or not has_capacity,
             "existing volumes": "volumes" in cluster.state.listed,
         }
         return tuple(name for name, is_told in told.items() if not is_told)
 
-    def unchecked(self, workload: Workload, before: Workload | None) -> Iterator[tuple[str, bool]]:
-        if fields := listed(map(code, workload.unknown)):
-            yield f"the {fields} of {code(workload)} depends on something that cannot be known here", True
+    def unknown_fields(self, workload: Workload) -> Iterator[str]:
+        if workload.unknown:
+            yield _depends_on_unknown(workload, workload.unknown)
+
+    def not_checked(self, workload: Workload, verdicts: Sequence[Verdict]) -> Iterator[str]:
+        if fields := [name for each in verdicts for name in _deciding_unknowns(each)]:
+            yield _depends_on_unknown(workload, fields)
+        for each in filter(gave_up, verdicts):
+            on = code(each.cluster.name)
+            yield f"the search for a node for each replica of {code(workload)} on {on} reached its limit, and gave up"
 
     def stranded(self, workload: Workload) -> str:
         # These two make no pod that could be Pending.
         return "find no node" if workload.kind in ("DaemonSet", "PersistentVolume") else "stay Pending"
+
+    def nodes(self, cluster: Cluster) -> list[MapNode]:
+        capacity, found = RunningPods(cluster), []
+        for at, node in enumerate(index_of(cluster).nodes):
+            resources = () if node.drained or cluster.private else ("cpu", "memory")
+            free = {name: capacity.free(at, name) for name in resources}
+            room = ", ".join(f"{rounded(name, amount)} {name}" for name, amount in free.items() if amount is not None)
+            room = room and f"{room} {'free' if 'pods' in cluster.state.listed else 'in all'}"
+            found.append(MapNode(f"node {at + 1}" if cluster.private else node.name, room, node.is_pool, node.drained))
+        return found
+
+    def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str]:
+        left, moved, pending = drain(cluster, names)
+        if "pods" not in cluster.state.listed:
+            return left, "its inventory lists no running pods, so the room for those that must move is not checked"
+        moving = f"{counted(len(moved) + len(pending), 'running pod')} must move"
+        if pods := listed((code(f"{pod.namespace}/{pod.name}") for pod in pending), 12):
+            return left, f"{moving}, and no node is left for {len(pending)}: {pods}"
+        return left, f"{moving}, and each finds room" if moved else "no running pod has to move"
+
+    def at_risk(self, workload: Workload, cluster: Cluster) -> str:
+        if claims := listed(code(each.name) for each in local_claims_at_risk(workload, cluster)):
+            return f"the volume of {claims} is on one node's own disk, and the inventory does not tell which"
+        return doubt_after_drain(workload, cluster)
+
+
+def _depends_on_unknown(workload: Workload, fields: Iterable[str]) -> str:
+    return f"the {listed(map(code, fields))} of {code(workload)} depends on something that cannot be known here"
+
+
+def _deciding_unknowns(verdict: Verdict) -> list[str]:
+    """The unknown fields of the workload and its claims that a rule would have judged on this cluster."""
+    workload, state = verdict.workload, verdict.cluster.state
+    claims = claims_of(workload, state)
+    keeps_apart = bool(exclusions(workload)) or any(each.hard for each in workload.placement.spread)
+    unknown = {
+        *workload.unknown_traits,
+        *("accessModes" for each in claims if not each.modes_known and each.name in workload.claims),
+        *("storageClassName" for each in claims if UNKNOWN in (each.storage_class or "")),
+    }
+    decides = {
+        "replicas": keeps_apart or bool(workload.claims or state.pods),
+        "strategy": keeps_apart or bool(workload.claims or state.pods),
+        "priorityClassName": "priority_classes" in state.listed,
+        "claimName": True,
+        "hostPort": True,
+        "resources": verdict.index.unsized != verdict.index.all,
+        "accessModes": workload.must_surge or workload.is_daemon or workload.replicas > 1,
+        "storageClassName": "storage_classes" in state.listed,
+    }
+    return [name for name, does in decides.items() if does and name in unknown]
 
 
 def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:
@@ -84,6 +146,3 @@ def _described(placement: Placement) -> Iterator[tuple[str, str, str]]:
         yield "tolerations", text, taint.key or "Exists"
     if placement.runtime_class:
         yield "runtimeClassName", placement.runtime_class, placement.runtime_class
-
-
-SCHEDULER: Scheduler = Kubernetes()

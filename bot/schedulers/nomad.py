@@ -1,77 +1,86 @@
 """Nomad as a `Scheduler`. The work is done in `bot.nomad`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
-from bot.model.explanation import ClusterWithRoom, ExplainedCluster
-from bot.model.scheduler import Scheduler
+from bot.model.map import MapNode
+from bot.model.scheduler import Placed
 from bot.nomad.allocations import room_for
-from bot.nomad.clients import as_nomad
+from bot.nomad.clients import DRAINED, NomadCluster
 from bot.nomad.constraints import shown
 from bot.nomad.diff import differences, fields_of
-from bot.nomad.groups import TaskGroup, as_group
+from bot.nomad.groups import TaskGroup
 from bot.nomad.matching import Verdict
 from bot.nomad.needs import is_checked
 from bot.placement.diff import Difference
-from bot.placement.nodes import Cluster
-from bot.placement.workloads import Workload
-from bot.support.words import code, conjugated, listed
+from bot.support.words import code, listed
 
 
 class Nomad:
-    def match(self, workload: Workload, cluster: Cluster) -> Verdict:
-        return Verdict(as_group(workload), as_nomad(cluster))
+    def match(self, workload: TaskGroup, cluster: NomadCluster) -> Verdict:
+        return Verdict(workload, cluster)
 
-    def place(self, workload: Workload, cluster: Cluster) -> tuple[Verdict, int]:
-        verdict = self.match(workload, cluster)
-        return verdict, room_for(verdict).placed
+    def place(self, workload: TaskGroup, cluster: NomadCluster, is_update: bool = False) -> Placed:
+        room = room_for(verdict := Verdict(workload, cluster))
+        is_short = room.limit and workload.job_type == "service"
+        shortage = f"there is room for {room.placed} of {room.wanted} allocations" if is_short else ""
+        return Placed(verdict, room.placed, shortage)
 
-    def differences(self, before: Workload | None, after: Workload | None) -> Iterator[Difference]:
-        return differences(as_group(before) if before else None, as_group(after) if after else None)
+    def differences(self, before: TaskGroup | None, after: TaskGroup | None) -> Iterator[Difference]:
+        return differences(before, after)
 
-    def constraints(self, workload: Workload) -> Iterator[tuple[str, str, str]]:
-        group = as_group(workload)
-        for field, texts in fields_of(group).items():
+    def constraints(self, workload: TaskGroup) -> Iterator[tuple[str, str, str]]:
+        for field, texts in fields_of(workload).items():
             yield from ((field, text, text.split(" ")[-(field == "volume")].strip(",")) for text in texts if text)
-        yield from ((cause, f"{each} (added by the server)", "") for each, cause in group.implied)
+        yield from ((cause, f"{each} (added by the server)", "") for each, cause in workload.implied)
 
-    def explain(self, workload: Workload, cluster: Cluster) -> ExplainedCluster:
-        verdict = self.match(workload, cluster)
-        nodes = tuple((each.name, conjugated(clause, 1)) for each, clause in verdict.reasons() if not cluster.private)
-        explained = ClusterWithRoom(cluster.name, verdict.count, verdict.why, nodes)
-        explained.room, explained.untold = {}, self.untold(cluster)
-        return explained
-
-    def untold(self, cluster: Cluster) -> tuple[str, ...]:
-        clients = as_nomad(cluster).clients
+    def not_in_inventory(self, cluster: NomadCluster) -> tuple[str, ...]:
         lacking = {
-            "meta keys": any("meta." in each.maybe for each in clients),
-            "attributes": any("attr." in each.maybe for each in clients),
-            "drivers": any(each.drivers is None for each in clients),
-            "capacity": any("memory" not in each.capacity for each in clients),
+            "meta keys": any("meta." in each.maybe for each in cluster.clients),
+            "attributes": any("attr." in each.maybe for each in cluster.clients),
+            "drivers": any(each.drivers is None for each in cluster.clients),
+            "capacity": any("memory" not in each.capacity for each in cluster.clients),
             "running allocations": True,
         }
         return tuple(name for name, is_lacking in lacking.items() if is_lacking)
 
-    def unchecked(self, workload: Workload, before: Workload | None) -> Iterator[tuple[str, bool]]:
-        """What is out of an inventory's reach is a gap only in the review that brings it."""
-        earlier = _out_of_reach(as_group(before)) if before else {}
-        for what, names in _out_of_reach(as_group(workload)).items():
-            if names:
-                reason = f"{what} are not checked, and {code(workload)} has {listed(map(code, sorted(names)))}"
-                yield reason, not names <= earlier.get(what, set())
+    def unknown_fields(self, workload: TaskGroup) -> tuple[()]:
+        return ()  # the job file names its unknown variables
 
-    def stranded(self, workload: Workload) -> str:
+    def not_checked(self, workload: TaskGroup, verdicts: Sequence[Verdict]) -> Iterator[str]:
+        volumes, devices = workload.volumes, workload.devices
+        out_of_reach = {
+            "CSI volumes": {shown(each.source) for each in volumes if each.type == "csi"},
+            "`per_alloc` volumes": {shown(each.source) for each in volumes if each.type == "host" and each.per_alloc},
+            "a device's attributes": {str(one) for each in devices for one in each.constraints if not is_checked(one)},
+        }
+        for what, names in out_of_reach.items():
+            if names:
+                yield f"{what} are not checked, and {code(workload)} has {listed(map(code, sorted(names)))}"
+
+    def stranded(self, workload: TaskGroup) -> str:
         return "not be placed"
 
+    def nodes(self, cluster: NomadCluster) -> list[MapNode]:
+        found, units = [], {"cpu": "MHz", "memory": "MB"}
+        for number, client in enumerate(cluster.clients, 1):
+            sizes = (f"{client.capacity[name]} {unit}" for name, unit in units.items() if name in client.capacity)
+            is_drained = client.state == DRAINED
+            room = "" if is_drained or cluster.private else ", ".join(sizes)
+            name = f"node {number}" if cluster.private else client.name
+            found.append(MapNode(name, room and f"{room} in all", client.is_pool, is_drained))
+        return found
 
-def _out_of_reach(group: TaskGroup) -> dict[str, set[str]]:
-    return {
-        "CSI volumes": {shown(each.source) for each in group.volumes if each.type == "csi"},
-        "`per_alloc` volumes": {shown(each.source) for each in group.volumes if each.type == "host" and each.per_alloc},
-        "a device's attributes": {
-            str(one) for each in group.devices for one in each.constraints if not is_checked(one)
-        },
-    }
+    def drain(self, cluster: NomadCluster, names: Collection[str]) -> tuple[NomadCluster, str]:
+        clients = tuple(replace(each, state=DRAINED) if each.name in names else each for each in cluster.clients)
+        clause = "its inventory lists no allocations, so the room for those that must move is not checked"
+        return replace(cluster, clients=clients), clause
 
-
-SCHEDULER: Scheduler = Nomad()
+    def at_risk(self, workload: TaskGroup, cluster: NomadCluster) -> str:
+        """A host volume of one name on another node lets the group move, but holds other data."""
+        drained = [each for each in cluster.clients if each.state == DRAINED]
+        sources = (each.source for each in workload.volumes if each.type == "host" and not each.read_only)
+        if names := listed(code(each) for each in sources if any(each in (one.volumes or ()) for one in drained)):
+            return f"what it wrote to the host volume {names} may be on the drained node's own disk"
+        verdict = Verdict(workload, cluster)
+        return verdict.doubt if verdict.drained and not (verdict.sure or workload.is_daemon) else ""

@@ -32,6 +32,12 @@ def fingerprint(program: Path) -> str:
     return f"{program.resolve()}:{status.st_size}:{status.st_mtime_ns}"
 
 
+def chosen() -> str:
+    """A cache key for the builds that `find` would give. Nothing is installed to tell."""
+    found = (shutil.which(os.environ.get(f"PLACEMENT_{each.upper()}") or each) for each in PINNED | ON_DEMAND)
+    return repr([each and fingerprint(Path(each)) for each in found])
+
+
 @cache
 def install(package: str, version: str) -> Path:
     """The `bin` directory of that conda-forge package, installed into the user's cache on first use."""

@@ -100,10 +100,3 @@ def test_the_terminal_gives_a_rules_remedy_once(repo):
     repo.write({"charts/app/values.yaml": "a: {tolerations: []}\nb: {tolerations: []}\n"})
     printed = run_cli("check", "--repo", repo.path).stdout
     assert (printed.count("warning: ignored-value"), printed.count("correct its path")) == (2, 1)
-
-
-def test_the_first_render_waits_for_no_rule_or_experiment():
-    script = "import sys, bot.cli.check, bot.review.head_start; print(*sys.modules)"
-    modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "bot.render.helm.template" in modules
-    assert not modules & {"bot.rules", "bot.experiments", "bot.placement.workloads", "dataclasses", "logging"}

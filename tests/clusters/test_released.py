@@ -20,13 +20,16 @@ def asking(resource):
 
 
 def verdict(name, spec, namespace, directory, capsys):
-    """The nodes that take such a pod now, and the rules that it breaks."""
+    """The nodes that take such a pod now, with `?` where that is unknown, and the rules that it breaks."""
     pod = manifest(spec, "Pod")
     pod["metadata"]["namespace"] = namespace
     (directory / "pod.json").write_text(json.dumps(pod))
     main(["fit", str(directory / "pod.json"), "--nodes", str(RELEASED / name), "--format", "json"])
     report = json.loads(capsys.readouterr().out)
-    return report["workloads"][0]["fits"], [each["rule"] for each in report["findings"]]
+    (found,) = report["workloads"]
+    return found["fits"] + [f"{each}?" for each in found.get("may_fit", ())], [
+        each["rule"] for each in report["findings"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_the_nomad_snapshot_tells_its_nodes(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("spec", "fits", "rules"),
     [
-        ("nodeSelector: {example.com/rack: a}", ["nuc-1"], []),
+        ("nodeSelector: {example.com/rack: a}", ["nuc-1?"], []),
         (asking("cpu: 3"), ["nuc-1"], []),
         (asking("memory: 5Gi"), ["burst"], []),
         (container("ports: [{containerPort: 53, hostPort: 53, protocol: UDP}]"), ["burst"], []),

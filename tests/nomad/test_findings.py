@@ -6,7 +6,7 @@ import pytest
 
 from bot.model.options import Options
 from bot.nomad.constraints import holds
-from bot.report.caveats import caveat
+from bot.report.caveats import table_caveat
 from bot.review import explain
 from tests.support.cases import run_cli
 from tests.support.jobs import FILE, UPDATES, constraint, homelab, job, node, status_after_update
@@ -103,7 +103,7 @@ def test_an_expression_that_makes_a_backtracking_engine_hang_is_answered():
 def test_explain_gives_each_constraints_line_and_each_nodes_verdict(tmp_path):
     (found,) = explain(homelab(tmp_path, {FILE: job(ZIGBEE)}).path, "main", "main", "hub.web", Options(offline=True))
     assert (found.constraints[0].text, found.constraints[0].location.line) == ("meta.zigbee = true", 4)
-    assert found.clusters[0].nodes == (("nuc", "fails `meta.zigbee = true`"), ("pi", ""))
+    assert found.clusters[0].nodes == (("nuc", False, "fails `meta.zigbee = true`", ""), ("pi", True, "", ""))
 
 
 def test_an_inventory_on_the_server_shows_no_name_or_value(tmp_path):
@@ -122,6 +122,6 @@ def test_the_map_and_a_drain_cover_task_groups(tmp_path):
     assert (drained.code, "has no node on home without pi" in drained.stdout.replace("`", "")) == (1, True)
 
 
-def test_a_copy_of_a_count_keeps_nomads_caveat(tmp_path):
-    (change,) = homelab(tmp_path).propose({FILE: job(ZIGBEE)}).changes
-    assert caveat([change.fits[0]._replace(why="")]) == "Running allocations are not checked."
+def test_a_count_has_nomads_caveat(tmp_path):
+    review = homelab(tmp_path).propose({FILE: job(ZIGBEE)})
+    assert table_caveat(review.changes[0].fits, review) == "Running allocations are not checked."

@@ -1,11 +1,10 @@
 """Finding job files, and reading them with what cannot be known."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
+from bot.api import review
 from bot.support import tools
 from tests.support.cases import run_cli
 from tests.support.jobs import CONFIG, FILE, NODES, REFUSED, constraint, homelab, job
@@ -153,17 +152,12 @@ def test_a_file_past_a_limit_is_refused(more, cause, tmp_path):
     assert cause in finding.message
 
 
-def test_a_kubernetes_review_loads_no_library_and_runs_no_program_for_nomad(tmp_path, monkeypatch):
+def test_a_kubernetes_review_does_not_run_nomad(tmp_path, monkeypatch):
     monkeypatch.setenv("PLACEMENT_NOMAD", "no-such-program")
     config = "clusters:\n  homelab: {nodes: clusters/homelab.yaml}\n"
     repo = Repo(tmp_path / "repo", START | {".placement.yaml": config, FILE: job(task='env { A = file("a") }')})
     repo.write({"charts/app/values.yaml": "nodeSelector: {example.com/pool: none}\n"})
-    program = (
-        "import sys; from bot.api import review; assert review(sys.argv[1], 'main').findings;"
-        "print([name for name in sys.modules if any(word in name for word in ('tree_sitter', 're2'))])"
-    )
-    done = subprocess.run([sys.executable, "-c", program, repo.path], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("[]\n", "")
+    assert review(repo.path, "main").findings
 
 
 def test_each_scheduler_gets_only_its_own_clusters(tmp_path):

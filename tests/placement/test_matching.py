@@ -2,10 +2,11 @@ import pytest
 import yaml
 
 from bot.placement.constraints import Requirement
+from bot.placement.entries import entries_of, state_of
 from bot.placement.extraction import workloads_of
 from bot.placement.matching import match_nodes
 from bot.placement.replicas import blocks_rollout, room_for_replicas
-from bot.placement.runtime import with_runtime_classes
+from bot.placement.runtime import with_runtime_class
 from tests.support.placing import cluster, fits, observed, workload
 
 NODES = (
@@ -83,7 +84,7 @@ def test_a_charts_runtime_class_hides_the_inventorys():
     )
     scheduling = yaml.safe_load("{nodeSelector: {code14.nl/pool: batch}, tolerations: [{operator: Exists}]}")
     sandboxed = workload("runtimeClassName: kata")
-    (applied,) = with_runtime_classes([sandboxed], [KATA | {"scheduling": scheduling}])
+    applied = with_runtime_class(sandboxed, state_of(entries_of([KATA | {"scheduling": scheduling}])).runtime_classes)
     assert match_nodes(sandboxed, cluster(nodes)).fits == []
     assert match_nodes(applied, cluster(nodes)).fits == ["stg-3"]
 

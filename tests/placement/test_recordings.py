@@ -7,7 +7,7 @@ import pytest
 
 from bot.clusters.snapshot import snapshot
 from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes, node_verdicts
+from bot.placement.matching import match_nodes
 from bot.placement.replicas import room_for_replicas
 from bot.placement.room import match_now
 from tests.support.placing import cluster, facts, faults, inventory, workload
@@ -23,7 +23,8 @@ def test_each_pod_fits_the_nodes_that_the_scheduler_found():
     for pod in recorded["pods"]:
         found = workload(json.dumps(pod["spec"]), "Pod")
         assert (match_nodes(found, nodes).fits, found.problems) == (pod["fits"], ()), pod["name"]
-        assert [name for name, reason in node_verdicts(match_nodes(found, nodes)) if not reason] == pod["fits"]
+        refused = sum(match_nodes(found, nodes).first_reasons.values())
+        assert refused.bit_count() == nodes.size - len(pod["fits"])
 
 
 @pytest.mark.parametrize("through_snapshot", [False, True])

@@ -96,7 +96,7 @@ def test_a_kind_is_unknown_until_it_is_listed():
 
 def test_replicas_take_the_room_that_is_free():
     nodes = busy(node("a", more="pods: [{name: db, requests: {cpu: 2500m}}]"), node("b", more="pods: []"))
-    assert match_now(asking("{requests: {cpu: 1500m}}", replicas=5), nodes)[1] == 3
+    assert match_now(asking("{requests: {cpu: 1500m}}", replicas=5), nodes)[1].replicas == 3
 
 
 @pytest.mark.parametrize(("policy", "is_short"), [("PreemptLowerPriority", False), ("Never", True)])

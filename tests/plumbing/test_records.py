@@ -11,16 +11,16 @@ from tests.support.placing import workload
 
 def test_records_come_back_equal():
     value = {("a", "b"): [workload("{nodeSelector: {disk: ssd}, tolerations: [{operator: Exists}]}"), RuntimeClass()]}
-    assert records.loads(records.dumps(value), "bot.placement") == value
+    assert records.loads(records.dumps(value)) == value
 
 
 @pytest.mark.parametrize("foreign", [os.getcwd, workload, Location("a", 1)])
 def test_anything_else_reads_as_nothing(foreign):
-    assert records.loads(pickle.dumps([foreign]), "bot.placement") is None
+    assert records.loads(pickle.dumps([foreign])) is None
 
 
 def test_the_version_follows_the_code(tmp_path, monkeypatch):
-    monkeypatch.setattr("bot.placement.__path__", [str(tmp_path)])
-    before = records.version("bot.placement")
+    monkeypatch.setattr(records, "__file__", str(tmp_path / "support/records.py"))
+    before = records.version.__wrapped__()
     (tmp_path / "workloads.py").write_text("")
-    assert records.version("bot.placement") != before
+    assert records.version.__wrapped__() != before

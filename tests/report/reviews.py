@@ -1,6 +1,6 @@
 """Reviews of each shape that a report must tell."""
 
-from bot.model.explanation import ExplainedCluster, ExplainedConstraint, Explanation
+from bot.model.explanation import ExplainedCluster, ExplainedConstraint, ExplainedNode, Explanation
 from bot.model.review import (
     Acknowledgement,
     Change,
@@ -36,7 +36,7 @@ PATCH = f"""\
    containers:
 """
 FITS = (
-    ClusterFit("homelab", "5 of 5 nodes", "3 of 5 nodes", False, "2 lack the label"),
+    ClusterFit("homelab", "5 of 5 nodes", "3 of 5 nodes", False),
     ClusterFit(
         "staging", "4 of 4 nodes", "0 of 4 nodes", True, "4 lack the label; the nearest is `code14.nl/pool=worker`"
     ),
@@ -84,7 +84,9 @@ SKIP = Skip("charts/web", "the dependency `redis` is out of reach")
 
 
 def review(*findings, **fields):
-    return Review(**{"base": BASE, "head": HEAD, "findings": findings, "sources": ("charts/worker",)} | fields)
+    left_out = dict.fromkeys(("homelab", "staging"), ("capacity", "existing volumes"))
+    usual = {"sources": ("charts/worker",), "not_in_inventory": left_out}
+    return Review(**{"base": BASE, "head": HEAD, "findings": findings, **usual} | fields)
 
 
 def stranded(number, **fields):
@@ -152,5 +154,6 @@ def saying(text):
 
 def explaining(text, nodes=1):
     constraint = ExplainedConstraint("nodeSelector", text, Location(text, 3), text)
-    cluster = ExplainedCluster(text, "1 of 2 nodes", text, ((text, ""), *[(text, text)] * nodes))
+    each_node = (ExplainedNode(text, True, ""), *[ExplainedNode(text, False, text)] * nodes)
+    cluster = ExplainedCluster(text, "1 of 2 nodes", text, each_node, ("capacity", "existing volumes"))
     return Explanation(text, text, (text,), (constraint,), (cluster,), (HARDCODED._replace(message=text),))

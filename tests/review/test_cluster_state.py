@@ -7,7 +7,7 @@ import pytest
 from bot.model.options import Options
 from bot.report import markdown
 from bot.review import explain
-from bot.schedulers import scheduler_named
+from bot.schedulers import SCHEDULERS
 from bot.sources.gitops.folder import Folder
 from tests.support.placing import cluster, manifest
 from tests.support.repos import Repo, rules_of
@@ -66,4 +66,4 @@ def test_explain_shows_each_node_s_room(home):
     ],
 )
 def test_the_caveat_names_only_what_the_inventory_leaves_out(node, more, left_out):
-    assert scheduler_named("kubernetes").untold(cluster(f"{{nodes: [{{name: a, {node}}}], {more}}}")) == left_out
+    assert SCHEDULERS["kubernetes"].not_in_inventory(cluster(f"{{nodes: [{{name: a, {node}}}], {more}}}")) == left_out

@@ -5,7 +5,6 @@ import pytest
 from bot.model.options import Options
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
-from bot.review.scope import Scope
 from bot.support import limits
 from bot.support.errors import UserError
 
@@ -36,7 +35,7 @@ def aliases(size):
 
 def test_constants_of_many_workloads_are_tried_in_shared_renders(repo, helm_runs):
     revisions = Revisions.of_one(repo.path, repo.commit(constants(12)), Options(offline=True))
-    review = review_of(Scope(revisions), patches=0)
+    review = review_of(revisions, patches=0)
     assert sum(each.rule == "hardcoded" for each in review.findings) == 12
     assert len(helm_runs) < 8
 

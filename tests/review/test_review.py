@@ -130,7 +130,7 @@ def test_explain_gives_each_constraints_line_and_each_nodes_verdict(repo):
         assert explanation.constraints == (
             ("nodeSelector", "node.webgrip.io/pool=worker", ("charts/app/values.yaml", 2), "nodeSelector"),
         )
-        assert [name for name, why in explanation.clusters[0].nodes if not why] == ["nuc-1", "pi-1"]
+        assert [each.name for each in explanation.clusters[0].nodes if each.fits] == ["nuc-1", "pi-1"]
     assert explain(repo.path, "main", "change", "other", OFFLINE) == ()
 
 

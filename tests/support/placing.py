@@ -60,11 +60,14 @@ def observed(*nodes, **traits):
 
 
 def fits(on, selector="{}", more=""):
-    return match_nodes(workload(f"{{nodeSelector: {selector}, {more}}}"), on).fits
+    """The nodes that are not known to refuse such a pod."""
+    verdict = match_nodes(workload(f"{{nodeSelector: {selector}, {more}}}"), on)
+    return sorted(verdict.fits + verdict.may_fit)
 
 
 def facts(one, *clusters, before=None, variant="values"):
-    return Facts(Variant(variant, bound=True), (one,), (one,), clusters, clusters, before=before)
+    verdicts = {(one.key, each.name): match_nodes(one, each) for each in clusters}
+    return Facts(Variant(variant, bound=True), (one,), (one,), clusters, verdicts, clusters, before=before)
 
 
 def faults(rule, subject):

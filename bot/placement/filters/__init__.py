@@ -4,8 +4,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.placement.constraints import Placement, Requirement
-from bot.placement.index import Nodes
 from bot.placement.nodes import Taint
+from bot.scheduling import Nodes
 
 
 class Reason(Enum):
@@ -23,6 +23,9 @@ class Reason(Enum):
     POD_AFFINITY = auto()
     POD_ANTI_AFFINITY = auto()
     NOT_ADMITTED = auto()  # no pod reaches the scheduler: a class or claim is missing, or a limit refuses it
+
+
+DOWN = (Reason.CORDONED, Reason.NOT_READY)
 
 
 class Need(NamedTuple):

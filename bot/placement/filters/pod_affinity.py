@@ -6,10 +6,11 @@ from functools import partial
 
 from bot.placement.constraints import PodTerm
 from bot.placement.filters import Reason, Refusal
-from bot.placement.index import Index, Nodes
+from bot.placement.index import Index
 from bot.placement.pods import OtherPods, pod_of, term_selects, with_label_keys
 from bot.placement.state import ClusterState, Pod
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes
 
 
 def anti_affinity(workload: Workload, state: ClusterState, index: Index, others: OtherPods) -> Iterator[Refusal]:

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from bot.placement.filters import Reason, Refusal
-from bot.placement.index import Nodes
 from bot.placement.pods import OtherPods
 from bot.placement.state import Pod
 from bot.placement.workloads import HostPort, Workload
+from bot.scheduling import Nodes
 
 
 def refusals(workload: Workload, others: OtherPods) -> Iterator[Refusal]:
     for port in workload.host_ports:
         holders: dict[str, Nodes] = defaultdict(int)
-        for pod, nodes in others.among(others.lookup.by_port.get(port.port, ()), partial(_holds, port)):
+        candidates = others.on_port(port.port) if others.on_port else others.lookup.by_port.get(port.port, ())
+        for pod, nodes in others.among(candidates, partial(_holds, port)):
             holders[pod.name] |= nodes
         taken = f"have host port `{port.port}` taken"
         for name, nodes in holders.items():

@@ -1,11 +1,15 @@
 """NodeName and NodeAffinity, and the topology labels that spread and pod affinity need."""
 
 from collections.abc import Iterator
+from functools import reduce
+from itertools import chain
+from operator import or_
 
 from bot.placement.constraints import Placement, Requirement
 from bot.placement.filters import Reason, Refusal, label_needs, topology_needs
-from bot.placement.index import Index, Nodes
+from bot.placement.index import Index
 from bot.placement.workloads import Workload
+from bot.scheduling import Doubt, Nodes
 
 
 def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
@@ -13,6 +17,20 @@ def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
     for _, key in () if workload.skips_scheduler else topology_needs(workload.placement):
         clause = f"lack the topology label `{key}`"
         yield Refusal(Reason.TOPOLOGY, index.all & ~index.meeting(key), clause, "lack a topology label", key)
+
+
+def doubts(workload: Workload, index: Index, is_private: bool) -> Iterator[Doubt]:
+    """The labels that the workload asks about and that the inventory does not tell of some nodes."""
+    placement, met = workload.placement, 0
+    terms = [term for term in placement.required or () if term]
+    for term in terms:
+        met |= index.meeting_all(term) & ~reduce(or_, map(index.in_doubt, term))
+    needs = label_needs(placement) + ([] if workload.skips_scheduler else topology_needs(placement))
+    asked = [(each, index.all) for field, each in needs if field != "affinity" or each not in chain(*terms)]
+    asked += [(each, index.meeting_all(term) & ~met) for term in terms for each in term]
+    for each, nodes in asked:
+        what = "the nodes' names" if each.on_field else "a label" if is_private else f"the label `{each.key}`"
+        yield Doubt(index.in_doubt(each) & nodes, f"the inventory does not tell {what}")
 
 
 def selected(placement: Placement, index: Index) -> Nodes:

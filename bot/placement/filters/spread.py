@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from bot.placement.constraints import Requirement, Spread, selects
 from bot.placement.filters import Reason, Refusal
 from bot.placement.filters.selectors import selected
-from bot.placement.index import Index, Nodes, first
+from bot.placement.index import Index
 from bot.placement.pods import OtherPods, label_key_requirements
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes, first
 
 
 class Skew:

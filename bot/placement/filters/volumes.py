@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from bot.placement.constraints import UNKNOWN, Requirement, is_made_up, selects
 from bot.placement.filters import Reason, Refusal
-from bot.placement.index import Index, Nodes
+from bot.placement.index import Index
 from bot.placement.labels import DEPRECATED, VOLUME_ZONE_KEYS
 from bot.placement.pods import OtherPods
 from bot.placement.references import claims_of, distinct_replicas, needs_class
 from bot.placement.state import ClusterState
 from bot.placement.storage import NO_PROVISIONER, ONE_POD, Claim, Volume
 from bot.placement.workloads import Workload
+from bot.scheduling import Nodes
 
 
 class Binding(NamedTuple):
@@ -102,7 +103,7 @@ def _suits(volume: Volume, claim: Claim, state: ClusterState) -> bool:
     if not may_be_own and (volume.claim or volume.phase not in ("", "Available")):
         return False
     storage_class = state.class_of(claim)
-    return UNKNOWN in repr(volume) or (
+    return not volume.is_known or (
         volume.storage_class == (storage_class.name if storage_class else claim.storage_class or "")
         and (volume.size >= claim.size or not volume.size)
         and volume.is_block == claim.is_block

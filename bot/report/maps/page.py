@@ -6,7 +6,7 @@ from hashlib import sha256
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from bot.model.map import Map, Standing
+from bot.model.map import Map
 from bot.report.caveats import caveat
 from bot.report.maps import wording
 from bot.report.text import printable
@@ -26,7 +26,7 @@ def as_html(found: Map) -> str:
     environment.filters.update(prose=_prose, digest=_digest)
     style, script = (Markup((folder / name).read_text(encoding="utf-8")) for name in ("style.css", "filter.js"))
     page = environment.get_template("page.html.j2")
-    return page.render(map=found, words=wording, caveat=caveat, Standing=Standing, style=style, script=script) + "\n"
+    return page.render(map=found, words=wording, caveat=caveat, style=style, script=script) + "\n"
 
 
 def _prose(text: str) -> Markup:

@@ -12,7 +12,7 @@ from bot.report.terminal import BOLD, DIM, RED, YELLOW, Line, painted, section
 from bot.report.text import printable
 from bot.support.words import listed
 
-_COLOURS = {Standing.LOSES_ALL: RED, Standing.NO_NODE: RED, Standing.SHORT: YELLOW, Standing.NOT_CHECKED: YELLOW}
+_COLOURS = dict.fromkeys(Standing, YELLOW) | {Standing.LOSES_ALL: RED, Standing.NO_NODE: RED, Standing.PLACED: ""}
 _ROOM_FOR_TITLES = 60
 _ROOM_FOR_NAMES = 60  # a longer name pushes its own row out of line, and not the whole table off the screen
 _NODES_NAMED = 6
@@ -52,7 +52,7 @@ def _table(cluster: ClusterMap, titles: Sequence[str]) -> Iterator[Line]:
         [
             f"{row.workload} in {row.namespace}" if row.namespace else row.workload,
             share(row, cluster),
-            *(_mark(*each, row.standing) for each in zip(row.cells, cluster.columns, strict=True)),
+            *(_mark(*each) for each in zip(row.cells, cluster.columns, strict=True)),
             origin(row),
         ]
         for row in cluster.rows
@@ -64,15 +64,16 @@ def _table(cluster: ClusterMap, titles: Sequence[str]) -> Iterator[Line]:
     usual = next((remark for remark, count in doubts.most_common(1) if count > 1), "")
     yield lines[0], BOLD
     for row, line in zip(cluster.rows, lines[1:], strict=True):
-        yield line, _COLOURS.get(row.standing, "")
+        yield line, _COLOURS[row.standing]
         if row.remark and row.remark != usual:
-            yield f"  {STANDINGS[row.standing]}: {row.remark}", DIM
+            yield f"  {STANDINGS[row.standing] or 'in part unknown'}: {row.remark}", DIM
     if usual:
         yield f"? is not checked. Where no other reason is given, {usual}.", YELLOW
 
 
-def _mark(cell: Cell, column: Sequence[MapNode], standing: Standing) -> str:
+def _mark(cell: Cell, column: Sequence[MapNode]) -> str:
     if not cell.fitting:
         return "-"
-    doubt = "?" * (standing is Standing.NOT_CHECKED)
-    return ("yes" if cell.fitting == len(column) else f"{cell.fitting}/{len(column)}") + doubt
+    if cell.fitting == len(column) and cell.sure in (0, cell.fitting):
+        return "yes" if cell.sure else "?"
+    return f"{cell.fitting}/{len(column)}" + "?" * (cell.sure < cell.fitting)

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.model.map import ClusterMap, Map, MapNode, Row, Standing
+from bot.scheduling import between
 from bot.support.words import code, counted, listed
 
 STANDINGS = {
     Standing.LOSES_ALL: "nowhere to go",
     Standing.NO_NODE: "no node",
+    Standing.MAY_LOSE_ALL: "may have nowhere to go",
     Standing.SHORT: "too few nodes",
     Standing.NOT_CHECKED: "not checked",
     Standing.PLACED: "",
@@ -21,7 +23,8 @@ def headline(found: Map) -> str:
     parts = []
     if drained:
         lost = _having(found, Standing.LOSES_ALL, "nowhere to go")
-        parts.append(f"without {drained}, {lost or 'no workload that was checked loses its last node'}")
+        effects = listed(filter(None, (lost, _having(found, Standing.MAY_LOSE_ALL, "nowhere to go", "may have"))))
+        parts.append(f"without {drained}, {effects or 'no workload that was checked loses its last node'}")
     parts += [
         _having(found, Standing.NO_NODE, "no node either way" if drained else "no node"),
         _having(found, Standing.SHORT, "too few nodes for all replicas"),
@@ -54,7 +57,9 @@ def about(node: MapNode) -> str:
 
 
 def share(row: Row, cluster: ClusterMap) -> str:
-    return f"{row.fitting} of {cluster.size}" + (f" (was {row.fitting_before})" if row.fitting_before else "")
+    return f"{between(row.sure, row.fitting)} of {cluster.size}" + (
+        f" (was {row.fitting_before})" if row.fitting_before else ""
+    )
 
 
 def origin(row: Row) -> str:
@@ -65,9 +70,9 @@ def _nodes(cluster: ClusterMap) -> list[MapNode]:
     return [node for column in cluster.columns for node in column]
 
 
-def _having(found: Map, standing: Standing, what: str) -> str:
+def _having(found: Map, standing: Standing, what: str, verb: str = "") -> str:
     clusters = [each.name for each in found.clusters for row in each.rows if row.standing is standing]
     if not clusters:
         return ""
-    verb = "has" if len(clusters) == 1 else "have"
+    verb = verb or ("has" if len(clusters) == 1 else "have")
     return f"{counted(len(clusters), 'workload')} {verb} {what} on {listed(map(code, clusters))}"

@@ -12,7 +12,6 @@ from bot.model.review import Finding, Fix, Review
 from bot.review.fix.diff import as_fix, combined, with_line_ends_of
 from bot.review.revisions import Revisions
 from bot.review.run import review_of
-from bot.review.scope import Scope
 from bot.support import aliases
 from bot.support.atomic import replace_all
 from bot.support.errors import FileError, UserError
@@ -36,7 +35,7 @@ def repair(repo: Path, ids: Collection[str], options: Options, dry_run: bool = F
     if (root := start.repository.work_tree) is None:
         raise UserError(f"{repo}: a bare repository has no working tree to fix")
     tree, contents, fixed, absent = start.head, dict[str, bytes](), dict[str, Finding](), set[str]()
-    review = review_of(Scope(start), patches_for=ids or None, patches=math.inf)
+    review = review_of(start, patches_for=ids or None, patches=math.inf)
     if unknown := set(ids) - {each.id for each in review.findings}:
         raise UserError(f'no finding has the id "{min(unknown)}"; `placement-bot audit` lists them')
     for _ in range(_ROUNDS):
@@ -48,7 +47,7 @@ def repair(repo: Path, ids: Collection[str], options: Options, dry_run: bool = F
         fixed |= {each.id: each for each in findings}
         contents |= files
         tree = start.head.patched(contents)
-        review = review_of(Scope(start._replace(head=tree)), patches_for=ids or None, patches=math.inf)
+        review = review_of(start._replace(head=tree), patches_for=ids or None, patches=math.inf)
     if ignored := start.repository.ignored([path for path in contents if path not in start.head.files]):
         raise FileError(ignored[0], None, "git ignores it, so no review would see its patch; no file was changed")
     on_disk = {root / path: _for_disk(root, start.head, path, data) for path, data in contents.items()}

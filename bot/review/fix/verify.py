@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from bot.experiments.effective import effective_workloads
-from bot.experiments.own_state import in_namespace
+from bot.experiments.contents import contents_of
+from bot.experiments.effective import without_test_settings
 from bot.experiments.runner import VariantRunner
 from bot.git import Changed
 from bot.gotemplate.symbols import ANY, paths
@@ -114,7 +114,9 @@ def prove(override: Override, before: Examined, after: Examined) -> Proof | None
     workload, switches = own.effective_by_key.get(key), tuple[str, ...]()
     if is_off := workload is None and not stranded.bound:
         switched_on = runner.of_variant(stranded._replace(files=(*stranded.files, override.file)))
-        rendered = in_namespace(runner.source, effective_workloads(switched_on))
+        rendered = without_test_settings(
+            switched_on, contents_of(runner.source, switched_on.baseline, runner.tree).installed
+        )
         workload = next((each for each in rendered if each.key == key), None)
         switches = _switches(runner, switched_on, override.workload)
     verdict = match_nodes(workload, own.clusters[0]) if workload else None

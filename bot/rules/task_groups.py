@@ -4,17 +4,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.model.facts import Facts
-from bot.model.review import Headline, Severity, Wording
+from bot.model.review import Headline, Severity
 from bot.nomad.allocations import Room, room_among, room_for
-from bot.nomad.clients import as_nomad
+from bot.nomad.clients import NOMAD, as_nomad
 from bot.nomad.groups import TaskGroup, as_group
 from bot.nomad.matching import Verdict
 from bot.nomad.needs import UNITS, Need
-from bot.rules import all_rules
-from bot.rules.base import CLUSTERS, Clue, Fault
+from bot.rules.base import CLUSTERS, Clue, Fault, rule
 from bot.support.words import code, listed
 
 
+@rule(
+    "unschedulable",
+    Severity.ERROR,
+    remedy="Ask only for what one of the cluster's nodes has, or give a node what is missing.",
+    schedulers=(NOMAD,),
+    strands=True,
+)
 def unschedulable(facts: Facts) -> Iterator[Fault]:
     for verdict, before in _verdicts(facts):
         group, name = verdict.workload, verdict.cluster.name
@@ -44,6 +50,13 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
             )
 
 
+@rule(
+    "ineligible-nodes",
+    Severity.WARNING,
+    remedy="Make a matching node eligible with `nomad node eligibility -enable`, or let another node match.",
+    schedulers=(NOMAD,),
+    headline=Headline(60, "workload", "cannot get a new allocation"),
+)
 def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
     for verdict, before in _verdicts(facts):
         if verdict.matching and not verdict.feasible:
@@ -59,10 +72,17 @@ def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
                 cluster=name,
                 detail=f"On {code(name)} it matches {verdict.names(verdict.matching)}.",
                 cause=f"{name}: ineligible nodes: {effect}",
-                renewed=bool(blocked),
+                counts_as_new=bool(blocked),
             )
 
 
+@rule(
+    "replicas-dont-fit",
+    Severity.WARNING,
+    remedy="Lower the count, use `spread` or a dynamic port instead, or add nodes.",
+    schedulers=(NOMAD,),
+    headline=Headline(50, "workload", "will have an allocation without a node"),
+)
 def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
     # The allocations of a batch job take turns, and a system job has no count to reach.
     services = [each for each in _verdicts(facts) if each[0].workload.job_type == "service" and each[0].feasible]
@@ -161,25 +181,3 @@ def _shortage(verdict: Verdict, before: Verdict | None, room: Room, what: str) -
         cluster=name,
         detail=f"On {code(name)}, there is room for {room.placed} of {room.wanted} {what}.",
     )
-
-
-RULES = {
-    each.name: each
-    for each in (
-        all_rules()["unschedulable"]._replace(
-            check=unschedulable,
-            remedy="Ask only for what one of the cluster's nodes has, or give a node what is missing.",
-        ),
-        all_rules()["ineligible-nodes"]._replace(
-            check=ineligible_nodes,
-            remedy="Make a matching node eligible with `nomad node eligibility -enable`, or let another node match.",
-            wording=Wording(Headline(60, "workload", "cannot get a new allocation")),
-        ),
-        all_rules()["replicas-dont-fit"]._replace(
-            check=replicas_dont_fit,
-            remedy="Lower the count, use `spread` or a dynamic port instead, or add nodes.",
-            wording=Wording(Headline(50, "workload", "will have an allocation without a node")),
-        ),
-        all_rules()["render-failed"]._replace(remedy="Fix the job file or its variables, so that Nomad accepts it."),
-    )
-}
