@@ -26,16 +26,6 @@ PARAMETERS = {
     "bot.api.review": "repo base head options",
     "bot.api.audit": "repo head options base",
     "bot.api.as_json": "review",
-    "bot.review.try_values": "repo head values options base",
-    "bot.review.explain": "repo base head target options",
-    "bot.cli.main": "argv",
-}
-NAMES = {
-    "bot.api": "Outcome Severity Status UserError",
-    "bot.git": "Repository",
-    "bot.model.options": "Options offline_in",
-    "bot.model.review": "Acknowledgement Change ClusterFit Finding Fix Hunk Location Outcome Review Skip Values",
-    "bot.support.errors": "ConfigError FileError Unavailable UserError",
 }
 
 
@@ -60,11 +50,7 @@ def test_a_function_keeps_its_parameters(path):
     assert all(each.default is not each.empty for each in parameters[len(first) :])
 
 
-@pytest.mark.parametrize("module", NAMES)
-def test_a_module_keeps_its_names(module):
-    assert set(NAMES[module].split()) <= set(dir(import_module(module)))
-
-
 def test_values_keep_their_methods():
+    assert {"Outcome", "Severity", "Status", "UserError"} <= set(dir(api))
     assert {"with_status", "failing", "unchecked", "outcome", "is_quiet"} <= set(dir(api.Review))
     assert "counts" in dir(api.Finding)

@@ -19,12 +19,6 @@ ALSO_ON_HELM_3 = """
     future-kubernetes-only broken-at-head output-not-yaml-line secret-in-an-error link-out-of-the-repository
     failure-for-want-of-a-dependency flux-release-of-a-local-chart argo-application
 """.split()
-# Those whose charts differ only in one input, so that a cache key which leaves it out would serve the wrong one.
-ALSO_WITH_CACHES = """
-    incident-introduced incident-fixed private-default hostname-default null-clears empty-map-does-not-clear
-    broken-at-head names-that-churn shared-library-changes inline-values-for-a-cluster nodes-relabelled
-    base-shared-by-two-overlays flux-only-the-chart-changes flux-post-renderer argo-application old-kubernetes-only
-""".split()
 # Those whose files would read what lies outside the repository. A templated helmfile runs nowhere else.
 ALSO_IN_THE_SANDBOX = ["helmfile-reads-no-other-file", "link-out-of-the-repository"]
 HELMFILE_FINDS_NO_FILE = (
@@ -59,6 +53,17 @@ def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, jail, tmp
     assert recordable(answer) == recorded
 
 
+@pytest.mark.parametrize("name", cases.ALL)
+def test_case_gives_the_same_with_a_cache_that_its_base_has_warmed(name, jail, tmp_path):
+    """All cases share one cache, so a key that leaves an input out serves another case's render too."""
+    jail(False)
+    repo = cases.build(cases.ALL[name], tmp_path)
+    cases.run_cli("audit", "--repo", repo.path, "--head=main", "--format=json", "--offline")
+    recorded = json.loads(recording(name).read_text())
+    del recorded["helm_runs"]
+    assert recordable(cases.check(repo)) == recorded
+
+
 @pytest.mark.parametrize("name", ALSO_ON_HELM_3)
 def test_case_gives_its_findings_on_helm_3(name, helm_3, tmp_path):
     repo = cases.build(cases.ALL[name], tmp_path)
@@ -79,15 +84,6 @@ def test_case_gives_its_findings_in_the_sandbox(name, helm_runs, jail, tmp_path)
     assert len(helm_runs) <= recorded.pop("helm_runs")
     cases.assert_holds(cases.ALL[name]["expect"], answer, repo)
     assert recordable(answer) == recorded
-
-
-@pytest.mark.parametrize("name", ALSO_WITH_CACHES)
-def test_caches_change_no_answer(name, tmp_path):
-    """All cases share one cache, which the first run fills and the second reads."""
-    repo = cases.build(cases.ALL[name], tmp_path)
-    recorded = json.loads(recording(name).read_text())
-    del recorded["helm_runs"]
-    assert [recordable(cases.check(repo)) for _ in range(2)] == [recorded, recorded]
 
 
 def test_every_recording_has_its_case():

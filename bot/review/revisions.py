@@ -15,7 +15,6 @@ from bot.support import parallel
 from bot.support.errors import ConfigError
 from bot.support.words import did_you_mean
 
-EVERYTHING = "**"  # among a review's inputs: any file that a source can read
 # Outside a chart, no renderer takes placement from these.
 _INERT = tuple(".md .rst .adoc .png .jpg .jpeg .gif .svg .pdf .py .go .rs .js .ts .tsx .java .c .h .css .html".split())
 
@@ -53,7 +52,7 @@ class Revisions(NamedTuple):
         )
         tip, fork = parallel.both(
             lambda: repository.tree_of(target),
-            lambda: target if options.is_push else repository.merge_base(target, after.sha or "HEAD"),
+            lambda: repository.merge_base(target, after.sha or "HEAD"),
         )
         branch = None
         if fork != target:
@@ -97,10 +96,9 @@ class Revisions(NamedTuple):
 
 def is_outdated(inputs: Sequence[str], changed: Collection[str]) -> bool:
     """Whether a review with those `inputs` may come out otherwise once the base branch has changed those files."""
-    if EVERYTHING in inputs and not all(path.endswith(_INERT) for path in changed):
-        return True
-    patterns = [each for each in inputs if each != EVERYTHING]
-    return any(is_within(path, each) or glob_matches(each, path) for each in patterns for path in changed)
+    readable = [path for path in changed if not path.endswith(_INERT)]
+    is_matched = (is_within(path, each) or glob_matches(each, path) for each in inputs for path in readable)
+    return not set(inputs).isdisjoint(changed) or any(is_matched)
 
 
 def _opened(repo: Path | str | Repository) -> Repository:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from bot.git.tree import join
 from bot.model.review import Change, Finding, Location, Review, Status
-from bot.review import coverage
 from bot.review.changes import changes_of
 from bot.review.cluster_state import with_cluster_state
 from bot.review.compare import compare
@@ -15,7 +15,7 @@ from bot.review.gaps import Seen, gaps_of_all, seen_of
 from bot.review.ids import fingerprint, with_final_ids
 from bot.review.on_branch import on_branch
 from bot.review.pairing import Pair
-from bot.review.revisions import EVERYTHING, Revisions
+from bot.review.revisions import Revisions
 from bot.review.run_rules import check_clusters
 from bot.review.scope import Scope, select
 from bot.schedulers import SCHEDULERS
@@ -48,7 +48,7 @@ def judge(scope: Scope, patches_for: Collection[str] | None = None, patches: flo
         undeployed=gaps.undeployed,
         notices=(*empty.notices, *gaps.notices, *budget.notices()),
         sources=tuple(pair.source.name for pair in scope.pairs if pair.source.variants()),
-        inputs=tuple(sorted({*empty.inputs, *_inputs(scope, judged)})),
+        inputs=tuple(sorted({*empty.inputs, *_inputs(scope)})),
         not_in_inventory={each.name: SCHEDULERS[each.scheduler].not_in_inventory(each) for each in clusters},
     )
 
@@ -65,7 +65,10 @@ def _judge_source(pair: Pair, scope: Scope, budget: PatchBudget) -> _Judged:
         findings = findings_of(comparison, budget)
     finally:
         budget.finish(pair.lineage)
-    return _Judged(findings, changes_of(comparison), seen_of(pair.after, comparison.head, scope.revisions.changed))
+    seen = seen_of(pair.after, comparison.head, scope.revisions.changed)
+    # Without base's render, old faults look new.
+    seen.skipped.extend(skip for facts in comparison.base.variants for skip in facts.skipped if skip.host_down)
+    return _Judged(findings, changes_of(comparison), seen)
 
 
 def _cluster_findings(scope: Scope) -> Iterator[Finding]:
@@ -79,16 +82,16 @@ def _cluster_findings(scope: Scope) -> Iterator[Finding]:
             yield finding_of(merged, status, source, fingerprint("", source, merged.key), policy, location)
 
 
-def _inputs(scope: Scope, judged: list[_Judged]) -> Iterator[str]:
-    """The files that were read, and the folders of charts, where a new file is read too."""
+def _inputs(scope: Scope) -> Iterator[str]:
+    """The files that were read, and the places where a new file would be."""
     if scope.reads_all:
-        yield EVERYTHING
+        yield "**"
     if scope.pairs:
         yield from (path for each in scope.revisions.head_config.clusters for path in each.nodes + each.pools)
         yield from (path for each in scope.sides.head.clusters for path in each.files)
-    files = {file for each in judged for file in each.seen.files}.union(*map(coverage.files_read, scope.unchanged))
-    yield from files
-    yield from (file.rpartition("/")[0] or EVERYTHING for file in files if file.rpartition("/")[2] == "Chart.yaml")
+    sources = [*scope.unchanged, *(pair.source for pair in scope.pairs if pair.touched)]
+    for file in {file for each in sources for variant in each.variants() for file in each.files_read(variant)}:
+        yield from (file, join(file, "../**" if file.endswith("Chart.yaml") else "../*"))
 
 
 def _gravest_first(finding: Finding) -> tuple[Any, ...]:

@@ -47,7 +47,7 @@ def summary_of(source: Source | None, side: Side | None) -> Summary:
             continue
         rendering = source.render(variant)
         gaps |= (own_gaps := _gaps_in(rendering))
-        is_lasting &= not own_gaps
+        is_lasting &= not (own_gaps or rendering.is_volatile)
         if variant.cluster:
             state = _shared_part(contents_of(source, rendering, side.context.tree).state)
             states.setdefault(variant.cluster, []).append(replace(state, has_unrendered=bool(own_gaps)))
@@ -122,7 +122,16 @@ def _joined(branches: Iterable[Branch]) -> Branch:
 
 
 def _key(context: Context) -> str:
-    """A digest of all that decides a source: every file, the settings, the bot's own code and the programs."""
-    settings = (context.config, context.policy, context.schedulers, context.options.repository_urls)
+    """A digest of all that decides a source: every file, the settings, the bot's own code and the programs.
+
+    It holds the day too, since a chart's version can be published anew.
+    """
+    settings = (
+        context.config,
+        context.policy,
+        context.schedulers,
+        context.options.repository_urls,
+        context.trusted.sha,
+    )
     files = "\0".join(sorted(map("\0".join, context.tree.files.items())))
     return digest("summaries", files, repr(settings), records.version(), tools.chosen(), str(datetime.now(UTC).date()))

@@ -60,6 +60,3 @@ class HostDown(DownloadFailed):
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.retry_after = retry_after  # in seconds
-
-
-Unavailable = DownloadFailed  # its name in release 0.1

@@ -4,8 +4,6 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from bot.support.errors import DownloadFailed
-
 P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
@@ -15,25 +13,15 @@ class Memo:
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.RLock] = {}
         self._results: dict[Hashable, Any] = {}
-        self._refusals: dict[Hashable, str] = {}
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        """The result of `work`, which runs once for each key. A failed download is remembered too."""
+        """The result of `work`, which runs once for each key."""
         if key not in self._results:
             with self._locks.setdefault(key, threading.RLock()):
-                self._work_out(key, work)
+                if key not in self._results:
+                    self._results[key] = work()
         result: T = self._results[key]
         return result
-
-    def _work_out(self, key: Hashable, work: Callable[[], object]) -> None:
-        if key in self._refusals:
-            raise DownloadFailed(self._refusals[key])
-        if key not in self._results:
-            try:
-                self._results[key] = work()
-            except DownloadFailed as error:
-                self._refusals[key] = str(error)
-                raise
 
 
 def memo_of(owner: object) -> Memo:

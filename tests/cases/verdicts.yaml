@@ -193,3 +193,55 @@ label-called-tag-is-shared-with-base:
         enabled: false
         nodeSelector: {kubernetes.io/os: linux, tag: gpu}
   expect: {exit: 0, findings: [{rule: home-only}]}
+
+default-of-a-variable-beside-an-optional-secret:
+  about: A Secret outside the repository might set MODE. The claim is judged by the default of its access mode.
+  base:
+    .placement.yaml: |
+      clusters:
+        homelab: {home: true, nodes: clusters/homelab.yaml}
+    flux/notes.yaml: |
+      apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: notes, namespace: flux-system}
+      spec:
+        path: ./deploy
+        sourceRef: {kind: GitRepository, name: flux-system}
+        postBuild:
+          substitute: {APP: notes}
+          substituteFrom: [{kind: Secret, name: site-secrets, optional: true}]
+    deploy/kustomization.yaml: |
+      resources: [claim.yaml, notes.yaml]
+    deploy/claim.yaml: |
+      apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: "${APP}"}
+      spec: {accessModes: ["${MODE:=ReadWriteOnce}"], storageClassName: ceph-block, resources: {requests: {storage: 1Gi}}}
+    deploy/notes.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: notes}
+      spec:
+        replicas: 1
+        strategy: {type: Recreate}
+        selector: {matchLabels: {app: notes}}
+        template:
+          metadata: {labels: {app: notes}}
+          spec:
+            containers: [{name: main, image: "notes:1"}]
+            volumes: [{name: data, persistentVolumeClaim: {claimName: notes}}]
+  head:
+    deploy/notes.yaml: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: notes}
+      spec:
+        replicas: 1
+        strategy: {type: RollingUpdate}
+        selector: {matchLabels: {app: notes}}
+        template:
+          metadata: {labels: {app: notes}}
+          spec:
+            containers: [{name: main, image: "notes:1"}]
+            volumes: [{name: data, persistentVolumeClaim: {claimName: notes}}]
+  expect: {exit: 0, findings: [{rule: volume-conflict, workload: Deployment/notes}]}

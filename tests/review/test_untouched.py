@@ -6,7 +6,7 @@ from bot import api
 from bot.model.rendering import RenderFailure
 from bot.render.manifests.output import Output
 from bot.sources.gitops.folder import Folder
-from tests.support.gitops import HOME, config_map, deployment, flux, kustomization, manifest
+from tests.support.gitops import HOME, config_map, deployment, flux, kustomization, manifest, packed_chart
 from tests.support.repos import START, Repo, rules_of
 
 NODES = """
@@ -133,3 +133,23 @@ def test_a_failed_parent_on_a_cluster_without_an_inventory_is_tried_again(home, 
         first = home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")
     assert rules_of(first) == ["missing-reference"]
     assert rules_of(home.propose({"README.md": "Again.\n"}, cache_dir=tmp_path / "cache")) == []
+
+
+def test_a_bumped_archive_on_the_base_branch_changes_the_cached_answer(repo, tmp_path):
+    def with_class(name):
+        files = {
+            "Chart.yaml": "{apiVersion: v2, name: lib, version: 1.0.0}",
+            "templates/a.yaml": CLASS.replace("high", name),
+        }
+        return {"charts/classes/charts/lib-1.0.0.tgz": packed_chart("lib", files)}
+
+    chart = {"charts/classes/Chart.yaml": "{apiVersion: v2, name: classes, version: 1.0.0}"}
+    bound = {"charts/classes/values-homelab.yaml": "a: 1", "apps/kustomization.yaml": kustomization("web.yaml")}
+    repo.commit(
+        HOME | chart | bound | with_class("high") | {"clusters/homelab.yaml": NODES, "apps/web.yaml": deployment()}
+    )
+    needy = {"apps/web.yaml": deployment(priorityClassName="high")}
+    assert rules_of(repo.propose(needy, cache_dir=tmp_path / "cache")) == []
+    repo.git("checkout", "-q", "main")
+    repo.commit(with_class("top"))
+    assert rules_of(repo.propose(needy, cache_dir=tmp_path / "cache")) == ["missing-reference"]

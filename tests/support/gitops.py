@@ -76,6 +76,10 @@ def chart_archive(version, pool=None, name="app"):
         "values.yaml": yaml.safe_dump({"nodeSelector": {POOL: pool} if pool else {}}),
         "templates/web.yaml": START["charts/app/templates/web.yaml"].replace("name: web\nspec", "name: packed\nspec"),
     }
+    return packed_chart(name, files)
+
+
+def packed_chart(name, files):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for path, text in files.items():
