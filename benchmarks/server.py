@@ -1,12 +1,18 @@
 """The server's speed and memory. `python -m benchmarks.server` prints both."""
 
+import asyncio
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 from typing import NamedTuple
 
+from bot.model.options import Options
+from bot.review import review
+from bot.server import worker
 from demo import incident
 from tests.support.gitea import gitea_up
 from tests.support.github import github_up
@@ -29,6 +35,24 @@ class Memory(NamedTuple):
 
     at_rest: float  # the larger of before and after the review
     peak: float
+
+
+def review_seconds(repo, base="main", head="change", **options):
+    """One review as the server runs it, with cold caches: from asking for a worker until its result is read.
+
+    The first call also waits for the fork server's imports, so leave it out. That process keeps the environment which
+    this one had then, until `worker.FORK_SERVER.stop()`.
+    """
+
+    async def timed(scratch):
+        settings = Options(offline=True, cache_dir=scratch / "cache", restrict_hosts=True, inventories={}, live={})
+        start = time.perf_counter()
+        async with worker.started(scratch) as process:
+            await process.call(review, Path(repo), base, head, settings._replace(**options))
+            return time.perf_counter() - start
+
+    with tempfile.TemporaryDirectory() as scratch:
+        return asyncio.run(timed(Path(scratch)))
 
 
 def delivery_to_comment(pushes=7):

@@ -39,9 +39,7 @@ def send(project, number, head, bots, senders):
 
 
 def kill_during_a_job(bot):
-    """It is in the middle of a job while it has a child process."""
-    alone = resident_mb(bot.process.pid, children=False)
-    if resident_mb(bot.process.pid) < alone + 10:
+    if not bot.workers():
         return False
     bot.kill()
     return True

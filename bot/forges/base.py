@@ -1,6 +1,6 @@
 """The calls that the bot makes to a forge, and the values that they take and return."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -49,6 +49,7 @@ class RepoDetails(NamedTuple):
     web_url: str
     urls: tuple[str, ...]  # the addresses by which manifests may name it
     object_format: str = "sha1"
+    owner: int = 0  # the id of its organisation or user
 
 
 class PullRequest(NamedTuple):
@@ -121,12 +122,16 @@ class Forge(Protocol):
 
     comment_limit: int
     suggestions: bool
+    signs_commits: bool  # whether it has `add_signed_commit`
 
     def clone_url(self, name: str) -> str: ...
 
     def file_url(self, repo: RepoDetails, commit: str, path: str, line: int) -> str: ...
 
     async def token(self) -> str: ...
+
+    def forget_token(self) -> None:
+        """Use a new token from now on. An earlier one lacks the permissions that were accepted since."""
 
     async def is_self(self, login: str) -> bool: ...
 
@@ -140,13 +145,26 @@ class Forge(Protocol):
 
     async def merged_pull(self, commit: str) -> int | None: ...
 
-    async def is_protected(self, branch: str) -> bool: ...
+    async def tip_of(self, branch: str) -> str | None:
+        """The branch's commit, or None if there is no such branch."""
+
+    async def is_protected(self, branch: str) -> bool:
+        """Whether a rule may keep someone with write access from pushing to the branch."""
+
+    async def may_need_signatures(self, branch: str) -> bool:
+        """Whether an unsigned commit may block a merge into the branch."""
+
+    async def add_signed_commit(self, pull: PullRequest, files: Mapping[str, bytes], message: str) -> str:
+        """Commit the files, none of them executable, on top of the head. Raises Refused if the branch has moved."""
 
     async def can_write(self, login: str, signed_claim: bool | None) -> bool | None:
         """Whether the user may push, or None if the forge does not tell. `signed_claim` is what a webhook said."""
 
     async def comments(self, number: int) -> list[Comment]:
         """Everyone's comments, wherever the forge lets them be commands."""
+
+    async def comment(self, number: int, comment: int, inline: bool) -> Comment | None:
+        """The comment as it is now, or None if that pull request has no such comment."""
 
     async def own_comments(self, number: int) -> list[Comment]:
         """The bot's comments in the conversation."""

@@ -4,7 +4,6 @@ Values are never quoted and hold nothing that needs it, since `docker --env-file
 keep the quotes. So those two, a shell, Compose and systemd all read it alike.
 """
 
-import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,9 +22,11 @@ def update(path: Path, settings: Mapping[str, str]) -> None:
     lines += [f"{name}={value}" for name, value in settings.items()]
     target = path.resolve()
     try:
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=target.parent, delete=False) as file:
-            file.writelines(f"{line}\n" for line in lines)
-        os.replace(file.name, target)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:  # a failed write leaves no secret behind
+            new = Path(folder, "new")
+            new.touch(0o600)
+            new.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+            new.replace(target)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}. Choose another place with --env-file") from None
 

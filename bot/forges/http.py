@@ -63,9 +63,16 @@ class Throttle:
 
 
 class Api:
-    def __init__(self, session: aiohttp.ClientSession, url: str, token: Token = "", throttle: Throttle | None = None):
+    def __init__(
+        self,
+        session: aiohttp.ClientSession,
+        url: str,
+        token: Token = "",
+        throttle: Throttle | None = None,
+        forget_token: Callable[[], object] = lambda: None,
+    ):
         self._session, self._url = session, url.rstrip("/")
-        self._token, self._throttle = token, throttle or Throttle()
+        self._token, self._throttle, self.forget_token = token, throttle or Throttle(), forget_token
         # Not aiohttp's `trust_env`, which also takes a login from ~/.netrc and then refuses the token.
         scheme, host = urlsplit(url)[:2]
         self._proxy = None if proxy_bypass(host) else getproxies().get(scheme)
@@ -89,11 +96,22 @@ class Api:
         """The answer to a write. One whose answer was lost may have worked, so it is resent only if `repeatable`."""
         return (await self._request(method, path, None, data, repeatable=repeatable))[0]
 
+    async def graphql(self, query: str, **variables: Any) -> Any:
+        """The data of a GraphQL call. Enterprise Server takes it beside /api/v3, not below."""
+        api = Api(self._session, self._url.removesuffix("/v3"), self._token, self._throttle)
+        answer = await api.send("POST", "/graphql", {"query": query, "variables": variables})
+        for error in answer.get("errors") or ():
+            if error.get("type") == "RATE_LIMITED":
+                raise ForgeDown(f"POST /graphql: {error['message']}", _DEFAULT_WAIT)
+            raise Refused(f"POST /graphql: {error['message']}", 422)
+        return answer["data"]
+
     async def pages(self, path: str, query: Query | None = None, key: str | None = None) -> AsyncIterator[Any]:
         while True:
             page, following = await self._request("GET", path, query, None, repeatable=True)
             for item in (page[key] if key else page) or ():
-                yield item
+                if item is not None:  # Forgejo lists what it fails to load as null
+                    yield item
             if following is None:
                 return
             # Only the query: the link may name the forge's public host, and the token goes to the configured one alone.
@@ -138,6 +156,8 @@ class Api:
             wait = _requested_wait(429 if is_abuse else response.status, response.headers, cause)
             self._throttle.hold(wait or 0)
             if response.status < 500 and wait is None:
+                if response.status in (401, 403):  # a new token may have a permission that was accepted since
+                    self.forget_token()
                 raise Refused(f"{call}: {cause}", response.status)
             if response.status >= 500 and not repeatable:
                 break

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from bot.forges.base import Repo
 from bot.support import limits
+from bot.support.cache import digest
 from bot.support.regex import regex
 
 _MAY_HOLD_COMMAND = regex(r"(?:\A|[\r\n]) {0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
@@ -15,6 +16,8 @@ class MalformedEvent(Exception):
 
 
 class Job(NamedTuple):
+    """What a delivery claims. Whoever knows a webhook's secret can make one up, so the work asks the forge again."""
+
     kind: Literal["pull", "comment", "push"]
     repo: Repo
     delivery: str
@@ -35,7 +38,7 @@ class Job(NamedTuple):
     # More on a comment.
     thread: int = 0  # the inline comment that a reply goes under
     missed: bool = False  # found through the API, so no signed payload vouches for it
-    edited: bool = False
+    owner: int = 0  # the organisation whose secret signed the delivery; it must own the repository
 
     @property
     def id(self) -> str:
@@ -45,7 +48,9 @@ class Job(NamedTuple):
             "comment": str(self.comment),
             "push": self.delivery if self.fresh or self.merge_queue else f"{self.branch}:{self.before}:{self.after}",
         }
-        return f"{self.repo.key}:{self.kind}:{event[self.kind]}:{self.attempt}"
+        # A made-up delivery must not take the id of the true one, which would then be dropped as a duplicate.
+        claims = self.owner, self.number, self.login, self.body, self.may_push, self.thread
+        return f"{self.repo.key}:{self.kind}:{event[self.kind]}:{self.attempt}:{digest(repr(claims))[:16]}"
 
     @property
     def may_retry_fault(self) -> bool:
@@ -63,9 +68,9 @@ def command_text(body: str) -> str:
     return body.encode(errors="replace").decode().replace("\0", "") if _MAY_HOLD_COMMAND.search(body) else ""
 
 
-def id_prefix(repo: Repo, number: int) -> str:
-    """The start of the id of every job that reviews the pull request."""
-    return f"{repo.key}:pull:{number}:"
+def id_prefix(repo: Repo, kind: str, number: int) -> str:
+    """The start of the id of every job for that pull request or comment."""
+    return f"{repo.key}:{kind}:{number}:"
 
 
 def restored(fields: dict[str, Any]) -> Job:

@@ -32,6 +32,10 @@ class CiJob(NamedTuple):
     after: str = ""
 
 
+class Signer(NamedTuple):
+    owner: int = 0  # an organisation, which the forge has yet to confirm as the repository's owner
+
+
 class Webhook(Protocol):
     """Reads a forge's webhook deliveries."""
 
@@ -39,7 +43,8 @@ class Webhook(Protocol):
 
     def is_sender(self, headers: Mapping[str, str]) -> bool: ...
 
-    def is_signed(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool: ...
+    def signer(self, headers: Mapping[str, str], body: bytes, secret: str) -> Signer | None:
+        """Whose secret signed the delivery, or None if the signature does not count for its repository."""
 
     def job_for(self, headers: Mapping[str, str], body: bytes) -> Job | None:
         """The job that a verified delivery asks for, if any. Raises MalformedEvent."""

@@ -2,7 +2,7 @@
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, ClassVar
 from urllib.parse import quote
@@ -36,7 +36,7 @@ class Account:
 
 
 class RestForge(ABC):
-    _whole_list: ClassVar[Query]  # the query for listing all comments or reviews
+    _whole_list: ClassVar[Query]  # the query for listing all comments
     _paging: ClassVar[Query]
     _inline_comments: str  # the part of an inline comment's path that differs from a conversation comment's
     _files_page: str  # the part of a file's URL between the repository and the commit
@@ -66,6 +66,9 @@ class RestForge(ABC):
     async def token(self) -> str:
         return await self._api.token()
 
+    def forget_token(self) -> None:
+        self._api.forget_token()
+
     async def is_self(self, login: str) -> bool:
         return login.lower() in map(str.lower, await self._account.logins())
 
@@ -84,9 +87,9 @@ class RestForge(ABC):
     async def open_pulls(self) -> list[PullRequest]:
         return [_pull(each) async for each in self._api.pages(f"{self._path}/pulls", {"state": "open", **self._paging})]
 
-    async def is_protected(self, branch: str) -> bool:
-        found = await self._api.find(f"{self._path}/branches/{quote(branch)}")
-        return bool(found and found["protected"])
+    async def tip_of(self, branch: str) -> str | None:
+        commit = (await self._branch(branch)).get("commit", {})
+        return commit.get("sha") or commit.get("id") or None
 
     async def comments(self, number: int) -> list[Comment]:
         return await self._listed(f"issues/{number}/comments")
@@ -108,13 +111,13 @@ class RestForge(ABC):
         path = f"{self._comment_path(comment, inline)}/reactions"
         await self._api.send("POST", path, {"content": reaction}, repeatable=True)
 
-    async def own_reviews(self, number: int) -> list[Comment]:
-        return await self._own(f"pulls/{number}/reviews")
-
     async def add_review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> None:
         placed = [{"path": each.path, "body": each.body, **self._placed(each)} for each in comments]
         review = {"event": "COMMENT", "commit_id": commit, "body": body, "comments": placed}
         await self._api.send("POST", f"{self._path}/pulls/{number}/reviews", review)
+
+    async def _branch(self, name: str) -> Mapping[str, Any]:
+        return await self._api.find(f"{self._path}/branches/{quote(name)}") or {}
 
     def _follow(self, repo: RepoDetails) -> RepoDetails:
         """Use the repository's present name from now on. After a rename, the old one serves only reads."""
@@ -147,7 +150,7 @@ class RestForge(ABC):
 def _details(repo: Any) -> RepoDetails:
     urls = tuple(repo[key] for key in ("html_url", "clone_url", "ssh_url") if repo.get(key))
     size, object_format = repo.get("size", 0) * 1024, repo.get("object_format_name") or "sha1"
-    return RepoDetails(repo["id"], repo["full_name"], size, repo["html_url"], urls, object_format)
+    return RepoDetails(repo["id"], repo["full_name"], size, repo["html_url"], urls, object_format, repo["owner"]["id"])
 
 
 def _pull(pull: Any) -> PullRequest:

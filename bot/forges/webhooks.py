@@ -11,6 +11,7 @@ from typing import Any
 
 from bot.forges.base import Repo
 from bot.forges.jobs import Job, MalformedEvent, command_text
+from bot.forges.kind import Signer
 
 _PULL_ACTIONS = ("opened", "reopened", "closed", "ready_for_review", "synchronize", "synchronized")
 _NAME = r"(?!\.\.?(?:/|\Z))[\w.-]+"
@@ -30,9 +31,8 @@ class GitHubStyleWebhook(ABC):
     def commenter(self, payload: Any) -> JobFields:
         """The job's fields about a comment's author beyond the login, or None if the author is a bot."""
 
-    def is_signed(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
-        signature, expected = headers.get("X-Hub-Signature-256", ""), hmac.new(secret.encode(), body, hashlib.sha256)
-        return signature.isascii() and hmac.compare_digest(signature, f"sha256={expected.hexdigest()}")
+    def signer(self, headers: Mapping[str, str], body: bytes, secret: str) -> Signer | None:
+        return Signer() if is_signed(headers, body, secret) else None
 
     def job_for(self, headers: Mapping[str, str], body: bytes) -> Job | None:
         try:
@@ -79,6 +79,11 @@ class GitHubStyleWebhook(ABC):
         if not payload["ref"].startswith("refs/heads/") or not after:
             return None
         return {"kind": "push", "branch": payload["ref"].removeprefix("refs/heads/"), "before": before, "after": after}
+
+
+def is_signed(headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+    signature, expected = headers.get("X-Hub-Signature-256", ""), hmac.new(secret.encode(), body, hashlib.sha256)
+    return signature.isascii() and hmac.compare_digest(signature, f"sha256={expected.hexdigest()}")
 
 
 def checked_commit(text: str) -> str:

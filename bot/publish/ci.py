@@ -14,7 +14,7 @@ from bot.forges.registry import FORGES
 from bot.model.review import Outcome, Review
 from bot.publish import statuses
 from bot.publish.comments import despite_refusal, post_failure, post_review, push_status
-from bot.publish.git import config_variables, fetch, git, parent_of
+from bot.publish.git import base_of_push, config_variables, fetch, git
 from bot.publish.policy import read_policy
 from bot.publish.verdicts import worst_verdict
 from bot.support.errors import UserError
@@ -70,7 +70,8 @@ class _Run:
     async def post_push(self, before: str, after: str) -> tuple[Review, CommitStatus | None]:
         repo, result = await self._forge.details(), None
         try:
-            result = self._reviewer(await self._fetch(repo.name, before or None, after), after)
+            await self._fetch(repo.name, before or None, after)
+            result = self._reviewer(await base_of_push(self._repo, before, after), after)
             status = await push_status(self._forge, repo, result)
         except UserError as error:
             status, failure = statuses.of_failure(error), error
@@ -86,7 +87,7 @@ class _Run:
         silent = False
         try:
             tip = await self._fetch(pull.repo.name, f"refs/heads/{pull.base_branch}", pull.head, pull.head_repo)
-            silent = pull.draft and read_policy(self._repo, tip).config.drafts == "status"
+            silent = pull.draft and read_policy(self._repo, tip).drafts == "status"
             return self._reviewer(tip, pull.head), silent
         except UserError as error:
             return error, silent
@@ -101,8 +102,7 @@ class _Run:
     async def _fetch(self, name: str, base: str | None, head: str, fork: str | None = None) -> str:
         """Fetch both sides, with the history that a job's shallow checkout lacks. Returns the base's commit."""
         shallow = (await git(self._repo, "rev-parse", "--is-shallow-repository")).strip() == "true"
-        commit = await fetch(self._repo, self._forge, name, base, head, fork, deepen=shallow)
-        return commit or await parent_of(self._repo, head)
+        return await fetch(self._repo, self._forge, name, base, head, fork, deepen=shallow) or ""
 
 
 @contextlib.contextmanager

@@ -1,26 +1,32 @@
 """Make a commit in a bare clone, and push it to a pull request's branch or print it as a patch."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from bot.forges.base import Forge, PullRequest
 from bot.publish.git import git, on_forge
+from bot.support.errors import UserError
 
 _AUTHOR = {"user.name": ["placement-bot"], "user.email": ["placement-bot@noreply.invalid"], "commit.gpgSign": ["false"]}
-_EXECUTABLE = "100755"
+_PLAIN, _EXECUTABLE = "100644", "100755"
 
 
 async def make_commit(clone: Path, parent: str, files: Mapping[str, bytes], message: str) -> str:
     """A child of `parent` in which those files, and no others, have those contents."""
     await git(clone, "read-tree", parent)
     for path, data in files.items():
-        entry = await git(clone, "ls-tree", parent, "--", f":(literal){path}")
-        mode = _EXECUTABLE if entry.startswith(_EXECUTABLE) else "100644"
+        mode = await _mode(clone, parent, path)
+        if mode not in (_PLAIN, _EXECUTABLE):
+            raise UserError(f"{path} is a link or a folder, and a patch replaces only files")
         blob = await git(clone, "hash-object", "-w", "--no-filters", "--stdin", stdin=data)
         await git(clone, "update-index", "--add", "--cacheinfo", mode, blob.strip(), path)
     tree = (await git(clone, "write-tree")).strip()
     return (await git(clone, "commit-tree", tree, "-p", parent, config=_AUTHOR, stdin=message.encode())).strip()
+
+
+async def has_executable(clone: Path, commit: str, paths: Iterable[str]) -> bool:
+    return _EXECUTABLE in [await _mode(clone, commit, path) for path in paths]
 
 
 async def push_commit(forge: Forge, clone: Path, pull: PullRequest, commit: str) -> None:
@@ -39,3 +45,8 @@ async def patch_of(clone: Path, commit: str, *, binary: bool = False) -> str:
         attributes.write("* -diff\n" if binary else "")
         config = {"core.attributesFile": [attributes.name]}
         return await git(clone, "diff-tree", "--patch", "--binary", "--no-commit-id", commit, config=config)
+
+
+async def _mode(clone: Path, commit: str, path: str) -> str:
+    """The mode of a path, or that of a new file."""
+    return (await git(clone, "ls-tree", commit, "--", f":(literal){path}"))[:6] or _PLAIN

@@ -6,7 +6,9 @@ import contextlib
 import os
 import re
 import signal
+import subprocess
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bot.forges.base import Forge, ForgeDown
@@ -14,6 +16,7 @@ from bot.support import limits
 from bot.support.environment import without_secrets
 from bot.support.errors import MachineFault, UserError
 from bot.support.regex import regex
+from bot.support.watchdog import watched
 
 _FINAL = regex(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) 40[0134]")
 _OUTAGE = regex(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
@@ -56,28 +59,42 @@ async def fetch(
     return (await git(repo, "rev-parse", "refs/placement/base")).strip() if base else None
 
 
-async def parent_of(repo: Path, commit: str) -> str:
-    """The commit's first parent, or the commit itself if it has none. A new branch is compared with it."""
-    return (await git(repo, "rev-list", "--first-parent", "--max-count=2", commit)).split()[-1]
+async def base_of_push(repo: Path, before: str, after: str) -> str:
+    """The commit to compare a push with. It is always in the pushed commit's own history, since it supplies the policy.
+
+    For a new or rewound branch that is the first parent, or the commit itself if it has none.
+    """
+    with contextlib.suppress(GitFailed):
+        if before and (shared := await merge_base(repo, before, after)) != after:
+            return shared
+    return (await git(repo, "rev-list", "--first-parent", "--max-count=2", after)).split()[-1]
+
+
+async def merge_base(repo: Path, one: str, other: str) -> str:
+    """The latest commit that both have in their history. Raises GitFailed if there is none."""
+    return (await git(repo, "merge-base", one, other)).strip()
+
+
+async def changed_paths(repo: Path, before: str, after: str) -> list[str]:
+    return (await git(repo, "diff-tree", "-r", "--name-only", "-z", before, after)).split("\0")[:-1]
 
 
 async def git(repo: Path, *arguments: str, config: Mapping[str, list[str]] | None = None, stdin: bytes = b"") -> str:
     env = without_secrets() | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | config_variables(config or {})
-    capped = ["/bin/sh", "-c", f'ulimit -f {limits.REPOSITORY_BYTES // 512}; exec "$@"', "sh"]
-    process = await asyncio.create_subprocess_exec(
-        *(*capped, "git", "-C", str(repo), *arguments),
-        env=env,
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-        start_new_session=True,
-    )
-    try:
-        output, errors = await asyncio.wait_for(process.communicate(stdin), limits.FETCH_SECONDS)
-    except TimeoutError:
-        raise UserError(f"git {arguments[0]} takes longer than the limit of {limits.FETCH_SECONDS} seconds") from None
-    finally:
-        await kill_group(process)
+    command, caps = ["git", "-C", str(repo), *arguments], [f"-f {limits.REPOSITORY_BYTES // 512}"]
+    # A thread of its own, so that slow fetches cannot use up those that the database needs.
+    with (
+        watched(command, Path(), env, ulimits=caps, output=subprocess.PIPE) as process,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        try:
+            output, errors = await asyncio.wrap_future(thread.submit(process.communicate, stdin, limits.FETCH_SECONDS))
+        except subprocess.TimeoutExpired:
+            limit = f"the limit of {limits.FETCH_SECONDS} seconds"
+            raise UserError(f"git {arguments[0]} takes longer than {limit}") from None
+        finally:
+            if process.returncode is None:  # else the block would wait for the thread
+                kill_group(process.pid)
     if process.returncode:
         raise _failure(arguments[0], errors.decode(errors="replace").replace(str(repo), "."))
     return output.decode(errors="replace")
@@ -93,12 +110,10 @@ def config_variables(config: Mapping[str, list[str]]) -> dict[str, str]:
     return variables
 
 
-async def kill_group(process: asyncio.subprocess.Process) -> None:
+def kill_group(leader: int) -> None:
     """Stop a process that leads its own session, and its children."""
-    if process.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
 
 
 async def on_forge(repo: Path, forge: Forge, name: str, command: list[str], refspecs: list[str]) -> None:

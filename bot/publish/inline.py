@@ -41,9 +41,12 @@ async def update_inline_comments(forge: Forge, pull: PullRequest, review: Review
     if not posted:
         return
     by_lines = {each[:3]: each for forms in await asyncio.to_thread(_forms, review, forge) for each in forms[::-1]}
+    present = [each.id for each in review.findings]
     for comment in posted:
         # Release 0.1 wrote no marker, and named the ids in the first line.
         ids = _marked_ids(comment.body) or re.findall(r"`([0-9a-f]{6})`", comment.body.partition("\n")[0])
+        # An id grows while another finding shares its digits.
+        ids = [now for id in ids for now in [each for each in present if _is_same_id(each, id)] or [id]]
         current = by_lines.get((comment.path, comment.first, comment.last))
         if current and set(ids) & set(current.ids):
             body = _marked(current.body, [*ids, *current.ids])
@@ -57,6 +60,10 @@ def _forms(review: Review, forge: Forge) -> list[tuple[InlineComment, InlineComm
     """Each line's comment in two forms: the preferred one, and one without a suggestion."""
     plain = inline_comments(review, suggestions=False)
     return list(zip(inline_comments(review, suggestions=True) if forge.suggestions else plain, plain, strict=True))
+
+
+def _is_same_id(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
 
 
 def _marker(ids: Iterable[str]) -> str:

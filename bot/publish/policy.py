@@ -3,28 +3,20 @@
 import contextlib
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from bot.config import NAME, Config, read_config
 from bot.git import Repository
-from bot.support.cache import digest
 from bot.support.errors import ConfigError, FileError
 
 
-class Policy(NamedTuple):
-    config: Config  # the defaults, if the file is missing or broken
-    fingerprint: str  # changes with the config and with each inventory that it names
-
-
-def read_policy(clone: Path, commit: str) -> Policy:
+def read_policy(clone: Path, commit: str) -> Config:
+    """The config at the commit, or the defaults if the file is missing or broken."""
     with contextlib.closing(Repository(clone)) as repository:
         tree = repository.tree_of(commit)
         try:
-            config = read_config(tree) or Config()
+            return read_config(tree) or Config()
         except ConfigError:
-            config = Config()
             with contextlib.suppress(FileError):  # a typo elsewhere in the file must not let forks through
-                config = Config(forks="ask") if re.search(rb"forks\W+ask", tree.read(NAME)) else config
-        inventories = (path for each in config.clusters for glob in each.nodes + each.pools for path in tree.glob(glob))
-        entries = (f"{path} {tree.files.get(tree.resolve(path) or '')}" for path in (NAME, *inventories))
-        return Policy(config, digest(*entries))
+                if re.search(rb"forks\W+ask", tree.read(NAME)):
+                    return Config(forks="ask")
+            return Config()

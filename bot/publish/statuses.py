@@ -18,6 +18,18 @@ log = logging.getLogger(__name__)
 _STATES = {Outcome.PASSED: State.SUCCESS, Outcome.UNCHECKED: State.NEUTRAL, Outcome.FAILED: State.FAILURE}
 
 
+class HostFault(MachineFault):
+    """A host of charts did not answer, so the review is incomplete and a later one may not be."""
+
+
+def require_hosts(review: Review) -> Review:
+    """The review, unless something is unchecked because a host is down. That must not pass as "not fully checked"."""
+    for skip in review.unchecked:
+        if skip.host_down:
+            raise HostFault(f"{skip.source}: {skip.reason}")
+    return review
+
+
 def write_summary(forge: Forge, repo: RepoDetails, review: Review, **flags: bool) -> str:
     return summary(review, limit=forge.comment_limit, file_url=partial(forge.file_url, repo, review.head), **flags)
 
@@ -32,8 +44,7 @@ def of_review(review: Review, details: str, url: str | None) -> CommitStatus:
 
 
 def of_failure(error: Exception, *, will_retry: bool = False) -> CommitStatus:
-    kind = "broken-config" if isinstance(error, ConfigError) else "machine" if is_machine_fault(error) else "failed"
-    cause = cause_of(error)
+    kind, cause = _kind_of(error), cause_of(error)
     details = render("server/failed.md.j2", cause=cause, kind=kind, will_retry=will_retry)
     # A status is plain text, so the cause is not escaped as Markdown.
     line = f"{plain(State.ERROR, kind, will_retry=will_retry).line} {cause}"
@@ -61,5 +72,13 @@ def cause_of(error: Exception) -> str:
         log.error("could not run", exc_info=error)
         return plain(State.ERROR, "bug").line
     log.warning("could not run: %s", error)
-    paths = r"(?<![\w.])/" if is_machine_fault(error) else re.escape(str(data_dir()))
+    paths = r"(?<![\w.])/" if _kind_of(error) == "machine" else re.escape(str(data_dir()))
     return re.sub(rf"{paths}[^\s:,']*", "…", str(error))
+
+
+def _kind_of(error: Exception) -> str:
+    if isinstance(error, ConfigError):
+        return "broken-config"
+    if isinstance(error, HostFault):
+        return "host"
+    return "machine" if is_machine_fault(error) else "failed"

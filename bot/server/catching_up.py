@@ -26,8 +26,11 @@ class CatchUp:
         async for repo in self._client.repositories():
             forge = self._client.open(repo)
             try:
-                for pull in await forge.open_pulls():
-                    jobs = await self._review(repo, pull) + await self._commands(forge, repo, pull, until)
+                pulls = await forge.open_pulls()
+                tips = {branch: await forge.tip_of(branch) for branch in {each.base_branch for each in pulls}}
+                for pull in pulls:
+                    jobs = await self._review(repo, pull, tips[pull.base_branch] or pull.base)
+                    jobs += await self._commands(forge, repo, pull, until)
                     for job in jobs:
                         await self._queue.add(job)
                     queued += len(jobs)
@@ -36,16 +39,17 @@ class CatchUp:
         self._since = until - _CLOCK_MARGIN_SECONDS
         log.log(logging.INFO if queued else logging.DEBUG, "caught up: %d jobs queued", queued)
 
-    async def _review(self, repo: Repo, pull: PullRequest) -> list[Job]:
+    async def _review(self, repo: Repo, pull: PullRequest, tip: str) -> list[Job]:
         """A job for the pull request, if its head or its base has moved since the bot dealt with it."""
         state = await self._store.pull(repo, pull.number)
         await self._store.update_pull(repo, pull.number)
         is_known = (state.head, state.base_branch, state.base) == (pull.head, pull.base_branch, pull.base)
-        if (is_known and not state.pending) or await self._queue.will_review(repo, pull.number):
+        is_behind = state.inputs and state.tip != tip
+        if (is_known and not is_behind and not state.pending) or await self._queue.will_review(repo, pull.number):
             return []
         now = int(time.time())
         # Replicas that look in the same interval arrive at the same id.
-        delivery = f"catch-up-{pull.head[:12]}-{pull.base[:7]}-{now // self._interval}"
+        delivery = f"catch-up-{pull.head[:12]}-{tip[:7]}-{now // self._interval}"
         return [Job("pull", repo, delivery, now, number=pull.number)]
 
     async def _commands(self, forge: Forge, repo: Repo, pull: PullRequest, until: float) -> list[Job]:
@@ -53,8 +57,10 @@ class CatchUp:
         jobs = []
         for each in await forge.comments(pull.number) if pull.updated >= self._since else ():
             body = command_text(each.body) if self._since <= each.created <= until and not each.by_bot else ""
-            if body and await commands_in(body, forge) and not await self._store.has_read(repo, each.id):
+            if body and await commands_in(body, forge) and await self._is_missed(repo, each.id):
                 job = Job("comment", repo, f"catch-up-{each.id}", each.created, number=pull.number, comment=each.id)
-                job = job._replace(login=each.author, body=body, thread=each.thread)
-                jobs.append(job._replace(missed=True, edited=each.edited))
+                jobs.append(job._replace(login=each.author, body=body, thread=each.thread, missed=True))
         return sorted(jobs, key=lambda job: job.received)
+
+    async def _is_missed(self, repo: Repo, comment: int) -> bool:
+        return not (await self._queue.will_answer(repo, comment) or await self._store.has_read(repo, comment))

@@ -27,6 +27,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE placement_acks ADD COLUMN received BIGINT NOT NULL DEFAULT 0",
         "CREATE TABLE placement_probe (id INTEGER PRIMARY KEY, written DOUBLE PRECISION NOT NULL)",
     ),
+    (
+        "ALTER TABLE placement_pulls ADD COLUMN tip TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE placement_pulls ADD COLUMN paths TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE placement_commands ADD COLUMN answered INTEGER NOT NULL DEFAULT 0",
+        # `finding` holds a fingerprint from here on. A row without an `id` still has its id there.
+        "ALTER TABLE placement_acks ADD COLUMN id TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE placement_acks ADD COLUMN head TEXT NOT NULL DEFAULT ''",
+        """UPDATE placement_acks SET head = coalesce((
+            SELECT coalesce(nullif(pulls.head, ''), pulls.pending) FROM placement_pulls AS pulls
+            WHERE pulls.repo = placement_acks.repo AND pulls.number = placement_acks.number), '')""",
+        """CREATE TABLE placement_failed_pushes (
+            repo TEXT NOT NULL, head TEXT NOT NULL, base TEXT NOT NULL, seen BIGINT NOT NULL,
+            PRIMARY KEY (repo, head))""",
+        "CREATE TABLE placement_grants (name TEXT PRIMARY KEY, repo TEXT NOT NULL)",
+    ),
 )
 _LOCK = 0x706C6163
 

@@ -1,14 +1,17 @@
 """One open pull request: its review, its comments, and whether those are up to date."""
 
+import asyncio
+import json
+from collections.abc import Collection
 from functools import partial
 
-from bot.config import NAME
+from bot.config import NAME, Config
 from bot.forges.base import CommitStatus, ForgeDown, PullRequest, State
+from bot.git.tree import is_under
 from bot.model.review import Review
 from bot.publish import statuses
 from bot.publish.comments import post_failure, post_review
-from bot.publish.git import GitFailed, git
-from bot.publish.policy import Policy
+from bot.publish.git import GitFailed, changed_paths, git, merge_base
 from bot.report.markdown import FileUrl
 from bot.review import audit, review
 from bot.server.acknowledgements import with_acknowledgements
@@ -26,9 +29,10 @@ class Pull:
         self.file_url: FileUrl = partial(space.forge.file_url, pull.repo, pull.head)
         self.fault: MachineFault | None = None  # why the job is to be tried again
         self._branch = f"refs/heads/{pull.base_branch}"
-        self._inputs = ""  # those of the review that was just posted; empty if it could not run
+        self._basis = {"inputs": ""}  # what the result that was just posted depends on; empty if it could not run
         self._checkout: Checkout | None = None
         self._review: Review | None = None
+        self._reviewed_tip = ""
 
     @classmethod
     async def open(cls, space: Workspace, pull: PullRequest) -> "Pull | None":
@@ -47,7 +51,7 @@ class Pull:
     async def is_held(self) -> bool:
         """Whether it waits for /ok-to-test."""
         is_unknown = self.pull.from_fork and not self.state.allowed_by and not self._welcome
-        return is_unknown and (await self._policy()).config.forks == "ask"
+        return is_unknown and (await self._policy()).forks == "ask"
 
     async def allow(self, login: str) -> None:
         await self._update(allowed_by=login)
@@ -58,7 +62,7 @@ class Pull:
         if state.pending or not state.inputs or (state.head, state.base_branch) != (pull.head, pull.base_branch):
             return False
         try:
-            return state.inputs == await self._current_inputs()
+            return state.inputs == await self._digest(state.paths) and not await self._has_base_changed()
         except ForgeDown:
             raise
         except UserError:
@@ -80,15 +84,15 @@ class Pull:
         return found._replace(fail_on=None, fail_unchecked=False)
 
     async def review(self, *, fresh: bool = False) -> Review:
+        (worker, path, _, options), base = await self.checkout()
         if self._review is None or fresh:
-            (worker, path, _, options), base = await self.checkout()
             options = options._replace(cache_dir=None) if fresh else options
             if self._welcome:
                 self._review = await self.audit(fresh=fresh)
             else:
-                self._review = await worker.call(review, path, base, self.pull.head, options)
-        acknowledgements = await self.space.store.acknowledgements(self.space.job.repo, self.pull.number)
-        return with_acknowledgements(self._review, acknowledgements)
+                self._review = statuses.require_hosts(await worker.call(review, path, base, self.pull.head, options))
+            self._reviewed_tip = base
+        return await with_acknowledgements(self.space, self.pull.number, self._reviewed_tip, self._review)
 
     async def post(self, *, fresh: bool = False) -> CommitStatus:
         """Review it and post the comments. Returns its verdict; `record` follows once the commit has its status."""
@@ -99,12 +103,12 @@ class Pull:
                 await forge.set_status(pull.head, statuses.plain(State.PENDING, "pending")._replace(pull=pull.number))
         try:
             if await self.is_held():
-                self._inputs = await self._current_inputs()
+                await self._note_basis(await self._tip(), ())
                 return statuses.plain(State.HELD, "held")
             clone, silent = (await self.checkout())[0].path, await self._is_silent()
             result = await self.review(fresh=fresh)
             status = await post_review(forge, pull, result, clone, silent=silent, welcome=self._welcome)
-            self._inputs = await self._current_inputs()
+            await self._note_basis(self._reviewed_tip, result.inputs or ["**"])
             return status
         except ForgeDown:
             raise
@@ -116,37 +120,50 @@ class Pull:
 
     async def record(self) -> None:
         pull, pending = self.pull, self.pull.head if self.fault else ""
-        await self._update(head=pull.head, base_branch=pull.base_branch, inputs=self._inputs, pending=pending)
-        await self.record_base()
+        await self._update(head=pull.head, base_branch=pull.base_branch, base=pull.base, pending=pending, **self._basis)
 
     async def record_base(self) -> None:
-        """Note that the base branch's present commit was taken into account, so that catching up skips it."""
-        await self._update(base=self.pull.base)
+        """Note that the settled result holds for the base branch's present commit, so that catching up skips it."""
+        await self._update(base=self.pull.base, tip=await self._tip())
 
     async def _update(self, **fields: str) -> None:
         await self.space.store.update_pull(self.space.job.repo, self.pull.number, **fields)
         self.state = self.state._replace(**fields)
 
-    async def _policy(self) -> Policy:
+    async def _policy(self) -> Config:
         return await self.space.policy(self.pull.repo, self._branch)
 
     async def _is_silent(self) -> bool:
-        return self.pull.draft and (await self._policy()).config.drafts == "status"
+        return self.pull.draft and (await self._policy()).drafts == "status"
 
-    async def _current_inputs(self) -> str:
-        """A digest of all that the result depends on beside the head."""
+    async def _tip(self) -> str:
+        return await self.space.commit_of(self.pull.repo, self._branch)
+
+    async def _note_basis(self, tip: str, inputs: Collection[str]) -> None:
+        paths = json.dumps(list(inputs))
+        self._basis = {"inputs": await self._digest(paths), "tip": tip, "paths": paths}
+
+    async def _digest(self, paths: str) -> str:
+        """A digest of all that the result depends on, beside the head and the base branch's files."""
         if await self.is_held():
             return "held"
-        return digest((await self._policy()).fingerprint, await self._merge_base(), str(await self._is_silent()))[:16]
+        return digest(paths, await self._merge_base(), str(await self._is_silent()))[:16]
+
+    async def _has_base_changed(self) -> bool:
+        """Whether the base branch has changed one of the review's inputs since the recorded tip."""
+        tip = await self._tip()
+        if not self.state.tip or self.state.tip == tip:
+            return not self.state.tip
+        changed = await changed_paths((await self.space.clone()).path, self.state.tip, tip)
+        return await asyncio.to_thread(_touches, changed, json.loads(self.state.paths))
 
     async def _merge_base(self) -> str:
-        pull, clone = self.pull, await self.space.clone()
-        command = ("merge-base", await self.space.commit_of(pull.repo, self._branch), pull.head)
+        pull, clone, tip = self.pull, await self.space.clone(), await self._tip()
         try:
-            return (await git(clone.path, *command)).strip()
+            return await merge_base(clone.path, tip, pull.head)
         except GitFailed:  # this replica's clone lacks the head
-            await self.space.fetch(pull.repo, self._branch, pull.head, pull.head_repo)
-            return (await git(clone.path, *command)).strip()
+            await self.space.fetch(pull.repo, tip, pull.head, pull.head_repo)
+            return await merge_base(clone.path, tip, pull.head)
 
     async def _adds_config(self) -> bool:
         """False if the head only still has the config that the base branch has deleted since."""
@@ -156,3 +173,12 @@ class Pull:
             raise
         except UserError:
             return True  # the review says what is wrong
+
+
+def _touches(changed: Collection[str], inputs: Collection[str]) -> bool:
+    """Whether a changed path is an input, lies in one, or is a link above one. A file's name may look like a glob."""
+    return any(
+        is_under(inputs, path)
+        or any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in inputs)
+        for path in changed
+    )

@@ -91,8 +91,10 @@ class Queue:
         return [(each.executor_id, each.status == "PENDING") for each in jobs]
 
     async def will_review(self, repo: Repo, number: int) -> bool:
-        prefix = id_prefix(repo, number)
-        return bool(await DBOS.list_workflows_async(status=_UNFINISHED, workflow_id_prefix=prefix, limit=1))
+        return await self._has_unfinished(id_prefix(repo, "pull", number))
+
+    async def will_answer(self, repo: Repo, comment: int) -> bool:
+        return await self._has_unfinished(id_prefix(repo, "comment", comment))
 
     async def take_over(self, replicas: list[str]) -> int:
         return len(await DBOS.recover_workflows_async(replicas))
@@ -105,6 +107,9 @@ class Queue:
                 status=_FINISHED, limit=500, load_input=False, load_output=False, **choice
             ):
                 await DBOS.delete_workflows_async([each.workflow_id for each in old])
+
+    async def _has_unfinished(self, prefix: str) -> bool:
+        return bool(await DBOS.list_workflows_async(status=_UNFINISHED, workflow_id_prefix=prefix, limit=1))
 
     def _wake(self) -> None:
         if not self._stopping:

@@ -27,6 +27,7 @@ from bot.server.settings import Settings
 from bot.server.settling import review_pull
 from bot.server.store import DatabaseDown, Store
 from bot.server.webhook import application
+from bot.server.worker import FORK_SERVER
 from bot.server.workspace import Services, Workspace
 from bot.support import process, tools
 from bot.support.errors import MachineFault, UserError
@@ -48,10 +49,13 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     async with contextlib.AsyncExitStack() as stack:
+        FORK_SERVER.start()  # it imports while the database is opened
+        stack.callback(FORK_SERVER.stop)
         store = Store(open_database(settings.database_url))
         replica = stack.enter_context(_identity(settings, store))
         if settings.has_replicas:
             await store.heartbeat(replica)
+        await store.forget_grants_but(grants)
         session = await stack.enter_async_context(new_session(metrics.forge_trace()))
         clones = Clones(settings.data_dir / "repositories")
         clients = {name: FORGES[name].client(session, each) for name, each in settings.forges.items()}
@@ -77,7 +81,10 @@ async def _work(services: Services, job: Job) -> None:
     space = Workspace(services, job)
     try:
         async with space:
-            await _WORK[job.kind](space)
+            if job.owner and job.owner != (await space.forge.details()).owner:
+                log.warning("the delivery was signed for an organisation that does not own the repository")
+            else:
+                await _WORK[job.kind](space)
     except OSError as error:
         raise MachineFault(str(error)) from error
     except Refused as refusal:

@@ -12,14 +12,14 @@ import sqlalchemy as sa
 
 from bot.forges.base import ForgeDown, Repo
 from bot.forges.jobs import Job
-from bot.model.review import Acknowledgement
-from bot.server.acknowledgements import Accepted
+from bot.model.review import Acknowledgement, Finding
 from bot.support import limits
 
 log = logging.getLogger(__name__)
 
 _CLOCK = "CAST(extract(epoch FROM now()) AS DOUBLE PRECISION)"  # the database's, since those of replicas differ
 _PULL = "repo = :repo AND number = :number"
+_ACK = "repo, number, login, reason, comment, received, severity, clusters"
 
 
 class DatabaseDown(ForgeDown):
@@ -29,10 +29,28 @@ class DatabaseDown(ForgeDown):
 class PullState(NamedTuple):
     head: str = ""  # what was last dealt with
     base_branch: str = ""
-    inputs: str = ""  # what else that result depends on; empty if there was none
+    inputs: str = ""  # a digest of what else that result depends on; empty if there was none
     base: str = ""  # the base branch's commit, as the forge gave it then
     pending: str = ""  # the commit that has our pending status
     allowed_by: str = ""  # who said /ok-to-test
+    tip: str = ""  # the latest commit of the base branch for which that result is known to hold
+    paths: str = "[]"  # the review's `inputs`, as JSON
+
+
+class Accepted(NamedTuple):
+    """An acknowledgement, and how bad its finding was then."""
+
+    by: Acknowledgement
+    severity: int
+    clusters: frozenset[str]
+
+
+class Unbound(NamedTuple):
+    """An acknowledgement that release 0.1 or 0.2 stored under an id, which more than one finding may have."""
+
+    id: str
+    comment: int
+    head: str  # of the pull request, at the upgrade
 
 
 class Store:
@@ -80,6 +98,7 @@ class Store:
         await self._run(f"UPDATE placement_pulls SET head = '' WHERE {others}", repo=repo.key, head=commit)
 
     async def acknowledgements(self, repo: Repo, number: int) -> dict[str, Accepted]:
+        """The pull request's acknowledgements, by the fingerprints of their findings."""
         columns = "finding, login, reason, severity, clusters"
         query = f"SELECT {columns} FROM placement_acks WHERE {_PULL} AND reason IS NOT NULL"
         return {
@@ -87,22 +106,22 @@ class Store:
             for finding, login, reason, severity, clusters in await self._run(query, repo=repo.key, number=number)
         }
 
-    async def was_acknowledged(self, job: Job, finding: str) -> bool:
-        """Whether the finding was acknowledged before the job's comment, so that a retry gets the same answer."""
-        query = f"SELECT 1 FROM placement_acks WHERE {_PULL} AND finding = :finding AND "
-        query += "(reason IS NOT NULL OR comment = :comment)"
-        return bool(await self._run(query, repo=job.repo.key, number=job.number, finding=finding, comment=job.comment))
+    async def acknowledged_ids(self, job: Job) -> dict[str, str]:
+        """Each fingerprint that was acknowledged before the job's comment, with the id that it had then."""
+        query = f"SELECT finding, id FROM placement_acks WHERE {_PULL} AND (reason IS NOT NULL OR comment = :comment)"
+        rows = await self._run(query, repo=job.repo.key, number=job.number, comment=job.comment)
+        return {finding: id or finding for finding, id in rows}
 
     async def acknowledge(
-        self, job: Job, finding: str, reason: str | None, severity: int = 0, clusters: Sequence[str] = ()
+        self, job: Job, finding: str, reason: str | None, severity: int = 0, clusters: Sequence[str] = (), id: str = ""
     ) -> None:
-        """Acknowledge a finding, or withdraw that if `reason` is None. The latest comment wins, also after retries."""
+        """Acknowledge a fingerprint, or withdraw that if `reason` is None. The latest comment wins, also on retries."""
         await self.update_pull(job.repo, job.number)
         await self._run(
-            "INSERT INTO placement_acks (repo, number, finding, login, reason, comment, received, severity, clusters) "
-            "VALUES (:repo, :number, :finding, :login, :reason, :comment, :received, :severity, :clusters) "
+            f"INSERT INTO placement_acks (finding, id, {_ACK}) "
+            "VALUES (:finding, :id, :repo, :number, :login, :reason, :comment, :received, :severity, :clusters) "
             "ON CONFLICT (repo, number, finding) DO UPDATE SET login = :login, reason = :reason, comment = :comment, "
-            "received = :received, severity = :severity, clusters = :clusters "
+            "received = :received, severity = :severity, clusters = :clusters, id = :id "
             # Ids alone do not order comments: on GitHub, inline ones are numbered apart.
             "WHERE (placement_acks.received, placement_acks.comment) <= (:received, :comment)",
             received=job.received,
@@ -111,10 +130,24 @@ class Store:
             repo=job.repo.key,
             number=job.number,
             finding=finding,
+            id=id,
             login=job.login,
             reason=reason,
             comment=job.comment,
         )
+
+    async def unbound(self, repo: Repo, number: int) -> list[Unbound]:
+        query = f"SELECT finding, comment, head FROM placement_acks WHERE {_PULL} AND id = '' AND reason IS NOT NULL"
+        return [Unbound(*row) for row in await self._run(query, repo=repo.key, number=number)]
+
+    async def bind(self, repo: Repo, number: int, id: str, finding: Finding | None) -> None:
+        """Copy the acknowledgement that is stored under an id to its finding, if it has one, and mark it as bound."""
+        row, fields = f"{_PULL} AND finding = :id", {"repo": repo.key, "number": number, "id": id}
+        if finding:
+            copy = f"SELECT :fingerprint, finding, {_ACK} FROM placement_acks WHERE {row}"
+            query = f"INSERT INTO placement_acks (finding, id, {_ACK}) {copy} ON CONFLICT DO NOTHING"
+            await self._run(query, fingerprint=finding.fingerprint, **fields)
+        await self._run(f"UPDATE placement_acks SET id = finding WHERE {row}", **fields)
 
     async def earlier_commands(self, job: Job, commands: int) -> int:
         """Record the comment's commands, and return how many its author gave in the minute before it."""
@@ -137,12 +170,42 @@ class Store:
         query = "SELECT 1 FROM placement_commands WHERE repo = :repo AND comment = :comment"
         return bool(await self._run(query, repo=repo.key, comment=comment))
 
+    async def has_answered(self, job: Job) -> bool:
+        query = "SELECT 1 FROM placement_commands WHERE repo = :repo AND comment = :comment AND answered = 1"
+        return bool(await self._run(query, repo=job.repo.key, comment=job.comment))
+
+    async def mark_answered(self, job: Job) -> None:
+        query = "UPDATE placement_commands SET answered = 1 WHERE repo = :repo AND comment = :comment"
+        await self._run(query, repo=job.repo.key, comment=job.comment)
+
+    async def failed_push(self, repo: Repo, head: str) -> str | None:
+        """The commit against which a push review of `head` has failed, if one has."""
+        query = "SELECT base FROM placement_failed_pushes WHERE repo = :repo AND head = :head"
+        return next((base for (base,) in await self._run(query, repo=repo.key, head=head)), None)
+
+    async def set_failed_push(self, repo: Repo, head: str, base: str) -> None:
+        query = "INSERT INTO placement_failed_pushes VALUES (:repo, :head, :base, :seen) "
+        query += "ON CONFLICT (repo, head) DO UPDATE SET base = :base, seen = :seen"
+        await self._run(query, repo=repo.key, head=head, base=base, seen=int(time.time()))
+
+    async def holds_grant(self, repo: Repo, name: str) -> bool:
+        """Whether the grants to that name are this repository's. They stay with the first repository that uses them."""
+        fields = {"name": f"{repo.forge}:{name}", "repo": repo.key}
+        await self._run("INSERT INTO placement_grants VALUES (:name, :repo) ON CONFLICT DO NOTHING", **fields)
+        return bool(await self._run("SELECT 1 FROM placement_grants WHERE name = :name AND repo = :repo", **fields))
+
+    async def forget_grants_but(self, kept: Collection[tuple[str, str]]) -> None:
+        for (name,) in await self._run("SELECT name FROM placement_grants"):
+            if tuple(name.split(":", 1)) not in kept:
+                await self._run("DELETE FROM placement_grants WHERE name = :name", name=name)
+
     async def forget_old_rows(self) -> None:
         now = int(time.time())
         cutoff = now - (limits.JOB_HISTORY_DAYS + 1) * 86_400  # longer than catching up looks back
         await self._run("DELETE FROM placement_commands WHERE received < :cutoff", cutoff=cutoff)
         cutoff = now - limits.PULL_HISTORY_DAYS * 86_400
         await self._run("DELETE FROM placement_pulls WHERE seen < :cutoff", cutoff=cutoff)
+        await self._run("DELETE FROM placement_failed_pushes WHERE seen < :cutoff", cutoff=cutoff)
         await self._run(
             "DELETE FROM placement_acks WHERE (repo, number) NOT IN (SELECT repo, number FROM placement_pulls)"
         )

@@ -41,8 +41,12 @@ def application(secret: str, forges: Collection[str], queue: Queue, store: Store
             body = None
         if body is None:
             return 413, f"larger than the limit of {limits.WEBHOOK_BYTES // limits.MIB} MiB"
-        if not FORGES[forge].webhook.is_signed(request.headers, body, secret):
-            return 401, "the signature is missing or wrong; the webhook's secret must be PLACEMENT_WEBHOOK_SECRET"
+        signer = FORGES[forge].webhook.signer(request.headers, body, secret)
+        if signer is None:
+            return (
+                401,
+                "the signature is missing or wrong; the webhook's secret must come from PLACEMENT_WEBHOOK_SECRET",
+            )
         if forge not in forges:
             return 400, f"the bot has no credentials for {forge}"
         try:
@@ -51,6 +55,7 @@ def application(secret: str, forges: Collection[str], queue: Queue, store: Store
             return 400, str(error)
         if job is None:
             return 200, "nothing to do"
+        job = job._replace(owner=signer.owner)
         if not store.is_in_place():
             return 503, "the database's file is gone; restart the bot"
         try:

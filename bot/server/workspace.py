@@ -1,20 +1,23 @@
 """What a job works with: its forge, the store, and the repository's clone with a process to review it in."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.config import NAME
+from bot.config import NAME, Config
 from bot.forges.base import Forge, ForgeClient, RepoDetails
 from bot.forges.jobs import Job
 from bot.model.options import LiveCluster, Options
-from bot.publish.policy import Policy, read_policy
+from bot.publish.policy import read_policy
 from bot.server.clones import Clone, Clones
 from bot.server.inventories import Grants
 from bot.server.store import Store
 from bot.server.worker import Worker, started
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Workspace(AsyncExitStack):
         return self._clone
 
     async def worker(self) -> Worker:
-        """The process to review in. It takes a moment to start, so ask for it before fetching."""
+        """The process to review in."""
         if self._worker is None or self._worker.has_ended:
             self._worker = await self.enter_async_context(started((await self.clone()).scratch))
         return self._worker
@@ -69,6 +72,9 @@ class Workspace(AsyncExitStack):
     async def check_out(self, repo: RepoDetails, base: str | None, head: str, fork: str | None = None) -> Checkout:
         clone, worker = await self.clone(), await self.worker()
         granted = self._services.grants.get((self.job.repo.forge, repo.name.lower()), {})
+        if granted and not await self.store.holds_grant(self.job.repo, repo.name.lower()):
+            log.warning("the inventories of this name were granted to another repository, which had it before")
+            granted = {}
         options = Options(
             offline=self._services.offline,
             cache_dir=clone.cache,
@@ -83,6 +89,6 @@ class Workspace(AsyncExitStack):
         """Whether the file exists. The API says so, since a repository that has not opted in is never cloned."""
         return await self.forge.read_file(NAME, ref) is not None
 
-    async def policy(self, repo: RepoDetails, revision: str) -> Policy:
+    async def policy(self, repo: RepoDetails, revision: str) -> Config:
         commit = await self.commit_of(repo, revision)
         return await asyncio.to_thread(read_policy, (await self.clone()).path, commit)

@@ -10,6 +10,7 @@ from aiohttp import web
 from bot.cli import main
 from bot.forges import envfile
 from bot.forges.forgejo.client import TOKEN_SCOPES
+from bot.forges.forgejo.webhook import secret_for
 from bot.server.settings import read_settings
 from tests.support.loopback import eventually, serving
 from tests.support.projects import GiteaProject
@@ -51,9 +52,11 @@ def test_the_webhook_brings_signed_pull_requests_comments_and_pushes(project, re
     assert setup(url, project.name) == 0
     project.say("owner", project.propose({"a": "b"}), "/placement help")
     eventually(lambda: {event for event, _, _ in deliveries} >= {"push", "pull_request", "issue_comment"})
-    secret = read_settings(envfile.read(SAVED)).webhook_secret
+    shared = read_settings(envfile.read(SAVED)).webhook_secret
+    secret = secret_for(shared, "repository", project.repo.id)
     for _, signature, body in deliveries:
         assert signature == hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+        assert signature != hmac.new(shared.encode(), body, hashlib.sha256).hexdigest()
 
 
 def test_settings_are_saved_for_their_owner_alone_and_never_printed(project, receiver, capsys):
@@ -93,6 +96,7 @@ def test_each_stumble_is_named_with_what_to_do(project, receiver, gitea, capsys)
             "lacks write:repository and write:issue and read:user",
         ),
         (token, gitea.new_token("writer", ["write:repository", "read:user"]), "lacks write:issue."),
+        (token, gitea.new_token("writer", ["write:repository", "write:issue"]), "specific ones cannot have read:user"),
         (token, gitea.tokens["reader"], "Add reader to it with write access"),
         (token, "", "PLACEMENT_FORGEJO_TOKEN is needed too"),
         ("PLACEMENT_FORGEJO_URL", f"{gitea.url}/elsewhere", "no Forgejo or Gitea answers"),

@@ -1,11 +1,15 @@
 import json
+import resource
 import stat
 import subprocess
 import sys
 
+import pytest
+
 from bot.cli import main
 from bot.forges import envfile
 from bot.server.settings import read_settings
+from bot.support.errors import UserError
 from tests.support.browser import form_at, github_setup, submit
 from tests.support.loopback import request
 
@@ -54,3 +58,16 @@ def test_nothing_is_created_whose_key_could_not_be_kept(tmp_path, capsys):
         assert main(["setup", "github", "--url", "https://bot.example", "--env-file", str(path)]) == 2
         assert cause in capsys.readouterr().err
     assert taken.read_text() == "PLACEMENT_GITHUB_APP_ID=1\n"
+
+
+def test_settings_that_cannot_be_saved_leave_the_old_file_and_nothing_else(tmp_path):
+    (saved := tmp_path / "saved" / "placement.env").parent.mkdir()
+    saved.write_text("A=b\n")
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limit[1]))
+    try:
+        with pytest.raises(UserError, match="cannot write"):
+            envfile.update(saved, {"PLACEMENT_WEBHOOK_SECRET": "hush"})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert [each.read_text() for each in saved.parent.iterdir()] == ["A=b\n"]

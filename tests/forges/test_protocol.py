@@ -5,6 +5,7 @@ import secrets
 import subprocess
 
 import pytest
+from aiohttp import web
 
 from bot.forges.base import CommitStatus, LineComment, Refused, Repo, State
 from bot.forges.forgejo.client import TOKEN_SCOPES, Forgejo
@@ -13,6 +14,7 @@ from bot.forges.github.repository import github_with_token, web_url
 from bot.forges.http import new_session
 from bot.forges.kind import Credentials
 from tests.support.github import openapi
+from tests.support.loopback import serving
 from tests.support.projects import GiteaProject, GitHubProject
 
 FILES = {"notes.txt": "one\n", "empty": ""}
@@ -173,3 +175,42 @@ def test_without_a_signed_payload_gitea_proves_only_the_owners_right(gitea):
             return [await forge.can_write(login, None) for login in ("Owner", "own", "writer")]
 
     assert asyncio.run(run()) == [True, None, None]
+
+
+def test_forgejos_null_pull_request_and_its_pages_of_reviews_hide_nothing(gitea):
+    """Gitea, behind the two habits of Forgejo. Its pages hold two reviews."""
+    project = GiteaProject(gitea, FILES, "admin")
+    number = project.propose({"notes.txt": "two\n"})
+    for index in range(5):
+        project.api("POST", f"/pulls/{number}/reviews", {"event": "COMMENT", "body": str(index)}, "admin")
+
+    async def forgejo(request):
+        path = request.path.removeprefix("/api/v1")
+        query = f"?limit=2&page={request.query.get('page', 1)}" if path.endswith("/reviews") else ""
+        answer = gitea.api("admin", "GET", path + query)
+        return web.json_response([None, *answer] if path.endswith("/pulls") else answer)
+
+    async def run(url):
+        async with new_session() as session:
+            forge = Forgejo(session, Credentials(url, "token")).open(project.repo)
+            assert [each.number for each in await forge.open_pulls()] == [number]
+            assert [each.body for each in await forge.own_reviews(number)] == list("01234")
+
+    with serving(forgejo) as url:
+        asyncio.run(run(url))
+
+
+def test_a_permission_that_was_accepted_later_counts_from_the_next_call(github):
+    project = GitHubProject(github, FILES)
+    status = project.remote.commit("main"), CommitStatus(State.SUCCESS, "fine")
+
+    async def action(app):
+        github.manifest["default_permissions"]["checks"] = "read"
+        await app.open(project.repo).details()
+        github.manifest["default_permissions"]["checks"] = "write"
+        with pytest.raises(Refused, match="403"):
+            await app.open(project.repo).set_status(*status)
+        await app.open(project.repo).set_status(*status)
+
+    as_app(github, action)
+    assert len(project.remote.check_runs) == 1

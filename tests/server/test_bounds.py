@@ -11,6 +11,7 @@ from bot.forges.base import Repo
 from bot.forges.github.app import GitHubApp
 from bot.forges.http import new_session
 from bot.forges.jobs import Job
+from bot.model.review import Finding, Severity, Status
 from bot.publish.git import TooLarge
 from bot.server import database, worker
 from bot.server.clones import Clones
@@ -57,6 +58,27 @@ def test_acknowledgements_stay_with_their_repository_keep_their_order_and_age_ou
         monkeypatch.setattr(limits, "PULL_HISTORY_DAYS", -1)
         await store.forget_old_rows()
         assert (await store.acknowledgements(ONE, 5), await store.pull(ONE, 5)) == ({}, PullState())
+
+    asyncio.run(run(Store(database.open_database(url))))
+
+
+def test_an_ack_from_before_fingerprints_is_migrated_and_bound_once(url, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(database, "MIGRATIONS", database.MIGRATIONS[:2])
+        with database.open_database(url).begin() as connection:
+            connection.exec_driver_sql(
+                "INSERT INTO placement_pulls (repo, number, head, seen) VALUES ('github-1', 5, 'abc', 0)"
+            )
+            connection.exec_driver_sql(
+                "INSERT INTO placement_acks VALUES ('github-1', 5, 'aaaaaa', 'owner', 'why', 9, 2, '[]', 0)"
+            )
+    finding = Finding("aaaaaa", "home-only", Severity.WARNING, Status.NEW, "app", None, "", fingerprint="aaaaaa11")
+
+    async def run(store):
+        assert await store.unbound(ONE, 5) == [("aaaaaa", 9, "abc")]
+        await store.bind(ONE, 5, "aaaaaa", finding)
+        assert await store.unbound(ONE, 5) == []
+        assert (await store.acknowledgements(ONE, 5))["aaaaaa11"] == (("owner", "why"), 2, set())
 
     asyncio.run(run(Store(database.open_database(url))))
 

@@ -35,6 +35,9 @@ def test_its_jobs_run_its_comments_are_edited_and_its_acknowledgement_holds(rele
     if "inline.md" in stored:
         new_comment(project.remote, pull, project.bot, stored["inline.md"], path=HELPER, line=5)
 
+    asked = new_comment(project.remote, pull, "owner", "/placement help")
+    asked["id"] = int(jobs["ENQUEUED"].split(":")[2])
+
     bot.start()
     bot.wait_for_job(jobs["PENDING"])  # a review that was running
     bot.wait_for_job(jobs["ENQUEUED"])  # `/placement help`

@@ -11,7 +11,7 @@ import pytest
 from bot.server.database import open_database
 from bot.server.store import Store
 from bot.support import limits
-from demo.incident import BASE, CONSTANT, HELPER
+from demo.incident import BASE, CONSTANT, HELPER, inventory
 from tests.support import loopback
 from tests.support.loopback import eventually
 from tests.support.projects import GitHubProject, verdict
@@ -155,12 +155,34 @@ def test_a_killed_review_is_an_error_and_had_no_credentials(bot, github, gate, t
     start(bot, github, **gate.settings, PLACEMENT_FORGEJO_ADMIN_TOKEN="ghs_left-from-setup")
     number = project.propose(CONSTANT)
     gate.wait()
-    (child,) = subprocess.run(["pgrep", "-P", str(bot.process.pid)], capture_output=True, text=True).stdout.split()
+    (child,) = bot.workers()
     shown = subprocess.run(["ps", "eww", "-p", child], capture_output=True, text=True).stdout
     assert "PLACEMENT_DATA_DIR" in shown
     assert not any(secret in shown + (tmp_path / "env").read_text() for secret in (bot.secret, "PRIVATE KEY", "ghs_"))
     os.kill(int(child), signal.SIGKILL)
     assert "the bot's machine; trying again: its process ended" in verdict(project, project.head(number)).line
+
+
+def test_a_kept_inventory_does_not_pass_to_a_repository_that_takes_the_name(bot, github, tmp_path):
+    index, files = tmp_path / "index.yaml", BASE | {".placement.yaml": "clusters: {work: {inventory: work}}\n"}
+    (tmp_path / "work.yaml").write_text(inventory({"vault-1": {"employer.example/pool": "hush"}}))
+    index.write_text(grant := "work: {file: work.yaml, repositories: [granted/charts]}")
+    start(bot, github, PLACEMENT_INVENTORIES=str(index))
+
+    def is_judged(project):
+        return "Pending on work" in verdict(project, project.head(project.propose(CONSTANT))).line
+
+    first = GitHubProject(github, files, organisation="granted")
+    assert is_judged(first)
+    first.remote.path = first.remote.path.rename(tmp_path / "deleted")
+    second = GitHubProject(github, files, organisation="granted")
+    assert not is_judged(second)
+
+    for text in ("", grant):  # the operator's way to pass it on
+        bot.stop()
+        index.write_text(text)
+        bot.start()
+    assert is_judged(second)
 
 
 def test_two_servers_cannot_share_sqlite(bot, github):
@@ -178,6 +200,7 @@ def test_what_a_pull_request_acknowledged_does_not_fail_the_push_that_merges_it(
     bot.wait_for_job(f"comment:{project.say('owner', number, f'/placement ack {wanted} for now')}")
     before, merged = project.remote.commit("main"), project.head(number)
     project.remote.pulls[number].merge_commit, project.remote.pulls[number].state = merged, "closed"
+    project.remote.git("update-ref", "refs/heads/main", merged)
     github.deliver("push", project.remote, "owner", {"ref": "refs/heads/main", "before": before, "after": merged})
     bot.wait_for_job(":push:")
     assert [each.state for each in project.statuses(merged)] == ["failure", "success", "success"]

@@ -1,14 +1,28 @@
 """The status cannot be fooled. On Gitea the branch is protected, and each merge is really tried."""
 
+import asyncio
+import contextlib
 import os
 import re
 import secrets
 import signal
+import sqlite3
 
 import pytest
+from aiohttp import web
 
+from bot.forges.github.app import GitHubApp
+from bot.forges.http import new_session
+from bot.forges.jobs import Job
+from bot.server.clones import Clones
+from bot.server.database import open_database
+from bot.server.settling import review_pull
+from bot.server.store import Store
+from bot.server.worker import FORK_SERVER
+from bot.server.workspace import Services, Workspace
+from bot.support import limits
 from demo.incident import BASE, CONSTANT, FIX, inventory
-from tests.support.loopback import eventually
+from tests.support.loopback import eventually, serving
 from tests.support.projects import GiteaProject, GitHubProject, verdict
 from tests.support.running import bot_up, for_gitea, for_github
 
@@ -106,6 +120,46 @@ def test_opting_in_and_a_changed_inventory_review_open_pull_requests_again(site)
     assert project.merge(number)
 
 
+TALOS = {
+    CONFIG: "clusters:\n  home: {pools: talos/talconfig.yaml}\n",
+    "talos/talconfig.yaml": "clusterName: home\nnodes:\n  - {hostname: one, patches: ['@./labels.yaml']}\n",
+    "talos/labels.yaml": "machine: {nodeLabels: {node.webgrip.io/pool: worker}}\n",
+}
+RELABELLED = {"talos/labels.yaml": "machine: {nodeLabels: {node.webgrip.io/pool: other}}\n"}
+
+
+def test_a_file_that_an_inventory_takes_in_reviews_open_pull_requests_again_and_another_chart_does_not(site):
+    project = protected(
+        site, BASE | TALOS | {"charts/other/Chart.yaml": "apiVersion: v2\nname: other\nversion: 1.0.0\n"}
+    )
+    number = project.propose(FIX)
+    head = project.head(number)
+    assert verdict(project, head).state == "success"
+    statuses = project.statuses(head)
+    site.bot.wait_for_job(project.commit("main", {"charts/other/values.yaml": "replicas: 2\n"}))
+    assert project.statuses(head) == statuses
+
+    project.commit("main", RELABELLED)
+    becomes(project, head, "failure")
+    assert not project.merge(number)
+
+
+@pytest.mark.parametrize("record", ["current", "of an earlier release"])
+def test_a_missed_change_to_an_input_is_caught_up_on_even_if_the_forge_names_the_old_base(bot, github, record):
+    project = GitHubProject(github, BASE | TALOS)
+    head = project.head(project.propose(FIX))
+    bot.start()
+    assert verdict(project, head).state == "success"
+    bot.wait_for_job(":pull:")
+    bot.stop()
+    tip = project.commit("main", RELABELLED)
+    with contextlib.closing(sqlite3.connect(bot.directory / "data/placement.sqlite")) as database:
+        earlier = "" if record == "current" else ", tip = '', paths = '[]'"
+        database.executescript(f"UPDATE placement_pulls SET base = '{tip}'{earlier}")
+    bot.start()
+    becomes(project, head, "failure")
+
+
 def test_a_linked_config_holds_forks_and_reviews_pushes(site, tmp_path):
     project = site.project({path: text for path, text in BASE.items() if path != CONFIG})
     project.commit("main", {"ci/placement.yaml": BASE[CONFIG] + "forks: ask\npush: [main]\n"})
@@ -182,3 +236,49 @@ def test_githubs_merge_queue_and_its_rerun_button_get_an_answer_and_throttling_d
     ids = re.findall(r"id `(\w{6})`", project.posted(number)[0]["body"])
     site.say(project, "owner", number, f"/placement ack {' '.join(ids)} for now")
     assert rerun(queued, branch) == ["failure", "success"]
+
+
+@pytest.mark.parametrize("kind", ["pull request", "push"])
+def test_a_chart_host_that_is_down_is_retried_and_never_passes(own_bot, kind):
+    bot, new_project = own_bot
+    is_down = True
+
+    async def host(request):
+        return web.Response(status=503 if is_down else 401, headers={"Retry-After": "0"})
+
+    with serving(host) as url:
+        bot.env["PLACEMENT_CHART_HOSTS"] = url.removeprefix("http://")
+        bot.start()
+        project, chart = new_project(BASE | {CONFIG: "push: [main]\n"}), "charts/executor/Chart.yaml"
+        change = {chart: BASE[chart] + f"dependencies: [{{name: cache, version: 1.0.0, repository: '{url}'}}]\n"}
+        commit = project.commit("main", change) if kind == "push" else project.head(project.propose(change))
+        assert verdict(project, commit).line.startswith("Could not review, since a host is down; trying again: ")
+        assert {"success", "neutral"}.isdisjoint(each.state for each in project.statuses(commit))
+        is_down = False  # it answers, and wants a login
+        eventually(lambda: verdict(project, commit).line.startswith("Not fully checked"))
+
+
+def test_after_the_last_retry_a_host_that_is_still_down_leaves_an_error(github, tmp_path, monkeypatch):
+    async def host(request):
+        return web.Response(status=503, headers={"Retry-After": "0"})
+
+    project, chart = GitHubProject(github, BASE), "charts/executor/Chart.yaml"
+
+    async def last_attempt(number):
+        async with new_session() as session:
+            store = Store(open_database(f"sqlite:///{tmp_path}/placement.sqlite"))
+            clients = {"github": GitHubApp(session, github.credentials)}
+            job = Job("pull", project.repo, "d", 0, attempt=limits.FAULT_RETRIES, number=number)
+            async with Workspace(Services(clients, store, Clones(tmp_path / "clones"), {}, False), job) as space:
+                await review_pull(space)
+
+    with serving(host) as url, contextlib.ExitStack() as stack:
+        monkeypatch.setenv("PLACEMENT_CHART_HOSTS", url.removeprefix("http://"))
+        FORK_SERVER.stop()  # it keeps its environment
+        stack.callback(FORK_SERVER.stop)
+        dependency = f"dependencies: [{{name: cache, version: 1.0.0, repository: '{url}'}}]\n"
+        number = project.propose({chart: BASE[chart] + dependency})
+        asyncio.run(last_attempt(number))
+    status = verdict(project, project.head(number))
+    assert (status.state, status.line.startswith("Could not review, since a host is down: ")) == ("failure", True)
+    assert "A host does not answer" in project.posted(number)[0]["body"]

@@ -44,9 +44,16 @@ class Bot:
         self.process.kill()
         self.process.wait()
 
-    def deliver(self, event, payload, delivery=None, forgejo=False):
+    def fork_server(self):
+        return _forks_of(self.process.pid)[0]
+
+    def workers(self):
+        """The ids of the processes in which reviews are running."""
+        return _forks_of(self.fork_server())
+
+    def deliver(self, event, payload, delivery=None, forgejo=False, secret=None):
         body = json.dumps(payload).encode()
-        headers = signed(event, body, self.secret, delivery) | ({"X-Gitea-Event": event} if forgejo else {})
+        headers = signed(event, body, secret or self.secret, delivery) | ({"X-Gitea-Event": event} if forgejo else {})
         return request("POST", self.hook, body, headers)[0]
 
     def entries(self):
@@ -57,11 +64,24 @@ class Bot:
         samples = (each for family in families for each in family.samples if each.name == name)
         return sum(each.value for each in samples if labels.items() <= each.labels.items())
 
+    def wait_for_delivery(self, delivery):
+        """Until the job of that delivery has come to its end."""
+        eventually(
+            lambda: any(
+                each["message"].startswith("finished") and each.get("delivery") == delivery for each in self.entries()
+            )
+        )
+
     def wait_for_job(self, text):
         """Until a job whose id holds that text has come to its end."""
         eventually(
             lambda: any(each["message"].startswith("finished") and text in each["message"] for each in self.entries())
         )
+
+
+def _forks_of(parent):
+    command = ["pgrep", "-P", str(parent), "-f", "bot.server.child"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.split()
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Forgejo and Gitea, with an account's token."""
 
+import itertools
 import logging
 import os
 import re
@@ -10,7 +11,7 @@ from typing import Any, ClassVar
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, Comment, CommitStatus, Forge, ForgeError, LineComment, Repo, State
+from bot.forges.base import STATUS_NAME, Comment, CommitStatus, Forge, ForgeError, LineComment, PullRequest, Repo, State
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob, Credentials
 from bot.forges.rest import Account, RestForge
@@ -63,10 +64,9 @@ class Forgejo:
 
 class ForgejoRepository(RestForge):
     comment_limit = 65_000  # Forgejo has none; a longer comment helps nobody
-    suggestions = False
+    suggestions = signs_commits = False
     _files_page, _inline_comments, _paging = "src/commit", "issues", PAGING
-    # Comments and reviews come whole unless a page is asked for, and then reviews have no link to the next.
-    _whole_list: ClassVar[Query] = {}
+    _whole_list: ClassVar[Query] = {}  # comments come whole
 
     @staticmethod
     def is_bot(user: Any) -> bool:
@@ -80,7 +80,29 @@ class ForgejoRepository(RestForge):
         # The permission endpoint is closed to a bot that is no admin, and calls members of a write team readers.
         if signed_claim is None and (await self.details()).name.lower().startswith(f"{login.lower()}/"):
             return True
-        return signed_claim
+        # A delivery can be made up. Assignees are those with write access, and the members of teams that may read.
+        return signed_claim and any(
+            each["login"].lower() == login.lower() for each in await self._api.get(f"{self._path}/assignees")
+        )
+
+    async def is_protected(self, branch: str) -> bool:
+        return bool((await self._branch(branch)).get("protected"))
+
+    async def may_need_signatures(self, branch: str) -> bool:
+        return False  # only an administrator can read that setting
+
+    async def add_signed_commit(self, pull: PullRequest, files: Mapping[str, bytes], message: str) -> str:
+        raise NotImplementedError("Forgejo's API cannot commit on the condition that a branch has not moved")
+
+    async def comment(self, number: int, comment: int, inline: bool) -> Comment | None:
+        found = {each.id: each for each in await self.comments(number)}
+        if comment not in found:  # a reply in a thread is delivered like any comment, and listed under its review
+            for review in await self._reviews(number):
+                found |= {each.id: each for each in await self._listed(f"pulls/{number}/reviews/{review.id}/comments")}
+        return found.get(comment)
+
+    async def own_reviews(self, number: int) -> list[Comment]:
+        return [each for each in await self._reviews(number) if await self.is_self(each.author)]
 
     async def own_inline_comments(self, number: int) -> list[Comment]:
         reviews = await self.own_reviews(number)
@@ -99,6 +121,16 @@ class ForgejoRepository(RestForge):
     async def add_review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> None:
         async with self._unless_missing(commit):
             await super().add_review(number, commit, body, comments)
+
+    async def _reviews(self, number: int) -> list[Comment]:
+        """Everyone's reviews. No link leads to the next page, and a page lacks the pending ones, so it may be short."""
+        reviews: dict[int, Comment] = {}
+        for page in itertools.count(1):
+            listed = await self._api.get(f"{self._path}/pulls/{number}/reviews", {**PAGING, "page": page})
+            if not (new := [self._comment(each) for each in listed or () if each and each["id"] not in reviews]):
+                break
+            reviews |= {each.id: each for each in new}
+        return list(reviews.values())
 
     @asynccontextmanager
     async def _unless_missing(self, commit: str) -> AsyncIterator[None]:

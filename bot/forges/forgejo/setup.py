@@ -13,6 +13,7 @@ from aiohttp import ClientSession
 from bot.forges import envfile
 from bot.forges.base import Refused
 from bot.forges.forgejo.client import PAGING, TOKEN_SCOPES, WEBHOOK_EVENTS, Forgejo, read_credentials
+from bot.forges.forgejo.webhook import secret_for
 from bot.forges.http import Api
 from bot.forges.kind import Credentials
 from bot.support.environment import variable
@@ -100,13 +101,16 @@ def _target(text: str) -> str:
 
 
 def _environment(env_file: Path) -> Mapping[str, str]:
-    """The process's variables, over the saved ones. The saved secret wins, since other webhooks use it already."""
+    """The process's variables, over the saved ones. The saved secret wins, since other webhooks depend on it."""
     saved = envfile.read(env_file)
     return saved | dict(os.environ) | ({_SECRET: saved[_SECRET]} if saved.get(_SECRET) else {})
 
 
 def _new_token(forge: Forgejo) -> str:
-    return f"As the bot's account, create one at {forge.url}/user/settings/applications with {', '.join(TOKEN_SCOPES)}"
+    return (
+        f"As the bot's account, create one at {forge.url}/user/settings/applications with {', '.join(TOKEN_SCOPES)}. "
+        "Give it access to all repositories: a token for specific ones cannot have read:user"
+    )
 
 
 async def _check_access(bot: Forgejo, login: str, target: str) -> None:
@@ -122,8 +126,11 @@ async def _check_access(bot: Forgejo, login: str, target: str) -> None:
 
 async def _set_webhook(api: Api, target: str, url: str, secret: str) -> str:
     hooks = f"{_path(target)}/hooks"
-    config = {"url": url, "content_type": "json", "secret": secret}
     try:
+        own = secret_for(
+            secret, "repository" if "/" in target else "organisation", (await api.get(_path(target)))["id"]
+        )
+        config = {"url": url, "content_type": "json", "secret": own}
         old = [hook async for hook in api.pages(hooks, PAGING) if hook["config"].get("url") == url]
         await api.send("POST", hooks, {"type": "gitea", "active": True, "events": WEBHOOK_EVENTS, "config": config})
         # Editing a webhook cannot change its secret.

@@ -58,7 +58,11 @@ class GitHubApp:
     def _installation_api(self, installation: int | None, repository: int | None = None) -> Api:
         """The API with a token for that repository alone, or for the whole installation."""
         token = partial(self._token, installation, repository)
-        return Api(self._session, self._api_url, token, self._throttles[installation])
+
+        def forget_token() -> None:
+            self._tokens.pop((installation, repository), None)
+
+        return Api(self._session, self._api_url, token, self._throttles[installation], forget_token)
 
     async def repositories(self) -> AsyncIterator[Repo]:
         async for installation in self.api.pages("/app/installations", PAGING):

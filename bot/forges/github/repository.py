@@ -1,12 +1,15 @@
 """One repository on GitHub or Enterprise Server."""
 
+import base64
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar
+from urllib.parse import quote
 
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, Annotation, Comment, CommitStatus, Forge, LineComment, State
+from bot.forges.base import STATUS_NAME, Annotation, Comment, CommitStatus, Forge, LineComment, PullRequest, State
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob
 from bot.forges.rest import Account, RestForge
@@ -18,6 +21,22 @@ PAGING: Query = {"per_page": 100}
 _ANNOTATIONS = 50  # what one request takes; the summary holds every finding
 _LEVELS = {Severity.NOTE: "notice", Severity.WARNING: "warning", Severity.ERROR: "failure"}
 _CONCLUSIONS = {State.HELD: "action_required", State.ERROR: "failure"}
+# The rules of a ruleset that let everyone with write access add a commit to a branch.
+_RULES_FOR_ALL = {
+    "branch_name_pattern",
+    "commit_author_email_pattern",
+    "commit_message_pattern",
+    "committer_email_pattern",
+    "copilot_code_review",
+    "creation",
+    "deletion",
+    "non_fast_forward",
+    "required_linear_history",
+    "required_signatures",
+    "tag_name_pattern",
+}
+_CLASSIC = "classic"  # stands for a branch protection rule, whose settings only an administrator can read
+_COMMIT = "mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }"
 
 
 def web_url(api_url: str) -> str:
@@ -39,7 +58,7 @@ def github_with_token(session: aiohttp.ClientSession, api_url: str, token: str, 
 
 class GitHubRepository(RestForge):
     comment_limit = 65_000
-    suggestions = True
+    suggestions = signs_commits = True
     _files_page, _inline_comments, _paging = "blob", "pulls", PAGING
     _whole_list: ClassVar[Query] = PAGING
 
@@ -49,6 +68,13 @@ class GitHubRepository(RestForge):
 
     async def comments(self, number: int) -> list[Comment]:
         return await super().comments(number) + await self._listed(f"pulls/{number}/comments")
+
+    async def comment(self, number: int, comment: int, inline: bool) -> Comment | None:
+        listed = await self._listed(f"{'pulls' if inline else 'issues'}/{number}/comments")
+        return next((each for each in listed if each.id == comment), None)
+
+    async def own_reviews(self, number: int) -> list[Comment]:
+        return await self._own(f"pulls/{number}/reviews")
 
     async def own_inline_comments(self, number: int) -> list[Comment]:
         return await self._own(f"pulls/{number}/comments")
@@ -61,6 +87,23 @@ class GitHubRepository(RestForge):
         # `author_association` misreports an organisation's private members, and says nothing of access.
         found = await self._api.find(f"{self._path}/collaborators/{login}/permission")
         return found is not None and found["permission"] in ("admin", "write")
+
+    async def is_protected(self, branch: str) -> bool:
+        return not await self._rules(branch) <= _RULES_FOR_ALL
+
+    async def may_need_signatures(self, branch: str) -> bool:
+        return bool(await self._rules(branch) & {_CLASSIC, "required_signatures"})
+
+    async def add_signed_commit(self, pull: PullRequest, files: Mapping[str, bytes], message: str) -> str:
+        headline, _, body = message.partition("\n\n")
+        additions = [{"path": path, "contents": base64.b64encode(data).decode()} for path, data in files.items()]
+        commit = {
+            "branch": {"repositoryNameWithOwner": pull.repo.name, "branchName": pull.head_branch},
+            "expectedHeadOid": pull.head,
+            "message": {"headline": headline, "body": body},
+            "fileChanges": {"additions": additions},
+        }
+        return str((await self._api.graphql(_COMMIT, input=commit))["createCommitOnBranch"]["commit"]["oid"])
 
     async def set_status(self, commit: str, status: CommitStatus) -> None:
         output: dict[str, Any] = {"title": status.line, "summary": status.details}
@@ -82,6 +125,16 @@ class GitHubRepository(RestForge):
         if not own:
             fields |= {"name": STATUS_NAME, "head_sha": commit}
             self._account.learn(_author(await self._api.send("POST", f"{self._path}/check-runs", fields)))
+
+    async def _rules(self, branch: str) -> set[str]:
+        """The types of the rules on a branch. `protected` is true under any of them, even one on names."""
+        found = await self._branch(branch)
+        if not found.get("protected"):
+            return set()
+        if found["protection"].get("enabled"):
+            return {_CLASSIC}
+        listed = self._api.pages(f"{self._path}/rules/branches/{quote(branch, safe='')}", PAGING)
+        return {each["type"] async for each in listed} or {_CLASSIC}
 
     async def _is_own(self, run: Any) -> bool:
         """Whether the bot made the run. That of an Actions job called "placement" has an id that is no number."""

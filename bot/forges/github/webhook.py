@@ -25,6 +25,10 @@ class GitHubWebhook(GitHubStyleWebhook):
         fields, comment = self.command(payload, checked_id(payload["pull_request"]["number"])), payload["comment"]
         return fields and fields | {"thread": checked_id(comment.get("in_reply_to_id") or comment["id"])}
 
+    def on_push(self, payload: Any) -> JobFields:
+        """A merge queue's commit comes as `merge_group` too, and only that review has the acknowledgements."""
+        return None if _QUEUE_BRANCH.fullmatch(payload["ref"].removeprefix("refs/heads/")) else super().on_push(payload)
+
     def on_check_run(self, payload: Any) -> JobFields:
         """The Re-run button. The run names its pull request itself, since the payload names none for a fork."""
         run = payload["check_run"]
@@ -46,13 +50,12 @@ class GitHubWebhook(GitHubStyleWebhook):
 
 
 def _rerun(suite: Any) -> JobFields:
-    branch = suite["head_branch"] or ""
-    queued = _QUEUE_BRANCH.fullmatch(branch)
-    return _commit(branch, queued[2] if queued else suite["before"], suite["head_sha"]) | {"fresh": True}
+    return _commit(suite["head_branch"] or "", suite["before"], suite["head_sha"]) | {"fresh": True}
 
 
 def _commit(branch: str, before: str | None, after: str) -> dict[str, Any]:
-    """The job that reviews a commit. A merge queue's branch is named for its pull request."""
-    commits = {"before": checked_commit(before) if before else "", "after": checked_commit(after)}
-    queued = _QUEUE_BRANCH.fullmatch(branch)
-    return {"kind": "push", "branch": branch, "merge_queue": checked_id(int(queued[1])) if queued else 0, **commits}
+    """The job that reviews a commit. A merge queue's branch is named for its pull request and its base."""
+    job = {"kind": "push", "branch": branch, "after": checked_commit(after)}
+    if queued := _QUEUE_BRANCH.fullmatch(branch):
+        return job | {"merge_queue": checked_id(int(queued[1])), "before": queued[2]}
+    return job | {"before": checked_commit(before) if before else ""}

@@ -36,7 +36,7 @@ async def _recheck(turn: Turn, command: Command) -> str:
 
 async def _explain(turn: Turn, command: Command) -> str:
     target = command.argument.strip("` .?!")
-    if re.fullmatch("[0-9A-F]{6}", target, re.IGNORECASE):
+    if re.fullmatch("[0-9A-F]{6,12}", target, re.IGNORECASE):
         target = target.lower()
     if not target:
         return reply("usage", name="explain")
@@ -56,20 +56,28 @@ async def _ack(turn: Turn, command: Command) -> str:
         return reply("no-finding", wanted=unknown, ids=list(findings))
     space = turn.pull.space
     for finding in (findings[each] for each in ids):
-        await space.store.acknowledge(space.job, finding.id, reason, finding.severity, finding.clusters)
+        await space.store.acknowledge(
+            space.job, finding.fingerprint, reason, finding.severity, finding.clusters, finding.id
+        )
     turn.republish = turn.acknowledged = True
     return reply("acknowledged", findings=[findings[each] for each in ids], file_url=turn.pull.file_url)
 
 
 async def _unack(turn: Turn, command: Command) -> str:
     space = turn.pull.space
-    ids, _ = leading_ids(command.argument, await space.store.acknowledgements(space.job.repo, space.job.number))
+    acknowledged = list((await space.store.acknowledged_ids(space.job)).items())
+    ids, _ = leading_ids(command.argument, [id for _, id in acknowledged])
     if not ids:
         return reply("usage", name="unack")
-    withdrawn = [each for each in ids if await space.store.was_acknowledged(space.job, each)]
-    for each in withdrawn:
-        await space.store.acknowledge(space.job, each, None)
-        turn.republish = True
+    if acknowledged and not {id for _, id in acknowledged}.issuperset(ids):  # an id may have grown or shrunk since
+        findings = (await turn.pull.review()).findings
+        stored = await space.store.acknowledged_ids(space.job)
+        acknowledged += [(each.fingerprint, each.id) for each in findings if each.fingerprint in stored]
+    withdrawn = [each for each in ids if each in [id for _, id in acknowledged]]
+    for fingerprint, id in acknowledged:
+        if id in withdrawn:
+            await space.store.acknowledge(space.job, fingerprint, None, id=id)
+            turn.republish = True
     return reply("withdrawn", withdrawn=withdrawn, unknown=[each for each in ids if each not in withdrawn])
 
 

@@ -5,7 +5,8 @@ import contextlib
 import hashlib
 import logging
 
-from bot.forges.base import Forge, ForgeDown, Refused
+from bot.forges.base import Comment, Forge, ForgeDown, Refused
+from bot.forges.jobs import command_text
 from bot.publish.statuses import cause_of, is_machine_fault
 from bot.server.commands.access import access_level_of
 from bot.server.commands.actions import action_for, after_acknowledging
@@ -30,10 +31,28 @@ async def commands_in(body: str, forge: Forge) -> list[Command]:
 
 
 async def answer_comment(space: Workspace) -> None:
-    job, forge = space.job, space.forge
-    commands = await commands_in(job.body, forge)
-    if not commands or await forge.is_self(job.login):
+    """Obey a comment once, as the forge has it. The delivery only says where to look."""
+    job = space.job
+    if await space.store.has_answered(job) or not await commands_in(job.body, space.forge):
         return
+    comment = await space.forge.comment(job.number, job.comment, inline=bool(job.thread))
+    if comment is None or comment.author != job.login:
+        log.warning("the forge has no such comment by %s in this pull request", job.login)
+    elif job.received - comment.created > limits.JOB_HISTORY_DAYS * 86_400:
+        log.warning("the comment is too old to tell whether it was answered")
+    elif not comment.by_bot and not await space.forge.is_self(comment.author):
+        # From here on the comment's own time orders it among others, so a replay undoes nothing that came later.
+        space.job = job._replace(received=comment.created, thread=comment.thread)
+        await _answer(space, comment)
+        await space.store.mark_answered(job)
+
+
+async def _answer(space: Workspace, comment: Comment) -> None:
+    job, forge, text = space.job, space.forge, command_text(comment.body)
+    commands = await commands_in(text, forge)
+    if not commands:
+        return
+    is_edited = comment.edited or text != job.body  # the forge's clock counts seconds, and an edit may be quicker
     earlier = await space.store.earlier_commands(job, len(commands))
     if earlier > limits.COMMANDS_PER_MINUTE:  # the comment that crossed the limit was told so
         log.warning("ignoring %s, who is over the limit on commands", job.login)
@@ -50,7 +69,7 @@ async def answer_comment(space: Workspace) -> None:
     allowed = [each for each in commands if level >= action_for(each).needs]
     # For `fix`, the level decides between a commit and a patch to paste.
     needs_proof = len(allowed) < len(commands) or any(each.name == "fix" for each in commands)
-    must_repeat = job.edited or (needs_proof and not is_certain)
+    must_repeat = is_edited or (needs_proof and not is_certain)
     too_many = bool(allowed) and earlier + len(commands) > limits.COMMANDS_PER_MINUTE
     log.info("%s (%s) gives %s", job.login, level.name.lower(), ", ".join(each.name[:20] for each in commands[:20]))
     with contextlib.suppress(Refused):  # the comment may be gone
@@ -59,15 +78,15 @@ async def answer_comment(space: Workspace) -> None:
 
     parts = []
     if must_repeat:
-        parts.append(reply("repeat", login=job.login, edited=job.edited))
+        parts.append(reply("repeat", login=job.login, edited=is_edited))
     elif too_many:
         parts.append(reply("too-many", limit=limits.COMMANDS_PER_MINUTE))
     elif allowed:
         parts += await _obey(Turn(pull, level, (forge.comment_limit - _ROOM_FOR_MORE) // len(allowed)), allowed)
     if len(allowed) < len(commands) and refused not in said and not must_repeat:
         parts.append(f"{refused}\n{reply('refused', login=job.login)}")
-    if text := "\n\n".join(dict.fromkeys(each.strip() for each in parts if each.strip())):
-        await forge.add_comment(job.number, f"{answered}\n{text}", job.thread)
+    if answer := "\n\n".join(dict.fromkeys(each.strip() for each in parts if each.strip())):
+        await forge.add_comment(job.number, f"{answered}\n{answer}", job.thread)
 
 
 async def _obey(turn: Turn, commands: list[Command]) -> list[str]:

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from bot.forges.base import Refused
 from bot.forges.jobs import Job
 from bot.model.review import Finding, Status
-from bot.publish.commits import make_commit, patch_of, push_commit
+from bot.publish.commits import has_executable, make_commit, patch_of, push_commit
 from bot.publish.git import GitFailed, git
 from bot.report.escaping import verbatim
 from bot.report.rendering import render
@@ -22,7 +23,7 @@ _ROOM_FOR_WORDS = 3000
 
 
 async def fix(turn: Turn, command: Command) -> str:
-    pull, job = turn.pull.pull, turn.pull.space.job
+    pull, job, forge = turn.pull.pull, turn.pull.space.job, turn.pull.space.forge
     (worker, clone, _, _), _ = await turn.pull.checkout()
     # An earlier attempt of this job may have pushed, and then failed to reply.
     if _trailer(job) in (await git(clone, "log", "-1", "--format=%B", pull.head)).splitlines():
@@ -40,16 +41,29 @@ async def fix(turn: Turn, command: Command) -> str:
     if not findings:
         return _reply("nothing", findings=wanted)
     files = await worker.call(patched_files, clone, pull.head, findings)
-    commit = await make_commit(clone, pull.head, files, _message(findings, job))
-    obstacle = await _push(turn, clone, commit)
-    if obstacle in ("", "moved"):
-        return _reply(obstacle or "committed", commit=commit, findings=findings)
+    message = _message(findings, job)
+    commit = await make_commit(clone, pull.head, files, message)
+    # The forge's own commit would clear the executable bit.
+    is_signed = forge.signs_commits and not await has_executable(clone, commit, files)
+    if not (obstacle := await _obstacle(turn, is_signed)):
+        forge.forget_token()  # `contents: write` may have been accepted a moment ago
+        try:
+            if is_signed:
+                commit = await forge.add_signed_commit(pull, files, message)
+            else:
+                await push_commit(forge, clone, pull, commit)
+            return _reply("committed", commit=commit, findings=findings)
+        except (GitFailed, Refused) as failure:
+            log.warning("could not commit: %s", getattr(failure, "output", failure))
+            if await forge.tip_of(pull.head_branch) != pull.head:
+                return _reply("moved")
+            obstacle = "refused"
     block = await _block(clone, commit, turn.limit - _ROOM_FOR_WORDS)
     return _reply("by-hand", obstacle=obstacle, branch=pull.head_branch, findings=findings, block=block)
 
 
-async def _push(turn: Turn, clone: Path, commit: str) -> str:
-    """Push the commit if that is allowed. Returns what stood in the way, or an empty string."""
+async def _obstacle(turn: Turn, is_signed: bool) -> str:
+    """Why the bot must not commit to the pull request's branch, or an empty string."""
     pull, forge = turn.pull.pull, turn.pull.space.forge
     if pull.from_fork:
         return "fork"
@@ -59,11 +73,8 @@ async def _push(turn: Turn, clone: Path, commit: str) -> str:
     # The bot may be allowed where the commenter is not.
     if await forge.is_protected(pull.head_branch):
         return "protected"
-    try:
-        await push_commit(forge, clone, pull, commit)
-    except GitFailed as failure:
-        log.warning("could not push: %s", failure.output)
-        return "moved" if "stale info" in failure.output else "refused"
+    if not is_signed and await forge.may_need_signatures(pull.base_branch):
+        return "unsigned"
     return ""
 
 
@@ -71,7 +82,8 @@ async def _block(clone: Path, commit: str, limit: int) -> str | None:
     """A code block that applies the commit when it is pasted into a shell, or None if it is too long."""
     for binary in (False, True):
         block = verbatim(f"git apply <<'PATCH'\n{await patch_of(clone, commit, binary=binary)}PATCH", "sh")
-        if block and len(block.encode()) <= limit:
+        # A file that is not UTF-8 has no text form.
+        if block and "\N{REPLACEMENT CHARACTER}" not in block and len(block.encode()) <= limit:
             return block
     return None
 

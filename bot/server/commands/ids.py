@@ -14,7 +14,7 @@ def leading_ids(text: str, known: Collection[str]) -> tuple[list[str], str]:
     while word := _WORD.match(text):
         found = word[1].lower()
         # "facade" has the form of an id, and may start a reason.
-        if ids and found not in known and not re.fullmatch(r"(?=.*\d)[0-9a-f]{6}", found):
+        if ids and found not in known and not re.fullmatch(r"(?=.*\d)[0-9a-f]{6,12}", found):
             break
         ids.append(found)
         text = text[word.end() :]

@@ -6,11 +6,13 @@ import subprocess
 
 import pytest
 
+from bot.forges.base import Refused
 from bot.forges.github.app import GitHubApp
 from bot.forges.http import new_session
 from bot.publish.commits import make_commit, push_commit
 from bot.publish.git import GitFailed
-from demo.incident import BASE, CONSTANT, HELPER, VALUES
+from bot.support.errors import UserError
+from demo.incident import BASE, CONSTANT, HELPER, STAGING, VALUES
 from tests.support.loopback import eventually
 from tests.support.projects import GitHubProject, verdict
 
@@ -83,6 +85,66 @@ def test_an_author_without_the_right_and_an_app_without_the_permission_commit_no
     assert "`contents: write`" in reply and "git apply" in reply
     assert project.head(number) == head
 
+    monkeypatch.undo()  # the bot's token is from before this
+    assert "Committed" in site.say(project, "owner", number, "/placement fix")[1]
+
+
+@pytest.mark.parametrize("site", ["github"], indirect=True)
+@pytest.mark.parametrize(("rule", "commits"), [("required_signatures", True), ("deletion", True), ("update", False)])
+def test_github_signs_the_commit_and_only_a_rule_that_limits_pushes_stops_it(site, project, rule, commits):
+    number, head = failing(project)
+    project.remote.rules[project.branch(number)] = [rule]
+    reply = site.say(project, "owner", number, "/placement fix")[1]
+    assert ("is protected" in reply, project.head(number) == head) == (not commits, not commits)
+    assert (project.head(number) in project.remote.signed) == commits
+
+
+def test_links_modes_and_line_ends_stay(site, tmp_path):
+    staging, real = "charts/executor/values-staging.yaml", "environments/staging.yaml"
+    project = site.project(BASE | {real: STAGING[staging]})
+    (tmp_path / "link").mkdir()
+    project.link("main", staging, f"../../{real}", tmp_path / "link")
+    number, _ = failing(project, {HELPER: CONSTANT[HELPER].replace("\n", "\r\n")})
+    checkout = project.clone(number, tmp_path / "link")
+    before = make_executable(project, number, checkout)
+    verdict(project, before)
+    if site.forge == "github":
+        project.remote.rules["main"] = ["required_signatures"]
+        assert "may require signatures" in site.say(project, "owner", number, "/placement fix")[1]
+        project.remote.rules.clear()
+
+    assert "Committed" in site.say(project, "owner", number, "/placement fix")[1]
+    eventually(lambda: project.head(number) != before)
+    project.clone(number, checkout)
+    assert git(checkout, "diff", "--summary", before) == ""  # it lists each change of a mode or a type
+    assert set(git(checkout, "diff", "--name-only", before).split()) == {HELPER, VALUES, real}
+    helper = (checkout / HELPER).read_bytes()
+    assert helper.count(b"\r\n") == helper.count(b"\n")
+
+
+def make_executable(project, number, checkout):
+    """Push a commit that makes the helper executable, and return it."""
+    before, on_github = project.head(number), isinstance(project, GitHubProject)
+    (checkout / HELPER).chmod(0o755)
+    git(checkout, "-c", "user.name=owner", "-c", "user.email=owner@example.invalid", "commit", "-qam", "Mode")
+    url = (
+        project.remote.path
+        if on_github
+        else project.web_url.replace("://", f"://owner:{project.gitea.tokens['owner']}@")
+    )
+    git(checkout, "push", "-q", url, f"HEAD:refs/heads/{project.branch(number)}")
+    after = eventually(lambda: (head := project.head(number)) != before and head)
+    if on_github:
+        project.announce(number, "synchronize", before=before, after=after)
+    return after
+
+
+def test_a_commit_never_replaces_a_link(github, tmp_path):
+    project = GitHubProject(github, BASE)
+    project.link("main", "linked.yaml", VALUES, tmp_path)
+    with pytest.raises(UserError, match="is a link"):
+        asyncio.run(make_commit(project.remote.path, "main", {"linked.yaml": b"a: b"}, "Fix"))
+
 
 @pytest.mark.parametrize("site", ["github"], indirect=True)
 def test_a_head_that_was_not_reviewed_is_not_fixed(site, project, monkeypatch):
@@ -113,6 +175,8 @@ def test_a_branch_that_moves_during_the_fix_is_left_as_it_is(github, meanwhile):
             with pytest.raises(GitFailed) as refusal:
                 await push_commit(forge, clone, pull, commit)
             assert "stale info" in refusal.value.output
+            with pytest.raises(Refused, match="Expected branch"):
+                await forge.add_signed_commit(pull, {"a": b"fixed"}, "Fix")
             assert project.remote.git("for-each-ref") == refs
 
     asyncio.run(run())

@@ -17,7 +17,7 @@ def _with_null(node):
 
 SPEC = json.loads((Path(__file__).parent / "openapi.json").read_text(), object_hook=_with_null)
 _ROUTES = [
-    (method.upper(), re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", path.replace("{path}", "(?P<path>.+)")), operation)
+    (method.upper(), re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", re.sub("{(path|branch)}", r"(?P<\1>.+)", path)), operation)
     for path, methods in SPEC["paths"].items()
     for method, operation in methods.items()
 ]
@@ -111,5 +111,13 @@ def _filled(value, schema):
     return schema["enum"][0] if "enum" in schema else blanks.get(schema.get("type"))
 
 
+def _rule_types(schema):
+    """The values of `type` that a rule of a ruleset may have under that schema."""
+    parts = [schema, *map(_resolved, schema.get("allOf", []))]
+    return [name for part in parts for name in part.get("properties", {}).get("type", {}).get("enum", [])]
+
+
 def _suits(value, schema):
+    if isinstance(value, dict) and "type" in value and (rule := _rule_types(schema)):
+        return value["type"] in rule
     return value is ... or schema.get("type") in ({dict: "object", list: "array"}.get(type(value), "string"), None)

@@ -247,4 +247,11 @@ def reply(call):
 def branch(call):
     name = call.names["branch"]
     _found(call.repo.git("rev-parse", "--verify", f"refs/heads/{name}"))
-    return 200, {"name": name, "protected": name in call.repo.protected}
+    classic, commit = name in call.repo.protected, {"sha": call.repo.commit(f"refs/heads/{name}")}
+    protection = {"protected": classic or name in call.repo.rules, "protection": {"enabled": classic}}
+    return 200, {"name": name, "commit": commit, **protection}
+
+
+@operation("repos/get-branch-rules", "metadata:read")
+def branch_rules(call):
+    return 200, [{"type": each} for each in call.repo.rules.get(call.names["branch"], ())]

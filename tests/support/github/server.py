@@ -12,7 +12,7 @@ import jwt
 from aiohttp import web
 from yarl import URL
 
-from tests.support.github import openapi
+from tests.support.github import graphql, openapi
 from tests.support.github.operations import OPERATIONS, Call, Refusal
 
 
@@ -24,6 +24,8 @@ async def handle(github, request):
     try:
         if request.path.startswith("/api/v3/"):
             return await _api(github, request)
+        if request.method == "POST" and request.path == "/api/graphql":
+            return await _graphql(github, request)
         if request.method == "POST" and request.path.endswith("/settings/apps/new"):
             return await _manifest_form(github, request)
         return await _git(github, request)
@@ -48,10 +50,8 @@ async def _api(github, request):
         call.token = _token(github, credential)
     if "repo" in names:
         call.repo = _repository(github, f"{names['owner']}/{names['repo']}", call.token)
-    if needed := OPERATIONS[name].permission:
-        scope, level = needed.split(":")
-        if github.manifest["default_permissions"].get(scope) not in (level, "write"):
-            raise Refusal(403, "Resource not accessible by integration")
+    if (needed := OPERATIONS[name].permission) and not github.permits(call.token, needed):
+        raise Refusal(403, "Resource not accessible by integration")
     if name in github.throttled:
         github.throttled.remove(name)
         errors = [{"code": "abuse", "message": "was submitted too quickly"}]
@@ -66,6 +66,28 @@ async def _api(github, request):
         fields = fields[(page - 1) * size : page * size]
     fields = openapi.reply(operation, status, fields)
     return web.Response(status=204) if status == 204 else web.json_response(fields, status=status, headers=headers)
+
+
+async def _graphql(github, request):
+    token = _token(github, request.headers.get("Authorization", " ").split(" ", 1)[1])
+    commit = graphql.checked_input(await request.json())
+    repo = _repository(github, commit["branch"]["repositoryNameWithOwner"], token)
+    heads = _heads(repo)
+    answer = graphql.create_commit_on_branch(github, token, repo, commit)
+    _announce_pushes(github, repo, token, heads)
+    return web.json_response(answer)
+
+
+def _heads(repo):
+    return {number: repo.commit(repo.head_ref(pull)) for number, pull in repo.pulls.items()}
+
+
+def _announce_pushes(github, repo, token, heads):
+    for number, before in heads.items():
+        pull = repo.pull_fields(repo.pulls[number])
+        if (after := pull["head"]["sha"]) != before and github.webhook_url:
+            fields = {"action": "synchronize", "number": number, "pull_request": pull, "before": before, "after": after}
+            github.deliver("pull_request", repo, token.login, fields)
 
 
 def _check_app(github, credential):
@@ -106,9 +128,9 @@ async def _git(github, request):
     token = _token(github, basic.removeprefix("x-access-token:"))
     repo = _repository(github, request.path[1:].split(".git/")[0], token)
     is_push = "git-receive-pack" in request.path_qs
-    if is_push and github.manifest["default_permissions"]["contents"] != "write":
+    if is_push and not github.permits(token, "contents:write"):
         return web.Response(status=403, text="Write access to repository not granted.\n")
-    heads = {number: repo.commit(repo.head_ref(pull)) for number, pull in repo.pulls.items() if is_push}
+    heads = _heads(repo) if is_push else {}
     env = {
         "REMOTE_USER": token.login,
         "PATH": os.environ["PATH"],
@@ -121,11 +143,7 @@ async def _git(github, request):
         "CONTENT_TYPE": request.content_type,
     }
     output = subprocess.run(["git", "http-backend"], input=await request.read(), env=env, capture_output=True).stdout
-    for number, before in heads.items():
-        pull = repo.pull_fields(repo.pulls[number])
-        if (after := pull["head"]["sha"]) != before and github.webhook_url:
-            fields = {"action": "synchronize", "number": number, "pull_request": pull, "before": before, "after": after}
-            github.deliver("pull_request", repo, token.login, fields)
+    _announce_pushes(github, repo, token, heads)
     head, _, body = output.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
     return web.Response(status=int(headers.pop("Status", "200")[:3]), headers=headers, body=body)

@@ -40,7 +40,8 @@ def user(login):
 class Token:
     login: str
     expiry: float
-    repository_ids: list | None = None  # None: all
+    repository_ids: list | None  # None: all
+    permissions: dict  # those that the App had when the token was made
 
     def reaches(self, repo):
         return self.repository_ids is None or repo.id in self.repository_ids
@@ -72,11 +73,13 @@ class Repository:
     permissions: dict = field(default_factory=dict)
     pulls: dict = field(default_factory=dict)
     check_runs: list = field(default_factory=list)
-    protected: set = field(default_factory=set)  # branches
+    protected: set = field(default_factory=set)  # branches with a classic protection rule
+    rules: dict = field(default_factory=dict)  # branch → the types of the rules that rulesets lay on it
+    signed: set = field(default_factory=set)  # the commits that GitHub made
 
-    def git(self, *words):
+    def git(self, *words, **options):
         """The output, or None if git fails."""
-        done = subprocess.run(["git", "--git-dir", self.path, *words], capture_output=True)
+        done = subprocess.run(["git", "--git-dir", self.path, *words], capture_output=True, **options)
         return None if done.returncode else done.stdout
 
     def commit(self, ref):
@@ -148,8 +151,15 @@ class GitHub:
 
     def new_token(self, login, repository_ids=None):
         token = f"ghs_{secrets.token_hex(18)}"
-        self.tokens[token] = Token(login, time.time() + self.token_seconds, repository_ids)
+        permissions = dict(self.manifest["default_permissions"])
+        self.tokens[token] = Token(login, time.time() + self.token_seconds, repository_ids, permissions)
         return token
+
+    def permits(self, token, needed):
+        """A permission is lost at once, and gained only by a new token."""
+        scope, level = needed.split(":")
+        grants = (token.permissions, self.manifest["default_permissions"])
+        return all(each.get(scope) in (level, "write") for each in grants)
 
     def deliver(self, event, repo, sender, fields, delivery=None):
         """Send a webhook; the status of the answer."""

@@ -18,7 +18,7 @@ OPERATIONS = """
     pulls/get pulls/list pulls/list-reviews pulls/create-review checks/create checks/update checks/list-for-ref
     issues/list-comments issues/create-comment issues/update-comment issues/delete-comment
     reactions/create-for-issue-comment reactions/create-for-pull-request-review-comment repos/get-branch
-    pulls/list-review-comments pulls/update-review-comment pulls/create-reply-for-review-comment
+    pulls/list-review-comments pulls/update-review-comment pulls/create-reply-for-review-comment repos/get-branch-rules
 """.split()
 WEBHOOKS = """
     pull-request-opened pull-request-synchronize pull-request-reopened pull-request-edited
