@@ -10,6 +10,7 @@ from bot.publish.statuses import require_hosts
 from bot.review import review
 from bot.server.store import Accepted, Unbound
 from bot.server.workspace import Workspace
+from bot.support.errors import MachineFault, UserError
 
 
 async def with_acknowledgements(space: Workspace, number: int, base: str, result: Review) -> Review:
@@ -42,11 +43,16 @@ async def _finding_of(unbound: Unbound, space: Workspace, number: int, base: str
 
 
 async def _review_at(head: str, space: Workspace, number: int, base: str, latest: Review) -> Review:
-    """The review of an earlier head of the pull request, or the latest one if the forge no longer has that commit."""
+    """The review of an earlier head of the pull request, or the latest one if that commit is gone or broken."""
     pull = await space.forge.pull(number)
     try:
         worker, path, _, options = await space.check_out(pull.repo, base, head, pull.head_repo)
     except GitFailed:
         await space.fetch(pull.repo, base, latest.head, pull.head_repo)  # a failed fetch empties the clone
         return latest
-    return require_hosts(await worker.call(review, path, base, head, options))
+    try:
+        return require_hosts(await worker.call(review, path, base, head, options))
+    except MachineFault:
+        raise
+    except UserError:
+        return latest

@@ -7,13 +7,12 @@ from functools import partial
 
 from bot.config import NAME, Config
 from bot.forges.base import CommitStatus, ForgeDown, PullRequest, State
-from bot.git.tree import is_under
 from bot.model.review import Review
 from bot.publish import statuses
 from bot.publish.comments import post_failure, post_review
 from bot.publish.git import GitFailed, changed_paths, git, merge_base
 from bot.report.markdown import FileUrl
-from bot.review import audit, review
+from bot.review import audit, is_outdated, review
 from bot.server.acknowledgements import with_acknowledgements
 from bot.server.store import PullState
 from bot.server.workspace import Checkout, Workspace
@@ -155,7 +154,7 @@ class Pull:
         if not self.state.tip or self.state.tip == tip:
             return not self.state.tip
         changed = await changed_paths((await self.space.clone()).path, self.state.tip, tip)
-        return await asyncio.to_thread(_touches, changed, json.loads(self.state.paths))
+        return await asyncio.to_thread(is_outdated, json.loads(self.state.paths), changed)
 
     async def _merge_base(self) -> str:
         pull, clone, tip = self.pull, await self.space.clone(), await self._tip()
@@ -173,12 +172,3 @@ class Pull:
             raise
         except UserError:
             return True  # the review says what is wrong
-
-
-def _touches(changed: Collection[str], inputs: Collection[str]) -> bool:
-    """Whether a changed path is an input, lies in one, or is a link above one. A file's name may look like a glob."""
-    return any(
-        is_under(inputs, path)
-        or any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in inputs)
-        for path in changed
-    )
