@@ -1,15 +1,66 @@
-"""What Kubernetes and Nomad have in common: each node takes a workload, refuses it, or is not known to do either."""
+"""What Kubernetes and Nomad have in common. Each node takes a workload, refuses it, or is not known to do either."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from bot.support.words import conjugated, counted
 
 Nodes = int  # a set of nodes: bit i stands for the i-th by name
 
 _REASONS = 6
+
+
+@dataclass(frozen=True)
+class BaseWorkload:
+    """Something that a scheduler places."""
+
+    kind: str
+    name: str
+    key: str  # identifies the workload across renders: unique in a render, without versions and hashes
+    _: KW_ONLY
+    namespace: str = ""
+    template: str = ""  # the file that the renderer says it came from; a hint, since a chart can forge it
+    replicas: int = 1
+    unknown: tuple[str, ...] = ()  # placement fields that hold something which cannot be known
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @property
+    def part(self) -> str:
+        """What tells it from the other workloads of the same object, or nothing."""
+        return ""
+
+
+@dataclass(frozen=True, eq=False)
+class BaseCluster(ABC):
+    scheduler: ClassVar[str]
+
+    name: str
+    _: KW_ONLY
+    private: bool = False  # kept on the server: no node name, label or taint of it may be shown
+    files: tuple[str, ...] = ()  # the repository files that it was read from
+    notes: tuple[str, ...] = ()  # sentences on what its inventory leaves out
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of its nodes and pools."""
+
+
+W = TypeVar("W", bound=BaseWorkload)
+
+
+class Difference(NamedTuple):
+    """A placement field of a workload whose meaning differs between two renders."""
+
+    field: str
+    before: Any
+    after: Any
+    effect: str
 
 
 class Doubt(NamedTuple):
@@ -99,6 +150,21 @@ class BaseVerdict(ABC):
         if rest := sum(number for _, number in counts[_REASONS:]):
             counts[_REASONS:] = [("fail for other reasons", rest)]
         return ", ".join(f"{number} {conjugated(clause, number)}" for clause, number in counts)
+
+
+def pair_by(
+    before: Sequence[W], after: Sequence[W], *identities: Callable[[W], object]
+) -> list[tuple[W | None, W | None]]:
+    """Pairs of (old, new) workloads. Each identity matches what the earlier ones have left."""
+    old, paired = {each.key: each for each in before}, dict[str, W]()
+    for identity in identities:
+        left: dict[object, list[W]] = {}
+        for each in old.values():
+            left.setdefault(identity(each), []).append(each)
+        for each in after:
+            if old and each.key not in paired and (matches := left.get(identity(each))):
+                paired[each.key] = old.pop(matches.pop(0).key)
+    return [*((paired.get(each.key), each) for each in after), *((each, None) for each in old.values())]
 
 
 def between(least: int, most: int) -> str:

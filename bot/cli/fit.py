@@ -12,10 +12,10 @@ from bot.clusters import read_file, read_files
 from bot.clusters.assembly import assemble
 from bot.clusters.presets import PRESETS
 from bot.model.review import Outcome, Review, Severity
-from bot.placement.nodes import Cluster
 from bot.report.progress import progress
 from bot.report.text import printable
 from bot.review.fit import Fit, Manifests, fit
+from bot.scheduling import BaseCluster
 from bot.sources.job_files import job_name
 from bot.support.errors import UserError
 from bot.support.text import decode
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
     return finish(review, arguments)
 
 
-def _fit(texts: dict[str, str], cluster: Cluster, arguments: Namespace) -> tuple[Review, list[Fit]]:
+def _fit(texts: dict[str, str], cluster: BaseCluster, arguments: Namespace) -> tuple[Review, list[Fit]]:
     if cluster.scheduler == "nomad":
         return fit(read_jobs(texts, arguments.var_file, arguments.var), cluster)
     if job := next((name for name, text in texts.items() if job_name(name, text) is not None), None):

@@ -13,6 +13,7 @@ from bot.clusters.presets import PRESETS
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
 from bot.model.options import LiveCluster, Options
+from bot.nomad.clients import NomadCluster
 from bot.placement.entries import STATE_KINDS
 from bot.placement.nodes import Cluster
 from bot.support.cache import Cache
@@ -21,7 +22,7 @@ from bot.support.errors import ClusterUnreachable, FileError
 _log = logging.getLogger(__name__)
 
 
-def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster | None:
+def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster | NomadCluster | None:
     """The cluster that a config entry describes, or None if the entry names no inventory.
 
     Raises FileError, or ClusterUnreachable for a live inventory.
@@ -45,12 +46,9 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
         raise FileError(
             files[0] if files else NAME, None, f"cluster {entry.name} has no node, and no pool that can have one"
         )
-    return replace(
-        cluster,
-        keep_off=entry.keep_off,
-        private=private,
-        files=tuple(dict.fromkeys(files)),
-    )
+    if isinstance(cluster, Cluster):
+        cluster = replace(cluster, keep_off=entry.keep_off)
+    return replace(cluster, private=private, files=tuple(dict.fromkeys(files)))
 
 
 def read_files(paths: Iterable[str]) -> list[Inventory]:

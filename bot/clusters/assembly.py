@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.nomad import cluster_of
 from bot.clusters.platforms import pool_of
+from bot.nomad.clients import NomadCluster
 from bot.placement.entries import state_of
 from bot.placement.index import Index
 from bot.placement.nodes import Cluster, Node, Pool
@@ -19,7 +20,7 @@ _MANAGED = (
 )
 
 
-def assemble(name: str, inventories: Sequence[Inventory], platform: str | None = None) -> Cluster:
+def assemble(name: str, inventories: Sequence[Inventory], platform: str | None = None) -> Cluster | NomadCluster:
     """The cluster of these inventories. A pool counts as a node if it has no observed nodes or can grow."""
     whole = merged(inventories)
     if whole.clients:

@@ -16,6 +16,7 @@ from bot.clusters.inventory import File, Inventory, files_below, merged
 from bot.clusters.nomad.discovery import find_inventories
 from bot.git import Tree
 from bot.git.tree import is_within
+from bot.placement.nodes import Cluster
 from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
@@ -53,7 +54,8 @@ class Found:
     paths: list[str] = field(default_factory=list)  # the folders of what it runs, where its kind tells that
 
     def has_nodes_of(self, pools: Inventory) -> bool:
-        return any(members for _, members in assemble(self.name, [*self.inventories, pools]).pools)
+        cluster = assemble(self.name, [*self.inventories, pools])
+        return isinstance(cluster, Cluster) and any(members for _, members in cluster.pools)
 
 
 class _Candidate(NamedTuple):

@@ -12,11 +12,10 @@ from bot.gotemplate.symbols import Guard, Value, paths
 from bot.model.rendering import RenderFailure
 from bot.placement.constraints import FILLER
 from bot.support import values
-from bot.support.regex import regex
 
 _RENDERS = 10
-_SWITCH = regex(r"(?i)enable|create|accept|agree")
-_LACKS_VALUE = regex(r"nil pointer|invalid value; expected|expected string; got interface|(of|untyped) nil")
+_SWITCH = re.compile(r"(?i)enable|create|accept|agree")
+_LACKS_VALUE = re.compile(r"nil pointer|invalid value; expected|expected string; got interface|(of|untyped) nil")
 
 
 def with_required_values(runner: VariantRunner) -> VariantRunner:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
@@ -17,9 +18,10 @@ from bot.experiments.values.overrides import kept_defaults
 from bot.experiments.versions import versioned_labels
 from bot.git import Tree
 from bot.gotemplate import conditions
-from bot.model.facts import Evidence, Experiment, Facts, FactsKey
-from bot.model.rendering import RenderFailure
+from bot.model.facts import AnyFacts, Evidence, Experiment, Facts, FactsKey
+from bot.model.rendering import RenderFailure, Rendering, Variant
 from bot.model.review import Values
+from bot.placement import KUBERNETES
 from bot.placement.workloads import Workload
 from bot.sources.base import Source
 from bot.support import limits, parallel, values
@@ -30,7 +32,7 @@ from bot.support.memo import Memo
 class Observation(NamedTuple):
     """The facts of each variant and then of each switch that brings out more workloads, with the runner of each."""
 
-    variants: tuple[Facts, ...] = ()
+    variants: tuple[AnyFacts, ...] = ()
     runners: Mapping[FactsKey, VariantRunner] = MappingProxyType({})
 
 
@@ -52,7 +54,10 @@ def observe(
     twins: Memo,
 ) -> Observation:
     """`name` is the source's at head. `tried` are values to lay over every variant. Both sides share `twins`."""
-    runners = _rendered(source, tree, tried, twins, Experiment.VALUES in experiments)
+    runners = _rendered(source, tree, tried, twins, Experiment.VALUES in experiments and source.owns_defaults())
+    if any(each.variant.scheduler != KUBERNETES for each in runners):
+        plain = {each: _as_rendered(each.variant, each.baseline, name) for each in runners}
+        return Observation(tuple(plain.values()), {facts.key: each for each, facts in plain.items()})
     alone = {runner.variant.name: runner.baseline.failure for runner in runners}
     runners = _with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
@@ -99,6 +104,13 @@ def observe(
 
     variants = tuple(map(facts_of, traced))
     return Observation(variants, {facts.key: each.runner for facts, each in zip(variants, traced, strict=True)})
+
+
+def _as_rendered(variant: Variant, rendering: Rendering[Any], source: str) -> AnyFacts:
+    """The facts of another scheduler's variant, which has no experiments and adds nothing to a cluster's state."""
+    workloads, failure = rendering.workloads, rendering.failure
+    facts = Facts(variant, workloads, workloads, source=source, failure=failure, failure_alone=failure)
+    return replace(facts, skipped=rendering.skipped, partial=rendering.partial)
 
 
 def _rendered(source: Source, tree: Tree, tried: Values, twins: Memo, is_analysed: bool) -> list[VariantRunner]:

@@ -11,13 +11,12 @@ from bot.gotemplate.conditions import Settings
 from bot.model.rendering import RenderFailure, ValuePath
 from bot.placement.constraints import FILLER
 from bot.support import values
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps
 
 Schema = Mapping[str, Any]
 
 _DEPTH = 8
-_COMPLAINT = regex(r"- at '([^']*)': (.*?)(?= - at '|$)")
+_COMPLAINT = re.compile(r"- at '([^']*)': (.*?)(?= - at '|$)")
 _TYPES = {"object": dict, "array": list, "string": str}
 # Text for a string with that format, or with that in its pattern. No pattern is run here: it could take for ever.
 _TEXTS = {

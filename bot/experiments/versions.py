@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from bot.experiments.runner import VariantRunner
 from bot.model.rendering import Templating
 from bot.placement.workloads import Workload
-from bot.support.regex import regex
 
-_DOTTED = regex(r"\d+\.\d+")
+_DOTTED = re.compile(r"\d+\.\d+")
 _KEYS = ("helm.sh/chart", "app.kubernetes.io/version")
 
 

@@ -1,24 +1,23 @@
 """The files of one revision. Links resolve inside it and nowhere else."""
 
+import hashlib
 import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from bot.support import limits
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
 FILE, LINK, SUBMODULE = "100644", "120000", "160000"
 _EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"  # the id of the empty blob
-_UNUSUAL_STEP = regex(r"/\.{0,2}/")
+_UNUSUAL_STEP = re.compile(r"/\.{0,2}/")
 _HOPS = 40
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
-    import hashlib
-
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
@@ -35,8 +34,6 @@ def is_within(path: str, directory: str) -> bool:
 
 def glob_matches(pattern: str, path: str) -> bool:
     """`*`, `?` and `[]` stay within a folder; `**` crosses folders."""
-    from fnmatch import fnmatchcase
-
     names = path.split("/")
     reached = {0}
     for part in join("", pattern).split("/"):

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple
+
+from typing_extensions import TypeVar
 
 from bot.model.rendering import FileRole, RenderFailure, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
@@ -14,7 +16,11 @@ from bot.placement.matching import Verdict
 from bot.placement.nodes import Cluster
 from bot.placement.state import ClusterState
 from bot.placement.workloads import Workload
+from bot.scheduling import BaseCluster, BaseVerdict, BaseWorkload
 
+W = TypeVar("W", bound=BaseWorkload, default=Workload, covariant=True)
+C = TypeVar("C", bound=BaseCluster, default=Cluster, covariant=True)
+V = TypeVar("V", bound=BaseVerdict, default=Verdict, covariant=True)
 FactsKey = tuple[str, str, str]  # tells the Facts of one source and side apart: variant, switch and first workload
 
 
@@ -104,16 +110,16 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Facts:
-    """All that a rule sees: one variant of one source at one revision."""
+class Facts(Generic[W, C, V]):
+    """All that a rule sees: one variant of one source at one revision. By default it is of Kubernetes."""
 
     variant: Variant
-    workloads: tuple[Workload, ...] = ()
+    workloads: tuple[W, ...] = ()
     # As they are matched against `clusters`: with the source's RuntimeClasses applied, without what a ci/ file set.
-    effective_workloads: tuple[Workload, ...] = ()
-    clusters: tuple[Cluster, ...] = ()  # those that this variant is matched against
-    verdicts: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)  # by workload key and cluster name
-    listed: tuple[Cluster, ...] = ()  # all that have an inventory
+    effective_workloads: tuple[W, ...] = ()
+    clusters: tuple[C, ...] = ()  # those that this variant is matched against
+    verdicts: Mapping[tuple[str, str], V] = field(default_factory=dict)  # by workload key and cluster name
+    listed: tuple[C, ...] = ()  # all that have an inventory
     evidence: Evidence = field(default_factory=Evidence)
     portable_labels: tuple[str, ...] = ()
     source: str = ""
@@ -125,7 +131,7 @@ class Facts:
     partial: bool = False  # the render stands in for output that could not be had
     assumed: frozenset[str] = frozenset()  # the defaults in it of variables that an optional Secret may set
     changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit
-    before: "Facts | None" = None  # at head: the same variant at base, or for a new variant base's defaults
+    before: "Facts[W, C, V] | None" = None  # at head: the same variant at base, or for a new variant base's defaults
     own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
 
     @property
@@ -133,15 +139,18 @@ class Facts:
         return self.variant.name, self.switch, self.workloads[0].key if self.switch else ""
 
     @property
-    def same_variant_before(self) -> "Facts | None":
+    def same_variant_before(self) -> "Facts[W, C, V] | None":
         return self.before if self.before and self.before.variant.name == self.variant.name else None
 
     @cached_property
-    def effective_by_key(self) -> Mapping[str, Workload]:
+    def effective_by_key(self) -> Mapping[str, W]:
         return {workload.key: workload for workload in self.effective_workloads}
 
-    def each_verdict(self) -> Iterator[tuple[Workload, Verdict]]:
+    def each_verdict(self) -> Iterator[tuple[W, V]]:
         return ((self.effective_by_key[key], verdict) for (key, _), verdict in self.verdicts.items())
 
-    def has_workload(self, workload: Workload) -> bool:
+    def has_workload(self, workload: BaseWorkload) -> bool:
         return any(each.key == workload.key for each in self.workloads)
+
+
+AnyFacts = Facts[Any, Any, Any]  # of either scheduler

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple
+
+from typing_extensions import TypeVar
 
 from bot.model.review import Location, Skip, Values
 from bot.placement import KUBERNETES
+from bot.placement.workloads import Workload
+from bot.scheduling import BaseWorkload
 from bot.support import values
 
-if TYPE_CHECKING:
-    from bot.placement.workloads import Workload
-
+W = TypeVar("W", bound=BaseWorkload, default=Workload, covariant=True)
 ValuePath = tuple[str | int, ...]
 Patch = Mapping[str, bytes]  # repository path → its new content
 
@@ -58,10 +60,10 @@ class UnmatchedPatch(NamedTuple):
     location: Location | None = None
 
 
-class Rendering(NamedTuple):
+class Rendering(NamedTuple, Generic[W]):
     """The output of a source. Beside a failure, it holds what could be rendered in spite of it."""
 
-    workloads: tuple["Workload", ...] = ()
+    workloads: tuple[W, ...] = ()
     objects: tuple[tuple[Mapping[str, Any], str], ...] = ()  # those that can hold placement, each with its template
     text: str = ""  # all of the output
     failure: RenderFailure | None = None

@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from bot.model.map import MapNode
-from bot.placement.diff import Difference
-from bot.scheduling import BaseVerdict
+from bot.scheduling import BaseVerdict, Difference
 
-W = TypeVar("W", contravariant=True)  # its workloads
+W = TypeVar("W")  # its workloads
 C = TypeVar("C")  # its clusters
 V = TypeVar("V", bound=BaseVerdict)
 
@@ -31,6 +30,9 @@ class Scheduler(Protocol[W, C, V]):
 
     def place(self, workload: W, cluster: C, is_update: bool = False) -> Placed:
         """The verdict beside what runs there. Only in an update do the workload's own old pods take room."""
+
+    def pair_up(self, before: Sequence[W], after: Sequence[W]) -> Sequence[tuple[W | None, W | None]]:
+        """Each workload of one render with itself in another, also if it was renamed."""
 
     def differences(self, before: W | None, after: W | None) -> Iterable[Difference]:
         """Each placement field whose meaning differs."""

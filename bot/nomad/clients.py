@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from bot.placement.constraints import UNKNOWN
-from bot.placement.nodes import Cluster
+from bot.scheduling import BaseCluster
 
 NOMAD = "nomad"
 READY = "ready"
@@ -55,9 +55,7 @@ class Client:
 
 
 @dataclass(frozen=True, eq=False)
-class NomadCluster(Cluster):
-    """A cluster whose nodes are `clients`. It has no Kubernetes `nodes`."""
-
+class NomadCluster(BaseCluster):
     scheduler: ClassVar[str] = NOMAD
 
     clients: tuple[Client, ...] = ()  # sorted by name
@@ -65,8 +63,3 @@ class NomadCluster(Cluster):
     @property
     def size(self) -> int:
         return len(self.clients)
-
-
-def as_nomad(cluster: Cluster) -> NomadCluster:
-    assert isinstance(cluster, NomadCluster)
-    return cluster

@@ -1,5 +1,6 @@
 """A `constraint` block, and whether a client meets it."""
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,6 @@ from bot.nomad import versions
 from bot.nomad.clients import NODE_KEYS, Client
 from bot.nomad.placeholders import is_unknown
 from bot.placement.constraints import UNKNOWN
-from bot.support.regex import regex
 
 DISTINCT_HOSTS, DISTINCT_PROPERTY = "distinct_hosts", "distinct_property"
 _PRESENCE = ("is_set", "is_not_set")
@@ -17,7 +17,7 @@ _SETS = ("set_contains", "set_contains_any")
 _VERSIONS = ("version", "semver")
 _OPERATORS = ("=", "!=", "regexp", DISTINCT_HOSTS, DISTINCT_PROPERTY, *versions.ORDERS, *_PRESENCE, *_SETS, *_VERSIONS)
 _ALIASES = {"": "=", "==": "=", "is": "=", "not": "!=", "set_contains_all": "set_contains"}
-_INTEGER = regex(r"[-+]?[0-9]{1,18}")
+_INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _NUMBER = re2.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.nomad.constraints import DISTINCT_HOSTS, shown
 from bot.nomad.groups import TaskGroup
 from bot.nomad.placeholders import is_unknown
-from bot.placement.diff import Difference
+from bot.scheduling import Difference
 
 _SOFT = ("affinity", "spread")
 

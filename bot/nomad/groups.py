@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.nomad.constraints import Constraint
-from bot.placement.workloads import Workload
+from bot.scheduling import BaseWorkload
 
 
 class Volume(NamedTuple):
@@ -43,8 +43,8 @@ class Objection(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TaskGroup(Workload):
-    """A workload named `Group/JOB.GROUP`. `replicas` is its count, and its Kubernetes `placement` is empty."""
+class TaskGroup(BaseWorkload):
+    """A workload named `Group/JOB.GROUP`. `replicas` is its count."""
 
     label: str = ""  # the group's own name
     job_type: str = "service"
@@ -67,8 +67,3 @@ class TaskGroup(Workload):
     @property
     def is_daemon(self) -> bool:
         return self.job_type in ("system", "sysbatch")
-
-
-def as_group(workload: Workload) -> TaskGroup:
-    assert isinstance(workload, TaskGroup)
-    return workload

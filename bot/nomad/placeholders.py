@@ -4,30 +4,29 @@ import re
 from typing import NamedTuple
 
 from bot.placement.constraints import UNKNOWN
-from bot.support.regex import regex
 
 UNKNOWN_NUMBER = 1_987_654_321  # stands in for a count, a size or a port
 OMITTED = "#__omitted__"  # stands in for a line that is only a placeholder, which may become any text
 
-_PLACEHOLDER = regex(
+_PLACEHOLDER = re.compile(
     rf"{UNKNOWN}|\{{\{{|\{{%|<%|\[\[(?:[-.]? |\.\w|\w+[ .])|__[A-Za-z0-9]\w{{0,200}}?__|([@%]){{1,2}}[A-Z_]{{2,80}}\1"
     r"|\$\{(?!(?:attr|meta|node|device)\.)|\$[A-Z_]{2}|<[A-Z_-]{2,80}>"
 )
-_TAG = regex(
+_TAG = re.compile(
     r"\{\{(?P<braces>(?:(?!\{\{).){0,500}?)\}\}|\[\[(?P<brackets>(?:[-.]? |\.\w|\w+[ .])[^\n]{0,500}?)\]\]"
     r"|\{%(?P<jinja>[^%]{0,2000})%\}|\{#(?P<comment>[^#]{0,2000})#\}|<%(?P<ruby>[^%]{0,500})%>"
     r"|^[ \t]{0,200}%\{(?P<directive>[^{}\n]{0,500})\}[ \t]*$|\$\{(?P<shell>[^{}\n]{0,200})\}",
     re.MULTILINE,
 )
-_CONTROL = regex(
+_CONTROL = re.compile(
     r"[-+~ ]*(?:(?P<opens>if|for|range|with|define|macro|block)|(?P<closes>end(?:if|for|macro|block|with)?)"
     r"|else|elif|raw|endraw|set|/\*|\$\w+ *:?=)(?![\w.])"
 )
 _OPEN, _CLOSE = r"(?:\{%|\{\{|\[\[)[-+ ]{0,9}", r"[-+ ]{0,9}(?:%\}|\}\}|\]\])"
-_INLINE = regex(rf"{_OPEN}(?:if|for|range|with) [^\n]{{0,1000}}{_OPEN}end(?:if|for)?{_CLOSE}")
-_IN_LABEL = regex(r'(?m)^[ \t]{0,99}(?:job|group|task) +"[^"\n]{0,200}\$\{')
+_INLINE = re.compile(rf"{_OPEN}(?:if|for|range|with) [^\n]{{0,1000}}{_OPEN}end(?:if|for)?{_CLOSE}")
+_IN_LABEL = re.compile(r'(?m)^[ \t]{0,99}(?:job|group|task) +"[^"\n]{0,200}\$\{')
 # Where HCL takes no `${…}`: outside quotes, and in a block's label.
-_OUTSIDE_STRINGS = regex(r"""\s*(?:[\w."-]+\s*=\s*\[?\s*|\w+\s+"[^"]*)?""")
+_OUTSIDE_STRINGS = re.compile(r"""\s*(?:[\w."-]+\s*=\s*\[?\s*|\w+\s+"[^"]*)?""")
 
 
 def is_unknown(text: str) -> bool:

@@ -1,42 +1,28 @@
 """Pair the workloads of two renders, and list how their placement differs in meaning."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from bot.placement.constraints import Placement, PodTerm, Requirement, Spread, Term, holds_unknown
 from bot.placement.parsing import AFFINITIES
 from bot.placement.printing import PRINTED_FIELDS, field_value
 from bot.placement.workloads import Workload
+from bot.scheduling import Difference, pair_by
 
 _Selecting = TypeVar("_Selecting", PodTerm, Spread)
 
 
-class Difference(NamedTuple):
-    field: str
-    before: Any
-    after: Any
-    effect: str
-
-
 def pair_up(before: Sequence[Workload], after: Sequence[Workload]) -> list[tuple[Workload | None, Workload | None]]:
     """Pairs of (old, new) workloads, matched by key and namespace, or after a rename by template or placement."""
-    old = {each.key: each for each in before}
-    paired: dict[str, Workload] = {}
-    identities: tuple[Callable[[Workload], object], ...] = (
+    return pair_by(
+        before,
+        after,
         lambda each: (each.key.partition("#")[0], each.namespace),
         lambda each: each.key,
         lambda each: (each.kind, each.template.rpartition("/")[2], _comparable(each)),
         lambda each: (each.template.rpartition("/")[2], each.name, each.path[2:]),
         lambda each: (each.kind, _comparable(each)),
     )
-    for identity in identities:
-        left: dict[object, list[Workload]] = {}
-        for each in old.values():
-            left.setdefault(identity(each), []).append(each)
-        for each in after:
-            if old and each.key not in paired and (matches := left.get(identity(each))):
-                paired[each.key] = old.pop(matches.pop(0).key)
-    return [*((paired.get(each.key), each) for each in after), *((each, None) for each in old.values())]
 
 
 def differences(before: Workload | None, after: Workload | None) -> Iterator[Difference]:

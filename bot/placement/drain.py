@@ -102,7 +102,7 @@ def _as_workload(pod: Pod, owner: Workload | None) -> Workload:
         pod.name,
         f"Pod/{pod.name}",
         Placement(pod_anti_affinity=pod.anti_affinity),
-        pod.namespace,
+        namespace=pod.namespace,
         pod_labels=pod.labels,
         host_ports=pod.host_ports,
         resources=Resources(overhead=pod.requests),

@@ -20,7 +20,6 @@ from bot.placement.validation import problems_of
 from bot.placement.workloads import Path, Problem, Raw, Workload
 from bot.support import yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_maps, as_text
 
 _TEMPLATE = ("spec", "template", "spec")
@@ -38,17 +37,17 @@ _NO_POD_KINDS = frozenset(
     "Application ApplicationSet NodeFeatureRule SriovNetworkNodePolicy NodeNetworkConfigurationPolicy "
     "MachineConfigPool PerformanceProfile NodeHealthCheck ResourceFlavor HelmChart ResourceSet".split()
 )
-_NO_POD_GROUPS = regex(
+_NO_POD_GROUPS = re.compile(
     r"(^|\.)(k8s\.io|cilium\.io|kyverno\.io|metallb\.io|projectcalico\.org|gatekeeper\.sh|karpenter\.sh|fluxcd\.io"
     r"|chaos-mesh\.org|k8s\.aws|(?<!install\.)istio\.io)$"
 )
 # In a custom resource, a section with one of these names may hold the defaults of the sections beside it.
 _DEFAULT_SECTIONS = ("all", "global", "default", "defaults", "common")
 # The operator fills these in before it makes a pod: `{{workflow.parameters.pool}}`, `$(params.pool)`.
-_PLACEHOLDER = regex(r"\{\{|\$\(")
-EMBEDDED_KIND = regex(r"""kind\\?"?: *\\?["']?(Pod|StorageClass)\b""")
+_PLACEHOLDER = re.compile(r"\{\{|\$\(")
+EMBEDDED_KIND = re.compile(r"""kind\\?"?: *\\?["']?(Pod|StorageClass)\b""")
 _MAX_RELATED = 200
-_VERSION_OR_HASH = regex(r"v?\d+[-.]\d+[-.]\d+([-.](rc|alpha|beta)[-.]?\d*)?|(?<=-)(?=[a-f]*\d)[0-9a-f]{7,}\b")
+_VERSION_OR_HASH = re.compile(r"v?\d+[-.]\d+[-.]\d+([-.](rc|alpha|beta)[-.]?\d*)?|(?<=-)(?=[a-f]*\d)[0-9a-f]{7,}\b")
 
 
 def objects_in(document: Any) -> Iterator[Raw]:

@@ -85,7 +85,9 @@ class Verdict(BaseVerdict):
 
     @cached_property
     def doubts(self) -> list[Doubt]:
-        return [each for each in self._doubts() if each.nodes & self.nodes]
+        found = [each for each in self._doubts() if each.nodes & self.nodes]
+        # A selector that picks the nodes to work on has no rule to silence.
+        return [each._replace(is_told=True) for each in found] if self.workload.may_select_none else found
 
     def _doubts(self) -> Iterator[Doubt]:
         workload, index = self.workload, self.index

@@ -10,6 +10,7 @@ from bot.placement import KUBERNETES
 from bot.placement.constraints import NODE_NAME, Requirement, Term, Toleration
 from bot.placement.quantities import Amounts
 from bot.placement.state import ClusterState
+from bot.scheduling import BaseCluster
 
 T = TypeVar("T")
 
@@ -97,24 +98,19 @@ class Pool(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cluster:
+class Cluster(BaseCluster):
     scheduler: ClassVar[str] = KUBERNETES
 
-    name: str
     nodes: tuple[Node, ...]  # all that can take pods: observed nodes, and the pools that add to them
     keep_off: Mapping[str, str] = field(default_factory=dict)
-    private: bool = False  # kept on the server: no node name, label or taint of it may be shown
-    files: tuple[str, ...] = ()  # the repository files that it was read from
     pools: tuple[tuple[Pool, tuple[Node, ...]], ...] = ()  # each declared pool with its observed nodes
     state: ClusterState = field(default_factory=ClusterState)
     knows_taints: bool = True  # False: it may have taints that its inventory does not show
     tolerates_resources: bool = False  # it runs the ExtendedResourceToleration admission plugin
-    notes: tuple[str, ...] = ()  # sentences on what its inventory leaves out
     _derived: dict[str, tuple[object, object, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def size(self) -> int:
-        """The number of its nodes and pools."""
         return len(self.nodes)
 
     def derived(self, name: str, source: object, build: Callable[[], T]) -> T:

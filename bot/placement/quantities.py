@@ -1,10 +1,10 @@
 """Kubernetes quantities, such as `500m` and `1.5Gi`, as exact whole numbers of thousandths."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
 Amounts = Mapping[str, int]  # resource name → thousandths of a core, a byte or a device
@@ -12,7 +12,9 @@ Amounts = Mapping[str, int]  # resource name → thousandths of a core, a byte o
 ONE = 1000
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
 _EXPONENTS = {letter: 3 * power for power, letter in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)}
-_QUANTITY = regex(r"\+?([0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))")
+_QUANTITY = re.compile(
+    r"\+?([0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))"
+)
 
 
 def quantity(value: Any) -> int | None:

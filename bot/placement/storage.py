@@ -1,5 +1,6 @@
 """Claims, volumes and storage classes, reduced to what decides which nodes can mount them."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -7,17 +8,16 @@ from typing import Any, NamedTuple
 from bot.placement import parsing
 from bot.placement.constraints import UNKNOWN, Term, holds_unknown
 from bot.placement.quantities import quantity
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 
 ONE_NODE, ONE_POD = "ReadWriteOnce", "ReadWriteOncePod"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
 # Drivers, and the classes usually named after them, that are not attached to a node, so that any node can mount them.
-SHARED_DRIVER = regex(
+SHARED_DRIVER = re.compile(
     r"(?i)nfs|smb|cifs|ceph-?(fs|filesystem)|\befs|azure-?file|file\.csi|filestore|juicefs|gluster|s3"
 )
 # Those whose volumes stay on the node where they were made.
-LOCAL_DRIVER = regex(r"(?i)local|host-?path|lvm|openebs-zfs|zfs\.csi|directpv|no-provisioner")
+LOCAL_DRIVER = re.compile(r"(?i)local|host-?path|lvm|openebs-zfs|zfs\.csi|directpv|no-provisioner")
 
 
 class Claim(NamedTuple):

@@ -1,11 +1,10 @@
 """The syntax that Kubernetes requires of label keys, label values and object names."""
 
+import re
 from collections.abc import Iterator
 
-from bot.support.regex import regex
-
-_NAME = regex(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
-_DNS_LABEL = regex(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+_NAME = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 
 
 def is_subdomain(name: str) -> bool:

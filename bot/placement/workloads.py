@@ -1,5 +1,6 @@
 """Anything that results in pods, reduced to what decides where they run."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,14 +8,14 @@ from typing import Any, NamedTuple
 from bot.placement.constraints import RELEASE_NAME, Placement, Term
 from bot.placement.resources import Resources
 from bot.placement.storage import Claim
-from bot.support.regex import regex
+from bot.scheduling import BaseWorkload
 
 Raw = Mapping[str, Any]  # a parsed YAML map
 Path = tuple[str | int, ...]  # the keys and list indexes that lead to a value
 
 CONTROLLERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 ANY_ADDRESS = "0.0.0.0"
-_HOST_PORT = regex(r"(?:(.+):)?([0-9]{1,5})(?:/(TCP|UDP|SCTP))?")
+_HOST_PORT = re.compile(r"(?:(.+):)?([0-9]{1,5})(?:/(TCP|UDP|SCTP))?")
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version")
 
 
@@ -50,21 +51,15 @@ class HostPort(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Workload:
+class Workload(BaseWorkload):
     """One pod spec of one object. An object with several pod specs gives several workloads."""
 
-    kind: str
-    name: str
-    key: str  # identifies the workload across renders: unique in a render, without versions and hashes
     placement: Placement = field(default_factory=Placement)
-    namespace: str = ""
     path: Path = ()  # of the pod spec within the object
-    template: str = ""  # the file that the renderer says it came from; a hint, since a chart can forge it
     native: bool = True  # a built-in kind, so the API server's own validation applies
     pod_labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     labels_known: bool = True  # False: its pods may have labels besides `pod_labels`, or other values for them
     pod_selector: Term | None = None
-    replicas: int = 1
     must_surge: bool = False  # a rolling update needs a node for one more pod before any may go
     host_ports: tuple[HostPort, ...] = ()
     host_network: bool = False
@@ -78,11 +73,7 @@ class Workload:
     may_select_none: bool = False  # its selector picks the nodes to work on, and picking none is no fault
     runs_as: str = ""  # the kind of controller that runs the pods, where `kind` is a release or a custom resource
     problems: tuple[Problem, ...] = ()
-    unknown: tuple[str, ...] = ()  # placement fields that hold something which cannot be known
-    unknown_traits: tuple[str, ...] = ()  # the other such fields that a rule reads, such as `replicas`
-
-    def __str__(self) -> str:
-        return f"{self.kind}/{self.name}"
+    unknown_traits: tuple[str, ...] = ()  # the fields besides placement that a rule reads and cannot know
 
     @property
     def part(self) -> str:

@@ -10,7 +10,7 @@ from bot.git import Tree
 from bot.model.options import Options
 from bot.model.rendering import Patch
 from bot.placement import KUBERNETES
-from bot.placement.nodes import Cluster
+from bot.scheduling import BaseCluster
 from bot.support.cache import Cache
 
 
@@ -34,7 +34,7 @@ class Context(_Fields):
         own = (each for each in self.all_clusters if self.schedulers.get(each.name, scheduler) == scheduler)
         return self.config._replace(clusters=tuple(own))
 
-    def with_clusters(self, clusters: Iterable[Cluster]) -> "Context":
+    def with_clusters(self, clusters: Iterable[BaseCluster]) -> "Context":
         """The same side, once the inventories have told which scheduler each cluster has."""
         told = self._replace(
             schedulers={each.name: each.scheduler for each in clusters}, all_clusters=self.config.clusters

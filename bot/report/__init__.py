@@ -1,9 +1,11 @@
-"""Review → JSON, terminal text, Markdown or SARIF. A format's module is imported only when it is asked for."""
+"""Review → JSON, terminal text, Markdown or SARIF."""
 
 from typing import TextIO
 
 from bot.model.review import Review
 from bot.report.data import as_json
+from bot.report.sarif import as_sarif
+from bot.report.terminal import as_text
 
 __all__ = ["FORMATS", "as_json", "formatted"]
 
@@ -16,15 +18,11 @@ def formatted(review: Review, format: str, stream: TextIO) -> str:
         case "json":
             return as_json(review)
         case "text":
-            from bot.report.terminal import as_text
-
             return as_text(review, stream)
         case "markdown":
-            from bot.report.markdown import summary
+            from bot.report.markdown import summary  # with Jinja2
 
             return summary(review, limit=None, commands=False)
         case "sarif":
-            from bot.report.sarif import as_sarif
-
             return as_sarif(review)
     raise ValueError(f"unknown format {format!r}")

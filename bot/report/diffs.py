@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import Any
 
 from bot.model.review import Change
-from bot.support.regex import regex
+from bot.support import yamlio
 
 _GAP = 2
-_HUNK = regex(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 
 def changed_lines(patch: str) -> list[str]:
@@ -37,15 +38,11 @@ def changed_lines(patch: str) -> list[str]:
 
 
 def yaml_lines(data: Any) -> list[str]:
-    from bot.support import yamlio  # not at the top: a review with nothing to show needs no YAML
-
     return yamlio.dump(data).splitlines()
 
 
 def field_diff(change: Change) -> list[str]:
     """The field as YAML, with what went and what came marked."""
-    from difflib import SequenceMatcher
-
     before, after = (yaml_lines({change.field: side}) if side else [] for side in (change.before, change.after))
     lines = []
     for kind, old, old_end, new, new_end in SequenceMatcher(None, before, after).get_opcodes():

@@ -12,7 +12,6 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from bot.report.text import clipped, printable
-from bot.support.regex import regex
 
 _PROSE_LENGTH = 2000
 _CODE_LENGTH = 300
@@ -21,11 +20,11 @@ _ZERO_WIDTH = "\u200b"
 # Characters with no meaning in Markdown: all that are not ASCII, which takes in curly quotes, dashes and emoji.
 _LETTER = r"[A-Za-z0-9\x80-\U0010ffff]"
 _WORD = rf"{_LETTER}(?:{_LETTER}|['.,=+/%-])*"
-_PLAIN = regex(rf"""[("']*(?:{_WORD}[)"'?]*!*|\d\d?:\d\d)?[)"'.,:;?]*|[-&+=/]|--|->""")
+_PLAIN = re.compile(rf"""[("']*(?:{_WORD}[)"'?]*!*|\d\d?:\d\d)?[)"'.,:;?]*|[-&+=/]|--|->""")
 # Plain to the eye, and still a link: an address, a commit, or a ticket such as GH-1.
-_LINKED = regex(r"(?i:www\.|[0-9a-f]{7}|gh-\d)|[A-Z][A-Z0-9]*-\d")
+_LINKED = re.compile(r"(?i:www\.|[0-9a-f]{7}|gh-\d)|[A-Z][A-Z0-9]*-\d")
 # At the start of a line, these open a list, a definition, a heading or a command.
-_OPENS_BLOCK = regex(r"\d+[.)]|[-:+=/]|--")
+_OPENS_BLOCK = re.compile(r"\d+[.)]|[-:+=/]|--")
 
 
 def prose(text: object) -> Markup:

@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.git import Changed
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.placement.deployment import laid_over
 from bot.placement.nodes import Cluster
 from bot.schedulers import SCHEDULERS
+from bot.scheduling import BaseCluster
 
 
 def bind(
-    variants: Sequence[Facts], listed: Sequence[Cluster], changed: Changed, base: Sequence[Facts] = ()
-) -> list[Facts]:
+    variants: Sequence[AnyFacts], listed: Sequence[BaseCluster], changed: Changed, base: Sequence[AnyFacts] = ()
+) -> list[AnyFacts]:
     """A cluster is matched with its bound variants if the source has any, else with the unbound ones."""
     clusters = tuple(each for each in listed if variants and each.scheduler == variants[0].variant.scheduler)
     claimed = {facts.variant.cluster for facts in variants if facts.variant.bound}
     at_base = {facts.variant.name: facts for facts in base if not facts.switch}
 
-    def clusters_of(facts: Facts) -> tuple[Cluster, ...]:
+    def clusters_of(facts: AnyFacts) -> tuple[BaseCluster, ...]:
         if facts.variant.bound:
             return tuple(each for each in clusters if each.name == facts.variant.cluster)
         return () if facts.switch else tuple(each for each in clusters if each.name not in claimed)
 
-    def bound(facts: Facts) -> Facts:
-        running = tuple(each.with_state(laid_over(each.state, facts.own)) for each in clusters_of(facts))
+    def bound(facts: AnyFacts) -> AnyFacts:
+        running = tuple(_running(each, facts) for each in clusters_of(facts))
         match = SCHEDULERS[facts.variant.scheduler].match
         verdicts = {(one.key, each.name): match(one, each) for one in facts.effective_workloads for each in running}
         before = _twin(facts, at_base)
@@ -33,7 +34,11 @@ def bind(
     return list(map(bound, variants))
 
 
-def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:
+def _running(cluster: BaseCluster, facts: AnyFacts) -> BaseCluster:
+    return cluster.with_state(laid_over(cluster.state, facts.own)) if isinstance(cluster, Cluster) else cluster
+
+
+def _twin(facts: AnyFacts, base: dict[str, AnyFacts]) -> AnyFacts | None:
     """The same variant at base. A new values file is compared with base's render without it."""
     if facts.switch:
         return None
@@ -43,5 +48,5 @@ def _twin(facts: Facts, base: dict[str, Facts]) -> Facts | None:
     return base.get(facts.variant.name) or next(beneath, None) or next(unbound, None)
 
 
-def _file_names(facts: Facts) -> list[str]:
+def _file_names(facts: AnyFacts) -> list[str]:
     return [file.rpartition("/")[2] for file in facts.variant.files]

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 
 from bot.model.review import Change
-from bot.placement.diff import pair_up
 from bot.review.examine import Comparison
 from bot.review.node_counts import node_counts
 from bot.schedulers import SCHEDULERS
@@ -30,8 +29,8 @@ def _changes(comparison: Comparison) -> Iterator[Change]:
             continue
         # A workload is not gone if a new values file turns it off, or if its dependency is out of reach.
         may_hide = before and (before.variant.name != facts.variant.name or len(facts.skipped) > len(before.skipped))
-        differences = SCHEDULERS[facts.variant.scheduler].differences
-        for old, new in pair_up(before.workloads if before else (), facts.workloads if pair.after else ()):
-            for each in differences(old, new) if new or not may_hide else ():
+        scheduler = SCHEDULERS[facts.variant.scheduler]
+        for old, new in scheduler.pair_up(before.workloads if before else (), facts.workloads if pair.after else ()):
+            for each in scheduler.differences(old, new) if new or not may_hide else ():
                 fits = node_counts(new, facts, base, head) if new else ()
                 yield Change(pair.source.name, str(new or old), *each, (facts.variant.name,), fits)

@@ -27,12 +27,12 @@ def with_cluster_state(scope: Scope, always: bool = False) -> Scope:
     The sources outside the scope are summarised only if they can matter to those in it, or `always`.
     """
     sides, pairs = scope.sides, scope.pairs
-    if not sides.head.clusters:
+    if not sides.head.kubernetes:
         return scope
     # An audit has one side, and so fills the cache for the next change.
     compared = [pair for pair in pairs if sides.base]
     chosen = parallel.each(lambda pair: _summarised(pair, sides), compared)
-    reaches = (_reaches_others(*each, sides.head.clusters) for each in zip(compared, chosen, strict=True))
+    reaches = (_reaches_others(*each, sides.head.kubernetes) for each in zip(compared, chosen, strict=True))
     reads_all = always or scope.reads_all or any(reaches)
     others = summaries_at_head(scope, {pair.lineage for pair in compared}) if reads_all else {}
     sides = _laid_over(sides, [*chosen, *(_Deployed(each, each) for each in others.values())])
@@ -77,15 +77,15 @@ def _laid_over(sides: Sides, everything: Sequence[_Deployed]) -> Sides:
     def at_base(cluster: Cluster) -> Cluster:
         return with_repository(cluster, combined([each.before.on(cluster.name) for each in everything]))
 
-    base = sides.base and sides.base._replace(clusters=tuple(map(at_base, sides.base.clusters)))
-    return sides._replace(base=base, head=sides.head._replace(clusters=tuple(map(at_head, sides.head.clusters))))
+    base = sides.base and sides.base.with_clusters(map(at_base, sides.base.kubernetes))
+    return sides._replace(base=base, head=sides.head.with_clusters(map(at_head, sides.head.kubernetes)))
 
 
 def _affected(others: Branch, sides: Sides) -> list[Lineage]:
     """The sources with a workload whose verdict the change alters, though it does not touch them."""
-    earlier = {each.name: each for each in sides.base.clusters} if sides.base else {}
+    earlier = {each.name: each for each in sides.base.kubernetes} if sides.base else {}
     found = set()
-    for cluster in (each for each in sides.head.clusters if each.name in earlier):
+    for cluster in (each for each in sides.head.kubernetes if each.name in earlier):
         before = earlier[cluster.name]
         concerns_all = not same_for_independent(before.state, cluster.state)
         for lineage, summary in others.items():

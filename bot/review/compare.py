@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.review import Severity, Status
-from bot.placement.diff import pair_up
 from bot.review.run_rules import Faults, MergedFault, Sighting
+from bot.schedulers import SCHEDULERS
 
 SameLine = Callable[[MergedFault, MergedFault], bool]  # whether a fault at base and one at head have one causing line
 
@@ -24,7 +24,7 @@ def compare(before: Faults, after: Faults) -> Iterator[tuple[MergedFault, Status
 
 
 def compare_source(
-    before: Faults, after: Faults, head: Sequence[Facts], same_line: SameLine
+    before: Faults, after: Faults, head: Sequence[AnyFacts], same_line: SameLine
 ) -> Iterator[tuple[MergedFault, Status]]:
     """`compare` for a source, whose workloads can be renamed, added, dropped or out of sight at head."""
     before = _under_head_keys(before, head)
@@ -52,17 +52,17 @@ def _reaches_further(sighting: Sighting, old: MergedFault, new: MergedFault) -> 
     return was < now and all(each.variant.bound for each in old.variants)
 
 
-def _is_twin(at_base: Facts | None, at_head: Facts) -> bool:
+def _is_twin(at_base: AnyFacts | None, at_head: AnyFacts) -> bool:
     """Whether it is the same variant, or the one that a new values file is compared with."""
     return bool(at_base and at_head.before and at_base.variant.name == at_head.before.variant.name)
 
 
-def _under_head_keys(before: Faults, head: Sequence[Facts]) -> Faults:
+def _under_head_keys(before: Faults, head: Sequence[AnyFacts]) -> Faults:
     """Base's faults, under the keys that their workloads have at head."""
     renamed: dict[str, str] = {}
     for facts in head if before else ():
         if twin := facts.same_variant_before:
-            for old, new in pair_up(twin.workloads, facts.workloads):
+            for old, new in SCHEDULERS[facts.variant.scheduler].pair_up(twin.workloads, facts.workloads):
                 if old and new:
                     renamed.setdefault(old.key, new.key)
     return {key._replace(workload=renamed.get(key.workload, key.workload)): each for key, each in before.items()}
@@ -80,7 +80,7 @@ def _joins_old_line(new: MergedFault, before: Faults, same_line: SameLine) -> bo
     )
 
 
-def _is_resolved(old: MergedFault, after: Faults, head: Sequence[Facts], same_line: SameLine) -> bool:
+def _is_resolved(old: MergedFault, after: Faults, head: Sequence[AnyFacts], same_line: SameLine) -> bool:
     """False where head could not be seen as fully as base was, or where the line stays and only a workload went."""
     at_head = {facts.variant.name: facts for facts in head if not facts.switch}
     for was in old.variants:

@@ -1,9 +1,9 @@
 """`--without`: the clusters without some nodes, and what that does to the workloads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.model.review import Review, Severity, Skip, Status
+from bot.model.review import Review, Severity, Status
 from bot.review.cluster_state import with_cluster_state
 from bot.review.revisions import Revisions
 from bot.review.run import judge
@@ -48,8 +48,8 @@ def without_nodes(side: Side, nodes: dict[str, set[str]]) -> Drained:
         if names := nodes.get(cluster.name):
             cluster, outcome = SCHEDULERS[cluster.scheduler].drain(cluster, names)
             notices.append(f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}: {outcome}.")
-        clusters.append(cluster)
-    return Drained(side._replace(clusters=tuple(clusters)), tuple(notices))
+            clusters.append(cluster)
+    return Drained(side.with_clusters(clusters), tuple(notices))
 
 
 def review_of_drain(revisions: Revisions, names: Sequence[str]) -> Review:
@@ -65,13 +65,5 @@ def review_of_drain(revisions: Revisions, names: Sequence[str]) -> Review:
     findings = (each for each in review.findings if each.status is not Status.RESOLVED)
     return review._replace(
         findings=tuple(each for each in findings if each.status is Status.EXISTING or each.severity > Severity.NOTE),
-        skipped=(*review.skipped, *_at_risk(drained.side)),
         notices=(*review.notices, *drained.notices),
     )
-
-
-def _at_risk(side: Side) -> Iterator[Skip]:
-    for cluster in side.clusters:
-        for workload in cluster.state.deployed:
-            if doubt := SCHEDULERS[cluster.scheduler].at_risk(workload, cluster):
-                yield Skip(str(workload), f"on {code(cluster.name)}, {doubt}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.config import Config
 from bot.experiments.observe import Observation
 from bot.experiments.runner import VariantRunner
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.review.binding import bind
 from bot.review.observing import observe_pair
 from bot.review.pairing import Pair
@@ -17,11 +17,11 @@ from bot.review.sides import Side, Sides
 class Examined(NamedTuple):
     """One source on one side: the facts of each variant, their faults, and the runners that can render more."""
 
-    variants: list[Facts]
+    variants: list[AnyFacts]
     faults: Faults
     observation: Observation
 
-    def runner(self, facts: Facts) -> VariantRunner:
+    def runner(self, facts: AnyFacts) -> VariantRunner:
         return self.observation.runners[facts.key]
 
 
@@ -41,6 +41,6 @@ def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
     return Comparison(pair, sides, policy, base, examine(after, sides.head, policy, base.variants))
 
 
-def examine(observation: Observation, side: Side, policy: Config, base: Sequence[Facts] = ()) -> Examined:
+def examine(observation: Observation, side: Side, policy: Config, base: Sequence[AnyFacts] = ()) -> Examined:
     variants = bind(observation.variants, side.clusters, side.changed, base)
     return Examined(variants, check_variants(variants, policy), observation)

@@ -7,9 +7,8 @@ from bot.experiments.causes.locating import locate
 from bot.experiments.causes.tracer import shown_path, value_path
 from bot.experiments.runner import VariantRunner
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, ExplainedNode, Explanation
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.rendering import FileRole, ValuePath
-from bot.placement.constraints import Placement
 from bot.placement.workloads import Workload
 from bot.review.cluster_state import with_cluster_state
 from bot.review.examine import examine_pair
@@ -21,7 +20,7 @@ from bot.review.pairing import Pair
 from bot.review.revisions import Revisions
 from bot.review.scope import Scope, select
 from bot.schedulers import SCHEDULERS
-from bot.scheduling import BaseVerdict, Nodes
+from bot.scheduling import BaseVerdict, BaseWorkload, Nodes
 from bot.support.words import conjugated
 
 
@@ -48,11 +47,12 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
     findings = [on_branch(each, revisions) for each in findings]
     names = {target.lower(), *(each.workload.lower() for each in findings if each.id == target and each.workload)}
     source = comparison.pair.source.name
-    groups: dict[tuple[str, Placement], list[tuple[Workload, Facts]]] = {}
+    groups: dict[object, list[tuple[BaseWorkload, AnyFacts]]] = {}
     for facts in comparison.head.variants:
         for each in facts.workloads:
             if names & {str(each).lower(), each.name.lower(), each.name.lower().removeprefix("release-name-")}:
-                groups.setdefault((each.key, each.placement), []).append((each, facts))
+                constraints = SCHEDULERS[facts.variant.scheduler].constraints(each)
+                groups.setdefault((each.key, *constraints), []).append((each, facts))
     explanations = [
         Explanation(
             source=source,
@@ -71,16 +71,16 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
     return explanations or alone
 
 
-def _constraints(workload: Workload, runner: VariantRunner, revisions: Revisions) -> Iterator[ExplainedConstraint]:
+def _constraints(workload: BaseWorkload, runner: VariantRunner, revisions: Revisions) -> Iterator[ExplainedConstraint]:
     for field, text, word in SCHEDULERS[runner.variant.scheduler].constraints(workload):
         line, path = runner.source.line_of(runner.variant, workload, field, word), ValuePath()
-        if not line and (match := locate(runner, workload, field, word)):
+        if not line and isinstance(workload, Workload) and (match := locate(runner, workload, field, word)):
             line = match.location
             path = () if match.role is FileRole.TEMPLATE else value_path(runner, line, word)
         yield ExplainedConstraint(field, text, line and line_on_branch(line, revisions), shown_path(path))
 
 
-def _clusters(workload: Workload, facts: Facts) -> Iterator[ExplainedCluster]:
+def _clusters(workload: BaseWorkload, facts: AnyFacts) -> Iterator[ExplainedCluster]:
     scheduler, effective = SCHEDULERS[facts.variant.scheduler], facts.effective_by_key.get(workload.key, workload)
     for cluster in facts.listed if facts.switch else facts.clusters:
         verdict, _, _, free = scheduler.place(effective, cluster)

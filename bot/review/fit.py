@@ -1,19 +1,18 @@
 """Plain manifests, or files that are already rendered, against one cluster."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import yaml
 
 from bot.config import Config
 from bot.experiments.observe import observe
 from bot.git import Changed, Tree
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.rendering import FileRole, Patch, Rendering, Variant
 from bot.model.review import Finding, Location, Review, Status, Values
 from bot.model.scheduler import Placed
 from bot.placement.extraction import distinct, objects_in, workloads_of
-from bot.placement.nodes import Cluster
 from bot.placement.workloads import Raw, Workload
 from bot.render.manifests.documents import joined
 from bot.review.binding import bind
@@ -24,6 +23,7 @@ from bot.review.node_counts import node_counts
 from bot.review.run_rules import check_clusters, check_variants
 from bot.rules.base import Clue
 from bot.schedulers import SCHEDULERS
+from bot.scheduling import BaseCluster, BaseWorkload
 from bot.sources.base import Source
 from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
@@ -35,17 +35,17 @@ class Rendered(Protocol):
     """What `fit` was given: a job file that Nomad has read, or all the manifests."""
 
     @property
-    def rendering(self) -> Rendering: ...
+    def rendering(self) -> Rendering[Any]: ...
 
-    def line_of(self, workload: Workload, field: str, text: str, near: str = "") -> Location | None: ...
+    def line_of(self, workload: Any, field: str, text: str, near: str = "") -> Location | None: ...
 
 
 class Fit(NamedTuple):
-    workload: Workload
+    workload: BaseWorkload
     placed: Placed
 
 
-def fit(given: Mapping[str, Rendered], cluster: Cluster) -> tuple[Review, list[Fit]]:
+def fit(given: Mapping[str, Rendered], cluster: BaseCluster) -> tuple[Review, list[Fit]]:
     """The findings and verdicts on that cluster. Each entry of `given` is a source of its own, by name."""
     scheduler, no_files = SCHEDULERS[cluster.scheduler], Tree("", {}, lambda ids: [])
     findings, skipped, fits = list[Finding](), [], list[Fit]()
@@ -66,7 +66,7 @@ def fit(given: Mapping[str, Rendered], cluster: Cluster) -> tuple[Review, list[F
     return review, fits
 
 
-def _findings(facts: Facts, rendered: Rendered) -> Iterator[Finding]:
+def _findings(facts: AnyFacts, rendered: Rendered) -> Iterator[Finding]:
     policy = Config()
     for merged in (*check_variants([facts], policy).values(), *check_clusters(facts.clusters, policy).values()):
         workload, where = merged.lead.fault.workload, merged.lead.fault.where
@@ -79,7 +79,7 @@ def _findings(facts: Facts, rendered: Rendered) -> Iterator[Finding]:
 
 
 class _Given(Source):
-    def __init__(self, name: str, rendered: Rendered, cluster: Cluster) -> None:
+    def __init__(self, name: str, rendered: Rendered, cluster: BaseCluster) -> None:
         self.name = self.identity = name
         self._rendered, self._cluster = rendered, cluster
 
@@ -90,7 +90,7 @@ class _Given(Source):
         name, scheduler = self._cluster.name, self._cluster.scheduler
         return [Variant("its variables", bound=True, cluster=name, expected=True, scheduler=scheduler)]
 
-    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering[Any]:
         return self._rendered.rendering
 
     def files(self, variant: Variant) -> Mapping[str, FileRole]:

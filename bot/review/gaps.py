@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.config import NAME
 from bot.git import Changed
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.review import Skip
 from bot.review import coverage
 from bot.review.examine import Examined
@@ -88,7 +88,7 @@ def _gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
         yield from unknowns_of(facts)
 
 
-def unknowns_of(facts: Facts) -> Iterator[Skip]:
+def unknowns_of(facts: AnyFacts) -> Iterator[Skip]:
     """Each unknown that may have silenced a rule. One that base had too is no gap in the review of this change."""
     scheduler = SCHEDULERS[facts.variant.scheduler]
     yield from (Skip(facts.source, each) for one in facts.workloads for each in scheduler.unknown_fields(one))
@@ -97,14 +97,16 @@ def unknowns_of(facts: Facts) -> Iterator[Skip]:
         yield from (Skip(facts.source, each, each not in earlier) for each in sentences)
 
 
-def _silenced(facts: Facts) -> dict[str, None]:
+def _silenced(facts: AnyFacts) -> dict[str, None]:
     scheduler, sentences = SCHEDULERS[facts.variant.scheduler], list[str]()
     for workload in facts.effective_workloads:
         verdicts = [facts.verdicts[workload.key, each.name] for each in facts.clusters]
         sentences += scheduler.not_checked(workload, verdicts)
         for cluster, verdict in zip(facts.clusters, verdicts, strict=True):
             doubts = [each.clause for each in verdict.doubts if not each.is_told]
-            if doubts and not verdict.sure and not workload.may_select_none:
+            if risk := scheduler.at_risk(workload, cluster):
+                sentences.append(f"{code(workload)} may have nowhere to go on {code(cluster.name)}: {risk}")
+            elif doubts and not verdict.sure:
                 unknown = f"it is unknown whether {code(workload)} has a node on {code(cluster.name)}"
                 sentences.append(f"{unknown}: {'; '.join(dict.fromkeys(doubts))}")
     return dict.fromkeys(sentences)

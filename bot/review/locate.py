@@ -1,5 +1,6 @@
 """Find the line that causes a fault, and follow lines from base to head."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -8,17 +9,17 @@ from bot.experiments.causes.locating import entries_with, locate, overriding_lin
 from bot.experiments.runner import VariantRunner
 from bot.git import Tree
 from bot.model.review import Location
+from bot.placement.workloads import Workload
 from bot.review.examine import Comparison, Examined
 from bot.review.run_rules import MergedFault
 from bot.review.sides import Side, Sides
 from bot.rules.base import Clue
 from bot.support.errors import FileError
-from bot.support.regex import regex
 from bot.support.text import decode
 
 _HUNKS_TRIED = 8
 # What YAML refuses on a line by itself: a second key, a tab in the indent, or a quote that is not closed.
-_SLIP = regex(r"""[ -]*[\w./-]+: +[^\s"'{\[#|>][^#{]*:( |$)| *\t|[^"#{]*"[^"{]*$""")
+_SLIP = re.compile(r"""[ -]*[\w./-]+: +[^\s"'{\[#|>][^#{]*:( |$)| *\t|[^"#{]*"[^"{]*$""")
 
 
 def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> Location:
@@ -29,11 +30,11 @@ def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> 
     if isinstance(where, Location):
         is_guess = merged.rule.on_failures and facts.failure_alone and not facts.failure_alone.exact
         return _line_that_breaks(where, runner, comparison.sides) if is_guess else _within_file(where, runner.tree)
-    if workload is None:
+    if workload and isinstance(where, Clue) and (line := runner.source.line_of(runner.variant, workload, *where)):
+        return line
+    if not isinstance(workload, Workload):
         return runner.source.anchor(runner.variant)
     if isinstance(where, Clue):
-        if line := runner.source.line_of(runner.variant, workload, where.field, where.text, where.near):
-            return line
         if where.text == where.field and (line := overriding_line(runner, workload, where.field)):
             return line
         if match := locate(runner, workload, where.field, where.text, where.near):

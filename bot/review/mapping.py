@@ -6,11 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.map import Cell, ClusterMap, Map, Row, Standing
 from bot.placement.grid import MOST_COLUMNS, columns_of
-from bot.placement.nodes import Cluster
-from bot.placement.workloads import Workload
 from bot.review.binding import bind
 from bot.review.cluster_state import with_cluster_state
 from bot.review.draining import NO_INVENTORY, nodes_named, without_nodes
@@ -22,7 +20,7 @@ from bot.review.revisions import Revisions
 from bot.review.scope import Scope, select
 from bot.review.sides import Side
 from bot.schedulers import SCHEDULERS
-from bot.scheduling import Nodes, positions
+from bot.scheduling import BaseCluster, BaseWorkload, Nodes, positions
 from bot.support import aliases
 from bot.support.errors import UserError
 from bot.support.words import conjugated
@@ -91,7 +89,7 @@ def _mapped(scope: Scope, side: Side, drained: Collection[str], pair: Pair) -> t
     return entries, seen_of(source, Examined(unmatched, {}, observation), side.changed)
 
 
-def _survey(facts: Facts, workload: Workload, cluster: Cluster, before: Cluster | None) -> _Survey:
+def _survey(facts: AnyFacts, workload: BaseWorkload, cluster: BaseCluster, before: BaseCluster | None) -> _Survey:
     """`before` is the same cluster without the drain, if there is one."""
     scheduler = SCHEDULERS[cluster.scheduler]
     verdict, _, shortage, _ = scheduler.place(workload, cluster)
@@ -110,7 +108,7 @@ def _survey(facts: Facts, workload: Workload, cluster: Cluster, before: Cluster 
     return _Survey(verdict.sure, verdict.nodes, refused, lasting, standing, remark, fitting_before)
 
 
-def _cluster_map(cluster: Cluster, entries: Sequence[_Entry]) -> ClusterMap:
+def _cluster_map(cluster: BaseCluster, entries: Sequence[_Entry]) -> ClusterMap:
     scheduler = SCHEDULERS[cluster.scheduler]
     nodes, surveys = scheduler.nodes(cluster), [each.survey for each in entries]
     drained = sum(1 << at for at, node in enumerate(nodes) if node.drained)

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.review import ClusterFit
-from bot.placement.workloads import Workload
 from bot.schedulers import SCHEDULERS
-from bot.scheduling import BaseVerdict
+from bot.scheduling import BaseVerdict, BaseWorkload
 
 
 def node_counts(
-    workload: Workload, facts: Facts, base: Sequence[Facts], head: Sequence[Facts]
+    workload: BaseWorkload, facts: AnyFacts, base: Sequence[AnyFacts], head: Sequence[AnyFacts]
 ) -> tuple[ClusterFit, ...]:
     """A row for each cluster that gets the workload: from this variant if it is matched there, else from another."""
     rows, match = [], SCHEDULERS[facts.variant.scheduler].match
@@ -29,5 +28,5 @@ def node_counts(
     return tuple(rows)
 
 
-def _verdict(workload: Workload, cluster: str, variants: Sequence[Facts]) -> BaseVerdict | None:
+def _verdict(workload: BaseWorkload, cluster: str, variants: Sequence[AnyFacts]) -> BaseVerdict | None:
     return next(filter(None, (facts.verdicts.get((workload.key, cluster)) for facts in variants)), None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.config import NAME
 from bot.git import Changed
-from bot.placement.constraints import Placement
+from bot.schedulers import SCHEDULERS
 from bot.sources.base import Source
 from bot.sources.job_files import JobFile
 from bot.support import parallel
@@ -132,11 +132,13 @@ def _rejoined(pairs: list[Pair]) -> list[Pair]:
     return [*result, *(pair for pair in gone.values() if pair.touched)]
 
 
-def _contents(source: Source) -> set[tuple[str, str, Placement]]:
-    """A source's workloads and their placement, which stay the same when it is moved or renamed."""
-    workloads = (each for variant in source.variants()[:1] for each in source.render(variant).workloads)
+def _contents(source: Source) -> set[object]:
+    """A source's workloads and their constraints, which stay the same when it is moved or renamed."""
     return {
-        (each.template.rpartition("/")[2], each.key.replace(source.identity, ""), each.placement) for each in workloads
+        (each.template.rpartition("/")[2], each.key.replace(source.identity, ""), *constraints(each))
+        for variant in source.variants()[:1]
+        for constraints in [SCHEDULERS[variant.scheduler].constraints]
+        for each in source.render(variant).workloads
     }
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bot.config import Config
-from bot.model.facts import Facts
+from bot.model.facts import AnyFacts
 from bot.model.review import Severity
 from bot.placement import KUBERNETES
 from bot.placement.constraints import UNKNOWN
-from bot.placement.nodes import Cluster
+from bot.placement.workloads import Workload
 from bot.rules import all_rules
 from bot.rules.base import Fault, Rule
+from bot.scheduling import BaseCluster
 
 
 class FaultKey(NamedTuple):
@@ -26,7 +27,7 @@ class Sighting(NamedTuple):
     """A fault, and the variant in which it was found. A rule on clusters has no variant."""
 
     fault: Fault
-    facts: Facts | None
+    facts: AnyFacts | None
 
 
 class MergedFault(NamedTuple):
@@ -55,7 +56,7 @@ class MergedFault(NamedTuple):
         return tuple(sorted({each.fault.cluster for each in self.reported if each.fault.cluster}))
 
     @property
-    def variants(self) -> list[Facts]:
+    def variants(self) -> list[AnyFacts]:
         return [each.facts for each in self.sightings if each.facts]
 
 
@@ -67,18 +68,18 @@ def active_rules(policy: Config, scheduler: str = KUBERNETES) -> list[Rule]:
     return [rule for rule in all_rules(scheduler).values() if policy.rules.get(rule.name, rule.severity) is not None]
 
 
-def check_variants(variants: Iterable[Facts], policy: Config) -> Faults:
+def check_variants(variants: Iterable[AnyFacts], policy: Config) -> Faults:
     """The faults of one source on one side."""
     return _merged(each for facts in variants for each in _check(facts, active_rules(policy, facts.variant.scheduler)))
 
 
-def check_clusters(clusters: Iterable[Cluster], policy: Config) -> Faults:
+def check_clusters(clusters: Iterable[BaseCluster], policy: Config) -> Faults:
     """The faults of the inventories themselves."""
     checks = ((rule, each) for each in clusters for rule in active_rules(policy, each.scheduler) if rule.on_clusters)
     return _merged((rule, Sighting(fault, None)) for rule, each in checks for fault in rule.check(each))
 
 
-def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
+def _check(facts: AnyFacts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
     applicable = (rule for rule in rules if not rule.on_clusters and (rule.on_switches or not facts.switch))
     found = [(rule, fault) for rule in applicable for fault in rule.check(facts) if not _is_made_up(fault)]
     outranked = {(name, _workload_key(fault), fault.cluster) for rule, fault in found for name in rule.outranks}
@@ -88,9 +89,9 @@ def _check(facts: Facts, rules: list[Rule]) -> Iterator[tuple[Rule, Sighting]]:
             yield rule, Sighting(_as_warning(fault) if is_capped else fault, facts)
 
 
-def _rests_on_default(fault: Fault, facts: Facts) -> bool:
+def _rests_on_default(fault: Fault, facts: AnyFacts) -> bool:
     """Whether the fault may come from the default of a variable that an optional Secret can set."""
-    if not (facts.assumed and (workload := fault.workload)):
+    if not (facts.assumed and isinstance(workload := fault.workload, Workload)):
         return False
     requests = [each.written for each in workload.resources.containers]
     asked = (workload.placement, workload.priority_class, workload.claims, workload.host_ports, requests)

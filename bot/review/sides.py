@@ -1,6 +1,6 @@
 """Each side of a review with its config and its clusters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from bot.placement.nodes import Cluster
 from bot.render.context import Context
 from bot.review.contexts import with_named_contexts
 from bot.review.revisions import Revisions
+from bot.scheduling import BaseCluster
 from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, ConfigError, FileError
 from bot.support.words import code
@@ -24,9 +25,19 @@ class Side(NamedTuple):
     """Base or head."""
 
     context: Context
-    clusters: tuple[Cluster, ...]
+    clusters: tuple[BaseCluster, ...]
     changed: Changed
     values: Values = MappingProxyType({})  # laid over every variant, for `/placement try`
+
+    @property
+    def kubernetes(self) -> list[Cluster]:
+        """The clusters that have a state."""
+        return [each for each in self.clusters if isinstance(each, Cluster)]
+
+    def with_clusters(self, clusters: Iterable[BaseCluster]) -> "Side":
+        """The side with those clusters in place of their namesakes."""
+        by_name = {each.name: each for each in (*self.clusters, *clusters)}
+        return self._replace(clusters=tuple(by_name.values()))
 
     def patched(self, patch: Patch) -> "Side":
         return self._replace(context=self.context.patched(patch))
@@ -84,9 +95,9 @@ def sides_of(revisions: Revisions) -> Sides:
     return Sides(base, head, tuple(notices), skipped, moved or edited)
 
 
-def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, Cluster | None], dict[str, str]]:
+def _load_all(config: Config, revisions: Revisions) -> tuple[dict[str, BaseCluster | None], dict[str, str]]:
     """Head's clusters by name, and for each whose inventory cannot be had here, a clause that says why."""
-    loaded: dict[str, Cluster | None] = {}
+    loaded: dict[str, BaseCluster | None] = {}
     unread = {}
     for entry in config.clusters:
         try:
@@ -105,13 +116,13 @@ def _with_remotes(revisions: Revisions) -> Options:
     return revisions.options._replace(repository_urls=tuple(line.partition(" ")[2] for line in remotes.splitlines()))
 
 
-def _is_touched(entry: ClusterConfig, cluster: Cluster | None, revisions: Revisions) -> bool:
+def _is_touched(entry: ClusterConfig, cluster: BaseCluster | None, revisions: Revisions) -> bool:
     """Whether a file of its inventory was edited, added or removed."""
     matched = (glob_matches(each, path) for each in entry.nodes + entry.pools for path in revisions.changed)
     return any(matched) or any(map(revisions.changed.touches, cluster.files if cluster else ()))
 
 
-def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> Cluster | None:
+def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> BaseCluster | None:
     options, files = revisions.options, entry.nodes + entry.pools
     is_given = entry.inventory in (*options.inventories, *options.live) or entry.name in options.live
     if entry.inventory and not options.restrict_hosts and not is_given:

@@ -8,7 +8,7 @@ from bot.model.facts import Experiment
 from bot.model.patches import Mend
 from bot.model.review import Location, Severity, Values, Wording
 from bot.placement import KUBERNETES
-from bot.placement.workloads import Workload
+from bot.scheduling import BaseWorkload
 from bot.support.words import code, listed
 
 
@@ -33,7 +33,7 @@ class Clue(NamedTuple):
 class Fault(NamedTuple):
     """One thing that a rule found wrong, in one variant and on at most one cluster."""
 
-    workload: Workload | None
+    workload: BaseWorkload | None
     subject: str  # part of the finding's id: a label key, values path or pool
     message: Message
     where: Clue | Location | None = None
@@ -90,6 +90,6 @@ def rule(name: str, severity: Severity, *, remedy: str, **traits: Any) -> Callab
     return register
 
 
-def named(workload: Workload) -> str:
+def named(workload: BaseWorkload) -> str:
     """The workload for a message, with the part of its object where that holds several pod specs."""
     return f"{code(workload)} at {code(workload.part)}" if workload.part else code(workload)

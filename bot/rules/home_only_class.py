@@ -1,5 +1,6 @@
 """A chart for strangers names a StorageClass, PriorityClass or RuntimeClass that only its author's cluster has."""
 
+import re
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts
@@ -7,11 +8,10 @@ from bot.model.rendering import FileRole
 from bot.model.review import Headline, Severity
 from bot.placement.references import Reference, foreign_classes
 from bot.rules.base import Fault, named, rule
-from bot.support.regex import regex
 from bot.support.words import code
 
 # The RuntimeClasses that well-known add-ons and distributions create.
-_ADD_ON_RUNTIMES = regex(r"nvidia(-\w+)?|gvisor|runsc|kata(-[\w-]+)?|crun|sysbox-runc|wasm[\w-]*|spin|habana")
+_ADD_ON_RUNTIMES = re.compile(r"nvidia(-\w+)?|gvisor|runsc|kata(-[\w-]+)?|crun|sysbox-runc|wasm[\w-]*|spin|habana")
 
 
 @rule(

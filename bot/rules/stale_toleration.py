@@ -1,5 +1,6 @@
 """A bound variant tolerates a private taint that its cluster does not have."""
 
+import re
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
@@ -7,11 +8,10 @@ from bot.model.review import Severity
 from bot.placement.index import index_of
 from bot.placement.labels import is_private_key
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
-from bot.support.regex import regex
 from bot.support.words import code
 
 # Charts tolerate these wherever they run, or the taint is on a node only for moments.
-_COMMON = regex(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|uninitialized$|^virtual-kubelet\.io/")
+_COMMON = re.compile(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|uninitialized$|^virtual-kubelet\.io/")
 
 
 @rule("stale-toleration", Severity.NOTE, remedy="Remove the toleration, or restore the taint.")

@@ -6,12 +6,14 @@ from dataclasses import replace
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.nomad.allocations import Room, room_among, room_for
-from bot.nomad.clients import NOMAD, as_nomad
-from bot.nomad.groups import TaskGroup, as_group
+from bot.nomad.clients import NOMAD, NomadCluster
+from bot.nomad.groups import TaskGroup
 from bot.nomad.matching import Verdict
 from bot.nomad.needs import UNITS, Need
 from bot.rules.base import CLUSTERS, Clue, Fault, rule
 from bot.support.words import code, listed
+
+NomadFacts = Facts[TaskGroup, NomadCluster, Verdict]
 
 
 @rule(
@@ -21,7 +23,7 @@ from bot.support.words import code, listed
     schedulers=(NOMAD,),
     strands=True,
 )
-def unschedulable(facts: Facts) -> Iterator[Fault]:
+def unschedulable(facts: NomadFacts) -> Iterator[Fault]:
     for verdict, before in _verdicts(facts):
         group, name = verdict.workload, verdict.cluster.name
         reason = "" if verdict.matching else f"On {code(name)} it fits {verdict.count}: {verdict.why}."
@@ -57,7 +59,7 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
     schedulers=(NOMAD,),
     headline=Headline(60, "workload", "cannot get a new allocation"),
 )
-def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
+def ineligible_nodes(facts: NomadFacts) -> Iterator[Fault]:
     for verdict, before in _verdicts(facts):
         if verdict.matching and not verdict.feasible:
             group, name = verdict.workload, verdict.cluster.name
@@ -83,7 +85,7 @@ def ineligible_nodes(facts: Facts) -> Iterator[Fault]:
     schedulers=(NOMAD,),
     headline=Headline(50, "workload", "will have an allocation without a node"),
 )
-def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
+def replicas_dont_fit(facts: NomadFacts) -> Iterator[Fault]:
     # The allocations of a batch job take turns, and a system job has no count to reach.
     services = [each for each in _verdicts(facts) if each[0].workload.job_type == "service" and each[0].feasible]
     for verdict, before in services:
@@ -94,14 +96,13 @@ def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
             yield _shortage(verdict, before, shared, "allocations of the job's groups")
 
 
-def _verdicts(facts: Facts) -> Iterator[tuple[Verdict, Verdict | None]]:
+def _verdicts(facts: NomadFacts) -> Iterator[tuple[Verdict, Verdict | None]]:
     """The verdict on each group and cluster, with the one at base. A job that does not render has none."""
     earlier = facts.before if facts.before and not facts.before.failure else None
-    for group in map(as_group, () if facts.failure else facts.effective_workloads):
-        old = earlier.effective_by_key.get(group.key) if earlier else None
-        for cluster in facts.clusters:
-            then = next((each for each in (earlier.listed if earlier else ()) if each.name == cluster.name), cluster)
-            yield Verdict(group, as_nomad(cluster)), Verdict(as_group(old), as_nomad(then)) if old else None
+    for group, verdict in () if facts.failure else facts.each_verdict():
+        old, cluster = earlier.effective_by_key.get(group.key) if earlier else None, verdict.cluster
+        then = next((each for each in (earlier.listed if earlier else ()) if each.name == cluster.name), cluster)
+        yield verdict, Verdict(old, then) if old else None
 
 
 def _may_be_added(need: Need, verdict: Verdict) -> bool:

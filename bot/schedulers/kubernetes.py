@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from bot.model.map import MapNode
 from bot.model.scheduler import Placed
 from bot.placement.constraints import UNKNOWN, Placement
-from bot.placement.diff import Difference, differences
+from bot.placement.diff import differences, pair_up
 from bot.placement.drain import doubt_after_drain, drain, local_claims_at_risk
 from bot.placement.index import index_of
 from bot.placement.matching import Verdict, match_nodes
@@ -20,8 +20,7 @@ from bot.support.words import code, counted, listed
 
 
 class Kubernetes:
-    def match(self, workload: Workload, cluster: Cluster) -> Verdict:
-        return match_nodes(workload, cluster)
+    match, pair_up, differences = staticmethod(match_nodes), staticmethod(pair_up), staticmethod(differences)
 
     def place(self, workload: Workload, cluster: Cluster, is_update: bool = False) -> Placed:
         verdict, room = match_now(workload, cluster, is_update)
@@ -29,9 +28,6 @@ class Kubernetes:
         is_short = room.replicas < workload.replicas and not workload.is_daemon and workload.kind != "Job"
         shortage = f"there is room for {room.replicas} of {workload.replicas} replicas" if is_short else ""
         return Placed(verdict, room.replicas, shortage, {} if cluster.private else free_room(verdict))
-
-    def differences(self, before: Workload | None, after: Workload | None) -> Iterator[Difference]:
-        return differences(before, after)
 
     def constraints(self, workload: Workload) -> Iterator[tuple[str, str, str]]:
         return _described(workload.placement)
@@ -83,6 +79,8 @@ class Kubernetes:
         return left, f"{moving}, and each finds room" if moved else "no running pod has to move"
 
     def at_risk(self, workload: Workload, cluster: Cluster) -> str:
+        if not index_of(cluster).drained:
+            return ""
         if claims := listed(code(each.name) for each in local_claims_at_risk(workload, cluster)):
             return f"the volume of {claims} is on one node's own disk, and the inventory does not tell which"
         return doubt_after_drain(workload, cluster)

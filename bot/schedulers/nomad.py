@@ -12,13 +12,12 @@ from bot.nomad.diff import differences, fields_of
 from bot.nomad.groups import TaskGroup
 from bot.nomad.matching import Verdict
 from bot.nomad.needs import is_checked
-from bot.placement.diff import Difference
+from bot.scheduling import pair_by
 from bot.support.words import code, listed
 
 
 class Nomad:
-    def match(self, workload: TaskGroup, cluster: NomadCluster) -> Verdict:
-        return Verdict(workload, cluster)
+    match, differences = staticmethod(Verdict), staticmethod(differences)
 
     def place(self, workload: TaskGroup, cluster: NomadCluster, is_update: bool = False) -> Placed:
         room = room_for(verdict := Verdict(workload, cluster))
@@ -26,8 +25,10 @@ class Nomad:
         shortage = f"there is room for {room.placed} of {room.wanted} allocations" if is_short else ""
         return Placed(verdict, room.placed, shortage)
 
-    def differences(self, before: TaskGroup | None, after: TaskGroup | None) -> Iterator[Difference]:
-        return differences(before, after)
+    def pair_up(
+        self, before: Sequence[TaskGroup], after: Sequence[TaskGroup]
+    ) -> list[tuple[TaskGroup | None, TaskGroup | None]]:
+        return pair_by(before, after, lambda each: each.key, lambda each: each.kind)
 
     def constraints(self, workload: TaskGroup) -> Iterator[tuple[str, str, str]]:
         for field, texts in fields_of(workload).items():
@@ -78,7 +79,8 @@ class Nomad:
 
     def at_risk(self, workload: TaskGroup, cluster: NomadCluster) -> str:
         """A host volume of one name on another node lets the group move, but holds other data."""
-        drained = [each for each in cluster.clients if each.state == DRAINED]
+        if not (drained := [each for each in cluster.clients if each.state == DRAINED]):
+            return ""
         sources = (each.source for each in workload.volumes if each.type == "host" and not each.read_only)
         if names := listed(code(each) for each in sources if any(each in (one.volumes or ()) for one in drained)):
             return f"what it wrote to the host volume {names} may be on the drained node's own disk"

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from bot.git import Changed
 from bot.model.rendering import FileRole, Patch, Rendering, Templating, Variant
 from bot.model.review import Location, Values
-from bot.placement.workloads import Workload
+from bot.scheduling import BaseWorkload
 from bot.support.cache import Cache
 
 
@@ -37,7 +38,7 @@ class Source(ABC):
         return ()
 
     @abstractmethod
-    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering[Any]:
         """Render with `overrides` on top of its values, and with `patch` applied to the repository. Never raises."""
 
     @abstractmethod
@@ -64,7 +65,9 @@ class Source(ABC):
         """The line to show for what one template of a packaged chart renders."""
         return self.anchor(variant)
 
-    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+    def line_of(
+        self, variant: Variant, workload: BaseWorkload, field: str, text: str, near: str = ""
+    ) -> Location | None:
         """The line with `text` that feeds a field of the workload, where the source knows without an experiment."""
         return None
 

@@ -10,10 +10,11 @@ from bot.git import Changed, Tree
 from bot.git.tree import is_under, join
 from bot.model.rendering import FileRole, Patch, Rendering, Variant
 from bot.model.review import Location, Values
-from bot.placement.workloads import Workload
+from bot.nomad.groups import TaskGroup
 from bot.render.context import Context
 from bot.render.manifests.files import content, encrypted_skip, is_encrypted, text_of
 from bot.render.nomad.files import Files
+from bot.scheduling import BaseWorkload
 from bot.sources.base import Source
 from bot.sources.gitops.scan import is_sample
 from bot.support.errors import FileError
@@ -175,7 +176,9 @@ class JobFile(Source):
         )
         return own(context.config) or list(dropped)
 
-    def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
+    def render(
+        self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None
+    ) -> Rendering[TaskGroup]:
         """`overrides` set variables."""
         if overrides or patch:
             return self._read(self._context.patched(patch), variant, overrides or {}).rendering
@@ -193,7 +196,10 @@ class JobFile(Source):
     def anchor(self, variant: Variant) -> Location:
         return Location(self.name, 1)
 
-    def line_of(self, variant: Variant, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
+    def line_of(
+        self, variant: Variant, workload: BaseWorkload, field: str, text: str, near: str = ""
+    ) -> Location | None:
+        assert isinstance(workload, TaskGroup)
         return self._job(variant.name).line_of(workload, field, text, near)
 
     def drop_caches(self) -> None:

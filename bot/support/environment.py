@@ -1,14 +1,14 @@
 """Settings and secrets in environment variables."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.support.errors import UserError
-from bot.support.regex import regex
 
-_SECRET = regex(r"PLACEMENT_(\w+_)?(SECRET|TOKEN|PRIVATE_KEY|DATABASE_URL)(_FILE)?")
+_SECRET = re.compile(r"PLACEMENT_(\w+_)?(SECRET|TOKEN|PRIVATE_KEY|DATABASE_URL)(_FILE)?")
 
 
 def variable(name: str, environment: Mapping[str, str] = os.environ) -> str:

@@ -1,6 +1,7 @@
 """Read JSON as YAML nodes, which know their lines. libyaml refuses some valid JSON, such as an escaped emoji."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,12 +10,11 @@ import yaml
 
 from bot.support import limits, yamlio
 from bot.support.errors import FileError
-from bot.support.regex import regex
 
-STARTS_AS_JSON = regex(r"\s*[{\[]")
+STARTS_AS_JSON = re.compile(r"\s*[{\[]")
 
-_SPACE = regex(r"\s*")
-_TOKEN = regex(r'"(?:[^"\\]+|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
+_SPACE = re.compile(r"\s*")
+_TOKEN = re.compile(r'"(?:[^"\\]+|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
 _TAG = "tag:yaml.org,2002:"
 _TAGS = {str: "str", bool: "bool", int: "int", float: "float", type(None): "null"}
 

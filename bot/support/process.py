@@ -1,6 +1,7 @@
 """Run a renderer on untrusted input: no inherited environment, with caps on time, memory and output."""
 
 import os
+import re
 import select
 import selectors
 import shutil
@@ -9,19 +10,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 from bot.support import limits
 from bot.support.errors import MachineFault
-from bot.support.parallel import CORES, Task
-from bot.support.regex import regex
+from bot.support.parallel import CORES
 from bot.support.watchdog import watched
-
-T = TypeVar("T")
 
 _ENVIRONMENT = {
     "PATH": os.defpath,
@@ -45,8 +42,7 @@ _LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")  # a Go
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64")
 _KILLED = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGBUS, signal.SIGXFSZ)
 # Helm's answer to SIGTERM, Go's to other signals and to a lack of threads, and a sandbox that did not start.
-_NOT_THE_INPUT = regex(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
-_launched: ContextVar[threading.Event | None] = ContextVar("launched", default=None)
+_NOT_THE_INPUT = re.compile(r"Error: context canceled|SIG[A-Z]+: |runtime/cgo: |runtime: failed to create|bwrap: ")
 
 
 class LimitExceeded(Exception):
@@ -78,8 +74,6 @@ def run_confined(
     link = ["--symlink", str(program), "/proc/self/exe"] if jail and finds_itself else []
     command = [*jail, *link, str(program), *arguments]
     caps = _CAPS if sys.platform == "linux" else ()
-    if launched := _launched.get():
-        launched.set()
     with _SLOTS, watched(command, directory, _ENVIRONMENT, ulimits=caps, output=subprocess.PIPE) as process:
         assert process.stdin and process.stdout and process.stderr
         stdout, stderr = _exchange(stdin, process.stdin, process.stdout, process.stderr)
@@ -91,26 +85,6 @@ def run_confined(
     if process.returncode in (126, 127) or (process.returncode and _NOT_THE_INPUT.match(stderr)):
         raise MachineFault(f"{program.name} could not run: {stderr.strip().partition(chr(10))[0]}")
     return Output(process.returncode, stdout, stderr)
-
-
-def launch(jobs: Sequence[Callable[[], T]]) -> list[Task[T]]:
-    """Run the jobs in the background, and return once each has got as far as a program, or has ended.
-
-    Threads take turns at the interpreter, so whatever the caller did before that would delay the program.
-    """
-
-    def run(job: Callable[[], T], launched: threading.Event) -> T:
-        _launched.set(launched)
-        try:
-            return job()
-        finally:
-            launched.set()
-
-    events = [threading.Event() for _ in jobs]
-    tasks = [Task(partial(run, job, event)) for job, event in zip(jobs, events, strict=True)]
-    for event in events:
-        event.wait()
-    return tasks
 
 
 def _exchange(stdin: bytes, inlet: IO[bytes], *outlets: IO[bytes]) -> list[str]:

@@ -9,8 +9,6 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-_PACKAGES = ("bot.placement.", "bot.review.")
-
 
 @cache
 def version() -> str:
@@ -35,7 +33,7 @@ def loads(data: bytes | None) -> Any:
             """Only these are ever called, so that a forged cache cannot run code."""
             found = getattr(sys.modules.get(module), name, None)
             is_record = is_dataclass(found) or hasattr(found, "_fields")
-            if found is dict or (is_record and getattr(found, "__module__", "").startswith(_PACKAGES)):
+            if found is dict or (is_record and getattr(found, "__module__", "").startswith("bot.")):
                 return found
             raise pickle.UnpicklingError(f"{module}.{name} is no record")
 

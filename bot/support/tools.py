@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import subprocess
 import sys
 from functools import cache
 from pathlib import Path
@@ -62,8 +63,6 @@ def install(package: str, version: str) -> Path:
 
 
 def _download(spec: str, prefix: Path) -> None:
-    import subprocess
-
     # A process of its own: the installer's threads and memory end with it.
     command = [sys.executable, "-P", "-m", "bot.support.conda", spec, str(prefix)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -1,9 +1,9 @@
 import os
 import pickle
+from urllib.parse import urlsplit
 
 import pytest
 
-from bot.model.review import Location
 from bot.placement.state import RuntimeClass
 from bot.support import records
 from tests.support.placing import workload
@@ -14,7 +14,7 @@ def test_records_come_back_equal():
     assert records.loads(records.dumps(value)) == value
 
 
-@pytest.mark.parametrize("foreign", [os.getcwd, workload, Location("a", 1)])
+@pytest.mark.parametrize("foreign", [os.getcwd, workload, urlsplit("a")])
 def test_anything_else_reads_as_nothing(foreign):
     assert records.loads(pickle.dumps([foreign])) is None
 

@@ -34,4 +34,4 @@ def cluster_of(name: str, whole: Inventory) -> NomadCluster:
         each for each in whole.clients if each.declared and each.name not in names and not (names and each.is_pool)
     ]
     clients = sorted([*observed.values(), *declared], key=lambda each: each.name)
-    return NomadCluster(name, (), notes=whole.notes, clients=tuple(clients))
+    return NomadCluster(name, notes=whole.notes, clients=tuple(clients))

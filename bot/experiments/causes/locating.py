@@ -15,12 +15,11 @@ from bot.model.rendering import FileRole, Rendering, ValuePath
 from bot.model.review import Location
 from bot.placement.workloads import Workload
 from bot.support import values
-from bot.support.regex import regex
 from bot.support.shapes import as_map, as_text
 from bot.support.text import decode
 
-_MARK = regex(r"zq(\d+)z")
-_COMMENT = regex(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re.DOTALL | re.MULTILINE)
+_MARK = re.compile(r"zq(\d+)z")
+_COMMENT = re.compile(r"\{\{-?\s*/\*.*?\*/\s*-?\}\}|(?:^|(?<=[ \t]))#[^\n]*", re.DOTALL | re.MULTILINE)
 _NEARBY = 6
 _FIELD_REACH = 600  # how many characters after a field's name a word may still be in that field
 

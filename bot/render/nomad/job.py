@@ -9,10 +9,10 @@ from bot.config import NAME
 from bot.model.rendering import RenderFailure, Rendering
 from bot.model.review import Location, Skip
 from bot.nomad.extraction import groups_of
-from bot.nomad.groups import TaskGroup, as_group
+from bot.nomad.groups import TaskGroup
 from bot.nomad.placeholders import Masked, has_placeholder_label, is_unknown, masked
 from bot.placement.constraints import UNKNOWN
-from bot.placement.workloads import Raw, Workload
+from bot.placement.workloads import Raw
 from bot.render.nomad.files import Files
 from bot.render.nomad.functions import FileFunctions, disarmed, restored
 from bot.render.nomad.lines import Lines
@@ -40,12 +40,12 @@ _WORD = re.compile(r'"([\w./-]{1,200}\.\w{1,10})"')
 class Job(NamedTuple):
     """A job file that was read."""
 
-    rendering: Rendering
+    rendering: Rendering[TaskGroup]
     lines: Lines | None = None
     files: tuple[str, ...] = ()  # those that its file functions read
 
-    def line_of(self, workload: Workload, field: str, text: str, near: str = "") -> Location | None:
-        return self.lines.find(as_group(workload).label, field, text, near) if self.lines else None
+    def line_of(self, workload: TaskGroup, field: str, text: str, near: str = "") -> Location | None:
+        return self.lines.find(workload.label, field, text, near) if self.lines else None
 
 
 def read_job(path: str, data: bytes, var_files: Sequence[VarFile], files: Files, cache: Cache) -> Job:
@@ -81,7 +81,7 @@ class _Reader:
         self._guessed: list[str] = []  # the unset variables that only Nomad found, as in the JSON syntax
         self.lines = Lines(path, document, var_files)
 
-    def rendering(self, cache: Cache) -> Rendering:
+    def rendering(self, cache: Cache) -> Rendering[TaskGroup]:
         output = self._evaluated(cache)
         if output.code:
             return Rendering(failure=self._failure(output.stderr))

@@ -3,15 +3,14 @@
 from typing import TextIO
 
 from bot.model.map import Map
+from bot.report.maps.table import as_table
 
 FORMATS = ("text", "html")
 
 
 def formatted(found: Map, format: str, stream: TextIO) -> str:
     if format == "html":
-        from bot.report.maps.page import as_html
+        from bot.report.maps.page import as_html  # with Jinja2
 
         return as_html(found)
-    from bot.report.maps.table import as_table
-
     return as_table(found, stream)

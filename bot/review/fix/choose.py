@@ -15,6 +15,7 @@ from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent,
 from bot.model.rendering import ValuePath
 from bot.model.review import Location, Values
 from bot.placement.matching import match_nodes
+from bot.placement.workloads import Workload
 from bot.review.examine import Comparison, Examined
 from bot.review.fix.diff import changed_ranges, collide
 from bot.review.fix.verify import Override, Verified, examine_patched, keeps_output, prove
@@ -58,7 +59,8 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
         if fault.mend and facts:
             key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
             if key not in by_line:
-                proposals = proposals_for(fault.mend, comparison.head.runner(facts), fault.workload, location)
+                workload = fault.workload if isinstance(fault.workload, Workload) else None
+                proposals = proposals_for(fault.mend, comparison.head.runner(facts), workload, location)
                 free = (each for each in proposals if not any(entry[:2] in claims for entry in each.entries))
                 by_line[key] = usable = [each for each in free if applied(tree, [each])]
                 claims |= {entry[:2]: location for each in usable[:1] for entry in each.entries}
