@@ -5,12 +5,12 @@ import time
 
 from bot.model.facts import Facts
 from bot.model.rendering import Variant
-from bot.placement.constraints import HOSTNAME
-from bot.placement.extraction import workloads_of
-from bot.placement.labels import ARCH, OS, ZONE
-from bot.placement.matching import match_nodes
-from bot.placement.nodes import Cluster, Node, Taint
-from bot.placement.parsing import REQUIRED
+from bot.placement.cluster.nodes import Cluster, Node, Taint
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.constraints import HOSTNAME
+from bot.placement.pod.labels import ARCH, OS, ZONE
+from bot.placement.pod.parsing import REQUIRED
+from bot.placement.read.extraction import workloads_of
 from bot.rules import all_rules
 
 POOLS, POOL = 20, "example.com/pool"

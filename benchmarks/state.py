@@ -11,11 +11,11 @@ import yaml
 from benchmarks.matching import POOL, POOLS, RULES, deployment, facts_on
 from bot.clusters.assembly import assemble
 from bot.clusters.formats.kubectl import inventory_of
-from bot.placement.constraints import HOSTNAME
-from bot.placement.extraction import workloads_of
-from bot.placement.labels import ARCH, OS, ZONE
-from bot.placement.parsing import REQUIRED
-from bot.placement.room import match_now
+from bot.placement.match.room import match_now
+from bot.placement.pod.constraints import HOSTNAME
+from bot.placement.pod.labels import ARCH, OS, ZONE
+from bot.placement.pod.parsing import REQUIRED
+from bot.placement.read.extraction import workloads_of
 from bot.rules import all_rules
 
 NODES, PODS_A_NODE = 500, 30

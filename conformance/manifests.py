@@ -1,7 +1,7 @@
 """Pod specs, wrapped as the objects that both sides are given."""
 
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
+from bot.placement.match.verdict import match_nodes
+from bot.placement.read.extraction import workloads_of
 
 LABELS = {"app": "web"}
 

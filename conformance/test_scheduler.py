@@ -4,8 +4,8 @@ import os
 import re
 from collections import Counter
 
-from bot.placement.filters import Reason
-from bot.placement.replicas import room_for_replicas
+from bot.placement.match.filters import Reason
+from bot.placement.match.replicas import room_for_replicas
 from conformance.control_plane import VETOED
 from conformance.manifests import LABELS, controller, pod, verdict
 from conformance.random_pods import ARCH, HOSTNAME, OS, POOL, RACK, ZONE, PodMaker

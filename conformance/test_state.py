@@ -12,11 +12,11 @@ import yaml
 from bot.clusters import live, read_files
 from bot.clusters.assembly import assemble
 from bot.model.options import LiveCluster
-from bot.placement.entries import SECTIONS
-from bot.placement.extraction import workloads_of
-from bot.placement.filters.volumes import bind, common_nodes
-from bot.placement.references import claims_of
-from bot.placement.room import match_now
+from bot.placement.cluster.entries import SECTIONS
+from bot.placement.cluster.references import claims_of
+from bot.placement.match.filters.volumes import bind, common_nodes
+from bot.placement.match.room import match_now
+from bot.placement.read.extraction import workloads_of
 from bot.support import tools
 from conformance.control_plane import HOST, KUBERNETES, ControlPlane, path_of
 from conformance.manifests import controller, verdict

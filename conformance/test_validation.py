@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.placement.extraction import workloads_of
-from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED
+from bot.placement.pod.parsing import FIELDS, PREFERRED, REQUIRED
+from bot.placement.read.extraction import workloads_of
 from conformance.manifests import controller, pod
 
 _SELECTOR = {"matchLabels": {"app": "web"}, "matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["a"]}]}

@@ -7,9 +7,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from bot.placement.definitions import KIND, declared_fields, has_field, schemas_in
-from bot.placement.extraction import objects_in
-from bot.placement.operator_table import operator_table
+from bot.placement.read.definitions import KIND, declared_fields, has_field, schemas_in
+from bot.placement.read.extraction import objects_in
+from bot.placement.read.operator_table import operator_table
 from bot.support import yamlio
 from bot.support.shapes import as_texts
 

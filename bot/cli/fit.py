@@ -14,7 +14,7 @@ from bot.clusters.presets import PRESETS
 from bot.model.review import Outcome, Review, Severity
 from bot.report.progress import progress
 from bot.report.text import printable
-from bot.review.fit import Fit, Manifests, fit
+from bot.review.views.fit import Fit, Manifests, fit
 from bot.scheduling import BaseCluster
 from bot.sources.job_files import job_name
 from bot.support.errors import UserError

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from bot.cli.reviewing import add_drain_flag, add_repository_flags, running
 from bot.report import maps
-from bot.review.mapping import map_of
-from bot.review.revisions import Revisions
+from bot.review.select.revisions import Revisions
+from bot.review.views.map import map_of
 
 
 def configure(parser: ArgumentParser) -> None:

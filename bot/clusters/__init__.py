@@ -14,8 +14,8 @@ from bot.config import NAME, ClusterConfig
 from bot.git import Tree
 from bot.model.options import LiveCluster, Options
 from bot.nomad.clients import NomadCluster
-from bot.placement.entries import STATE_KINDS
-from bot.placement.nodes import Cluster
+from bot.placement.cluster.entries import STATE_KINDS
+from bot.placement.cluster.nodes import Cluster
 from bot.support.cache import Cache
 from bot.support.errors import ClusterUnreachable, FileError
 

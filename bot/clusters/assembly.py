@@ -6,9 +6,9 @@ from bot.clusters.inventory import Inventory, merged
 from bot.clusters.nomad import cluster_of
 from bot.clusters.platforms import pool_of
 from bot.nomad.clients import NomadCluster
-from bot.placement.entries import state_of
-from bot.placement.index import Index
-from bot.placement.nodes import Cluster, Node, Pool
+from bot.placement.cluster.entries import state_of
+from bot.placement.cluster.index import Index
+from bot.placement.cluster.nodes import Cluster, Node, Pool
 
 # EKS, GKE and AKS run the ExtendedResourceToleration admission plugin, and their nodes have such labels.
 _MANAGED = (

@@ -11,12 +11,12 @@ from bot.clusters.ansible import Hosts, project_of
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventories, read_inventory
 from bot.clusters.formats.talos import is_resolved
-from bot.clusters.formats.talos_layers import Layer, is_layer
+from bot.clusters.formats.talos_layers import TalosLayer, is_layer
 from bot.clusters.inventory import File, Inventory, files_below, merged
 from bot.clusters.nomad.discovery import find_inventories
 from bot.git import Tree
 from bot.git.tree import is_within
-from bot.placement.nodes import Cluster
+from bot.placement.cluster.nodes import Cluster
 from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
@@ -105,7 +105,7 @@ def _candidates(tree: Tree) -> list[_Candidate]:
     for file in _files(tree):
         with suppress(FileError):
             if is_layer(file):
-                if _PLACES_NODE.search(file.text) or Layer(file).stem_is_role:
+                if _PLACES_NODE.search(file.text) or TalosLayer(file).stem_is_role:
                     layers.setdefault(_root_of_layers(file.folder), []).append(file)
             elif _MARKS.search(file.text) and not re.search(r"(^|/)(templates|patches)/", file.path):
                 found = read_inventory(file)

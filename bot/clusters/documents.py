@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from bot.placement.entries import entry_of
-from bot.placement.workloads import Raw
+from bot.placement.cluster.entries import entry_of
+from bot.placement.pod.workloads import Raw
 from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps

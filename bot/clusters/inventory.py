@@ -12,12 +12,12 @@ from bot.clusters.documents import read_documents
 from bot.git import Tree
 from bot.git.tree import join
 from bot.nomad.clients import Client
-from bot.placement.constraints import Requirement, Term
-from bot.placement.entries import Entries
-from bot.placement.extraction import objects_in
-from bot.placement.nodes import Node, Taint
-from bot.placement.quantities import Amounts
-from bot.placement.workloads import Raw
+from bot.placement.cluster.entries import Entries
+from bot.placement.cluster.nodes import Node, Taint
+from bot.placement.pod.constraints import Requirement, Term
+from bot.placement.pod.quantities import Amounts
+from bot.placement.pod.workloads import Raw
+from bot.placement.read.extraction import objects_in
 from bot.support.errors import FileError
 from bot.support.text import decode
 

@@ -18,7 +18,7 @@ from bot.clusters.documents import trimmed
 from bot.clusters.formats.kubectl import inventory_of
 from bot.clusters.inventory import Inventory
 from bot.model.options import LiveCluster
-from bot.placement.entries import SECTIONS
+from bot.placement.cluster.entries import SECTIONS
 from bot.support import tools
 from bot.support.cache import Cache, digest
 from bot.support.errors import ClusterUnreachable

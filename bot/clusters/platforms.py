@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bot.clusters.inventory import Declaration
-from bot.placement.constraints import HOSTNAME, NODE_NAME, Requirement, Term
-from bot.placement.labels import ADD_ON_LABELS, ARCH, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
-from bot.placement.nodes import ANY_NAME, Node, Pool, Taint
+from bot.placement.cluster.nodes import ANY_NAME, Node, Pool, Taint
+from bot.placement.pod.constraints import HOSTNAME, NODE_NAME, Requirement, Term
+from bot.placement.pod.labels import ADD_ON_LABELS, ARCH, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
 
 
 class Platform(NamedTuple):

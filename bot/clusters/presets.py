@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from bot.clusters.inventory import Declaration, Inventory
 from bot.clusters.platforms import label_in, unnamed_pool
-from bot.placement.constraints import Requirement
-from bot.placement.labels import CONTROL_PLANE, INSTANCE_TYPE
-from bot.placement.nodes import Taint
+from bot.placement.cluster.nodes import Taint
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import CONTROL_PLANE, INSTANCE_TYPE
 
 _K3S = label_in(INSTANCE_TYPE, ["k3s"])
 # Which of these a server has depends on its version and its datastore.

@@ -9,11 +9,11 @@ from bot.clusters.formats.short import ANY, VERSION
 from bot.clusters.inventory import Declaration, Inventory, merged
 from bot.clusters.platforms import PLATFORMS
 from bot.clusters.privacy import may_be_secret_label
-from bot.placement.constraints import HOSTNAME, REVISION_KEYS, UNKNOWN, Term
-from bot.placement.entries import SECTIONS, Entries, key_of
-from bot.placement.nodes import ANY_NAME, Node, Taint
-from bot.placement.quantities import Amounts, exact
-from bot.placement.workloads import Raw
+from bot.placement.cluster.entries import SECTIONS, Entries, key_of
+from bot.placement.cluster.nodes import ANY_NAME, Node, Taint
+from bot.placement.pod.constraints import HOSTNAME, REVISION_KEYS, UNKNOWN, Term
+from bot.placement.pod.quantities import Amounts, exact
+from bot.placement.pod.workloads import Raw
 from bot.support import values, yamlio
 from bot.support.shapes import as_map, as_text
 

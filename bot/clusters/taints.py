@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bot.placement.fields import EFFECTS
-from bot.placement.nodes import Taint
+from bot.placement.cluster.nodes import Taint
+from bot.placement.validate.fields import EFFECTS
 from bot.support.shapes import as_text
 
 # Cloud APIs write NO_SCHEDULE.

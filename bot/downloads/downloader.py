@@ -14,7 +14,7 @@ from bot.downloads.references import ChartRef, GitRef
 from bot.downloads.usage import references, used_hosts
 from bot.git import Tree
 from bot.model.options import Options
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.support.cache import Cache, digest
 from bot.support.errors import DownloadFailed, FileError, UserError, VersionNotListed
 from bot.support.words import code

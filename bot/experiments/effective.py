@@ -7,9 +7,9 @@ from functools import cached_property
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import placement_value
 from bot.model.rendering import FileRole, Templating
-from bot.placement.constraints import Requirement
-from bot.placement.resources import Resources
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.resources import Resources
+from bot.placement.pod.workloads import Workload
 from bot.support import values
 
 

@@ -10,7 +10,7 @@ from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import Guard, Value, paths
 from bot.model.rendering import RenderFailure
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import values
 
 _RENDERS = 10

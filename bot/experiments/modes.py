@@ -9,7 +9,7 @@ from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import ANY, Guard, paths
 from bot.model.rendering import ValuePath
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import values
 
 K = TypeVar("K", bound=Hashable)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
-from bot.experiments.contents import contents_of
 from bot.experiments.effective import without_test_settings
 from bot.experiments.fillers import with_required_values
 from bot.experiments.runner import VariantRunner
@@ -22,8 +21,9 @@ from bot.model.facts import AnyFacts, Evidence, Experiment, Facts, FactsKey
 from bot.model.rendering import RenderFailure, Rendering, Variant
 from bot.model.review import Values
 from bot.placement import KUBERNETES
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.sources.base import Source
+from bot.sources.contents import contents_of
 from bot.support import limits, parallel, values
 from bot.support.errors import FileError
 from bot.support.memo import Memo

@@ -12,7 +12,7 @@ from bot.gotemplate.analysis import TemplateAnalysis
 from bot.gotemplate.conditions import Settings
 from bot.model.rendering import FileRole, Layer, Patch, RenderFailure, Rendering, Templating, ValuePath, Variant, merged
 from bot.model.review import Location, Values
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.sources.base import Source
 from bot.support import values
 from bot.support.cache import digest

@@ -9,7 +9,7 @@ from typing import Any
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.conditions import Settings
 from bot.model.rendering import RenderFailure, ValuePath
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import values
 from bot.support.shapes import as_map, as_maps
 

@@ -11,7 +11,7 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.walker import PLACES, pod_kinds
 from bot.model.rendering import Template
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.support import parallel
 
 _RENDERS = 24

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.experiments.runner import VariantRunner
 from bot.model.rendering import Templating
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 
 _DOTTED = re.compile(r"\d+\.\d+")
 _KEYS = ("helm.sh/chart", "app.kubernetes.io/version")

@@ -10,7 +10,7 @@ from bot.gotemplate.fields import field_of, portable_value
 from bot.gotemplate.symbols import ANY, Call, Guard, Guarded, Literal, Symbol, Table, Value, paths
 from bot.model.rendering import ValuePath
 from bot.model.review import Values
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import values
 
 Settings = dict[ValuePath, Any]

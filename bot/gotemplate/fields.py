@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 from bot.model.rendering import ValuePath
-from bot.placement.labels import OS
-from bot.placement.parsing import AFFINITIES, PREFERRED, REQUIRED
+from bot.placement.pod.labels import OS
+from bot.placement.pod.parsing import AFFINITIES, PREFERRED, REQUIRED
 from bot.support import yamlio
 from bot.support.words import nearest
 

@@ -11,11 +11,11 @@ from typing_extensions import TypeVar
 
 from bot.model.rendering import FileRole, RenderFailure, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
-from bot.placement.constraints import PodTerm, Requirement
-from bot.placement.matching import Verdict
-from bot.placement.nodes import Cluster
-from bot.placement.state import ClusterState
-from bot.placement.workloads import Workload
+from bot.placement.cluster.nodes import Cluster
+from bot.placement.cluster.state import ClusterState
+from bot.placement.match.verdict import Verdict
+from bot.placement.pod.constraints import PodTerm, Requirement
+from bot.placement.pod.workloads import Workload
 from bot.scheduling import BaseCluster, BaseVerdict, BaseWorkload
 
 W = TypeVar("W", bound=BaseWorkload, default=Workload, covariant=True)

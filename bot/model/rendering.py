@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 
 from bot.model.review import Location, Skip, Values
 from bot.placement import KUBERNETES
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.scheduling import BaseWorkload
 from bot.support import values
 

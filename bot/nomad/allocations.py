@@ -7,14 +7,14 @@ from typing import NamedTuple
 from bot.nomad.clients import Client
 from bot.nomad.constraints import DISTINCT_HOSTS, DISTINCT_PROPERTY, Constraint
 from bot.nomad.groups import TaskGroup
-from bot.nomad.matching import Verdict
+from bot.nomad.matching import GroupVerdict
 from bot.nomad.needs import asked_of, matching_devices
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 
 _PLENTY = 10**9
 
 
-class Limit(NamedTuple):
+class Bound(NamedTuple):
     """What bounds the number of allocations."""
 
     field: str  # the block or attribute of the job file
@@ -22,13 +22,13 @@ class Limit(NamedTuple):
     value: str = ""  # as it is written there
 
 
-class Room(NamedTuple):
+class Allocations(NamedTuple):
     placed: int
     wanted: int
-    limit: Limit | None = None  # if fewer are placed than wanted
+    limit: Bound | None = None  # if fewer are placed than wanted
 
 
-def room_for(verdict: Verdict) -> Room:
+def room_for(verdict: GroupVerdict) -> Allocations:
     """The room for the group alone on empty clients. With several `distinct_property`, it is the most there can be."""
     group = verdict.workload
     wanted = len(verdict.clients) if group.is_daemon else group.replicas
@@ -37,12 +37,12 @@ def room_for(verdict: Verdict) -> Room:
     totals = [(sum(slots), min(bounds, key=lambda bound: bound[0])[1] if bounds else None)]
     for each in group.constraints:
         if each.operator == DISTINCT_PROPERTY and not (each.is_unknown or each.objection):
-            totals.append((_by_property(each, verdict.clients, slots), Limit("constraint", each.key, each.operator)))
+            totals.append((_by_property(each, verdict.clients, slots), Bound("constraint", each.key, each.operator)))
     placed, limit = min(totals, key=lambda each: each[0])
-    return Room(min(placed, wanted), wanted, limit if placed < wanted else None)
+    return Allocations(min(placed, wanted), wanted, limit if placed < wanted else None)
 
 
-def _bounds_on(group: TaskGroup, client: Client) -> Iterator[tuple[int, Limit | None]]:
+def _bounds_on(group: TaskGroup, client: Client) -> Iterator[tuple[int, Bound | None]]:
     """The most allocations that each limit allows on the client."""
     yield 1 if group.is_daemon else _PLENTY, None
     if client.is_pool:
@@ -50,21 +50,21 @@ def _bounds_on(group: TaskGroup, client: Client) -> Iterator[tuple[int, Limit | 
     yield from ((1, each) for each in _exclusive(group))
     for name, has in client.capacity.items():
         if asked := asked_of(group, name, client):
-            yield has // asked, Limit("size" if name == "disk" else name, name, str(asked))
+            yield has // asked, Bound("size" if name == "disk" else name, name, str(asked))
     for request in group.devices:
         wanted = sum(each.instances for each in group.devices if each.name == request.name)
         if wanted and (found := matching_devices(request, client)) is not None:
-            yield sum(found) // wanted, Limit("device", request.name, request.name)
+            yield sum(found) // wanted, Bound("device", request.name, request.name)
 
 
-def _exclusive(group: TaskGroup) -> Iterator[Limit]:
+def _exclusive(group: TaskGroup) -> Iterator[Bound]:
     """What allows one allocation on each client."""
     if group.distinct_hosts:
-        yield Limit("constraint", DISTINCT_HOSTS, DISTINCT_HOSTS)
+        yield Bound("constraint", DISTINCT_HOSTS, DISTINCT_HOSTS)
     for port in group.ports:
         if port.static and not port.shared:
             network = "" if port.network == "default" else f" on {port.network}"
-            yield Limit("static", f"port {port.static}{network}", str(port.static))
+            yield Bound("static", f"port {port.static}{network}", str(port.static))
 
 
 def _by_property(constraint: Constraint, clients: Sequence[Client], slots: Sequence[int]) -> int:
@@ -77,7 +77,7 @@ def _by_property(constraint: Constraint, clients: Sequence[Client], slots: Seque
     return unknown + sum(min(number, most) for number in by_value.values())
 
 
-def room_among(verdict: Verdict, siblings: Sequence[Verdict]) -> Room | None:
+def room_among(verdict: GroupVerdict, siblings: Sequence[GroupVerdict]) -> Allocations | None:
     """The shortage, if the groups of one job that must keep apart have fewer clients between them than allocations."""
     group, own = verdict.workload, verdict.nodes
     if group.is_daemon or any(each.is_pool for each in verdict.clients):
@@ -90,5 +90,5 @@ def room_among(verdict: Verdict, siblings: Sequence[Verdict]) -> Room | None:
                 if each.feasible and not each.nodes & ~own and limit in _exclusive(each.workload)
             ]
             if (wanted := sum(each.workload.replicas for each in rivals)) > len(verdict.clients):
-                return Room(len(verdict.clients), wanted, limit)
+                return Allocations(len(verdict.clients), wanted, limit)
     return None

@@ -9,7 +9,7 @@ import re2
 from bot.nomad import versions
 from bot.nomad.clients import NODE_KEYS, Client
 from bot.nomad.placeholders import is_unknown
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 
 DISTINCT_HOSTS, DISTINCT_PROPERTY = "distinct_hosts", "distinct_property"
 _PRESENCE = ("is_set", "is_not_set")

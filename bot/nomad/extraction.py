@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from bot.nomad.constraints import DISTINCT_HOSTS, DISTINCT_PROPERTY, Constraint, key_of, shown
-from bot.nomad.groups import DeviceRequest, Objection, Port, TaskGroup, Volume
+from bot.nomad.groups import DeviceRequest, GroupVolume, Objection, Port, TaskGroup
 from bot.nomad.implied import implied_constraints
 from bot.nomad.placeholders import UNKNOWN_NUMBER, is_unknown
 from bot.nomad.updates import allocation_digest
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 _FALSE = ("0", "f", "F", "false", "FALSE", "False")
@@ -83,10 +83,10 @@ def _spread(raw: Raw) -> str:
     return ", ".join(map(shown, [key_of(attribute) or attribute, *shares])) + f" (weight {raw.get('Weight') or 50})"
 
 
-def _volume(value: Any) -> Volume:
+def _volume(value: Any) -> GroupVolume:
     raw = as_map(value)
     kind, source = as_text(raw.get("Type")) or "host", as_text(raw.get("Source"))
-    return Volume(kind, source, bool(raw.get("ReadOnly")), bool(raw.get("PerAlloc")))
+    return GroupVolume(kind, source, bool(raw.get("ReadOnly")), bool(raw.get("PerAlloc")))
 
 
 def _ports(network: Raw) -> Iterator[Port]:

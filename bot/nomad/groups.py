@@ -8,7 +8,7 @@ from bot.nomad.constraints import Constraint
 from bot.scheduling import BaseWorkload
 
 
-class Volume(NamedTuple):
+class GroupVolume(NamedTuple):
     type: str  # "host" or "csi"
     source: str
     read_only: bool = False
@@ -56,7 +56,7 @@ class TaskGroup(BaseWorkload):
     affinities: tuple[str, ...] = ()
     spreads: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
-    volumes: tuple[Volume, ...] = ()
+    volumes: tuple[GroupVolume, ...] = ()
     mode: str = "host"
     ports: tuple[Port, ...] = ()
     requests: Mapping[str, int] = field(default_factory=dict, hash=False)  # cpu, cores, memory and disk

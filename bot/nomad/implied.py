@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.nomad.constraints import Constraint
 from bot.nomad.groups import Implied
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 
 _CNI_PLUGINS = ("bridge", "firewall", "host-local", "loopback", "portmap")

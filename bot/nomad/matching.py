@@ -6,15 +6,15 @@ from operator import or_
 
 from bot.nomad.clients import DRAINED, READY, Client, NomadCluster
 from bot.nomad.groups import TaskGroup
-from bot.nomad.needs import UNITS, Need, needs_of
-from bot.placement.constraints import UNKNOWN
+from bot.nomad.needs import UNITS, GroupNeed, needs_of
+from bot.placement.pod.constraints import UNKNOWN
 from bot.scheduling import BaseVerdict, Doubt, Nodes, positions
 from bot.support.words import code, counted, listed, nearest
 
 _KEYS = {"datacenters": "node.datacenter", "node_pool": "node.pool"}
 
 
-class Verdict(BaseVerdict):
+class GroupVerdict(BaseVerdict):
     """A task group, alone on the empty clients of a cluster."""
 
     pool_noun = "agent file"
@@ -36,7 +36,7 @@ class Verdict(BaseVerdict):
     def _having(self, test: Callable[[Client], bool]) -> Nodes:
         return sum(1 << at for at, each in enumerate(self.cluster.clients) if test(each))
 
-    def _answering(self, need: Need, answer: bool | None) -> Nodes:
+    def _answering(self, need: GroupNeed, answer: bool | None) -> Nodes:
         return self._having(lambda each: need.answer(each) is answer)
 
     @cached_property
@@ -68,13 +68,13 @@ class Verdict(BaseVerdict):
         return "; ".join([self.counted_reasons, *list(filter(None, hints))[:1]])
 
     @cached_property
-    def suspects(self) -> list[Need]:
+    def suspects(self) -> list[GroupNeed]:
         """The needs that some client fails, starting with the one that the fewest meet."""
         met = [(sum(map(need.may_meet, self.cluster.clients)), need) for need in self.needs]
         return [need for number, need in sorted(met, key=lambda each: each[0]) if number < len(self.cluster.clients)]
 
     @cached_property
-    def missing(self) -> list[Need]:
+    def missing(self) -> list[GroupNeed]:
         """The needs that no client meets."""
         return [need for need in self.suspects if not any(map(need.may_meet, self.cluster.clients))]
 
@@ -85,7 +85,7 @@ class Verdict(BaseVerdict):
         """The names of the first few of these clients, or for a private cluster their number."""
         return counted(len(clients), "node") if self.cluster.private else listed(code(each.name) for each in clients)
 
-    def _instead(self, need: Need) -> str:
+    def _instead(self, need: GroupNeed) -> str:
         clients, key = self.cluster.clients, need.constraint.key if need.constraint else _KEYS.get(need.field, "")
         if key and not self.has_key(key):
             known = {name.partition(".")[2]: name for each in clients for name in each.values}

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from bot.nomad.clients import Client, Device
 from bot.nomad.constraints import DISTINCT_PROPERTY, Constraint, holds, key_of
-from bot.nomad.groups import DeviceRequest, Port, TaskGroup, Volume
+from bot.nomad.groups import DeviceRequest, GroupVolume, Port, TaskGroup
 from bot.nomad.placeholders import is_unknown
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.support.words import code, listed
 
 UNITS = {"cpu": "MHz of CPU", "cores": "cores", "memory": "MB of memory", "disk": "MB of disk"}
 _DEVICE_KEYS = ("device.vendor", "device.type", "device.model")
 
 
-class Need(NamedTuple):
+class GroupNeed(NamedTuple):
     field: str  # the block or attribute of the job file that asks for it
     subject: str  # what it is about; part of a finding's id
     text: str  # such as "the driver `podman`"
@@ -35,45 +35,49 @@ class Need(NamedTuple):
         return f"fail {self.text}" if self.constraint else f"lack {self.text}"
 
 
-def needs_of(group: TaskGroup) -> list[Need]:
+def needs_of(group: TaskGroup) -> list[GroupNeed]:
     """The group's needs, in the order in which the scheduler tests them. An unknown one is left out."""
     return list({each.text: each for each in _needs(group) if not is_unknown(each.value)}.values())
 
 
-def _needs(group: TaskGroup) -> Iterator[Need]:
+def _needs(group: TaskGroup) -> Iterator[GroupNeed]:
     if (names := group.datacenters) != ("*",) and not any(map(is_unknown, names)):
         text = f"the datacenter {listed(map(code, names)).replace('` and ', '` or ')}"
-        yield Need("datacenters", "datacenters", text, names[0], partial(_is_in_datacenter, names))
+        yield GroupNeed("datacenters", "datacenters", text, names[0], partial(_is_in_datacenter, names))
     if group.pool != "all":
         in_pool = Constraint("${node.pool}", "=", group.pool)
-        yield Need("node_pool", "node_pool", f"the node pool {code(group.pool)}", group.pool, in_pool.holds_on)
+        yield GroupNeed("node_pool", "node_pool", f"the node pool {code(group.pool)}", group.pool, in_pool.holds_on)
     for each in group.constraints:
         text = f"a value for {code(each.key)}" if each.operator == DISTINCT_PROPERTY else code(each)
         if not each.is_unknown:
-            yield Need("constraint", each.key, text, each.right, each.holds_on, each)
+            yield GroupNeed("constraint", each.key, text, each.right, each.holds_on, each)
     for driver in group.drivers:
-        yield Need("driver", driver, f"a healthy driver {code(driver)}", driver, partial(_has_driver, driver))
+        yield GroupNeed("driver", driver, f"a healthy driver {code(driver)}", driver, partial(_has_driver, driver))
     for volume in (each for each in group.volumes if each.type == "host" and not each.per_alloc):
         text = f"{'the' if volume.read_only else 'a writable'} host volume {code(volume.source)}"
-        yield Need("source", volume.source, text, volume.source, partial(_has_volume, volume))
+        yield GroupNeed("source", volume.source, text, volume.source, partial(_has_volume, volume))
     if group.mode not in ("host", "none"):
-        yield Need("mode", group.mode, f"the network mode {code(group.mode)}", group.mode, partial(_offers, group.mode))
+        yield GroupNeed(
+            "mode", group.mode, f"the network mode {code(group.mode)}", group.mode, partial(_offers, group.mode)
+        )
     for each, cause in group.implied:
-        yield Need(cause, each.key, f"{code(each)} (for its {code(cause)})", each.right, each.holds_on, each)
+        yield GroupNeed(cause, each.key, f"{code(each)} (for its {code(cause)})", each.right, each.holds_on, each)
     for port in group.ports:
         if port.network != "default":
             text = f"the host network {code(port.network)}"
-            yield Need("host_network", port.network, text, port.network, partial(_has_network, port))
+            yield GroupNeed("host_network", port.network, text, port.network, partial(_has_network, port))
         if port.static:
             number = str(port.static)
-            yield Need("static", f"port {number}", f"port {code(number)} unreserved", number, partial(_is_free, port))
+            yield GroupNeed(
+                "static", f"port {number}", f"port {code(number)} unreserved", number, partial(_is_free, port)
+            )
     for request in group.devices:
         wanted = sum(each.instances for each in group.devices if each.name == request.name)
         text = f"{wanted} healthy {code(request.name)}"
-        yield Need("device", request.name, text, request.name, partial(_has_devices, request, wanted))
+        yield GroupNeed("device", request.name, text, request.name, partial(_has_devices, request, wanted))
     for name, amount in group.requests.items():
         field = "size" if name == "disk" else name
-        yield Need(field, name, f"{amount} {UNITS[name]}", str(amount), partial(_has_room, group, name))
+        yield GroupNeed(field, name, f"{amount} {UNITS[name]}", str(amount), partial(_has_room, group, name))
 
 
 def _is_in_datacenter(names: tuple[str, ...], client: Client) -> bool | None:
@@ -87,7 +91,7 @@ def _has_driver(driver: str, client: Client) -> bool:
     return client.drivers is None or driver in client.drivers
 
 
-def _has_volume(volume: Volume, client: Client) -> bool | None:
+def _has_volume(volume: GroupVolume, client: Client) -> bool | None:
     if client.volumes is None:
         return None
     return volume.source in client.volumes and (volume.read_only or not client.volumes[volume.source])

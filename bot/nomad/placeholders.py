@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 
 UNKNOWN_NUMBER = 1_987_654_321  # stands in for a count, a size or a port
 OMITTED = "#__omitted__"  # stands in for a line that is only a placeholder, which may become any text

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.support.cache import digest
 from bot.support.shapes import as_map, as_maps
 

@@ -16,7 +16,7 @@ _BOUND = re2.compile(r"\s*(~>|[<>!]=|[<>=]|)\s*(\S+)\s*")
 ORDERS: dict[str, Callable[..., bool]] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-class _Version(NamedTuple):
+class _GoVersion(NamedTuple):
     numbers: tuple[int, ...]  # at least three
     written: int  # how many of them were given
     prerelease: str
@@ -33,15 +33,15 @@ def satisfies(text: str, bounds: str, strict: bool) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _parse(text: str) -> _Version | None:
+def _parse(text: str) -> _GoVersion | None:
     if not (found := _VERSION.fullmatch(text)):
         return None
     numbers = tuple(map(int, found[1].split(".")))
-    return _Version(numbers + (0,) * (3 - len(numbers)), len(numbers), found[2] or found[3] or "")
+    return _GoVersion(numbers + (0,) * (3 - len(numbers)), len(numbers), found[2] or found[3] or "")
 
 
 @lru_cache(maxsize=1024)
-def _bounds(text: str, strict: bool) -> list[tuple[str, _Version]] | None:
+def _bounds(text: str, strict: bool) -> list[tuple[str, _GoVersion]] | None:
     bounds = []
     for each in text.split(","):
         found = _BOUND.fullmatch(each)
@@ -51,7 +51,7 @@ def _bounds(text: str, strict: bool) -> list[tuple[str, _Version]] | None:
     return bounds
 
 
-def _meets(version: _Version, sign: str, bound: _Version, strict: bool) -> bool:
+def _meets(version: _GoVersion, sign: str, bound: _GoVersion, strict: bool) -> bool:
     order = _compare(version, bound)
     if sign in ("", "=", "!="):
         return bool(order) == (sign == "!=")
@@ -69,7 +69,7 @@ def _meets(version: _Version, sign: str, bound: _Version, strict: bool) -> bool:
     )
 
 
-def _compare(first: _Version, second: _Version) -> int:
+def _compare(first: _GoVersion, second: _GoVersion) -> int:
     """Below, at or above zero, as the first is older, the same or newer."""
     for ours, theirs in zip_longest(first.numbers, second.numbers, fillvalue=0):
         if ours != theirs:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bot.git.tree import join
 from bot.model.rendering import UnmatchedPatch
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.render.context import Context
 from bot.render.manifests.documents import documents
 from bot.render.manifests.patches import placement_field

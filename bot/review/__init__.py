@@ -11,8 +11,8 @@ from bot.git import Repository
 from bot.model.explanation import Explanation
 from bot.model.options import Options
 from bot.model.review import Finding, Review, Values
-from bot.review.revisions import Revisions
-from bot.review.revisions import is_outdated as is_outdated
+from bot.review.select.revisions import Revisions
+from bot.review.select.revisions import is_outdated as is_outdated
 from bot.support import aliases
 
 Repo = Path | str | Repository
@@ -41,7 +41,7 @@ def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, bas
 @aliases.one_budget()
 def audit_drain(repo: Repo, nodes: Sequence[str], head: str | None = None, options: Options = _DEFAULTS) -> Review:
     """Every finding at one revision without those nodes. Only what their loss brings is new."""
-    from bot.review.draining import review_of_drain
+    from bot.review.views.drain import review_of_drain
 
     return review_of_drain(Revisions.of_one(repo, head, options), nodes)
 
@@ -51,7 +51,7 @@ def try_values(
     repo: Repo, head: str | None, values: Values, options: Options = _DEFAULTS, base: str | None = None
 ) -> Review:
     """What those values would change at `head`, in the sources that the change from `base` affects."""
-    from bot.review.trial import review_with_values
+    from bot.review.views.trial import review_with_values
 
     revisions = Revisions.of_change(repo, base, head, options) if base else Revisions.of_one(repo, head, options)
     return review_with_values(revisions, values)
@@ -62,7 +62,7 @@ def explain(
     repo: Repo, base: str | None, head: str | None, target: str, options: Options = _DEFAULTS
 ) -> tuple[Explanation, ...]:
     """Each constraint of the workload with that name or finding id, where it comes from, and each node's verdict."""
-    from bot.review.explaining import explain
+    from bot.review.views.explain import explain
 
     return explain(Revisions.of_change(repo, base, head, options), target)
 

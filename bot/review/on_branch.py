@@ -4,8 +4,8 @@ from bot.git import Tree
 from bot.git.merge import merge_file
 from bot.model.review import Finding, Fix, Location, Status
 from bot.review.fix.diff import as_fix
-from bot.review.locate import kept_lines
-from bot.review.revisions import Branch, Revisions
+from bot.review.judge.locate import kept_lines
+from bot.review.select.revisions import Branch, Revisions
 from bot.support.words import code
 
 

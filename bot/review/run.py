@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 from bot.git.tree import join
 from bot.model.review import Change, Finding, Location, Review, Status
-from bot.review.changes import changes_of
-from bot.review.cluster_state import with_cluster_state
-from bot.review.compare import compare
-from bot.review.examine import examine_pair
-from bot.review.findings import finding_of, findings_of, is_reported
 from bot.review.fix.budget import PatchBudget
-from bot.review.gaps import Seen, gaps_of_all, seen_of
-from bot.review.ids import fingerprint, with_final_ids
+from bot.review.judge.changes import changes_of
+from bot.review.judge.compare import compare
+from bot.review.judge.examine import examine_pair
+from bot.review.judge.findings import finding_of, findings_of, is_reported
+from bot.review.judge.gaps import Seen, gaps_of_all, seen_of
+from bot.review.judge.ids import fingerprint, with_final_ids
+from bot.review.judge.rules import check_clusters
 from bot.review.on_branch import on_branch
-from bot.review.pairing import Pair
-from bot.review.revisions import Revisions
-from bot.review.run_rules import check_clusters
-from bot.review.scope import Scope, select
+from bot.review.select.pairing import Pair
+from bot.review.select.revisions import Revisions
+from bot.review.select.scope import Scope, select
+from bot.review.state.clusters import with_cluster_state
 from bot.schedulers import SCHEDULERS
 from bot.support import limits
 

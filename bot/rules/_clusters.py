@@ -1,13 +1,13 @@
 """What the rules on clusters share."""
 
 from bot.model.facts import Facts
-from bot.placement.filters import Need, Reason, Refusal
-from bot.placement.matching import Verdict, match_nodes
-from bot.placement.quantities import rounded
-from bot.placement.resources import PODS
-from bot.placement.running import empty_capacity
-from bot.placement.validation import RELEASE_KINDS
-from bot.placement.workloads import Workload
+from bot.placement.cluster.running import empty_capacity
+from bot.placement.match.filters import Need, Reason, Refusal
+from bot.placement.match.verdict import Verdict, match_nodes
+from bot.placement.pod.quantities import rounded
+from bot.placement.pod.resources import PODS
+from bot.placement.pod.workloads import Workload
+from bot.placement.validate.validation import RELEASE_KINDS
 from bot.rules.base import Clue
 from bot.scheduling import Nodes, positions
 from bot.support.words import code

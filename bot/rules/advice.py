@@ -2,11 +2,11 @@
 
 from bot.model.facts import Facts, Origin
 from bot.model.review import Values
-from bot.placement.constraints import Requirement
-from bot.placement.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
-from bot.placement.matching import match_nodes
-from bot.placement.printing import off_control_plane
-from bot.placement.workloads import Workload
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
+from bot.placement.pod.printing import off_control_plane
+from bot.placement.pod.workloads import Workload
 from bot.support.words import code, listed
 
 

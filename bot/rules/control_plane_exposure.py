@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import HOSTNAME, Requirement
-from bot.placement.filters import label_needs
-from bot.placement.filters.selectors import selected
-from bot.placement.labels import CONTROL_PLANE
-from bot.placement.matching import Verdict
-from bot.placement.nodes import Cluster
+from bot.placement.cluster.nodes import Cluster
+from bot.placement.match.filters import label_needs
+from bot.placement.match.filters.selectors import selected
+from bot.placement.match.verdict import Verdict
+from bot.placement.pod.constraints import HOSTNAME, Requirement
+from bot.placement.pod.labels import CONTROL_PLANE
 from bot.rules._clusters import clue, is_unrendered, on, verdict_before
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.scheduling import Nodes

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from bot.model.facts import Facts
 from bot.model.patches import Rename
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import Placement, Term
-from bot.placement.labels import CONTROL_PLANE, DEPRECATED
+from bot.placement.pod.constraints import Placement, Term
+from bot.placement.pod.labels import CONTROL_PLANE, DEPRECATED
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from bot.model.facts import Experiment, Facts, KeptDefault
 from bot.model.patches import SetNull
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import Requirement
-from bot.placement.labels import OS, is_unwanted
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import OS, is_unwanted
 from bot.rules.base import Fault, rule
 from bot.support.words import code, listed
 

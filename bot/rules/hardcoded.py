@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.model.facts import Experiment, Facts
 from bot.model.patches import MakeValue
 from bot.model.review import Headline, Resolution, Severity
-from bot.placement.labels import site_specific
+from bot.placement.pod.labels import site_specific
 from bot.rules.advice import advice, example, wanted
 from bot.rules.base import Fault, named, rule
 from bot.support.words import code

@@ -6,11 +6,11 @@ from bot.model.facts import Experiment, Facts, Origin
 from bot.model.patches import AddAffinity
 from bot.model.rendering import FileRole
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import Requirement
-from bot.placement.labels import is_own_key, nearest_well_known, site_specific
-from bot.placement.matching import match_nodes
-from bot.placement.nearest import nearest_label
-from bot.placement.workloads import Workload
+from bot.placement.match.nearest import nearest_label
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import is_own_key, nearest_well_known, site_specific
+from bot.placement.pod.workloads import Workload
 from bot.rules.advice import advice, example, safe_override, wanted
 from bot.rules.base import Fault, named, rule
 from bot.support import values

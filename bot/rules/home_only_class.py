@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.model.facts import Experiment, Facts
 from bot.model.rendering import FileRole
 from bot.model.review import Headline, Severity
-from bot.placement.references import Reference, foreign_classes
+from bot.placement.cluster.references import Reference, foreign_classes
 from bot.rules.base import Fault, named, rule
 from bot.support.words import code
 

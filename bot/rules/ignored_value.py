@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
 from bot.model.patches import Mend, PrintValue, Reindent, Rename
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.rules.base import Fault, rule
 from bot.support.values import dotted
 from bot.support.words import code, listed

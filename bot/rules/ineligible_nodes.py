@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.filters import DOWN, Reason
-from bot.placement.stranding import suspects
+from bot.placement.match.filters import DOWN, Reason
+from bot.placement.match.stranding import suspects
 from bot.rules._clusters import clue, is_unrendered, on
 from bot.rules.base import CLUSTERS, Fault, named, rule
 

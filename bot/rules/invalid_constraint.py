@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from bot.model.facts import Facts
 from bot.model.patches import Reindent
 from bot.model.review import Headline, Severity
-from bot.placement.admission import Rejection, rejections, with_default_resources
-from bot.placement.labels import DEPRECATED, PLATFORMS, impossible
-from bot.placement.workloads import Workload
+from bot.placement.match.admission import Rejection, rejections, with_default_resources
+from bot.placement.pod.labels import DEPRECATED, PLATFORMS, impossible
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import request_clue
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, listed

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.matching import Verdict
-from bot.placement.references import Reference
-from bot.placement.state import BUILT_IN_PRIORITIES
+from bot.placement.cluster.references import Reference
+from bot.placement.cluster.state import BUILT_IN_PRIORITIES
+from bot.placement.match.verdict import Verdict
 from bot.rules._clusters import claim_clue, is_unrendered, on
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, nearest

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.matching import Verdict
-from bot.placement.resources import PODS
-from bot.placement.room import Shortage, shortage_of
-from bot.placement.workloads import Workload
+from bot.placement.match.room import Shortage, shortage_of
+from bot.placement.match.verdict import Verdict
+from bot.placement.pod.resources import PODS
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import (
     added_need,
     amount_needed,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.model.review import Headline, Location, Severity
-from bot.placement.constraints import Requirement
-from bot.placement.nodes import Cluster, Node, Pool
+from bot.placement.cluster.nodes import Cluster, Node, Pool
+from bot.placement.pod.constraints import Requirement
 from bot.rules.base import CLUSTERS, Fault, Message, rule
 from bot.support.words import code, counted, listed
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.filters import Need, Reason, topology_needs
-from bot.placement.filters.volumes import bind
-from bot.placement.matching import Verdict
-from bot.placement.replicas import blocks_rollout, room_for_replicas
-from bot.placement.workloads import Workload
+from bot.placement.match.filters import Need, Reason, topology_needs
+from bot.placement.match.filters.volumes import bind
+from bot.placement.match.replicas import blocks_rollout, room_for_replicas
+from bot.placement.match.verdict import Verdict
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import claim_clue, on, verdict_before
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import RELEASE_NAME, REVISION_KEYS, PodTerm, Requirement, Term, selects
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import RELEASE_NAME, REVISION_KEYS, PodTerm, Requirement, Term, selects
+from bot.placement.pod.workloads import Workload
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.placement.index import index_of
-from bot.placement.labels import is_private_key
+from bot.placement.cluster.index import index_of
+from bot.placement.pod.labels import is_private_key
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.nomad.allocations import Room, room_among, room_for
+from bot.nomad.allocations import Allocations, room_among, room_for
 from bot.nomad.clients import NOMAD, NomadCluster
 from bot.nomad.groups import TaskGroup
-from bot.nomad.matching import Verdict
-from bot.nomad.needs import UNITS, Need
+from bot.nomad.matching import GroupVerdict
+from bot.nomad.needs import UNITS, GroupNeed
 from bot.rules.base import CLUSTERS, Clue, Fault, rule
 from bot.support.words import code, listed
 
-NomadFacts = Facts[TaskGroup, NomadCluster, Verdict]
+NomadFacts = Facts[TaskGroup, NomadCluster, GroupVerdict]
 
 
 @rule(
@@ -96,30 +96,30 @@ def replicas_dont_fit(facts: NomadFacts) -> Iterator[Fault]:
             yield _shortage(verdict, before, shared, "allocations of the job's groups")
 
 
-def _verdicts(facts: NomadFacts) -> Iterator[tuple[Verdict, Verdict | None]]:
+def _verdicts(facts: NomadFacts) -> Iterator[tuple[GroupVerdict, GroupVerdict | None]]:
     """The verdict on each group and cluster, with the one at base. A job that does not render has none."""
     earlier = facts.before if facts.before and not facts.before.failure else None
     for group, verdict in () if facts.failure else facts.each_verdict():
         old, cluster = earlier.effective_by_key.get(group.key) if earlier else None, verdict.cluster
         then = next((each for each in (earlier.listed if earlier else ()) if each.name == cluster.name), cluster)
-        yield verdict, Verdict(old, then) if old else None
+        yield verdict, GroupVerdict(old, then) if old else None
 
 
-def _may_be_added(need: Need, verdict: Verdict) -> bool:
+def _may_be_added(need: GroupNeed, verdict: GroupVerdict) -> bool:
     """Whether it is a meta key or a host volume that a templated agent file does not mention."""
     is_absent = need.field == "source" or (need.subject.startswith("meta.") and not verdict.has_key(need.subject))
     return is_absent and any(each.is_template for each in verdict.cluster.clients)
 
 
-def _differs(verdict: Verdict, before: Verdict) -> bool:
+def _differs(verdict: GroupVerdict, before: GroupVerdict) -> bool:
     return _texts(verdict) != _texts(before)
 
 
-def _texts(verdict: Verdict) -> set[str]:
+def _texts(verdict: GroupVerdict) -> set[str]:
     return {each.text for each in verdict.needs}
 
 
-def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need]:
+def _to_blame(verdict: GroupVerdict, before: GroupVerdict | None) -> list[GroupNeed]:
     """The need that the change added, and the one that left the group without a node at base if it still does."""
     found = verdict.missing or verdict.suspects
     added = [each for each in found if before and each.text not in _texts(before)]
@@ -129,7 +129,7 @@ def _to_blame(verdict: Verdict, before: Verdict | None) -> list[Need]:
     return (added or found)[:1]
 
 
-def _clue(need: Need, verdict: Verdict) -> Clue:
+def _clue(need: GroupNeed, verdict: GroupVerdict) -> Clue:
     """The text to find the need's line by: a constraint's value where the cluster has its key, else that key."""
     if need.field != "constraint":
         return Clue(need.field, need.value)
@@ -138,18 +138,18 @@ def _clue(need: Need, verdict: Verdict) -> Clue:
     return Clue(need.field, need.subject, need.value)
 
 
-def _scarcest(verdict: Verdict) -> Clue:
+def _scarcest(verdict: GroupVerdict) -> Clue:
     """The need that the fewest nodes meet, or else the group itself."""
     return next((_clue(each, verdict) for each in verdict.suspects), Clue("group", ""))
 
 
-def _blocked_update(verdict: Verdict, before: Verdict | None) -> str:
+def _blocked_update(verdict: GroupVerdict, before: GroupVerdict | None) -> str:
     """What becomes of the update, if it needs an allocation that no node can take. Else nothing."""
     if before is None:
         return ""
     new, old = verdict.workload, before.workload
     # An allocation also has to move if its node fails the new constraints.
-    was_on = {each.name for each in Verdict(old, verdict.cluster).matching}
+    was_on = {each.name for each in GroupVerdict(old, verdict.cluster).matching}
     if new.allocation == old.allocation and was_on <= {each.name for each in verdict.matching}:
         return "The allocations that its higher count adds get no node." if new.replicas > old.replicas else ""
     if not new.replicas:
@@ -157,21 +157,21 @@ def _blocked_update(verdict: Verdict, before: Verdict | None) -> str:
     return f"This update needs a new allocation, which gets no node{_old_version(new, verdict)}."
 
 
-def _old_version(group: TaskGroup, verdict: Verdict) -> str:
+def _old_version(group: TaskGroup, verdict: GroupVerdict) -> str:
     if group.job_type == "system":
         return ", and Nomad stops the old one"
     stays = group.job_type == "service" and any(each.state == "ineligible" for each in verdict.matching)
     return ": Nomad accepts the job, and the old version keeps running" if stays else ""
 
 
-def _shortage(verdict: Verdict, before: Verdict | None, room: Room, what: str) -> Fault:
+def _shortage(verdict: GroupVerdict, before: GroupVerdict | None, room: Allocations, what: str) -> Fault:
     group, name, limit = verdict.workload, verdict.cluster.name, room.limit
     assert limit
     cause = f"Its request for {code(limit.subject)}" if limit.subject in UNITS else code(limit.subject)
     if limit.value == "distinct_property":
         cause = f"`distinct_property` on {cause}"
     was_as_tight = (
-        before and room_for(Verdict(replace(before.workload, replicas=group.replicas), verdict.cluster)).limit
+        before and room_for(GroupVerdict(replace(before.workload, replicas=group.replicas), verdict.cluster)).limit
     )
     has_grown = before and before.workload.replicas < group.replicas and was_as_tight
     return Fault(

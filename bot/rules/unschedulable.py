@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Severity
-from bot.placement.filters import DOWN, Need, Reason, Refusal
-from bot.placement.filters.selectors import selected
-from bot.placement.filters.volumes import Binding, bind
-from bot.placement.matching import Verdict
-from bot.placement.references import claims_of, distinct_replicas
-from bot.placement.stranding import STATE, is_rejected, only_taints, suspects
-from bot.placement.workloads import Workload
+from bot.placement.cluster.references import claims_of, distinct_replicas
+from bot.placement.match.filters import DOWN, Need, Reason, Refusal
+from bot.placement.match.filters.selectors import selected
+from bot.placement.match.filters.volumes import Binding, bind
+from bot.placement.match.stranding import STATE, is_rejected, only_taints, suspects
+from bot.placement.match.verdict import Verdict
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import (
     added_need,
     claim_clue,

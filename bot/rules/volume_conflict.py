@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.constraints import HOSTNAME, selects
-from bot.placement.filters.volumes import volume_of
-from bot.placement.matching import Verdict, deployed_index, possible_nodes
-from bot.placement.pods import own_pods, pod_of, same_namespace, term_selects
-from bot.placement.references import claims_of
-from bot.placement.replicas import exclusions
-from bot.placement.running import pod_index
-from bot.placement.state import ClusterState
-from bot.placement.storage import LOCAL_DRIVER, ONE_NODE, ONE_POD, SHARED_DRIVER, Claim
-from bot.placement.workloads import Workload
+from bot.placement.cluster.pods import own_pods, pod_of, same_namespace, term_selects
+from bot.placement.cluster.references import claims_of
+from bot.placement.cluster.running import pod_index
+from bot.placement.cluster.state import ClusterState
+from bot.placement.match.filters.volumes import volume_of
+from bot.placement.match.replicas import exclusions
+from bot.placement.match.verdict import Verdict, deployed_index, possible_nodes
+from bot.placement.pod.constraints import HOSTNAME, selects
+from bot.placement.pod.storage import LOCAL_DRIVER, ONE_NODE, ONE_POD, SHARED_DRIVER, Claim
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import added_need, claim_clue, on, verdict_before
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code

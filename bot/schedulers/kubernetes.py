@@ -4,18 +4,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.model.map import MapNode
 from bot.model.scheduler import Placed
-from bot.placement.constraints import UNKNOWN, Placement
-from bot.placement.diff import differences, pair_up
-from bot.placement.drain import doubt_after_drain, drain, local_claims_at_risk
-from bot.placement.index import index_of
-from bot.placement.matching import Verdict, match_nodes
-from bot.placement.nodes import Cluster
-from bot.placement.quantities import rounded
-from bot.placement.references import claims_of
-from bot.placement.replicas import exclusions, gave_up
-from bot.placement.room import free_room, match_now
-from bot.placement.running import RunningPods
-from bot.placement.workloads import Workload
+from bot.placement.cluster.index import index_of
+from bot.placement.cluster.nodes import Cluster
+from bot.placement.cluster.references import claims_of
+from bot.placement.cluster.running import RunningPods
+from bot.placement.match.drain import doubt_after_drain, drain, local_claims_at_risk
+from bot.placement.match.replicas import exclusions, gave_up
+from bot.placement.match.room import free_room, match_now
+from bot.placement.match.verdict import Verdict, match_nodes
+from bot.placement.pod.constraints import UNKNOWN, Placement
+from bot.placement.pod.diff import differences, pair_up
+from bot.placement.pod.quantities import rounded
+from bot.placement.pod.workloads import Workload
 from bot.support.words import code, counted, listed
 
 

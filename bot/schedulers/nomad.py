@@ -10,17 +10,17 @@ from bot.nomad.clients import DRAINED, NomadCluster
 from bot.nomad.constraints import shown
 from bot.nomad.diff import differences, fields_of
 from bot.nomad.groups import TaskGroup
-from bot.nomad.matching import Verdict
+from bot.nomad.matching import GroupVerdict
 from bot.nomad.needs import is_checked
 from bot.scheduling import pair_by
 from bot.support.words import code, listed
 
 
 class Nomad:
-    match, differences = staticmethod(Verdict), staticmethod(differences)
+    match, differences = staticmethod(GroupVerdict), staticmethod(differences)
 
     def place(self, workload: TaskGroup, cluster: NomadCluster, is_update: bool = False) -> Placed:
-        room = room_for(verdict := Verdict(workload, cluster))
+        room = room_for(verdict := GroupVerdict(workload, cluster))
         is_short = room.limit and workload.job_type == "service"
         shortage = f"there is room for {room.placed} of {room.wanted} allocations" if is_short else ""
         return Placed(verdict, room.placed, shortage)
@@ -48,7 +48,7 @@ class Nomad:
     def unknown_fields(self, workload: TaskGroup) -> tuple[()]:
         return ()  # the job file names its unknown variables
 
-    def not_checked(self, workload: TaskGroup, verdicts: Sequence[Verdict]) -> Iterator[str]:
+    def not_checked(self, workload: TaskGroup, verdicts: Sequence[GroupVerdict]) -> Iterator[str]:
         volumes, devices = workload.volumes, workload.devices
         out_of_reach = {
             "CSI volumes": {shown(each.source) for each in volumes if each.type == "csi"},
@@ -84,5 +84,5 @@ class Nomad:
         sources = (each.source for each in workload.volumes if each.type == "host" and not each.read_only)
         if names := listed(code(each) for each in sources if any(each in (one.volumes or ()) for one in drained)):
             return f"what it wrote to the host volume {names} may be on the drained node's own disk"
-        verdict = Verdict(workload, cluster)
+        verdict = GroupVerdict(workload, cluster)
         return verdict.doubt if verdict.drained and not (verdict.sure or workload.is_daemon) else ""

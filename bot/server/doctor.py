@@ -16,7 +16,7 @@ from bot.forges.registry import FORGES
 from bot.git import Repository
 from bot.model.options import LiveCluster, Options, offline_in
 from bot.nomad.clients import NomadCluster
-from bot.review.revisions import Revisions
+from bot.review.select.revisions import Revisions
 from bot.server import settings
 from bot.server.database import check_database
 from bot.server.inventories import read_grants

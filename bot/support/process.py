@@ -49,7 +49,7 @@ class LimitExceeded(Exception):
     """The program was stopped. The message names the limit."""
 
 
-class Output(NamedTuple):
+class Finished(NamedTuple):
     code: int
     stdout: str
     stderr: str
@@ -64,7 +64,7 @@ def run_confined(
     variables: Mapping[str, str] | None = None,
     alone_with: Sequence[Path] | None = None,
     finds_itself: bool = False,
-) -> Output:
+) -> Finished:
     """Run `program` in `directory`. Where bubblewrap works, it has no network and sees only that directory.
 
     `variables` are set inside the jail. With `alone_with`, the jail holds those programs and no shell or library.
@@ -84,7 +84,7 @@ def run_confined(
         raise MachineFault(f"{program.name} was killed by {signal.Signals(number).name}")
     if process.returncode in (126, 127) or (process.returncode and _NOT_THE_INPUT.match(stderr)):
         raise MachineFault(f"{program.name} could not run: {stderr.strip().partition(chr(10))[0]}")
-    return Output(process.returncode, stdout, stderr)
+    return Finished(process.returncode, stdout, stderr)
 
 
 def _exchange(stdin: bytes, inlet: IO[bytes], *outlets: IO[bytes]) -> list[str]:

@@ -8,7 +8,7 @@ import sys
 import yaml
 
 from bot.cli import main
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from tests.support.placing import cluster, fits
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import yaml
 
-from bot.placement import operator_table
-from bot.placement.entries import SECTIONS
-from bot.placement.operators import parts_of
-from bot.placement.room import match_now
+from bot.placement.cluster.entries import SECTIONS
+from bot.placement.match.room import match_now
+from bot.placement.read import operator_table
+from bot.placement.read.operators import parts_of
 from bot.support import tools
 from tests.support.placing import cluster, workload
 

@@ -5,7 +5,7 @@ import pytest
 from bot.gotemplate import conditions, parser, walker
 from bot.gotemplate.fields import field_of, is_preset, misspelt_field
 from bot.model.rendering import Template, Templating
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support.values import MISSING, dotted
 
 

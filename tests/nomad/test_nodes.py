@@ -9,7 +9,7 @@ import yaml
 
 from bot.clusters import read_files
 from bot.clusters.assembly import assemble
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.support.errors import FileError
 from tests.support.cases import run_cli
 from tests.support.jobs import FILE, NODES, constraint, homelab, job, node

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from bot.clusters.live import plural
-from bot.placement.entries import STATE_KINDS
+from bot.placement.cluster.entries import STATE_KINDS
 from bot.server.inventories import read_grants
 from bot.server.settings import read_settings
 from bot.support import limits, tools

@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from bot.placement.diff import differences, pair_up
-from bot.placement.extraction import workloads_of
-from bot.placement.parsing import REQUIRED
+from bot.placement.pod.diff import differences, pair_up
+from bot.placement.pod.parsing import REQUIRED
+from bot.placement.read.extraction import workloads_of
 
 
 def pod(spec="{}", name="web", version="1"):

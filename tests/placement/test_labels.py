@@ -1,7 +1,7 @@
 import pytest
 
-from bot.placement.constraints import Requirement
-from bot.placement.labels import Reach, reach
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import Reach, reach
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 import pytest
 import yaml
 
-from bot.placement.constraints import Requirement
-from bot.placement.entries import entries_of, state_of
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
-from bot.placement.replicas import blocks_rollout, room_for_replicas
-from bot.placement.runtime import with_runtime_class
+from bot.placement.cluster.entries import entries_of, state_of
+from bot.placement.match.replicas import blocks_rollout, room_for_replicas
+from bot.placement.match.runtime import with_runtime_class
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.constraints import Requirement
+from bot.placement.read.extraction import workloads_of
 from tests.support.placing import cluster, fits, observed, workload
 
 NODES = (

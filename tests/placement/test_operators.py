@@ -5,11 +5,11 @@ import json
 import pytest
 import yaml
 
-from bot.placement.definitions import has_field, workloads_by_schema
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
-from bot.placement.operator_table import PLACEMENT_NAMES, operator_kinds, operator_table
-from bot.placement.replicas import room_for_replicas
+from bot.placement.match.replicas import room_for_replicas
+from bot.placement.match.verdict import match_nodes
+from bot.placement.read.definitions import has_field, workloads_by_schema
+from bot.placement.read.extraction import workloads_of
+from bot.placement.read.operator_table import PLACEMENT_NAMES, operator_kinds, operator_table
 from scripts import check_operators
 from tests.support.placing import expanded, observed
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from bot.clusters.snapshot import snapshot
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
-from bot.placement.replicas import room_for_replicas
-from bot.placement.room import match_now
+from bot.placement.match.replicas import room_for_replicas
+from bot.placement.match.room import match_now
+from bot.placement.match.verdict import match_nodes
+from bot.placement.read.extraction import workloads_of
 from tests.support.placing import cluster, facts, faults, inventory, workload
 
 

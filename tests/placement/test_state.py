@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.placement.matching import match_nodes
-from bot.placement.quantities import exact, quantity
-from bot.placement.replicas import room_for_replicas
-from bot.placement.room import match_now, shortage_of
+from bot.placement.match.replicas import room_for_replicas
+from bot.placement.match.room import match_now, shortage_of
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.quantities import exact, quantity
 from tests.support.placing import cluster, observed, workload
 
 

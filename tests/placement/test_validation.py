@@ -3,10 +3,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
-from bot.placement.parsing import FIELDS, PREFERRED, REQUIRED
-from bot.placement.replicas import room_for_replicas
+from bot.placement.match.replicas import room_for_replicas
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.parsing import FIELDS, PREFERRED, REQUIRED
+from bot.placement.read.extraction import workloads_of
 from tests.support.placing import manifest, observed, workload
 
 

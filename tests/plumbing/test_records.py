@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bot.placement.state import RuntimeClass
+from bot.placement.cluster.state import RuntimeClass
 from bot.support import records
 from tests.support.placing import workload
 

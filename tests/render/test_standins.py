@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.helm import standins
 
 MARK = f"# {UNKNOWN}"

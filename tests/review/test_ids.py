@@ -2,8 +2,8 @@
 
 import yaml
 
-from bot.review.ids import fingerprint
-from bot.review.run_rules import FaultKey
+from bot.review.judge.ids import fingerprint
+from bot.review.judge.rules import FaultKey
 from tests.support.estates import estate, node, workload
 from tests.support.jobs import CONFIG, constraint, homelab, job
 

@@ -3,8 +3,8 @@
 import pytest
 
 from bot.model.options import Options
-from bot.review.revisions import Revisions
 from bot.review.run import review_of
+from bot.review.select.revisions import Revisions
 from bot.support import limits
 from bot.support.errors import UserError
 

@@ -4,7 +4,7 @@ from bot import api
 from bot.config import Config
 from bot.model.options import Options
 from bot.review import explain, try_values
-from bot.review.observing import needed_experiments
+from bot.review.judge.examine import needed_experiments
 from bot.rules import all_rules
 from demo import incident
 from tests.support.repos import START, Repo, rules_of

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from bot.model.map import Standing
 from bot.model.options import Options
-from bot.placement import replicas
+from bot.placement.match import replicas
 from bot.report.markdown import explanation, summary
 from bot.review import audit_drain, explain
-from bot.review.mapping import map_of
-from bot.review.revisions import Revisions
+from bot.review.select.revisions import Revisions
+from bot.review.views.map import map_of
 from tests.support.cases import run_cli
 from tests.support.estates import HOST, estate, node, workload
 from tests.support.gitops import HOME, deployment, flux, kustomization

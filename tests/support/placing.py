@@ -10,8 +10,8 @@ from bot.clusters.formats import read_inventory
 from bot.clusters.inventory import File
 from bot.model.facts import Facts
 from bot.model.rendering import Variant
-from bot.placement.extraction import workloads_of
-from bot.placement.matching import match_nodes
+from bot.placement.match.verdict import match_nodes
+from bot.placement.read.extraction import workloads_of
 from bot.rules import all_rules
 from bot.support.errors import FileError
 

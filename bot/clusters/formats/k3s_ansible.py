@@ -11,9 +11,9 @@ from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry, taint
 from bot.clusters.templates import DECIDED_LATER, readings
 from bot.git.tree import join
-from bot.placement.constraints import HOSTNAME, Requirement
-from bot.placement.labels import CONTROL_PLANE
-from bot.placement.nodes import Taint
+from bot.placement.cluster.nodes import Taint
+from bot.placement.pod.constraints import HOSTNAME, Requirement
+from bot.placement.pod.labels import CONTROL_PLANE
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.shapes import as_text, as_texts

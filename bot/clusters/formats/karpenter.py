@@ -2,11 +2,11 @@
 
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry, taints
-from bot.placement.constraints import Requirement
-from bot.placement.fields import NODE_OPERATORS
-from bot.placement.labels import DEPRECATED
-from bot.placement.parsing import integer, label_selector, labels
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import DEPRECATED
+from bot.placement.pod.parsing import integer, label_selector, labels
+from bot.placement.pod.workloads import Raw
+from bot.placement.validate.fields import NODE_OPERATORS
 from bot.support.shapes import as_map, as_text
 
 

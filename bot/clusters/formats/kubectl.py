@@ -6,11 +6,11 @@ from typing import Any
 from bot.clusters.documents import ENTRY
 from bot.clusters.inventory import File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taints
-from bot.placement.entries import entry_of
-from bot.placement.nodes import NOT_READY, UNREACHABLE, Node
-from bot.placement.parsing import labels
-from bot.placement.quantities import amounts
-from bot.placement.workloads import Raw
+from bot.placement.cluster.entries import entry_of
+from bot.placement.cluster.nodes import NOT_READY, UNREACHABLE, Node
+from bot.placement.pod.parsing import labels
+from bot.placement.pod.quantities import amounts
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 from bot.support.words import nearest
 

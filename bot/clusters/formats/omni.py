@@ -6,11 +6,11 @@ from itertools import product
 
 from bot.clusters.documents import parse
 from bot.clusters.formats.talos import ANY_LABEL
-from bot.clusters.formats.talos_layers import Layer, Readings, layered
+from bot.clusters.formats.talos_layers import Readings, TalosLayer, layered
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry
 from bot.git.tree import join
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.render.manifests.files import folders_above
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
@@ -57,7 +57,7 @@ def _pools(file: File, cluster: Raw, machine_set: Raw, machines: dict[str, Raw])
 def _patches(file: File, owner: Raw) -> Iterator[Readings]:
     for patch in as_maps(owner.get("patches")):
         if name := as_text(patch.get("file")):
-            yield Layer(found).readings if (found := _patch_file(file, name)) else [[ANY_LABEL]]
+            yield TalosLayer(found).readings if (found := _patch_file(file, name)) else [[ANY_LABEL]]
         elif isinstance(inline := patch.get("inline"), str):
             yield [parse(inline, f"{file.path} (an inline patch)")]
         else:

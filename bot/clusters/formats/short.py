@@ -11,15 +11,15 @@ import yaml
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import PLATFORMS
 from bot.clusters.taints import BadEntry, taints
-from bot.placement.constraints import Requirement, Term
-from bot.placement.entries import SECTIONS, Entries
-from bot.placement.fields import NODE_OPERATORS
-from bot.placement.nodes import ANY_NAME, Node
-from bot.placement.operators import value_at
-from bot.placement.parsing import integer, labels
-from bot.placement.quantities import amounts, quantity
-from bot.placement.syntax import key_errors, label_errors
-from bot.placement.workloads import HostPort, Path, Raw
+from bot.placement.cluster.entries import SECTIONS, Entries
+from bot.placement.cluster.nodes import ANY_NAME, Node
+from bot.placement.pod.constraints import Requirement, Term
+from bot.placement.pod.parsing import integer, labels
+from bot.placement.pod.quantities import amounts, quantity
+from bot.placement.pod.workloads import HostPort, Path, Raw
+from bot.placement.read.operators import value_at
+from bot.placement.validate.fields import NODE_OPERATORS
+from bot.placement.validate.syntax import key_errors, label_errors
 from bot.support import yamlio
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 from bot.support.words import did_you_mean
@@ -67,7 +67,7 @@ def read(file: File) -> Inventory | None:
     is_talconfig = "clusterName" in top or any("hostname" in node for node in as_maps(top.get("nodes")))
     if is_talconfig or "kind" in top or not top.keys() & {"nodes", "pools"}:
         return None
-    reader = _Reader(file)
+    reader = _ShortForm(file)
     if len(file.documents) > 1:
         raise file.error("the short form is one document; join them, or use several files")
     for key in top:
@@ -92,7 +92,7 @@ def read(file: File) -> Inventory | None:
     return inventory
 
 
-class _Reader:
+class _ShortForm:
     def __init__(self, file: File) -> None:
         self.file = file
 

@@ -1,7 +1,7 @@
 """The table of `kubectl get nodes --show-labels`."""
 
 from bot.clusters.inventory import File, Inventory
-from bot.placement.nodes import NOT_READY, Node
+from bot.placement.cluster.nodes import NOT_READY, Node
 
 
 def read(file: File) -> Inventory | None:

@@ -13,9 +13,9 @@ from bot.clusters.formats.topf import is_topf
 from bot.clusters.inventory import Declaration, File, Inventory, common_ground, is_true
 from bot.clusters.platforms import label_in
 from bot.clusters.taints import BadEntry
-from bot.placement.labels import ARCH
-from bot.placement.parsing import labels
-from bot.placement.workloads import Raw
+from bot.placement.pod.labels import ARCH
+from bot.placement.pod.parsing import labels
+from bot.placement.pod.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 

@@ -8,11 +8,11 @@ from typing import Any
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taint
 from bot.clusters.templates import DECIDED_LATER
-from bot.placement.constraints import HOSTNAME, Requirement
-from bot.placement.labels import ARCH, CONTROL_PLANE, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
-from bot.placement.nodes import Taint
-from bot.placement.parsing import labels
-from bot.placement.workloads import Raw
+from bot.placement.cluster.nodes import Taint
+from bot.placement.pod.constraints import HOSTNAME, Requirement
+from bot.placement.pod.labels import ARCH, CONTROL_PLANE, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
+from bot.placement.pod.parsing import labels
+from bot.placement.pod.workloads import Raw
 from bot.render.manifests.patches import pointer
 from bot.support import limits
 from bot.support.shapes import as_map, as_text

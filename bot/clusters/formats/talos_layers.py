@@ -20,7 +20,7 @@ from bot.clusters.formats.talos import (
 from bot.clusters.inventory import Declaration, File, Inventory, common_ground
 from bot.clusters.taints import BadEntry
 from bot.clusters.templates import DECIDED_LATER, is_template, readings
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_text
 
@@ -51,7 +51,7 @@ def is_layer(file: File) -> bool:
 
 def are_whole(files: Sequence[File]) -> bool:
     """Whether each of these Talos files is a config of its own, and none a layer of another's."""
-    layers = list(map(Layer, files))
+    layers = list(map(TalosLayer, files))
     return len({each.has_version for each in layers}) < 2 and all(
         each.type and len(each.readings) == 1 and each.is_yaml for each in layers
     )
@@ -59,7 +59,7 @@ def are_whole(files: Sequence[File]) -> bool:
 
 def read_layers(files: Sequence[File]) -> Inventory:
     """A machine for each file that is one node's, and a pool for each role that has a file and no such machine."""
-    layers = sorted(map(Layer, files), key=lambda each: not each.has_version)
+    layers = sorted(map(TalosLayer, files), key=lambda each: not each.has_version)
     nodes = [each for each in layers if each.is_node] or [each for each in layers if each.type and not each.role]
     if not any(each.is_node for each in nodes) and any(each.role for each in layers):
         nodes = []
@@ -89,7 +89,9 @@ def layered(base: Raw, layers: Sequence[Readings], name: str) -> Declaration:
     return common_ground([declaration(whole_config(base, each), name) for each in configs])
 
 
-def _declared(named: "Layer", roles: Sequence[str], shared: Sequence["Layer"], own: Sequence["Layer"]) -> Declaration:
+def _declared(
+    named: "TalosLayer", roles: Sequence[str], shared: Sequence["TalosLayer"], own: Sequence["TalosLayer"]
+) -> Declaration:
     def stack(role: str) -> Iterator[Readings]:
         for layer in sorted(shared, key=lambda each: (bool(each.role), not each.has_version)):
             # Nothing tells which nodes get a patch such as gpu.yaml.
@@ -107,7 +109,7 @@ def _declared(named: "Layer", roles: Sequence[str], shared: Sequence["Layer"], o
     return found._replace(path=named.file.path, line=named.file.line_of_name(found.name), size=size)
 
 
-class Layer:
+class TalosLayer:
     def __init__(self, file: File) -> None:
         self.file = file
         self.stem = re.sub(r"(\.(ya?ml|j2|jinja2?|tf?t?m?pl|gotmpl|sops|patch))+$", "", posixpath.basename(file.path))
@@ -165,7 +167,7 @@ class Layer:
     def is_node(self) -> bool:
         return bool(self.hostname) or ("nodes" in self.file.path.split("/")[-3:-1] and not self.stem_is_role)
 
-    def is_named_after(self, node: "Layer") -> bool:
+    def is_named_after(self, node: "TalosLayer") -> bool:
         name = re.escape(node.hostname.partition(".")[0] or node.stem)
         return node.is_node and bool(re.search(rf"(?<![a-z0-9]){name}(?![a-z0-9])", self._last_steps))
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.platforms import label_in, unnamed_pool
 from bot.clusters.taints import BadEntry, taints
-from bot.placement.constraints import Requirement, Term
-from bot.placement.labels import ARCH, INSTANCE_TYPE, OS, ZONE
-from bot.placement.nodes import Taint
-from bot.placement.parsing import integer, labels
-from bot.placement.workloads import Raw
+from bot.placement.cluster.nodes import Taint
+from bot.placement.pod.constraints import Requirement, Term
+from bot.placement.pod.labels import ARCH, INSTANCE_TYPE, OS, ZONE
+from bot.placement.pod.parsing import integer, labels
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 _GKE_ARM = ("t2a-", "c4a-", "n4a-", "a4x-")

@@ -1,10 +1,10 @@
 """TOPF's `topf.yaml`, with the Talos patches in the folders `all`, `ROLE` and `node/HOST`."""
 
-from bot.clusters.formats.talos_layers import Layer, layered
+from bot.clusters.formats.talos_layers import TalosLayer, layered
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry
 from bot.git.tree import join
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_maps, as_text
 
 
@@ -25,7 +25,9 @@ def _machine(file: File, node: Raw) -> Declaration:
     paths = [path for each in ("all", role, f"node/{host}") for path in file.below(join(root, each))]
     # `host` is only a name for TOPF, until a patch makes it the host name.
     layers = [
-        Layer(file.other(path).replacing(r"\{\{-? *\.Node\.Host *-?\}\}", host)) for path in paths if _is_patch(path)
+        TalosLayer(file.other(path).replacing(r"\{\{-? *\.Node\.Host *-?\}\}", host))
+        for path in paths
+        if _is_patch(path)
     ]
     try:
         found = layered({"machine": {"type": role.replace("-", "")}}, [each.readings for each in layers], host)

@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from bot.clusters.inventory import File, is_true
-from bot.clusters.nomad.hcl1 import Item, parse
+from bot.clusters.nomad.hcl1 import Hcl1Item, parse
 from bot.nomad.clients import Client
 from bot.nomad.placeholders import OMITTED, Masked, is_unknown, masked
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 
 _SIZES = {"cpu": "cpu_total_compute", "memory": "memory_total_mb", "disk": "disk_total_mb"}
 
@@ -15,7 +15,7 @@ _SIZES = {"cpu": "cpu_total_compute", "memory": "memory_total_mb", "disk": "disk
 class _Body:
     """The items of all the blocks of one name."""
 
-    def __init__(self, items: Sequence[Item], source: Masked) -> None:
+    def __init__(self, items: Sequence[Hcl1Item], source: Masked) -> None:
         self.items, self._source = items, source
 
     def block(self, key: str) -> "_Body":
@@ -35,7 +35,7 @@ class _Body:
             return UNKNOWN
         return str(found[-1].value) if found else default
 
-    def is_conditional(self, item: Item) -> bool:
+    def is_conditional(self, item: Hcl1Item) -> bool:
         return self._source.depth(item.line) > 0
 
     @property

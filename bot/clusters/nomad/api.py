@@ -8,8 +8,8 @@ from typing import Any
 from bot.clusters.inventory import File, is_true
 from bot.clusters.privacy import is_plain, is_secret_name
 from bot.nomad.clients import NODE_KEYS, READY, Client, Device
-from bot.placement.constraints import UNKNOWN
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 
 _NODE_FIELDS = dict(zip(NODE_KEYS, ("ID", "Name", "Datacenter", "NodeClass", "NodePool"), strict=True))

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 )
 
 
-class Item(NamedTuple):
+class Hcl1Item(NamedTuple):
     """An attribute or a block. A block's label is one more level, so `a "b" {}` reads as `a { b {} }`."""
 
     key: str
@@ -29,7 +29,7 @@ class _Token(NamedTuple):
     is_mark: bool = False
 
 
-def parse(text: str, path: str) -> tuple[Item, ...]:
+def parse(text: str, path: str) -> tuple[Hcl1Item, ...]:
     """The items of a file in HCL or in its JSON form. Raises FileError."""
     tokens = list(_tokens(text, path))
     last = _Token("}", text.count("\n") + 1, True)
@@ -41,10 +41,10 @@ def parse(text: str, path: str) -> tuple[Item, ...]:
             raise FileError(path, last.line, "a block is not closed; is the file cut short?")
         return waiting.pop()
 
-    def items(depth: int) -> tuple[Item, ...]:
+    def items(depth: int) -> tuple[Hcl1Item, ...]:
         found = []
         while not (key := take()).is_mark:
-            found.append(Item(key.text, after_key(depth), key.line))
+            found.append(Hcl1Item(key.text, after_key(depth), key.line))
         if key.text != "}":
             raise FileError(path, key.line, f'a name is expected, not "{key.text}"')
         return tuple(found)
@@ -52,7 +52,7 @@ def parse(text: str, path: str) -> tuple[Item, ...]:
     def after_key(depth: int) -> Any:
         token = take()
         if not token.is_mark and depth < limits.YAML_DEPTH:
-            return (Item(token.text, after_key(depth + 1), token.line),)
+            return (Hcl1Item(token.text, after_key(depth + 1), token.line),)
         return value(take() if token.text in "=:" else token, depth + 1)
 
     def value(token: _Token, depth: int) -> Any:

@@ -4,9 +4,9 @@ from bot.experiments.causes.locating import entries_with, locate
 from bot.experiments.runner import VariantRunner
 from bot.model.facts import Origin
 from bot.model.rendering import FileRole, ValuePath
-from bot.placement.references import Reference, foreign_classes
-from bot.placement.state import ClusterState
-from bot.placement.workloads import Workload
+from bot.placement.cluster.references import Reference, foreign_classes
+from bot.placement.cluster.state import ClusterState
+from bot.placement.pod.workloads import Workload
 from bot.support import values
 
 

@@ -13,7 +13,7 @@ from bot.gotemplate.fields import field_of, marked_value, placement_value
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.rendering import FileRole, Rendering, ValuePath
 from bot.model.review import Location
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.support import values
 from bot.support.shapes import as_map, as_text
 from bot.support.text import decode

@@ -11,10 +11,10 @@ from bot.gotemplate.fields import field_of
 from bot.gotemplate.symbols import ANY
 from bot.model.facts import Origin
 from bot.model.rendering import FileRole
-from bot.placement.constraints import Requirement
-from bot.placement.labels import CONTROL_PLANE, site_specific
-from bot.placement.printing import off_control_plane
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import CONTROL_PLANE, site_specific
+from bot.placement.pod.printing import off_control_plane
+from bot.placement.pod.workloads import Workload
 from bot.support import parallel
 
 _TRIED_ALONE = 2

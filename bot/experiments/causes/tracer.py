@@ -14,9 +14,9 @@ from bot.gotemplate.symbols import ANY
 from bot.model.facts import Origin
 from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Location
-from bot.placement.constraints import Requirement
-from bot.placement.labels import OS, is_own_key, site_specific
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import OS, is_own_key, site_specific
+from bot.placement.pod.workloads import Workload
 from bot.support import values
 from bot.support.memo import once
 

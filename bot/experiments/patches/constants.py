@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from bot.experiments.patches.editing import Document, indent_of
+from bot.experiments.patches.editing import ValuesFile, indent_of
 from bot.experiments.patches.templates import CONTAINERS, enclosing, end_of_entry, printing, to_yaml, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.git import Changed
@@ -16,7 +16,7 @@ from bot.gotemplate.analysis import Place
 from bot.gotemplate.symbols import ANY, paths
 from bot.model.patches import Entry, LineEdit, Proposal
 from bot.model.rendering import ValuePath
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio
 
@@ -41,7 +41,7 @@ class _Rewrite(NamedTuple):
     is_whole_field: bool = False
 
 
-def constant_to_value(runner: VariantRunner, workload: Workload, document: Document, at: int) -> Iterator[Proposal]:
+def constant_to_value(runner: VariantRunner, workload: Workload, document: ValuesFile, at: int) -> Iterator[Proposal]:
     """A proposal for each values path that could hold the constant on that line, the most natural first."""
     places = [
         span.place
@@ -79,13 +79,13 @@ def affinity_value(runner: VariantRunner, workload: Workload, section: ValuePath
             continue
         if expression := value_expression(place, path):
             at = span.first - 1 + span.text.count("\n", 0, found.start())
-            block = printing(Document(runner.tree, file).lines, len(found[1]), "affinity", expression)
+            block = printing(ValuesFile(runner.tree, file).lines, len(found[1]), "affinity", expression)
             entry = Entry(join(_folder(place), "values.yaml"), path, {}, _AFFINITY_COMMENT, declares=True)
             yield Proposal((LineEdit(file, at, at, tuple(block)),), (entry,))
 
 
 def _with_inline_default(
-    runner: VariantRunner, workload: Workload, place: Place, document: Document, rewrite: _Rewrite
+    runner: VariantRunner, workload: Workload, place: Place, document: ValuesFile, rewrite: _Rewrite
 ) -> Iterator[Proposal]:
     """Proposals for a library. Its own values.yaml is not its users', so the default has to stay in the template."""
     column = indent_of(document.lines[rewrite.first])

@@ -20,7 +20,7 @@ from bot.support.text import decode
 _JSON_TYPES: dict[type, str] = {dict: "object", list: "array", str: "string"}
 
 
-class Document:
+class ValuesFile:
     """A UTF-8 file as lines without their ends. One that does not exist yet is empty."""
 
     def __init__(self, tree: Tree, file: str) -> None:
@@ -52,13 +52,13 @@ def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
     None if two edits overlap, if a file is encrypted or generated, or if a file's layout does not take an entry.
     """
     proposals = list(proposals)
-    documents: dict[str, Document] = {}
+    documents: dict[str, ValuesFile] = {}
 
-    def document(file: str) -> Document:
+    def document(file: str) -> ValuesFile:
         if file not in documents:
             if not file or is_protected(tree, file):
                 raise FileError(file, None, "it may not be edited")
-            documents[file] = Document(tree, file)
+            documents[file] = ValuesFile(tree, file)
         return documents[file]
 
     def real(file: str) -> str:
@@ -85,7 +85,7 @@ def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
     return {file: each.to_bytes() for file, each in documents.items()}
 
 
-def _other_values(document: Document, path: ValuePath) -> dict[ValuePath, Any]:
+def _other_values(document: ValuesFile, path: ValuePath) -> dict[ValuePath, Any]:
     """Each value of the file that is neither on the way to that path nor below it. A filled map or list is `...`."""
     entries = (each for data in yamlio.load_all(document.text, document.file) for each in values.walk(data))
     return {
@@ -95,7 +95,7 @@ def _other_values(document: Document, path: ValuePath) -> dict[ValuePath, Any]:
     }
 
 
-def _write_entry(document: Document, entry: Entry) -> None:
+def _write_entry(document: ValuesFile, entry: Entry) -> None:
     """Set the value at the end of its section, or in place of an empty entry. Raises FileError where it cannot."""
     path, roots = entry.path, yamlio.compose_all(document.text, document.file)
     depth, start, parent = _deepest(roots[-1], path) if roots else (0, None, None)
@@ -131,7 +131,7 @@ def _write_entry(document: Document, entry: Entry) -> None:
         document.lines.append("")
 
 
-def _comment(document: Document, entry: Entry) -> str:
+def _comment(document: ValuesFile, entry: Entry) -> str:
     """The entry's comment in the style of the file: that of helm-docs, of Bitnami's generator, `##` or `#`."""
     starts = [found[1] for line in document.lines if (found := re.match(r" *(# --|## @param|##|#) ", line))]
     if "## @param" in starts and entry.declares:
@@ -140,7 +140,7 @@ def _comment(document: Document, entry: Entry) -> str:
     return f"{start} {entry.comment}"
 
 
-def _allow(document: Document, path: ValuePath, schema: dict[str, Any]) -> None:
+def _allow(document: ValuesFile, path: ValuePath, schema: dict[str, Any]) -> None:
     """Add a property to a JSON Schema, unless it names it already or names no properties on the way."""
     text, steps = document.text, tuple(step for key in path for step in ("properties", key))
     roots = yamlio.compose_all(text.replace("\t", " "), document.file)

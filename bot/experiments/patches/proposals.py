@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from bot.experiments.patches.constants import affinity_value, constant_to_value
-from bot.experiments.patches.editing import Document, indent_of
+from bot.experiments.patches.editing import ValuesFile, indent_of
 from bot.experiments.patches.templates import CONTAINERS, end_of_entry, printing, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.analysis import TextSpan
 from bot.model.patches import AddAffinity, LineEdit, MakeValue, Mend, PrintValue, Proposal, Reindent, Rename, SetNull
 from bot.model.rendering import ValuePath
 from bot.model.review import Location
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
 from bot.support.errors import FileError
 
 _INDENT = re.compile(r"\b(n?indent) +(\d+)")
@@ -23,7 +23,7 @@ _NEARBY = 4
 def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, location: Location) -> list[Proposal]:
     """The ways to carry out the mend at that line, the best first. None has been rendered yet."""
     try:
-        document, at = Document(runner.tree, location.path), location.line - 1
+        document, at = ValuesFile(runner.tree, location.path), location.line - 1
         match mend:
             case _ if at >= len(document.lines):
                 pass
@@ -44,7 +44,7 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
     return []
 
 
-def _renamed(document: Document, at: int, rename: Rename) -> Iterator[Proposal]:
+def _renamed(document: ValuesFile, at: int, rename: Rename) -> Iterator[Proposal]:
     word = re.compile(rf"(?<![\w./-]){re.escape(rename.old)}(?![\w./-])")
     edits = {
         number: LineEdit(document.file, number, number + 1, (word.sub(rename.new, line),))
@@ -55,7 +55,7 @@ def _renamed(document: Document, at: int, rename: Rename) -> Iterator[Proposal]:
         yield Proposal(tuple(edits.values()) if rename.whole_file else (edits[at],))
 
 
-def _with_nulls(document: Document, at: int, keys: tuple[str, ...]) -> Iterator[Proposal]:
+def _with_nulls(document: ValuesFile, at: int, keys: tuple[str, ...]) -> Iterator[Proposal]:
     line, entries = document.lines[at], [f"{key}: null" for key in keys]
     if not keys:
         lines = [re.sub(r"\{\s*\}", "null", line, count=1)]
@@ -69,7 +69,7 @@ def _with_nulls(document: Document, at: int, keys: tuple[str, ...]) -> Iterator[
         yield Proposal((LineEdit(document.file, at, at + 1, tuple(lines)),))
 
 
-def _reindented(document: Document, at: int, field: str) -> Iterator[Proposal]:
+def _reindented(document: ValuesFile, at: int, field: str) -> Iterator[Proposal]:
     """Proposals for the field at or near that line: in the column of `containers`, and in the column that it has."""
     lines, key = document.lines, re.compile(rf" *{field}:")
     nearby = (*range(at, max(at - _NEARBY, -1), -1), *range(at + 1, min(at + _NEARBY, len(lines))))
@@ -130,7 +130,7 @@ def _printed_in_pods(runner: VariantRunner, path: ValuePath, field: str) -> Iter
         if section and not any(use.path[: len(section)] == section for use in analysis.uses_of(top.name)):
             continue
         if expression := value_expression(span.place, path):
-            at, lines = span.first - 1 + span.text.count("\n", 0, found.start()), Document(runner.tree, file).lines
+            at, lines = span.first - 1 + span.text.count("\n", 0, found.start()), ValuesFile(runner.tree, file).lines
             block = printing(lines, len(found[1]), field, expression, is_text=field.endswith("Name"))
             edits.append(LineEdit(file, at, at, tuple(block)))
     if edits:

@@ -17,10 +17,10 @@ from bot.gotemplate.fields import field_of, spec_field
 from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole, Rendering
 from bot.model.review import Location
-from bot.placement.constraints import Placement
-from bot.placement.parsing import AFFINITIES, labels
-from bot.placement.printing import field_value
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import Placement
+from bot.placement.pod.parsing import AFFINITIES, labels
+from bot.placement.pod.printing import field_value
+from bot.placement.pod.workloads import Workload
 from bot.render.manifests.documents import documents
 from bot.support import parallel, values
 

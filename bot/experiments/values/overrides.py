@@ -7,7 +7,7 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of, placement_value, spec_field
 from bot.model.facts import KeptDefault
 from bot.model.rendering import FileRole, Layer, ValuePath
-from bot.placement import parsing
+from bot.placement.pod import parsing
 from bot.support import values
 
 

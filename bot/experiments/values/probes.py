@@ -14,8 +14,8 @@ from bot.gotemplate.symbols import ANY
 from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole, Layer, ValuePath
 from bot.model.review import Location, Values
-from bot.placement.constraints import FILLER
-from bot.placement.parsing import AFFINITIES
+from bot.placement.pod.constraints import FILLER
+from bot.placement.pod.parsing import AFFINITIES
 from bot.support import values
 
 MARK = "zzprobe"

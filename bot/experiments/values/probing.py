@@ -19,7 +19,7 @@ from bot.gotemplate.fields import marked_value, spec_field
 from bot.gotemplate.symbols import paths
 from bot.model.facts import Symptom
 from bot.model.rendering import RenderFailure
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import parallel, values, yamlio
 
 # Errors that no shape of the value would avoid. A schema's or a `fail`'s refusal proves nothing.

@@ -11,10 +11,10 @@ from bot.gotemplate.fields import CLASSES, spec_field
 from bot.model.facts import Symptom
 from bot.model.rendering import Rendering
 from bot.model.review import Location
-from bot.placement.constraints import FILLER
-from bot.placement.labels import site_specific
-from bot.placement.parsing import AFFINITIES, FIELDS
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import FILLER
+from bot.placement.pod.labels import site_specific
+from bot.placement.pod.parsing import AFFINITIES, FIELDS
+from bot.placement.pod.workloads import Workload
 from bot.render.manifests.documents import documents, may_hold_placement, read_document
 from bot.support import values
 from bot.support.shapes import as_map, as_text

@@ -13,7 +13,7 @@ from bot.downloads.references import dependency_chart
 from bot.downloads.versions import satisfies
 from bot.git.tree import join
 from bot.model.rendering import ValuePath
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.manifests.files import is_encrypted, read_map
 from bot.support import limits

@@ -4,7 +4,7 @@ import re
 
 from bot.model.rendering import RenderFailure, Templating
 from bot.model.review import Location
-from bot.placement.parsing import FIELDS
+from bot.placement.pod.parsing import FIELDS
 from bot.support import values
 
 _POSITION = re.compile(r"([^\s\"(]+/templates/[^\s:\"]+)(?::(\d+))?")

@@ -10,7 +10,7 @@ from bot.render.helm.staging import Staged
 from bot.support import tools
 from bot.support.cache import Cache, digest
 from bot.support.errors import blame_machine
-from bot.support.process import LimitExceeded, Output, run_confined
+from bot.support.process import Finished, LimitExceeded, run_confined
 from bot.support.shapes import as_text
 
 KUBERNETES = "1.34.0"
@@ -27,7 +27,7 @@ class Target(NamedTuple):
     tests: bool = False
 
 
-def template(staged: Staged, target: Target, values: Sequence[bytes | Values], cache: Cache) -> Output:
+def template(staged: Staged, target: Target, values: Sequence[bytes | Values], cache: Cache) -> Finished:
     """Render with those values files or inline values, for a Kubernetes version that the chart accepts."""
     files = [
         each if isinstance(each, bytes) else json.dumps(dict(each), ensure_ascii=False).encode()
@@ -41,10 +41,10 @@ def template(staged: Staged, target: Target, values: Sequence[bytes | Values], c
             if not (output.code and "chart requires kubeVersion" in output.stderr):
                 break
     except LimitExceeded as error:
-        return Output(1, "", f"Helm was stopped: {error}")
+        return Finished(1, "", f"Helm was stopped: {error}")
     except OSError as error:
         blame_machine(error)
-        return Output(1, "", f"the chart could not be staged: {error.strerror}")
+        return Finished(1, "", f"the chart could not be staged: {error.strerror}")
     return output
 
 
@@ -58,7 +58,7 @@ def _kubernetes_versions(constraint: str) -> list[str]:
     return [KUBERNETES, *(f"1.{minor}.{patch}" for minor, patch in sorted(near, reverse=True) if minor >= 0)]
 
 
-def _cached(staged: Staged, target: Target, files: list[bytes], version: str, cache: Cache) -> Output:
+def _cached(staged: Staged, target: Target, files: list[bytes], version: str, cache: Cache) -> Finished:
     helm = tools.find("helm")
     names = [f"values-{digest(data)[:32]}.yaml" for data in files]
     arguments = [
@@ -72,7 +72,7 @@ def _cached(staged: Staged, target: Target, files: list[bytes], version: str, ca
     arguments = [each.replace("\0", "?") for each in arguments]  # no argument can hold one
     key = digest(tools.fingerprint(helm), staged.digest, *arguments)
     if stored := cache.get(key):
-        return Output(*json.loads(stored))
+        return Finished(*json.loads(stored))
     directory = staged.directory()
     for name, data in zip(names, files, strict=True):
         staged.add_file(name, data)

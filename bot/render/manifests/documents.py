@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 from bot.model.rendering import RenderFailure, Rendering
-from bot.placement.entries import STATE_KINDS
-from bot.placement.extraction import EMBEDDED_KIND, distinct, objects_in, workloads_of
-from bot.placement.operator_table import operator_kinds
-from bot.placement.workloads import Workload
+from bot.placement.cluster.entries import STATE_KINDS
+from bot.placement.pod.workloads import Workload
+from bot.placement.read.extraction import EMBEDDED_KIND, distinct, objects_in, workloads_of
+from bot.placement.read.operator_table import operator_kinds
 from bot.support import yamlio
 from bot.support.errors import FileError
 

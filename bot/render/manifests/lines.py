@@ -10,7 +10,7 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.rendering import ValuePath
 from bot.model.review import Location
-from bot.placement.parsing import labels
+from bot.placement.pod.parsing import labels
 from bot.render.manifests.files import text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.patches import matches, pointer

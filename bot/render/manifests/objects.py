@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from bot.model.rendering import ValuePath
-from bot.placement.constraints import UNKNOWN
-from bot.placement.extraction import objects_in
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.read.extraction import objects_in
 from bot.render.manifests.documents import documents
 from bot.support import yamlio
 from bot.support.errors import FileError

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from bot.git import Tree
 from bot.model.rendering import RenderFailure, Rendering, UnmatchedPatch
 from bot.model.review import Skip
-from bot.placement.extraction import distinct
-from bot.placement.workloads import Workload
+from bot.placement.pod.workloads import Workload
+from bot.placement.read.extraction import distinct
 from bot.render.manifests.documents import as_yaml, joined, read_output
 from bot.render.manifests.files import encrypted_skip, failure_of, is_encrypted
 from bot.render.manifests.objects import Manifest, manifests_in

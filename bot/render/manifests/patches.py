@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from bot.placement.parsing import FIELDS
+from bot.placement.pod.parsing import FIELDS
 from bot.support.shapes import as_text
 
 _PLACEMENT = re.compile(rf"""(?m)(?<![\w.-])({"|".join(FIELDS)})(?:[\\"']* *[:=]|[/"',}}]| *\r?$)""")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.git import Tree
 from bot.git.tree import glob_matches, join
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.files import is_encrypted
 from bot.support import limits
 from bot.support.errors import FileError

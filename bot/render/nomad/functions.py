@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.nomad.files import Files
 from bot.render.nomad.syntax import Document, Edit, descendants, quoted, replacing
 from bot.support import limits

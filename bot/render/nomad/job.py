@@ -11,8 +11,8 @@ from bot.model.review import Location, Skip
 from bot.nomad.extraction import groups_of
 from bot.nomad.groups import TaskGroup
 from bot.nomad.placeholders import Masked, has_placeholder_label, is_unknown, masked
-from bot.placement.constraints import UNKNOWN
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.workloads import Raw
 from bot.render.nomad.files import Files
 from bot.render.nomad.functions import FileFunctions, disarmed, restored
 from bot.render.nomad.lines import Lines
@@ -23,7 +23,7 @@ from bot.render.nomad.variables import VarFile, stated
 from bot.support import limits
 from bot.support.cache import Cache
 from bot.support.errors import FileError
-from bot.support.process import LimitExceeded, Output
+from bot.support.process import Finished, LimitExceeded
 from bot.support.shapes import as_map
 from bot.support.text import decode
 from bot.support.words import code, listed
@@ -92,7 +92,7 @@ class _Reader:
         gaps = tuple(Skip(self._path, reason) for reason in self._gaps(groups))
         return Rendering(groups, failure=self._refusal(groups), skipped=gaps, partial=self._stand_ins.drops_placement)
 
-    def _evaluated(self, cache: Cache) -> Output:
+    def _evaluated(self, cache: Cache) -> Finished:
         if _API_FORM.match(self._written):
             return evaluate(self._written, {}, cache, is_api_form=True)
         hints = {
@@ -102,7 +102,7 @@ class _Reader:
             text = self._functions.replaced(self._written if self._is_json else self._stand_ins.text(), hints)
             variables = {name: disarmed(each.text).encode() for name, each in self._named_var_files().items()}
             raw = evaluate(text, variables, cache)
-            output = Output(raw.code, restored(raw.stdout), restored(raw.stderr))
+            output = Finished(raw.code, restored(raw.stdout), restored(raw.stderr))
             if not (self._learn_from(output.stderr) if output.code else self._functions.learn(output.stdout)):
                 break
         return output

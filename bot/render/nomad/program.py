@@ -8,17 +8,17 @@ from pathlib import Path
 from bot.support import process, tools
 from bot.support.cache import Cache, digest
 from bot.support.dirs import write_files
-from bot.support.process import Output
+from bot.support.process import Finished
 
 
-def evaluate(job: str, variables: Mapping[str, bytes], cache: Cache, is_api_form: bool = False) -> Output:
+def evaluate(job: str, variables: Mapping[str, bytes], cache: Cache, is_api_form: bool = False) -> Finished:
     """Nomad's answer to a job's text. `variables` are var files by name, the last one winning. Raises LimitExceeded."""
     program = tools.find("nomad")
     # One var file often serves many jobs, each of which declares only some of its names.
     flags = ["-json"] if is_api_form else ["-hcl2-strict=false", *(f"-var-file={name}" for name in variables)]
     key = digest("nomad", tools.fingerprint(program), job, *flags, *variables.values())
     if kept := cache.get(key):
-        return Output(*json.loads(kept))
+        return Finished(*json.loads(kept))
     with tempfile.TemporaryDirectory(prefix="placement-") as name:
         folder = Path(name).resolve()
         write_files(folder, variables)

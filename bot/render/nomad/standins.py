@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from tree_sitter import Node
 
 from bot.nomad.placeholders import OMITTED, UNKNOWN_NUMBER, Masked, is_unknown
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.nomad.syntax import Attribute, Block, Document, Edit, Reference, descendants, replacing
 from bot.support import limits
 from bot.support.cache import digest

@@ -10,7 +10,7 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.rendering import RenderFailure
 from bot.model.review import Skip
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render import kustomize
 from bot.render.context import Context
 from bot.render.manifests.files import (

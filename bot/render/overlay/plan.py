@@ -15,7 +15,7 @@ from bot.downloads.references import is_remote, remote_base
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.review import Location
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.files import content, kustomization_in, line_with, read_map, read_yaml, real_path
 from bot.support import values, yamlio
 from bot.support.cache import digest

@@ -10,10 +10,10 @@ from typing import Any
 
 from bot.model.rendering import Rendering, Templating, ValuePath
 from bot.model.review import Values
-from bot.placement.constraints import UNKNOWN, Placement
-from bot.placement.extraction import distinct, pod_specs, workload_at
-from bot.placement.parsing import FIELDS
-from bot.placement.workloads import Workload
+from bot.placement.pod.constraints import UNKNOWN, Placement
+from bot.placement.pod.parsing import FIELDS
+from bot.placement.pod.workloads import Workload
+from bot.placement.read.extraction import distinct, pod_specs, workload_at
 from bot.render.manifests.patches import matches, pointer
 from bot.support import values, yamlio
 from bot.support.errors import FileError

@@ -10,8 +10,8 @@ from bot.git import Repository, Tree
 from bot.model.options import Options
 from bot.model.review import Finding, Fix, Review
 from bot.review.fix.diff import as_fix, combined, with_line_ends_of
-from bot.review.revisions import Revisions
 from bot.review.run import review_of
+from bot.review.select.revisions import Revisions
 from bot.support import aliases
 from bot.support.atomic import replace_all
 from bot.support.errors import FileError, UserError

@@ -14,12 +14,12 @@ from bot.model.facts import Experiment, Facts
 from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent, SetNull
 from bot.model.rendering import ValuePath
 from bot.model.review import Location, Values
-from bot.placement.matching import match_nodes
-from bot.placement.workloads import Workload
-from bot.review.examine import Comparison, Examined
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.workloads import Workload
 from bot.review.fix.diff import changed_ranges, collide
 from bot.review.fix.verify import Override, Verified, examine_patched, keeps_output, prove
-from bot.review.run_rules import MergedFault, Sighting
+from bot.review.judge.examine import Comparison, Examined
+from bot.review.judge.rules import MergedFault, Sighting
 from bot.rules.advice import safe_override
 from bot.support import parallel
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from bot.model.facts import Experiment
 from bot.model.review import Severity
-from bot.placement.labels import CONTROL_PLANE
-from bot.placement.matching import match_nodes
-from bot.review.examine import Comparison
+from bot.placement.match.verdict import match_nodes
+from bot.placement.pod.labels import CONTROL_PLANE
 from bot.review.fix.verify import Verified
-from bot.review.run_rules import MergedFault
+from bot.review.judge.examine import Comparison
+from bot.review.judge.rules import MergedFault
 from bot.support.words import code, listed
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from bot.experiments.contents import contents_of
 from bot.experiments.effective import without_test_settings
 from bot.experiments.runner import VariantRunner
 from bot.git import Changed
@@ -11,14 +10,14 @@ from bot.gotemplate.symbols import ANY, paths
 from bot.model.facts import Experiment, Facts
 from bot.model.rendering import Patch
 from bot.model.review import Severity, Status, Values
-from bot.placement.matching import Verdict, match_nodes
-from bot.placement.workloads import Workload
+from bot.placement.match.verdict import Verdict, match_nodes
+from bot.placement.pod.workloads import Workload
 from bot.render.manifests.differences import differing_fields
-from bot.review.compare import compare
-from bot.review.examine import Comparison, Examined, examine
-from bot.review.observing import needed_experiments, observe_on
-from bot.review.pairing import find
-from bot.review.run_rules import MergedFault
+from bot.review.judge.compare import compare
+from bot.review.judge.examine import Comparison, Examined, examine, needed_experiments, observe_on
+from bot.review.judge.rules import MergedFault
+from bot.review.select.pairing import find
+from bot.sources.contents import contents_of
 from bot.sources.kinds import discover
 from bot.support import values
 from bot.support.memo import Memo

@@ -8,7 +8,7 @@ from typing import Any
 from bot.downloads.references import GitRef, chart_in, oci_chart
 from bot.git.tree import join
 from bot.model.rendering import ValuePath
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.files import failure_of, kustomization_in, read_map
 from bot.render.manifests.objects import Manifest
 from bot.sources.argo.chart import Chart

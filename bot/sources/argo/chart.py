@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.git.tree import join
 from bot.model.rendering import Layer, ValuePath, merged
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
 from bot.render.manifests.files import content, text_of

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from bot.git import Tree
 from bot.git.tree import glob_matches, join
-from bot.placement.constraints import UNKNOWN, Requirement
-from bot.placement.parsing import label_selector
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import UNKNOWN, Requirement
+from bot.placement.pod.parsing import label_selector
+from bot.placement.pod.workloads import Raw
 from bot.render.manifests.documents import as_yaml
 from bot.render.manifests.files import folders_above
 from bot.render.manifests.objects import Manifest, masked

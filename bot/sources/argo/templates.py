@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.placement.workloads import Raw
+from bot.placement.pod.workloads import Raw
 from bot.render.context import Context
 from bot.sources.gitops.templates import TemplateError, run_templates
 from bot.support import values, yamlio

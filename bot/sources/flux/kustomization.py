@@ -8,8 +8,8 @@ from typing import Any
 from bot.git import Changed, Tree
 from bot.git.tree import join
 from bot.model.rendering import RenderFailure
-from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import labels
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.parsing import labels
 from bot.render.manifests.files import KUSTOMIZATION_NAMES, folders_above, kustomization_in, line_with, text_of
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output

@@ -8,7 +8,7 @@ from typing import Any
 from bot.downloads.references import ChartRef, GitRef, chart_in, oci_chart
 from bot.git.tree import join
 from bot.model.rendering import FileRole, Layer, ValuePath, merged
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
 from bot.render.manifests.lines import Lines

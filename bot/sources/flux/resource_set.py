@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.model.rendering import RenderFailure, Rendering, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output

@@ -3,8 +3,8 @@
 import base64
 from typing import Any
 
-from bot.placement.constraints import UNKNOWN
-from bot.placement.parsing import FIELDS
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.parsing import FIELDS
 from bot.render.manifests.objects import Manifest
 from bot.support import values, yamlio
 from bot.support.errors import FileError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.git.tree import glob_matches, join
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.manifests.files import text_of
 from bot.render.manifests.objects import Manifest

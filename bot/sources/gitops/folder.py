@@ -8,7 +8,7 @@ from typing import Any
 from bot.git import Changed
 from bot.model.rendering import FileRole, RenderFailure, Rendering, Variant
 from bot.model.review import Location, Values
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.git import Tree
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.manifests.documents import documents
 from bot.render.manifests.files import content, text_of

@@ -8,8 +8,8 @@ from bot.git import Tree
 from bot.git.tree import join
 from bot.model.rendering import FileRole, Layer, ValuePath, merged
 from bot.model.review import Location
-from bot.placement.constraints import UNKNOWN
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.workloads import Raw
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
 from bot.render.manifests.files import line_with

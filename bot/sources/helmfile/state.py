@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from bot.downloads.references import is_remote
 from bot.git import Tree
 from bot.git.tree import join
-from bot.placement.constraints import UNKNOWN
-from bot.placement.workloads import Raw
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.workloads import Raw
 from bot.render.manifests.files import read_map, text_of
 from bot.render.manifests.objects import masked
 from bot.support import limits, values, yamlio

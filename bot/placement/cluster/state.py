@@ -1,0 +1,108 @@
+"""What a cluster holds besides its nodes: classes, volumes, claims, limits and pods."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import NamedTuple
+
+from bot.placement.pod.constraints import PodTerm, Term, Toleration, is_made_up
+from bot.placement.pod.quantities import Amounts
+from bot.placement.pod.storage import Claim, StorageClass, Volume
+from bot.placement.pod.workloads import HostPort, Workload
+
+_NONE: Amounts = MappingProxyType({})
+
+
+class RuntimeClass(NamedTuple):
+    node_selector: Term = ()
+    tolerations: tuple[Toleration, ...] = ()
+    overhead: Amounts = _NONE
+
+
+class PriorityClass(NamedTuple):
+    value: int | None  # None: unknown
+    is_default: bool = False
+    preempts: bool = True
+
+
+BUILT_IN_PRIORITIES = {
+    "system-cluster-critical": PriorityClass(2_000_000_000),
+    "system-node-critical": PriorityClass(2_000_001_000),
+}
+
+
+class Limit(NamedTuple):
+    """One item of a LimitRange."""
+
+    type: str  # Container or Pod
+    minimum: Amounts
+    maximum: Amounts
+    default_limits: Amounts
+    default_requests: Amounts
+    max_ratio: Amounts
+
+
+class Pod(NamedTuple):
+    """A running pod, or the pod template of a workload that the repository deploys."""
+
+    name: str  # of its controller, if it has one
+    namespace: str
+    labels: Mapping[str, str]
+    node: str = ""
+    requests: Amounts = _NONE
+    host_ports: tuple[HostPort, ...] = ()
+    anti_affinity: tuple[PodTerm, ...] = ()  # the required terms
+    claims: tuple[str, ...] = ()
+    priority: int = 0
+    labels_known: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterState:
+    """Objects by `name`, or by `namespace/name` for the kinds that have a namespace."""
+
+    runtime_classes: Mapping[str, RuntimeClass] = field(default_factory=dict)
+    priority_classes: Mapping[str, PriorityClass] = field(default_factory=dict)
+    storage_classes: Mapping[str, StorageClass] = field(default_factory=dict)
+    volumes: Mapping[str, Volume] = field(default_factory=dict)
+    claims: Mapping[str, Claim] = field(default_factory=dict)
+    limit_ranges: Mapping[str, tuple[Limit, ...]] = field(default_factory=dict)
+    quotas: Mapping[str, Amounts] = field(default_factory=dict)  # the hard limits of those without a scope
+    namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their labels
+    pods: tuple[Pod, ...] = ()
+    listed: frozenset[str] = frozenset()  # the fields above that the inventory lists in full; the others are unknown
+    gone: frozenset[tuple[str, str]] = frozenset()  # the field and key of each object that the change removes
+    taken: str = ""  # when the pods were listed, in ISO 8601
+    deployed: tuple[Workload, ...] = ()  # what the repository runs on the cluster
+    former: tuple[Workload, ...] = ()  # what it ran before the change, where the change alters or removes that
+    added: frozenset[tuple[str, str]] = frozenset()  # the identities of the deployed workloads that it adds or alters
+    has_unrendered: bool = False  # a source that could not be rendered may bring more objects
+
+    def running(self, workloads: Iterable[Workload]) -> "ClusterState":
+        """The same objects with those workloads deployed."""
+        return replace(self, deployed=tuple(each for each in workloads if not each.is_volume))
+
+    def lacks(self, section: str, key: str) -> bool:
+        """Whether the cluster is known not to have this object."""
+        absent = key not in getattr(self, section) and not is_made_up(key)
+        return absent and (section in self.listed or (section, key) in self.gone)
+
+    def claims_named(self, namespace: str, name: str) -> list[Claim]:
+        """The claims that a pod may mean by this name. An empty namespace, the pod's or a claim's, is unknown."""
+        for key in (f"{namespace}/{name}", f"{namespace or 'default'}/{name}", f"/{name}"):
+            if key in self.claims:
+                return [self.claims[key]]
+        return [] if namespace else [each for each in self.claims.values() if each.name == name]
+
+    def class_of(self, claim: Claim) -> StorageClass | None:
+        """The claim's storage class, where it is known. Among several defaults it is not."""
+        if claim.storage_class is not None:
+            return self.storage_classes.get(claim.storage_class)
+        defaults = [each for each in self.storage_classes.values() if each.is_default]
+        return defaults[0] if len(defaults) == 1 else None
+
+    def priority_of(self, workload: Workload) -> PriorityClass:
+        if not workload.priority_class:
+            return next((each for each in self.priority_classes.values() if each.is_default), PriorityClass(0))
+        known = {**BUILT_IN_PRIORITIES, **self.priority_classes}
+        return known.get(workload.priority_class, PriorityClass(None))

@@ -1,0 +1,1 @@
+"""Which nodes take a workload: admission, the filters, replicas, room and drains."""

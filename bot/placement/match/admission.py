@@ -1,0 +1,126 @@
+"""What a namespace's LimitRanges and ResourceQuotas do to a pod: the defaults that it gets, and why it is refused."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from bot.placement.cluster.state import ClusterState, Limit
+from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.quantities import ONE, Amounts, rounded
+from bot.placement.pod.resources import Container, Resources
+from bot.placement.pod.workloads import Workload
+
+T = TypeVar("T")
+
+
+class Rejection(NamedTuple):
+    kind: str  # LimitRange or ResourceQuota
+    resource: str
+    detail: str  # a clause, with `code` in backticks
+
+
+def with_default_resources(workload: Workload, state: ClusterState) -> Workload:
+    """The workload with the requests and limits that its namespace gives to containers which state none."""
+    limits = [each for each in _limits(workload, state) if each.type == "Container"]
+    if not limits:
+        return workload
+    containers = workload.resources.containers
+    for limit in limits:
+        containers = tuple(
+            each._replace(
+                requests={**limit.default_requests, **each.requests}, limits={**limit.default_limits, **each.limits}
+            )
+            for each in containers
+        )
+    return replace(workload, resources=replace(workload.resources, containers=containers))
+
+
+def rejections(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    """Why admission refuses the pod. The workload must have its default resources already."""
+    resources, limits = workload.resources, _limits(workload, state)
+    if not resources.complete or any(each.type == UNKNOWN for each in limits):
+        return
+    for limit in limits:
+        if limit.type == "Container":
+            for each in resources.containers:
+                yield from _outside(limit, f"container `{each.name}`", each.requests, each.limits)
+            yield from _above_pod_level(limit, resources)
+        elif limit.type == "Pod":
+            own = replace(resources, overhead={})
+            yield from _outside(limit, "the pod", own.total(_requests), own.total(_container_limits))
+    for hard in _in_namespace(state.quotas, workload.namespace):
+        yield from _over_quota(hard, resources)
+
+
+def _limits(workload: Workload, state: ClusterState) -> list[Limit]:
+    ranges = _in_namespace(state.limit_ranges, workload.namespace) if workload.resources.complete else []
+    return [limit for each in ranges for limit in each]
+
+
+def _in_namespace(objects: Mapping[str, T], namespace: str) -> list[T]:
+    return [] if UNKNOWN in namespace else [each for key, each in objects.items() if key.startswith(f"{namespace}/")]
+
+
+def _requests(container: Container) -> Amounts:
+    return container.requests
+
+
+def _container_limits(container: Container) -> Amounts:
+    return container.limits
+
+
+def _outside(limit: Limit, who: str, requests: Amounts, limits: Amounts) -> Iterator[Rejection]:
+    def refused(name: str, detail: str) -> Rejection:
+        return Rejection("LimitRange", name, f"{who} {detail}")
+
+    for name, least in limit.minimum.items():
+        if requests.get(name, 0) < least:
+            yield refused(name, f"requests less `{name}` than the minimum of {rounded(name, least)}")
+        elif limits.get(name, least) < least:  # a pod's limit is the sum over those containers that have one
+            yield refused(name, f"has a `{name}` limit below the minimum of {rounded(name, least)}")
+    for name, most in limit.maximum.items():
+        if name not in limits:
+            yield refused(name, f"sets no limit for `{name}`")
+        elif (asked := max(limits[name], requests.get(name, 0))) > most:
+            yield refused(
+                name, f"asks for {rounded(name, asked)} of `{name}`, above the maximum of {rounded(name, most)}"
+            )
+    for name, ratio in limit.max_ratio.items():
+        if not requests.get(name) or not limits.get(name) or limits[name] * ONE > ratio * requests[name]:
+            yield refused(name, f"needs a `{name}` limit of at most {ratio / ONE:g} times its request")
+    for name, default in limit.default_limits.items() if limit.type == "Container" else ():
+        if limits.get(name) == default < requests.get(name, 0) and requests[name] <= limit.maximum.get(
+            name, requests[name]
+        ):
+            asked_for = rounded(name, requests[name])
+            yield refused(
+                name, f"requests {asked_for} of `{name}`, above its default limit of {rounded(name, default)}"
+            )
+
+
+def _above_pod_level(limit: Limit, resources: Resources) -> Iterator[Rejection]:
+    """Where the defaults give the containers more than `spec.resources` allows the whole pod."""
+    if (pod := resources.pod_level) is None:
+        return
+    together = Resources(resources.containers).total(_requests)
+    for name in limit.default_requests:
+        largest = max((each.limits.get(name, 0) for each in resources.containers if not each.is_init), default=0)
+        for word, of_pod, amount in (("request", pod.requests, together.get(name, 0)), ("limit", pod.limits, largest)):
+            if amount > of_pod.get(name, amount):
+                raised = f"the containers' `{name}` {word} to {rounded(name, amount)}"
+                yield Rejection("LimitRange", name, f"its defaults raise {raised}, above the pod's own")
+
+
+def _over_quota(hard: Amounts, resources: Resources) -> Iterator[Rejection]:
+    """What the quota refuses even in an empty namespace."""
+    for key, most in hard.items():
+        word, of = ("limit", _container_limits) if key.startswith("limits.") else ("request", _requests)
+        name = key.removeprefix(f"{word}s.")
+        lacking = [each.name for each in resources.containers if name not in of(each)]
+        if lacking and name in ("cpu", "memory") and not resources.pod_level:
+            yield Rejection("ResourceQuota", name, f"container `{lacking[0]}` sets no `{name}` {word}")
+        elif (asked := resources.total(of).get(name, 0)) > most:
+            detail = (
+                f"the pod's `{name}` {word} of {rounded(name, asked)} is above the whole quota of {rounded(name, most)}"
+            )
+            yield Rejection("ResourceQuota", name, detail)

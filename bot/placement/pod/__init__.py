@@ -1,0 +1,1 @@
+"""A pod as the scheduler sees it: its constraints, requests and claims, and how two differ."""

@@ -1,0 +1,1 @@
+"""Find the workloads in manifests, also those that an operator makes."""

@@ -1,0 +1,1 @@
+"""A pair of sources → its findings, changes and gaps."""

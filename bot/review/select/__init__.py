@@ -1,0 +1,1 @@
+"""Two revisions → the pairs of sources that the change reaches."""

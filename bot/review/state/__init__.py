@@ -1,0 +1,1 @@
+"""What each source deploys, and the clusters once they run it."""
