@@ -101,7 +101,9 @@ class VariantRunner:
     def _analysis(self, everything: bool) -> TemplateAnalysis:
         if (templating := self.templating) is None:
             return TemplateAnalysis()
-        return self.memo.get((templating.digest, everything), lambda: walker.analyse(templating, everything))
+        return self.memo.get(
+            (templating.digest, everything), lambda: walker.analyse(templating, everything, self.source.cache)
+        )
 
     def render(self, settings: Settings | None = None, patch: Patch | None = None) -> Rendering:
         flipped = self.settings | (settings or {})

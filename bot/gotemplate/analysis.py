@@ -6,6 +6,7 @@ The analysis only chooses the experiments, and rules out that a silent probe was
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -23,6 +24,13 @@ T = TypeVar("T")
 _OBJECT = re.compile(r"(?m)^kind:|^ *containers:")
 
 
+class Scopes(ChainMap[str, Symbol]):
+    """The variables of each open block. They are stored as one plain map, since no block ends after the walk."""
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Symbol]]]:
+        return dict, (dict(self),)
+
+
 class Place(NamedTuple):
     """A position in the walk: one template line, as reached from one top-level template."""
 
@@ -30,7 +38,7 @@ class Place(NamedTuple):
     template: Template
     guards: tuple[Guard, ...]
     dot: Symbol
-    variables: ChainMap[str, Symbol]
+    variables: Scopes
     calls: tuple[str, ...] = ()
     entered: int = 0  # how many of the guards stand outside the helper that it is in
 
@@ -65,15 +73,15 @@ class RequiredValue(NamedTuple):
     place: Place
 
 
+@dataclass(eq=False)
 class TemplateAnalysis:
-    def __init__(self) -> None:
-        self.uses: list[Use] = []
-        self.spans: list[TextSpan] = []
-        self.required_values: list[RequiredValue] = []
-        self.unresolved: set[str] = set()  # field names that were read from something unknown
-        self.texts: set[ValuePath] = set()  # the values that go to `tpl` as they are, and so must be text
-        self.complete = True
-        self._printing: dict[ValuePath, list[Use]] = {}
+    uses: list[Use] = field(default_factory=list)
+    spans: list[TextSpan] = field(default_factory=list)
+    required_values: list[RequiredValue] = field(default_factory=list)
+    unresolved: set[str] = field(default_factory=set)  # field names that were read from something unknown
+    texts: set[ValuePath] = field(default_factory=set)  # the values that go to `tpl` as they are, and so must be text
+    complete: bool = True
+    _printing: dict[ValuePath, list[Use]] = field(default_factory=dict)
 
     def printing(self, path: ValuePath) -> list[Use]:
         """The uses that print that value, a part of it, or what holds it."""

@@ -24,20 +24,23 @@ class Literal(NamedTuple):
     value: Any
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Table:
     """What `dict` or `list` built."""
 
-    __slots__ = __match_args__ = ("entries",)
-
-    def __init__(self, entries: dict[str | int, "Symbol"]) -> None:
-        self.entries = entries
+    entries: dict[str | int, "Symbol"]
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Call:
-    __slots__ = __match_args__ = ("function", "arguments")
+    function: str
+    arguments: tuple["Symbol", ...] = ()
 
-    def __init__(self, function: str, arguments: tuple["Symbol", ...] = ()) -> None:
-        self.function, self.arguments = function, arguments
+    def __reduce__(self) -> str | tuple[type, tuple[object, ...]]:
+        """The two constants are told by identity, so they are stored by name."""
+        return (
+            "OPAQUE" if self is OPAQUE else "BUILT_IN" if self is BUILT_IN else (Call, (self.function, self.arguments))
+        )
 
 
 class Guard(NamedTuple):
@@ -48,13 +51,12 @@ class Guard(NamedTuple):
         return Guard(self.condition, not self.holds)
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Guarded:
     """Text that a helper prints under conditions."""
 
-    __slots__ = __match_args__ = ("text", "guards")
-
-    def __init__(self, text: Literal, guards: tuple[Guard, ...]) -> None:
-        self.text, self.guards = text, guards
+    text: Literal
+    guards: tuple[Guard, ...]
 
 
 Symbol = Value | Root | Literal | Table | Call | Guarded

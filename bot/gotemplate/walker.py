@@ -2,12 +2,13 @@
 
 import re
 import threading
-from collections import ChainMap, Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from bot.gotemplate import parser
-from bot.gotemplate.analysis import Place, RequiredValue, TemplateAnalysis, TextSpan, Use
+from bot.gotemplate.analysis import Place, RequiredValue, Scopes, TemplateAnalysis, TextSpan, Use
 from bot.gotemplate.parser import Action, Block, Commands, Group, Node, Text
 from bot.gotemplate.symbols import (
     ANY,
@@ -26,6 +27,11 @@ from bot.gotemplate.symbols import (
     paths,
 )
 from bot.model.rendering import Template, Templating, ValuePath
+from bot.support import records
+from bot.support.cache import Cache, digest
+from bot.support.memo import memoized
+
+Switches = tuple[tuple[ValuePath, ValuePath], ...]
 
 _STEPS = 400_000
 _DEPTH = 16
@@ -51,17 +57,32 @@ def pod_kinds(text: str) -> int:
     return sum(not _NO_PODS.search(kind) for kind in _KIND.findall(text))
 
 
-def analyse(templating: Templating, everything: bool) -> TemplateAnalysis:
+def analyse(templating: Templating, everything: bool, cache: Cache | None = None) -> TemplateAnalysis:
     """The analysis of a chart's templates: of all with `everything`, else of those with a part in placement."""
-    # Base and head mostly have the same templates, and ask at the same time.
+    switches = tuple(templating.switches.items())
+    # Base and head, and the releases of one chart, have the same templates and ask at the same time.
     with _lock:
-        return _analyse(templating.templates, tuple(templating.switches.items()), everything)
+        return _recent(cache or Cache(None))(templating.templates, switches, everything)
 
 
-@lru_cache(maxsize=4)
-def _analyse(
-    templates: tuple[Template, ...], switches: tuple[tuple[ValuePath, ValuePath], ...], everything: bool
-) -> TemplateAnalysis:
+@memoized
+def _recent(cache: Cache) -> Callable[[tuple[Template, ...], Switches, bool], TemplateAnalysis]:
+    """A function that gives an analysis from memory, else from the disk, else anew."""
+
+    @lru_cache(maxsize=8)
+    def stored(templates: tuple[Template, ...], switches: Switches, everything: bool) -> TemplateAnalysis:
+        key = digest("analysis", records.version(), repr((templates, switches, everything)))
+        found: TemplateAnalysis | None = records.loads(cache.get(key))
+        if found is None:
+            found = _analyse(templates, switches, everything)
+            with suppress(RecursionError):
+                cache.put(key, records.dumps(found))
+        return found
+
+    return stored
+
+
+def _analyse(templates: tuple[Template, ...], switches: Switches, everything: bool) -> TemplateAnalysis:
     walker = _Walker(templates, dict(switches))
     try:
         for template in templates:
@@ -104,7 +125,7 @@ class _Walker:
             for scope, switch in self.switches.items()
             if template.scope[: len(scope)] == scope
         ]
-        self.walk(nodes, Place(template, template, (*enabled, *guards), root, ChainMap({"$": root})), [])
+        self.walk(nodes, Place(template, template, (*enabled, *guards), root, Scopes({"$": root})), [])
 
     def walk(self, nodes: list[Node], place: Place, printed: list[Symbol]) -> None:
         for node in nodes:
@@ -239,7 +260,7 @@ class _Walker:
                 template,
                 place.guards,
                 argument,
-                ChainMap({"$": argument}),
+                Scopes({"$": argument}),
                 (*place.calls, helper),
                 len(place.guards),
             )

@@ -17,6 +17,7 @@ class Source(ABC):
     name: str  # as findings name it; unique on its side
     identity: str  # what stays the same when its files move; part of a finding's id
     adds_to_state = True  # what it deploys can decide where the workloads of other sources fit
+    cache: Cache | None = None  # where to keep the analysis of its templates
 
     @abstractmethod
     def is_affected(self, changed: Changed) -> bool:

@@ -4,8 +4,11 @@ import pytest
 
 from bot.gotemplate import conditions, parser, walker
 from bot.gotemplate.fields import field_of, is_preset, misspelt_field
+from bot.gotemplate.symbols import BUILT_IN, OPAQUE
 from bot.model.rendering import Template, Templating
-from bot.placement.pod.constraints import FILLER
+from bot.placement.constraints import FILLER
+from bot.support import records
+from bot.support.cache import Cache
 from bot.support.values import MISSING, dotted
 
 
@@ -102,3 +105,23 @@ def test_slips_and_presets():
     assert misspelt_field("tolarations") == "tolerations"
     assert is_preset(("nodeAffinityPreset",), {"type": "hard", "key": "disk"})
     assert not is_preset(("podAntiAffinityPreset",), "")
+
+
+def test_a_stored_analysis_is_the_same_and_needs_no_walk(tmp_path, monkeypatch):
+    text = (
+        'kind: Pod\n{{ $pod := .Values.pod }}{{ with $pod.nodeSelector }}{{ toYaml . }}{{ include "gone" $ }}{{ end }}'
+    )
+
+    def analysed(text):
+        templating = Templating((), (Template("app/templates/pod.yaml", text, None),), {}, (), "", {}, {})
+        found = walker.analyse(templating, True, Cache(tmp_path))
+        return [(use.path, use.printed, use.place.dot, dict(use.place.variables)) for use in found.uses]
+
+    walked = analysed(text)
+    assert analysed(text.replace("pod }}", "other }}")) != walked
+    monkeypatch.setattr(walker, "_analyse", None)
+    assert walked and analysed(text) == walked
+
+
+def test_the_constants_of_an_analysis_are_themselves_when_read_back():
+    assert records.loads(records.dumps([OPAQUE, BUILT_IN])) == [OPAQUE, BUILT_IN]

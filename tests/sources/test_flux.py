@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from bot.render import kustomize as program
+from bot.render.release import renderer
 from bot.sources.flux.substitution import Variables
 from bot.support import yamlio
 from tests.support.gitops import (
@@ -355,3 +356,10 @@ def test_a_long_release_name_is_shortened_as_flux_does(repo):
     repo.commit(HOME | {"charts/app/templates/web.yaml": named})
     review = repo.propose({"apps/release.yaml": release("a" * 54, values={"nodeSelector": {POOL: "gpu"}})})
     assert only(review).workload == f"Deployment/{'a' * 40}-{hashlib.sha256(b'a' * 54).hexdigest()[:12]}"
+
+
+def test_the_releases_of_one_chart_load_it_once(cluster, monkeypatch):
+    loads, load = [], renderer.load_directory
+    monkeypatch.setattr(renderer, "load_directory", lambda *arguments: loads.append(1) or load(*arguments))
+    review = cluster.audit({"apps/release.yaml": "".join(release(name, values=WORKER) for name in "abc")})
+    assert (sum(name.startswith("HelmRelease/") for name in review.sources), len(loads)) == (3, 1)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from bot.model.rendering import (
     ChartMetadata,
@@ -27,6 +26,7 @@ from bot.render.manifests.files import encrypted_skip
 from bot.support import tools, values
 from bot.support.cache import Cache, digest
 from bot.support.errors import HostDown, VersionNotListed
+from bot.support.memo import memoized, once
 from bot.support.shapes import as_text
 from bot.support.text import decode
 from bot.support.words import code
@@ -94,6 +94,10 @@ class PreparedChart:
             charts={scope: _metadata(member) for scope, member in self.chart.family()},
         )
 
+    @memoized
+    def mentions(self, words: tuple[bytes, ...]) -> bool:
+        return any(word in data for data in self._staged.files.values() for word in words)
+
     def files(self) -> dict[str, FileRole]:
         """The chart's files in the repository that can hold a constraint."""
         found = {}
@@ -121,7 +125,7 @@ class PreparedChart:
                 if file.origin and (is_own or re.search(rb"[\"' ]%b" % re.escape(path.split("/")[0].encode()), named)):
                     yield file.origin
 
-    @cached_property
+    @once
     def _encrypted(self) -> list[str]:
         """The files that Helm would read and that git-crypt has encrypted."""
         found = {
@@ -129,7 +133,7 @@ class PreparedChart:
         }
         return [path for path in self.files_reviewed() if path in found] if found else []
 
-    @cached_property
+    @once
     def _digest(self) -> str:
         code = "\n".join(each.text for each in self._templates)
         # Values files and versions count too where a template opens or tests them.
@@ -142,7 +146,7 @@ class PreparedChart:
         helm = tools.fingerprint(tools.find("helm"))
         return digest(helm, repr(metadata), *(part for item in files for part in item))
 
-    @cached_property
+    @once
     def _defaults(self) -> tuple[Layer, ...]:
         return tuple(
             file_layer(
@@ -156,7 +160,7 @@ class PreparedChart:
             if (file := member.files.get("values.yaml"))
         )
 
-    @cached_property
+    @once
     def _templates(self) -> tuple[Template, ...]:
         files = (
             Template(

@@ -10,7 +10,8 @@ from bot.git import Tree
 from bot.git.tree import is_within, join
 from bot.model.rendering import FileRole, Layer, RenderFailure, Rendering, Templating, merged
 from bot.model.review import Skip, Values
-from bot.placement.pod.constraints import UNKNOWN
+from bot.model.source_kinds import DEPLOYING_APIS
+from bot.placement.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.helm.chart import Chart, load_archive, load_directory, load_files
 from bot.render.helm.prepared import PreparedChart
@@ -23,7 +24,7 @@ from bot.render.release.declared import declared_workloads, with_missing_depende
 from bot.render.release.postrender import post_render
 from bot.support import values
 from bot.support.errors import DownloadFailed, FileError, HostDown, VersionNotListed
-from bot.support.memo import once
+from bot.support.memo import memoized, once
 from bot.support.text import decode
 from bot.support.words import code, listed
 
@@ -95,13 +96,12 @@ class ReleaseRenderer:
             return None
         return self._prepared.templating(self._layers())
 
-    def mentions(self, *words: bytes) -> bool:
-        """Whether the chart or its values hold one of the words, so that its output may. Nothing is rendered."""
+    def may_deploy_sources(self) -> bool:
+        """Whether the chart or its values mention a Flux, Argo CD or k3s API. Nothing is rendered to tell."""
         if not isinstance(self._loaded, PreparedChart):
             return False
-        texts = [file.data for _, member in self._loaded.chart.family() for file in member.files.values()]
-        texts += [each.encode(errors="replace") for each in values.strings(merged(self._release.values))]
-        return any(word in text for text in texts for word in words)
+        given = "\n".join(values.strings(merged(self._release.values))).encode(errors="replace")
+        return self._loaded.mentions(DEPLOYING_APIS) or any(api in given for api in DEPLOYING_APIS)
 
     def chart_files(self) -> Mapping[str, FileRole]:
         try:
@@ -151,8 +151,9 @@ class ReleaseRenderer:
         for kustomization in release.post_renderers:
             if not rendering.failure:
                 rendering = post_render(self._context, rendering, kustomization, release.patches_hooks)
-        templating = self._prepared.templating(layers)
-        rendering = with_missing_dependencies(rendering, templating, overrides, self._kind, self._name)
+        if rendering.skipped:
+            templating = self._prepared.templating(layers)
+            rendering = with_missing_dependencies(rendering, templating, overrides, self._kind, self._name)
         return rendering._replace(skipped=rendering.skipped + self._unknown())
 
     def _declared(self, overrides: Values, why: str, host_down: bool = False) -> Rendering:
@@ -188,30 +189,41 @@ class ReleaseRenderer:
 
     @once
     def _loaded(self) -> PreparedChart | DownloadFailed | FileError:
-        try:
-            chart = self._load()
-        except (DownloadFailed, FileError) as error:
-            return error
-        if not self._release.own_defaults:
-            chart = chart._replace(files={path: file for path, file in chart.files.items() if path != "values.yaml"})
-        return PreparedChart(chart if self._release.checks_schema else _without_schemas(chart), self._context.cache)
+        chart, release = self._release.chart, self._release
+        return (
+            chart
+            if isinstance(chart, FileError)
+            else _prepare(self._context, chart, release.own_defaults, release.checks_schema)
+        )
 
-    def _load(self) -> Chart:
-        chart, context = self._release.chart, self._context
-        if isinstance(chart, FileError):
-            raise chart
-        if isinstance(chart, Missing):
-            raise DownloadFailed(chart.why)
-        if isinstance(chart, ChartRef):
-            return load_archive(context, context.downloads.chart(chart), str(chart))
-        if isinstance(chart, GitRef):
-            files = context.downloads.folder(chart)
-            inside = {posixpath.relpath(f"/{path}", f"/{chart.path}"): data for path, data in files.items()}
-            return load_files(context, {path: inside[path] for path in inside if not is_within(path, "..")}, str(chart))
-        if context.tree.resolve(chart) is None and not chart.startswith((".", "/")):
-            raise DownloadFailed("it is in a submodule, or behind a link that leaves the repository")
-        is_packed = chart.endswith(".tgz")
-        return load_archive(context, context.tree.read(chart), chart) if is_packed else load_directory(context, chart)
+
+@memoized
+def _prepare(
+    context: Context, location: ChartLocation, own_defaults: bool, checks_schema: bool
+) -> PreparedChart | DownloadFailed | FileError:
+    """The chart, or what keeps it out of reach. All its releases share it."""
+    try:
+        chart = _load(context, location)
+    except (DownloadFailed, FileError) as error:
+        return error
+    if not own_defaults:
+        chart = chart._replace(files={path: file for path, file in chart.files.items() if path != "values.yaml"})
+    return PreparedChart(chart if checks_schema else _without_schemas(chart), context.cache)
+
+
+def _load(context: Context, chart: ChartLocation) -> Chart:
+    if isinstance(chart, Missing):
+        raise DownloadFailed(chart.why)
+    if isinstance(chart, ChartRef):
+        return load_archive(context, context.downloads.chart(chart), str(chart))
+    if isinstance(chart, GitRef):
+        files = context.downloads.folder(chart)
+        inside = {posixpath.relpath(f"/{path}", f"/{chart.path}"): data for path, data in files.items()}
+        return load_files(context, {path: inside[path] for path in inside if not is_within(path, "..")}, str(chart))
+    if context.tree.resolve(chart) is None and not chart.startswith((".", "/")):
+        raise DownloadFailed("it is in a submodule, or behind a link that leaves the repository")
+    is_packed = chart.endswith(".tgz")
+    return load_archive(context, context.tree.read(chart), chart) if is_packed else load_directory(context, chart)
 
 
 def _without_schemas(chart: Chart) -> Chart:

@@ -42,7 +42,7 @@ def discover(context: Context, changed: Collection[str], everywhere: bool) -> It
 class ChartFolder(Source):
     def __init__(self, context: Context, directory: str) -> None:
         self._context, self._directory = context, directory
-        self.name = directory or "."
+        self.name, self.cache = directory or ".", context.cache
 
     @cached_property
     def identity(self) -> str:  # type: ignore[override]

@@ -57,7 +57,7 @@ class Deployed(Source):
         """`manifest` is the object that declares it, and `folder` the one in this repository that it deploys."""
         self.label, self.manifest, self.folder = label, manifest, folder
         self.graph, self.parent, self.context = position.graph, position.parent, position.graph.context
-        self.repository = position.graph.repository
+        self.repository, self.cache = position.graph.repository, self.context.cache
         self.inputs = manifest.inputs if manifest else ()
         self.lineage: list[Deployed] = [self, *position.ancestors]
         self.overridden_by: Sequence[Deployed] = ()  # sources whose objects replace its own of the same name

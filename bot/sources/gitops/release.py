@@ -8,7 +8,6 @@ from typing import NamedTuple
 from bot.git import Changed
 from bot.model.rendering import FileRole, Layer, Rendering, Templating, ValuePath, Variant
 from bot.model.review import Location, Values
-from bot.model.source_kinds import DEPLOYING_APIS
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec
@@ -50,7 +49,7 @@ class Release(Deployed):
     @memoized
     def manifests(self) -> Sequence[Manifest]:
         with suppress(FileError):
-            if self._renderer.mentions(*DEPLOYING_APIS):
+            if self._renderer.may_deploy_sources():
                 return list(manifests_in(self._render(None).text, self.manifest.file, tuple(self._files())))
         return ()
 

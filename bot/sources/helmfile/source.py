@@ -177,7 +177,7 @@ class Helmfile(Source):
 class HelmfileRelease(Source):
     def __init__(self, context: Context, helmfile: Helmfile, label: str, entries: Mapping[str, Entry]) -> None:
         self.name, self.identity = f"{label} in {helmfile.name}", f"{join(helmfile.name, '..')}:{label}"
-        self._context, self._helmfile, self._label = context, helmfile, label
+        self._context, self._helmfile, self._label, self.cache = context, helmfile, label, context.cache
         self._entries: dict[Variant, Entry] = {}
         for environment, entry in entries.items():
             clusters = helmfile.clusters(environment, entry)
