@@ -66,3 +66,11 @@ def test_what_a_generator_takes_from_an_encrypted_file_is_unknown(repo):
     )
     assert (review.outcome, rules_of(review)) == ("unchecked", [])
     assert not [each for each in review.skipped if "does not render" in each.reason]
+
+
+def test_a_selector_that_sops_encrypted_in_a_charts_values_is_unknown(repo):
+    repo.commit(HOME)
+    review = repo.propose(
+        {"charts/app/values-homelab.yaml": "nodeSelector:\n  disk: ENC[AES256_GCM,data:YQ==,type:str]\n"}
+    )
+    assert (review.outcome, rules_of(review)) == ("unchecked", [])

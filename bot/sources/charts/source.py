@@ -15,6 +15,7 @@ from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
 from bot.render.manifests.files import failure_of
+from bot.render.manifests.objects import masked
 from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
@@ -23,6 +24,7 @@ from bot.support.cache import Cache
 from bot.support.errors import FileError
 from bot.support.memo import forget, memo_of, memoized
 from bot.support.shapes import as_maps
+from bot.support.text import decode
 
 _LIKELY_BASE = re.compile(r"required|minimal|base|default|common")
 _BASES_TRIED = 3
@@ -92,7 +94,9 @@ class ChartFolder(Source):
 
     def _render(self, variant: Variant, overrides: Values) -> Rendering:
         try:
-            given: list[bytes | Values] = [*map(self._context.tree.read, variant.files), variant.inline, overrides]
+            files = map(self._context.tree.read, variant.files)
+            shown = (masked(decode(data, errors="replace")).encode() if b"ENC[" in data else data for data in files)
+            given: list[bytes | Values] = [*shown, variant.inline, overrides]
             rendering = self._prepared().render(self.name, self._layers(variant), given, Target())
             if not (variant.bound and rendering.skipped):
                 return rendering
