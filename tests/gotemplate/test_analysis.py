@@ -6,7 +6,7 @@ from bot.gotemplate import conditions, parser, walker
 from bot.gotemplate.fields import field_of, is_preset, misspelt_field
 from bot.gotemplate.symbols import BUILT_IN, OPAQUE
 from bot.model.rendering import Template, Templating
-from bot.placement.constraints import FILLER
+from bot.placement.pod.constraints import FILLER
 from bot.support import records
 from bot.support.cache import Cache
 from bot.support.values import MISSING, dotted

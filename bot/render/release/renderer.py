@@ -11,7 +11,7 @@ from bot.git.tree import is_within, join
 from bot.model.rendering import FileRole, Layer, RenderFailure, Rendering, Templating, merged
 from bot.model.review import Skip, Values
 from bot.model.source_kinds import DEPLOYING_APIS
-from bot.placement.constraints import UNKNOWN
+from bot.placement.pod.constraints import UNKNOWN
 from bot.render.context import Context
 from bot.render.helm.chart import Chart, load_archive, load_directory, load_files
 from bot.render.helm.prepared import PreparedChart
