@@ -12,7 +12,7 @@ from bot.support.shapes import as_map, as_text
 VARIABLE = "PLACEMENT_REGISTRY_CONFIG"
 
 
-class Credentials:
+class RegistryCredentials:
     def __init__(self) -> None:
         """Raises FileError if the operator's file cannot be used."""
         self._by_origin: dict[tuple[str, str], str] = {}

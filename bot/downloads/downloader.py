@@ -58,12 +58,12 @@ class Downloads:
 
     def chart(self, chart: ChartRef) -> bytes:
         def download() -> bytes:
-            from bot.downloads.helm_repository import Index
+            from bot.downloads.helm_repository import RepositoryIndex
             from bot.downloads.oci import Registry
 
             if chart.is_oci:
                 return Registry(self.client, chart).download()
-            return self._once(chart.repository, lambda: Index(self.client, chart.repository)).download(chart)
+            return self._once(chart.repository, lambda: RepositoryIndex(self.client, chart.repository)).download(chart)
 
         return self._get(chart.repository, chart, chart.is_pinned, download)
 

@@ -17,7 +17,7 @@ from bot.support.text import decode
 from bot.support.words import code
 
 
-class Index:
+class RepositoryIndex:
     """A repository's `index.yaml`. It can be tens of megabytes, and may be JSON."""
 
     def __init__(self, client: Client, repository: str) -> None:

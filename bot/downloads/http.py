@@ -47,7 +47,7 @@ class Reply(NamedTuple):
 
 class Client:
     def __init__(self, rule: HostRule) -> None:
-        self.rule, self.credentials = rule, credentials.Credentials()
+        self.rule, self.credentials = rule, credentials.RegistryCredentials()
         self._waited: dict[Address, float] = {}
         self._silent: set[Address] = set()  # so that fifty charts on a dead host cost one timeout
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.downloads.downloader import Downloads
-from bot.downloads.helm_repository import Index
+from bot.downloads.helm_repository import RepositoryIndex
 from bot.downloads.hosts import host_of, listed_hosts
 from bot.downloads.http import Client
 from bot.downloads.references import ChartRef
@@ -43,7 +43,7 @@ def _try(downloads: Downloads, sample: tuple[str, ChartRef | None]) -> HostCheck
             downloads.chart(chart)
             return HostCheck(host, True, f"downloaded {code(chart)}")
         if chart and not chart.is_oci:
-            Index(downloads.client, chart.repository)
+            RepositoryIndex(downloads.client, chart.repository)
             return HostCheck(host, True, "read its index")
         _knock(downloads, host)
         return HostCheck(host, True, "it answers; no chart was tried")

@@ -10,7 +10,7 @@ _VERSION = re.compile(rf"v?([0-9]{{1,18}})(?:\.([0-9]{{1,18}}))?(?:\.([0-9]{{1,1
 _CONDITION = re.compile(rf"(!=|>=|=>|<=|=<|~>|[=<>~^]|)v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_SUFFIX}")
 
 
-class _Version(NamedTuple):
+class _SemanticVersion(NamedTuple):
     """Sorts in order of precedence."""
 
     numbers: tuple[int, ...]
@@ -37,7 +37,7 @@ def satisfies(version: str, constraint: str) -> bool:
     return parsed is not None and any(_all_hold(parsed, each) for each in (constraint.strip() or "*").split("||"))
 
 
-def _all_hold(version: _Version, conditions: str) -> bool:
+def _all_hold(version: _SemanticVersion, conditions: str) -> bool:
     conditions = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", " ".join(conditions.split())[:500])
     words = re.sub(r"([=<>~^]) ", r"\1", conditions).replace(",", " ").split()
     found = [match for word in words if (match := _CONDITION.fullmatch(word))]
@@ -47,7 +47,7 @@ def _all_hold(version: _Version, conditions: str) -> bool:
     return (version.is_release or any(each[5] for each in found)) and all(_holds(version, each) for each in found)
 
 
-def _holds(version: _Version, condition: re.Match[str]) -> bool:
+def _holds(version: _SemanticVersion, condition: re.Match[str]) -> bool:
     operator, given = condition[1], []
     for part in condition.group(2, 3, 4):
         if not (part and part.isdigit()):
@@ -77,12 +77,12 @@ def _holds(version: _Version, condition: re.Match[str]) -> bool:
     return shares(min(2, len(given)))
 
 
-def _parse(text: str) -> _Version | None:
+def _parse(text: str) -> _SemanticVersion | None:
     found = _VERSION.fullmatch(text)
     return _version([int(part or 0) for part in found.group(1, 2, 3)], found[4]) if found else None
 
 
-def _version(numbers: list[int], prerelease: str | None) -> _Version:
+def _version(numbers: list[int], prerelease: str | None) -> _SemanticVersion:
     parts = prerelease.split(".") if prerelease else []
     order = tuple((False, int(part[:18]), "") if part.isdigit() else (True, 0, part) for part in parts)
-    return _Version((*numbers, 0, 0, 0)[:3], not parts, order)
+    return _SemanticVersion((*numbers, 0, 0, 0)[:3], not parts, order)

@@ -17,7 +17,7 @@ class Text(NamedTuple):
     text: str
 
 
-class Action(NamedTuple):
+class TemplateAction(NamedTuple):
     line: int
     source: str
 
@@ -30,7 +30,7 @@ class Block(NamedTuple):
     otherwise: list["Node"]
 
 
-Node = Text | Action | Block
+Node = Text | TemplateAction | Block
 
 
 class Group(NamedTuple):
@@ -50,7 +50,7 @@ def parse(text: str) -> list[Node]:
     # Each open block, the list that holds it, and whether it is an `else if`, which shares its parent's `end`.
     open_blocks: list[tuple[Block, list[Node], bool]] = []
     for node in _scan(text):
-        keyword, rest = _first_word(node.source) if isinstance(node, Action) else ("", "")
+        keyword, rest = _first_word(node.source) if isinstance(node, TemplateAction) else ("", "")
         chained = False
         if keyword == "else" and open_blocks:
             current = open_blocks[-1][0].otherwise
@@ -76,7 +76,7 @@ def _first_word(source: str) -> tuple[str, str]:
     return (word[0], source[word.end() :].strip()) if word else ("", source)
 
 
-def _scan(text: str) -> Iterator[Text | Action]:
+def _scan(text: str) -> Iterator[Text | TemplateAction]:
     line, position = 1, 0
     for found in _ACTION.finditer(text):
         between = text[position : found.start()]
@@ -84,7 +84,7 @@ def _scan(text: str) -> Iterator[Text | Action]:
             yield Text(line, between)
         line += between.count("\n")
         if found[1]:
-            yield Action(line, found[1].removesuffix("-").strip())
+            yield TemplateAction(line, found[1].removesuffix("-").strip())
         line += found[0].count("\n")
         position = found.end()
     if text[position:].strip():

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from bot.gotemplate import parser
 from bot.gotemplate.analysis import Place, RequiredValue, Scopes, TemplateAnalysis, TextSpan, Use
-from bot.gotemplate.parser import Action, Block, Commands, Group, Node, Text
+from bot.gotemplate.parser import Block, Commands, Group, Node, TemplateAction, Text
 from bot.gotemplate.symbols import (
     ANY,
     OPAQUE,
@@ -137,12 +137,12 @@ class _Walker:
                 self.analysis.spans.append(TextSpan(place, node.line, node.text))
                 self.last_text = node.text
                 printed.append(Guarded(Literal(node.text.strip()), place.guards[place.entered :]))
-            elif isinstance(node, Action):
+            elif isinstance(node, TemplateAction):
                 self.action(node, place, printed)
             elif node.keyword != "define":
                 self.block(node, place, printed)
 
-    def action(self, node: Action, place: Place, printed: list[Symbol]) -> None:
+    def action(self, node: TemplateAction, place: Place, printed: list[Symbol]) -> None:
         names, declares, commands = parser.pipeline(node.source)
         symbol = self.commands(commands, place, node)
         if '"' in node.source:
@@ -172,7 +172,7 @@ class _Walker:
         if node.otherwise:
             self.walk(node.otherwise, inner._replace(guards=(*place.guards, Guard(symbol, False))), printed)
 
-    def use(self, symbol: Symbol, place: Place, node: Action | Block, printed: bool, **how: bool) -> None:
+    def use(self, symbol: Symbol, place: Place, node: TemplateAction | Block, printed: bool, **how: bool) -> None:
         if not isinstance(symbol, Literal):
             for path in dict.fromkeys(paths(symbol, content=printed)):
                 # A helper that is called again and again shows nothing new after a few calls.
@@ -181,7 +181,7 @@ class _Walker:
                 if self.repeats[key] <= _REPEATS:
                     self.analysis.uses.append(Use(path, place, node.line, printed, **how))
 
-    def commands(self, commands: Commands, place: Place, node: Action | Block) -> Symbol:
+    def commands(self, commands: Commands, place: Place, node: TemplateAction | Block) -> Symbol:
         piped: list[Symbol] = []
         for first, *rest in commands:
             arguments = [*(self.operand(word, place, node) for word in rest), *piped]
@@ -191,7 +191,7 @@ class _Walker:
                 piped = [self.operand(first, place, node)]
         return piped[0] if piped else OPAQUE
 
-    def operand(self, word: str | Group, place: Place, node: Action | Block) -> Symbol:
+    def operand(self, word: str | Group, place: Place, node: TemplateAction | Block) -> Symbol:
         if isinstance(word, Group):
             symbol, fields = self.commands(word.commands, place, node), list(word.fields)
         elif word[0] in ".$":
@@ -212,7 +212,7 @@ class _Walker:
                 self.analysis.unresolved.add(str(name))
         return symbol
 
-    def call(self, function: str, arguments: list[Symbol], place: Place, node: Action | Block) -> Symbol:
+    def call(self, function: str, arguments: list[Symbol], place: Place, node: TemplateAction | Block) -> Symbol:
         if function == "dict":
             return Table(dict(zip(map(_step, arguments[::2]), arguments[1::2], strict=False)))
         if function in ("list", "tuple"):
@@ -245,7 +245,7 @@ class _Walker:
             self.use(Call(function, tuple(arguments[1:])), place, node, printed=True, is_copy=True)
         return arguments[-1] if function in _SAME else Call(function, tuple(arguments))
 
-    def include(self, name: Symbol, argument: Symbol, place: Place, node: Action | Block) -> Symbol:
+    def include(self, name: Symbol, argument: Symbol, place: Place, node: TemplateAction | Block) -> Symbol:
         helper = str(name.value) if isinstance(name, Literal) else ""
         if helper in self.helpers and helper not in place.calls and len(place.calls) < _DEPTH:
             self.called.add(helper)

@@ -10,7 +10,6 @@ from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.renderer import ChartLocation, Missing, ReleaseSpec
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support.shapes import as_map, as_maps, as_text
 
@@ -27,12 +26,12 @@ def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     """A HelmChartConfig is a source of its own only where its chart is one that comes with the distribution."""
     charts = (each for each in position.graph.repository.written("HelmChart") if each.group == manifest.group)
     if manifest.kind == "HelmChart" or all(each.name != manifest.name for each in charts):
-        release = HelmChart(position, manifest.label, manifest, None)
-        release.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
-        yield release
+        yield HelmChart(position, manifest.label, manifest, None)
 
 
 class HelmChart(Release):
+    known_fields = _KNOWN_FIELDS
+
     def _read(self) -> ResolvedRelease:
         manifest, spec = self.manifest, self.manifest.spec
         is_chart = manifest.kind == "HelmChart"

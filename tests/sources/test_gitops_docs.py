@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from bot.downloads.credentials import Credentials
+from bot.downloads.credentials import RegistryCredentials
 from bot.downloads.hosts import HostRule, host_of
 from tests.support.gitops import HOME, flux, kustomization, oci_release, only, pinned, release
 from tests.support.repos import rules_of
@@ -39,7 +39,7 @@ def test_the_credentials_go_to_their_host_over_https_only(monkeypatch, tmp_path)
     (tmp_path / "auth.json").write_text(example("remote-charts.md", "json"))
     monkeypatch.setenv("PLACEMENT_REGISTRY_CONFIG", str(tmp_path / "auth.json"))
     urls = ["https://harbor.home.example/v2/", "http://harbor.home.example/", "https://harbor.home.example:8443/"]
-    assert [bool(Credentials().header(url)) for url in urls] == [True, False, False]
+    assert [bool(RegistryCredentials().header(url)) for url in urls] == [True, False, False]
 
 
 def test_the_policy_fails_a_bump_that_was_not_rendered(repo):

@@ -27,7 +27,7 @@ _BATCH = 8  # the files of one exchange with git; few enough that a chart past t
 _DEFINE = re.compile(rb'\bdefine +("[^"]+")')
 
 
-class File(NamedTuple):
+class ChartFile(NamedTuple):
     data: bytes
     origin: str | None  # its real path in the repository; None inside an archive
     is_encrypted: bool = False  # `data` stands in for its content
@@ -49,7 +49,7 @@ class Dependency(NamedTuple):
 
 class Chart(NamedTuple):
     metadata: Mapping[str, Any]
-    files: Mapping[str, File]  # all but those of subcharts
+    files: Mapping[str, ChartFile]  # all but those of subcharts
     dependencies: tuple[Dependency, ...]
     lost_links: tuple[str, ...] = ()
 
@@ -67,27 +67,27 @@ class Chart(NamedTuple):
 
 def load_directory(context: Context, directory: str) -> Chart:
     """The chart in a folder of the repository. Raises FileError if it is broken or too large."""
-    return _Loader(context, directory).directory(directory, ())
+    return _ChartLoader(context, directory).directory(directory, ())
 
 
 def load_archive(context: Context, archive: bytes, name: str) -> Chart:
     """A packaged chart. Raises FileError if it is broken or too large."""
-    return _Loader(context, name).archive(archive, name, ())
+    return _ChartLoader(context, name).archive(archive, name, ())
 
 
 def load_files(context: Context, files: Mapping[str, bytes], name: str) -> Chart:
     """A chart that was downloaded as single files. Raises FileError if it is broken."""
-    return _Loader(context, name).assemble({path: File(data, None) for path, data in files.items()}, name, ())
+    return _ChartLoader(context, name).assemble({path: ChartFile(data, None) for path, data in files.items()}, name, ())
 
 
-def _file(name: str, data: bytes, origin: str) -> File:
+def _file(name: str, data: bytes, origin: str) -> ChartFile:
     """An encrypted template prints nothing, and other encrypted content is unknown. Values have no stand-in."""
     if not is_encrypted(data) or posixpath.basename(name) in ("Chart.yaml", "values.yaml"):
-        return File(data, origin)
-    return File(b"" if "/templates/" in f"/{name}" else UNKNOWN.encode(), origin, is_encrypted=True)
+        return ChartFile(data, origin)
+    return ChartFile(b"" if "/templates/" in f"/{name}" else UNKNOWN.encode(), origin, is_encrypted=True)
 
 
-def _read_map(file: File | None, name: str) -> Mapping[str, Any]:
+def _read_map(file: ChartFile | None, name: str) -> Mapping[str, Any]:
     return read_map(file.data, file.origin or name) if file else {}
 
 
@@ -101,7 +101,7 @@ def _satisfies(version: str, constraint: str) -> bool:
     return constraint in ("", version) or satisfies(version, constraint)
 
 
-class _Loader:
+class _ChartLoader:
     """Loads one chart with its dependencies, and counts all their files against the limits."""
 
     def __init__(self, context: Context, name: str) -> None:
@@ -133,13 +133,13 @@ class _Loader:
                     self.count(member.size)
                     inner = posixpath.normpath("/" + member.name).lstrip("/").partition("/")[2]
                     if member.isfile() and inner and (content := package.extractfile(member)):
-                        files[inner] = File(content.read(), None)
+                        files[inner] = ChartFile(content.read(), None)
         except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
             raise FileError(name, None, f"not a chart archive: {error}") from None
         return self.assemble(files, name, trail)
 
     def assemble(
-        self, files: Mapping[str, File], name: str, trail: tuple[str, ...], lost: tuple[str, ...] = ()
+        self, files: Mapping[str, ChartFile], name: str, trail: tuple[str, ...], lost: tuple[str, ...] = ()
     ) -> Chart:
         if "Chart.yaml" not in files:
             raise FileError(name, None, "it has no Chart.yaml")
@@ -155,7 +155,7 @@ class _Loader:
         own = {path: file for path, file in files.items() if not path.startswith("charts/")}
         return Chart(metadata, own, tuple(dependencies), lost)
 
-    def vendored(self, files: Mapping[str, File], name: str, trail: tuple[str, ...]) -> Iterator[Chart]:
+    def vendored(self, files: Mapping[str, ChartFile], name: str, trail: tuple[str, ...]) -> Iterator[Chart]:
         for path, file in files.items():
             steps = path.split("/")
             if steps[0] != "charts" or len(steps) < 2 or steps[1].startswith(("_", ".")):
@@ -170,7 +170,7 @@ class _Loader:
     def dependency(
         self,
         entry: Mapping[str, Any],
-        files: Mapping[str, File],
+        files: Mapping[str, ChartFile],
         name: str,
         vendored: list[Chart],
         trail: tuple[str, ...],
@@ -205,7 +205,7 @@ class _Loader:
             return Dependency(entry, copies[0], stale, replaced=True, error=error)
 
     def library_instead(
-        self, entry: Mapping[str, Any], files: Mapping[str, File], trail: tuple[str, ...], error: DownloadFailed
+        self, entry: Mapping[str, Any], files: Mapping[str, ChartFile], trail: tuple[str, ...], error: DownloadFailed
     ) -> Dependency:
         """The repository's own library of that name and major version, if the chart calls any of its helpers."""
         major = re.search(r"\d+", as_text(entry.get("version")))

@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from bot.placement.pod.constraints import UNKNOWN
 from bot.render.nomad.files import Files
-from bot.render.nomad.syntax import Document, Edit, descendants, quoted, replacing
+from bot.render.nomad.syntax import Edit, HclDocument, descendants, quoted, replacing
 from bot.support import limits
 from bot.support.errors import FileError
 
@@ -83,7 +83,7 @@ class FileFunctions:
         return self._in_hcl(text.join(_HEREDOC), hints).removeprefix(_HEREDOC[0]).removesuffix(_HEREDOC[1])
 
     def _in_hcl(self, text: str, hints: Collection[str]) -> str:
-        document, edits = Document(text), list[Edit]()
+        document, edits = HclDocument(text), list[Edit]()
         for call in descendants(document.root, "function_call"):
             for edit in self._edits(document, call, hints):
                 edits.append(edit)
@@ -93,7 +93,7 @@ class FileFunctions:
                 raise FileError(self._job, document.lines(call)[0], cause)
         return disarmed(document.edited(edits))
 
-    def _edits(self, document: Document, call: Node, hints: Collection[str]) -> Iterator[Edit]:
+    def _edits(self, document: HclDocument, call: Node, hints: Collection[str]) -> Iterator[Edit]:
         name, lists = (
             call.named_children[0],
             (each for each in call.named_children if each.type == "function_arguments"),
@@ -127,7 +127,7 @@ class FileFunctions:
             return f"no_file_{len(self._missing) - 1}()"  # an error that `try` and a condition can catch
         return quoted(data.decode(errors="replace") if function == "file" else base64.b64encode(data).decode())
 
-    def _lookup(self, function: str, document: Document, call: Node, hints: Collection[str]) -> str:
+    def _lookup(self, function: str, document: HclDocument, call: Node, hints: Collection[str]) -> str:
         self.guesses = True
         if function == "fileexists":
             self.unanswered.add(document.text(call))

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from bot.config import NAME
@@ -15,13 +17,13 @@ from bot.placement.pod.constraints import UNKNOWN
 from bot.placement.pod.workloads import Raw
 from bot.render.nomad.files import Files
 from bot.render.nomad.functions import FileFunctions, disarmed, restored
-from bot.render.nomad.lines import Lines
-from bot.render.nomad.program import evaluate
+from bot.render.nomad.lines import JobLines
 from bot.render.nomad.standins import StandIns
-from bot.render.nomad.syntax import Document
+from bot.render.nomad.syntax import HclDocument
 from bot.render.nomad.variables import VarFile, stated
-from bot.support import limits
-from bot.support.cache import Cache
+from bot.support import limits, process, tools
+from bot.support.cache import Cache, digest
+from bot.support.dirs import write_files
 from bot.support.errors import FileError
 from bot.support.process import Finished, LimitExceeded
 from bot.support.shapes import as_map
@@ -41,7 +43,7 @@ class Job(NamedTuple):
     """A job file that was read."""
 
     rendering: Rendering[TaskGroup]
-    lines: Lines | None = None
+    lines: JobLines | None = None
     files: tuple[str, ...] = ()  # those that its file functions read
 
     def line_of(self, workload: TaskGroup, field: str, text: str, near: str = "") -> Location | None:
@@ -53,7 +55,7 @@ def read_job(path: str, data: bytes, var_files: Sequence[VarFile], files: Files,
     try:
         if len(data) > limits.JOB_BYTES:
             raise FileError(path, None, f"larger than the limit of {limits.JOB_BYTES // limits.MIB} MiB")
-        reader = _Reader(path, decode(data, path).replace("\r\n", "\n"), var_files, files)
+        reader = _JobReader(path, decode(data, path).replace("\r\n", "\n"), var_files, files)
         return Job(reader.rendering(cache), reader.lines, tuple(files.used))
     except FileError as error:
         return failed(path, error)
@@ -68,18 +70,18 @@ def failed(path: str, error: FileError) -> Job:
     return Job(Rendering(failure=RenderFailure(str(error), location, is_syntax=True)))
 
 
-class _Reader:
+class _JobReader:
     def __init__(self, path: str, text: str, var_files: Sequence[VarFile], files: Files) -> None:
         self._path, self._written, self._var_files = path, text, list(var_files)
         self._is_json = text.lstrip().startswith("{")
-        self._masked, document = Masked(text), Document(text)
+        self._masked, document = Masked(text), HclDocument(text)
         if (document.root.has_error or has_placeholder_label(text)) and not self._is_json:
             self._masked = masked(text)
-            document = Document(self._masked.text)
+            document = HclDocument(self._masked.text)
         self._stand_ins = StandIns(document, self._masked, {name for each in var_files for name in each.definitions})
         self._functions = FileFunctions(path, files)
         self._guessed: list[str] = []  # the unset variables that only Nomad found, as in the JSON syntax
-        self.lines = Lines(path, document, var_files)
+        self.lines = JobLines(path, document, var_files)
 
     def rendering(self, cache: Cache) -> Rendering[TaskGroup]:
         output = self._evaluated(cache)
@@ -163,3 +165,22 @@ class _Reader:
                 yield f"the {fields} of {code(group)} cannot be checked, since it depends on {origin}"
         if self._functions.unanswered:
             yield f"the result of {listed(map(code, sorted(self._functions.unanswered)))} cannot be known here"
+
+
+def evaluate(job: str, variables: Mapping[str, bytes], cache: Cache, is_api_form: bool = False) -> Finished:
+    """Run `nomad job run -output`, which asks no server. Of the var files, the last one wins. Raises LimitExceeded."""
+    program = tools.find("nomad")
+    # One var file often serves many jobs, each of which declares only some of its names.
+    flags = ["-json"] if is_api_form else ["-hcl2-strict=false", *(f"-var-file={name}" for name in variables)]
+    key = digest("nomad", tools.fingerprint(program), job, *flags, *variables.values())
+    if kept := cache.get(key):
+        return Finished(*json.loads(kept))
+    with tempfile.TemporaryDirectory(prefix="placement-") as name:
+        folder = Path(name).resolve()
+        write_files(folder, variables)
+        # On standard input, since Nomad takes a path for a URL.
+        arguments = ["job", "run", "-output", *flags, "-"]
+        output = process.run_confined(program, arguments, folder, job.encode(errors="replace"), finds_itself=True)
+    if output.code in (0, 1):  # any other exit is a crash, which may not happen again
+        cache.put(key, json.dumps([output.code, output.stdout, output.stderr]).encode())
+    return output

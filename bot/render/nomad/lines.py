@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from bot.model.review import Location
-from bot.render.nomad.syntax import Attribute, Block, Document, Reference
+from bot.render.nomad.syntax import Attribute, HclBlock, HclDocument, Reference
 from bot.render.nomad.variables import Definition, VarFile
 
 # The attributes of each block that a field's name can stand for. Others of the same name, as in `env`, do not count.
@@ -24,8 +24,8 @@ _HOLDERS = {
 }
 
 
-class Lines:
-    def __init__(self, path: str, document: Document, var_files: Sequence[VarFile]) -> None:
+class JobLines:
+    def __init__(self, path: str, document: HclDocument, var_files: Sequence[VarFile]) -> None:
         self._path, self._document = path, document
         self._given = {name: each for file in var_files for name, each in file.definitions.items()}
 
@@ -34,7 +34,7 @@ class Lines:
         own, blocks = self._scope(group)
         options = [(block, each) for block in blocks for each in _attributes(block, field)]
 
-        def rank(option: tuple[Block, Attribute]) -> tuple[bool, bool]:
+        def rank(option: tuple[HclBlock, Attribute]) -> tuple[bool, bool]:
             beside = (self._with(each.value, near) for each in option[0].attributes)
             return bool(self._with(option[1].node, text)), bool(near) and any(beside)
 
@@ -51,7 +51,7 @@ class Lines:
             return self._at(found_block.node)
         return self._with(self._document.root, text) or Location(self._path, 1)
 
-    def _scope(self, group: str) -> tuple[list[Block], list[Block]]:
+    def _scope(self, group: str) -> tuple[list[HclBlock], list[HclBlock]]:
         """The group's block and its job's, and all the blocks that bear on the group."""
         jobs = self._document.top.of_kind("job")[:1]
         groups = [each for job in jobs for each in job.of_kind("group", "task")]
@@ -93,7 +93,7 @@ class Lines:
         return Location(self._path, self._document.lines(node)[0])
 
 
-def _attributes(block: Block, field: str) -> list[Attribute]:
+def _attributes(block: HclBlock, field: str) -> list[Attribute]:
     if block.kind == field and field in ("constraint", "affinity", "spread", "volume"):
         return block.attributes
     return [each for each in block.attributes if each.name == field and field in _HOLDERS.get(block.kind, ())]

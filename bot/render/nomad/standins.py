@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from bot.nomad.placeholders import OMITTED, UNKNOWN_NUMBER, Masked, is_unknown
 from bot.placement.pod.constraints import UNKNOWN
-from bot.render.nomad.syntax import Attribute, Block, Document, Edit, Reference, descendants, replacing
+from bot.render.nomad.syntax import Attribute, Edit, HclBlock, HclDocument, Reference, descendants, replacing
 from bot.support import limits
 from bot.support.cache import digest
 
@@ -26,7 +26,7 @@ _TYPED = {
 
 
 class StandIns:
-    def __init__(self, document: Document, masked: Masked, given: Collection[str]) -> None:
+    def __init__(self, document: HclDocument, masked: Masked, given: Collection[str]) -> None:
         """`given` are the names of the variables that have a value."""
         self._document, self._masked = document, masked
         self._rejected: dict[int, int] = {}  # how often Nomad refused each attribute, by its offset
@@ -61,7 +61,7 @@ class StandIns:
         self._rejected |= {at: self._rejected.get(at, 0) + 1 for at in suspects}
         return bool(suspects)
 
-    def _is_set(self, variable: Block, given: Collection[str]) -> bool:
+    def _is_set(self, variable: HclBlock, given: Collection[str]) -> bool:
         if variable.label in given:
             return True
         default = variable.attribute("default")
@@ -107,19 +107,19 @@ class StandIns:
             for each in self._document.references(expression)
         )
 
-    def _is_conditional(self, node: Node, parent: Block) -> bool:
+    def _is_conditional(self, node: Node, parent: HclBlock) -> bool:
         """Whether a condition of the template encloses it and not the block around it."""
         own, around = (self._masked.depth(self._document.lines(each)[0]) for each in (node, parent.node))
         return own > around
 
-    def _is_suspect(self, block: Block, attribute: Attribute) -> bool:
+    def _is_suspect(self, block: HclBlock, attribute: Attribute) -> bool:
         return (
             is_unknown(self._document.text(attribute.value))
             or self._is_tainted(attribute.value)
             or self._is_conditional(attribute.node, block)
         )
 
-    def _edits(self, block: Block) -> Iterator[Edit]:
+    def _edits(self, block: HclBlock) -> Iterator[Edit]:
         seen: set[str] = set()
         for each in block.attributes:
             is_conditional = self._is_conditional(each.node, block)
@@ -135,7 +135,7 @@ class StandIns:
             else:
                 yield from self._edits(inner)
 
-    def _for(self, block: Block, attribute: Attribute) -> Iterator[Edit]:
+    def _for(self, block: HclBlock, attribute: Attribute) -> Iterator[Edit]:
         typed = _TYPED.get(f"{block.kind}.{attribute.name}")
         rejections = self._rejected.get(attribute.node.start_byte, 0)
         is_conditional = self._is_conditional(attribute.node, block)

@@ -36,35 +36,35 @@ class Attribute(NamedTuple):
 
 
 @dataclass(eq=False)
-class Block:
+class HclBlock:
     """A block. A `dynamic` one has the kind that it makes, with the blocks and attributes of its `content` too."""
 
     kind: str
     label: str
     node: Node
     attributes: list[Attribute] = field(default_factory=list)
-    blocks: list["Block"] = field(default_factory=list)
+    blocks: list["HclBlock"] = field(default_factory=list)
 
     def attribute(self, name: str) -> Attribute | None:
         return next((each for each in self.attributes if each.name == name), None)
 
-    def of_kind(self, *kinds: str) -> list["Block"]:
+    def of_kind(self, *kinds: str) -> list["HclBlock"]:
         return [each for each in self.blocks if each.kind in kinds]
 
-    def walk(self) -> Iterator["Block"]:
+    def walk(self) -> Iterator["HclBlock"]:
         """This block and all inside it."""
         yield self
         for each in self.blocks:
             yield from each.walk()
 
 
-class Document:
+class HclDocument:
     """A parsed file. Where its syntax is broken, it holds what the parser made of the rest."""
 
     def __init__(self, text: str) -> None:
         self.data = text.encode(errors="replace")
         self.root = _parsed(self.data)
-        self.top = self._filled(Block("", "", self.root), self.root)
+        self.top = self._filled(HclBlock("", "", self.root), self.root)
         self._breaks = [found.start() for found in re.finditer(b"\n", self.data)]
 
     def text(self, node: Node) -> str:
@@ -110,7 +110,7 @@ class Document:
     def _is_computed(self, key: Node) -> bool:
         return self.literal(key) is None and not re.fullmatch(r"[\w-]+", self.text(key))
 
-    def _filled(self, block: Block, node: Node) -> Block:
+    def _filled(self, block: HclBlock, node: Node) -> HclBlock:
         for child in node.named_children:
             parts = [each for each in child.named_children if each.type != "comment"] if child.type != "body" else []
             if child.type in ("body", "ERROR"):
@@ -123,7 +123,7 @@ class Document:
                 if kind == "content" and block.attribute("for_each"):
                     self._filled(block, child)
                 else:
-                    made = Block(label, "", child) if kind == "dynamic" else Block(kind, label, child)
+                    made = HclBlock(label, "", child) if kind == "dynamic" else HclBlock(kind, label, child)
                     block.blocks.append(self._filled(made, child))
         return block
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from bot.model.review import Location
-from bot.render.nomad.syntax import Document
+from bot.render.nomad.syntax import HclDocument
 from bot.support.errors import FileError
 from bot.support.process import LimitExceeded
 from bot.support.text import decode
@@ -40,7 +40,7 @@ def read_var_file(path: str, data: bytes) -> VarFile:
 
 def _read(path: str, text: str) -> VarFile:
     if not text.lstrip().startswith("{"):
-        document = Document(text)
+        document = HclDocument(text)
         found = {
             each.name: Definition(Location(path, document.lines(each.value)[0]), document.text(each.value))
             for each in document.top.attributes

@@ -1,18 +1,20 @@
 """Builds a Kustomize folder into objects, each with the files that bear on it."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from bot.downloads.references import remote_base
+from bot.downloads.references import chart_in, is_remote, remote_base
 from bot.git import Tree
 from bot.git.tree import join
-from bot.model.rendering import RenderFailure
+from bot.model.rendering import FileRole, Layer, RenderFailure
 from bot.model.review import Skip
 from bot.placement.pod.constraints import UNKNOWN
 from bot.render import kustomize
 from bot.render.context import Context
+from bot.render.helm.template import Target
 from bot.render.manifests.files import (
     content,
     encrypted_skip,
@@ -25,11 +27,12 @@ from bot.render.manifests.files import (
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.manifests.patches import placement_field
-from bot.render.overlay.charts import inflate
 from bot.render.overlay.layout import Layout
-from bot.render.overlay.plan import SUPPLIED, ExternalResource
+from bot.render.overlay.plan import SUPPLIED, ExternalResource, Plan, values_files
+from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec, values_file
 from bot.support import limits
 from bot.support.errors import DownloadFailed, FileError, HostDown, VersionNotListed
+from bot.support.shapes import as_map, as_text, as_texts
 from bot.support.words import code
 
 _STRUCTURE = ("apiVersion", "kind", "resources", "components", "namespace", "namePrefix", "nameSuffix")
@@ -162,3 +165,44 @@ def _with_data_files(manifest: Manifest, layout: Layout) -> Manifest:
         if not file.startswith(SUPPLIED)
     }
     return replace(manifest, inputs=(*manifest.inputs, *data_files.values()), data_files=data_files)
+
+
+def chart_folder(plan: Plan, entry: Mapping[str, Any]) -> str:
+    return join(plan.folder, f"{as_text(entry.get('chartHome')) or 'charts'}/{as_text(entry.get('name'))}")
+
+
+def inflate(context: Context, plan: Plan, entry: Mapping[str, Any], source: str) -> tuple[str, Output]:
+    """The manifests of an entry of `helmCharts`, and what is missing from them. Kustomize never runs Helm itself.
+
+    Raises FileError if the chart fails though it is whole.
+    """
+    name, repository, folder = as_text(entry.get("name")), as_text(entry.get("repo")), chart_folder(plan, entry)
+    is_local = not repository or context.tree.exists(join(folder, "Chart.yaml"))
+    names = values_files(entry)
+    layers = [values_file(context.tree, join(plan.folder, each)) for each in names if not is_remote(each)]
+    inline = Layer(FileRole.OVERRIDE, as_map(entry, "valuesInline"), lambda path: None)
+    layers.insert(int(bool(entry.get("valuesFile")) and entry.get("valuesMerge") != "merge"), inline)
+    release, namespace = (
+        as_text(entry.get("releaseName")),
+        as_text(entry.get("namespace") or plan.data.get("namespace")),
+    )
+    release_spec = ReleaseSpec(
+        chart=folder if is_local else chart_in(repository, name, as_text(entry.get("version"))),
+        target=Target(
+            release or "release-name",
+            namespace or "default",
+            as_text(entry.get("kubeVersion")),
+            tuple(as_texts(entry.get("apiVersions"))),
+            hooks=not entry.get("skipHooks"),
+        ),
+        values=tuple(layers),
+        unknown=tuple(each.partition("?")[0] for each in names if is_remote(each)),
+    )
+    rendering = ReleaseRenderer(context, release_spec, source, "HelmChart", release or name).render()
+    if rendering.failure and not rendering.skipped:
+        raise FileError(*(rendering.failure.location or plan.line_of(name)), rendering.failure.message)
+    declared = tuple(each for each in rendering.workloads if each.kind == "HelmChart")
+    if failure := rendering.failure:
+        failure = failure._replace(location=failure.location or plan.line_of(as_text(entry.get("version")) or name))
+    is_partial = rendering.partial or bool(failure)
+    return rendering.text, Output((), declared, rendering.skipped, is_partial, failure, (), rendering.is_volatile)

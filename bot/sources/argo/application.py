@@ -11,10 +11,9 @@ from bot.model.rendering import ValuePath
 from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.files import failure_of, kustomization_in, read_map
 from bot.render.manifests.objects import Manifest
-from bot.sources.argo.chart import Chart
+from bot.sources.argo.chart import ApplicationChart
 from bot.sources.argo.directory import Directory, Overlay
-from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
+from bot.sources.gitops.deployed import Deployed, GraphPosition, unknown_fields
 from bot.sources.gitops.repository import ClusterRepository
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support import values, yamlio
@@ -100,9 +99,11 @@ def _part(
         return UnrenderableSource(position, label, manifest, "it is rendered by a plugin, which was not run", watched)
     name, version = as_text(source.get("chart")), as_text(source.get("targetRevision"))
     if name:
-        return Chart(position, label, manifest, at, chart_in(url if "://" in url else f"oci://{url}", name, version))
+        return ApplicationChart(
+            position, label, manifest, at, chart_in(url if "://" in url else f"oci://{url}", name, version)
+        )
     if url.startswith("oci://"):
-        return Chart(position, label, manifest, at, oci_chart(url, version))
+        return ApplicationChart(position, label, manifest, at, oci_chart(url, version))
     if UNKNOWN in path:
         return UnrenderableSource(position, label, manifest, "its path comes from a value that is unknown")
     own = values.strings(
@@ -110,7 +111,7 @@ def _part(
     )
     if not (position.graph.repository.is_own(url, path) or (url in own and not manifest.generator)):
         if "helm" in source:
-            return Chart(position, label, manifest, at, GitRef(url, path, version))
+            return ApplicationChart(position, label, manifest, at, GitRef(url, path, version))
         return UnrenderableSource(
             position, label, manifest, f"{code(path or '.')} is not in this repository, and was not built"
         )
@@ -118,6 +119,6 @@ def _part(
     # Argo CD drops the settings of a tool that are all defaults, and then goes by the folder's files.
     chosen = [tool for tool in _TOOLS if any(as_map(source, tool).values())]
     if tree.exists(join(path, "Chart.yaml")) and chosen in ([], ["helm"]):
-        return Chart(position, label, manifest, at, path)
+        return ApplicationChart(position, label, manifest, at, path)
     is_overlay = "directory" not in chosen and ("kustomize" in chosen or kustomization_in(tree, path))
     return (Overlay if is_overlay else Directory)(position, label, manifest, path, source)

@@ -18,7 +18,7 @@ from bot.support.memo import memoized
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 
-class Chart(Release):
+class ApplicationChart(Release):
     def __init__(
         self, position: GraphPosition, label: str, manifest: Manifest, at: ValuePath, chart: ChartLocation
     ) -> None:

@@ -31,7 +31,7 @@ class NotExpanded(Exception):
         super().__init__(f"its {code(kind)} generator was not expanded{why and ': '}{why}")
 
 
-class Row(NamedTuple):
+class ParameterSet(NamedTuple):
     parameters: Raw
     files: tuple[str, ...] = ()  # those that the parameters were read from
 
@@ -43,13 +43,13 @@ class Generators:
         self._repository, self._context, self._manifest = repository, repository.context, manifest
         self.is_go = manifest.spec.get("goTemplate") is True
 
-    def rows(self, generator: Raw, outer: Raw | None = None, depth: int = 0) -> list[Row]:
+    def rows(self, generator: Raw, outer: Raw | None = None, depth: int = 0) -> list[ParameterSet]:
         """`outer` are the parameters from the first half of a matrix."""
         kind = kind_of(generator)
         options = as_map(generator, kind)
         if kind == "list":
             listed = parsed(as_text(options.get("elementsYaml")), "elementsYaml")
-            rows = [Row(each) for elements in (options.get("elements"), *listed) for each in as_maps(elements)]
+            rows = [ParameterSet(each) for elements in (options.get("elements"), *listed) for each in as_maps(elements)]
         elif kind == "clusters":
             rows = self._clusters(options)
         elif kind == "git":
@@ -63,11 +63,14 @@ class Generators:
         _check_count(rows, kind)
         if given := as_map(options, "values"):
             filled = fill(self._context, given, [{**(outer or {}), **each.parameters} for each in rows], self.is_go)
-            rows = [Row({**row.parameters, "values": own}, row.files) for row, own in zip(rows, filled, strict=True)]
+            rows = [
+                ParameterSet({**row.parameters, "values": own}, row.files)
+                for row, own in zip(rows, filled, strict=True)
+            ]
         selector = label_selector(generator.get("selector")) or ()
         return [row for row in rows if _selects(selector, flattened(row.parameters), kind)]
 
-    def _clusters(self, options: Raw) -> list[Row]:
+    def _clusters(self, options: Raw) -> list[ParameterSet]:
         """The clusters of the config. Only Argo CD knows their labels and annotations."""
         config = self._context.config
         if any(as_map(options, "selector").values()):
@@ -85,9 +88,9 @@ class Generators:
             }
             for name in [each.name for each in config.clusters] or ["in-cluster"]
         ]
-        return [Row({"clusters": found})] if options.get("flatList") else list(map(Row, found))
+        return [ParameterSet({"clusters": found})] if options.get("flatList") else list(map(ParameterSet, found))
 
-    def _git(self, options: Raw) -> list[Row]:
+    def _git(self, options: Raw) -> list[ParameterSet]:
         tree, by_folder = self._context.tree, bool(options.get("directories"))
         entries = as_maps(options.get("directories" if by_folder else "files"))
         patterns = [(as_text(each.get("path")), each.get("exclude") is True) for each in entries]
@@ -107,9 +110,9 @@ class Generators:
             raise NotExpanded("git" if by_folder else "git files")
         prefix = as_text(options.get("pathParamPrefix"))
         if by_folder:
-            return [Row(self._of_path(prefix, path, "")) for path in found]
+            return [ParameterSet(self._of_path(prefix, path, "")) for path in found]
         return [
-            Row({**each, **self._of_path(prefix, *path.rpartition("/")[::2])}, (path,))
+            ParameterSet({**each, **self._of_path(prefix, *path.rpartition("/")[::2])}, (path,))
             for path in found
             for each in _objects(tree, path)
         ]
@@ -127,7 +130,7 @@ class Generators:
         )
         return {prefix: own} if prefix else own
 
-    def _matrix(self, children: Sequence[Raw], depth: int) -> list[Row]:
+    def _matrix(self, children: Sequence[Raw], depth: int) -> list[ParameterSet]:
         """Each row of the first generator with each of the second, which may use the first one's parameters."""
         if len(children) != 2:
             raise NotExpanded("matrix")
@@ -135,17 +138,17 @@ class Generators:
         options = dict(as_map(children[1], kind))
         kept = {key: options.pop(key) for key in ("values", "template") if key in options}
         seconds = fill(self._context, {**children[1], kind: options}, [each.parameters for each in firsts], self.is_go)
-        rows: list[Row] = []
+        rows: list[ParameterSet] = []
         for first, second in zip(firsts, seconds, strict=True):
             for row in self.rows(values.merge(second, {kind: kept}), first.parameters, depth):
-                rows.append(Row(values.merge(row.parameters, first.parameters), first.files + row.files))
+                rows.append(ParameterSet(values.merge(row.parameters, first.parameters), first.files + row.files))
             _check_count(rows, "matrix")
         return rows
 
-    def _merge(self, children: Sequence[Raw], keys: Sequence[str], depth: int) -> list[Row]:
+    def _merge(self, children: Sequence[Raw], keys: Sequence[str], depth: int) -> list[ParameterSet]:
         """The rows of the first generator, each overridden by the later rows that have the same `keys`."""
 
-        def identity(row: Row) -> tuple[str | None, ...]:
+        def identity(row: ParameterSet) -> tuple[str | None, ...]:
             return tuple(map(flattened(row.parameters).get, keys))
 
         if not (children and keys):
@@ -153,7 +156,9 @@ class Generators:
         rows = {identity(row): row for row in self.rows(children[0], depth=depth)}
         for row in (row for child in children[1:] for row in self.rows(child, depth=depth)):
             if earlier := rows.get(identity(row)):
-                rows[identity(row)] = Row(values.merge(earlier.parameters, row.parameters), earlier.files + row.files)
+                rows[identity(row)] = ParameterSet(
+                    values.merge(earlier.parameters, row.parameters), earlier.files + row.files
+                )
         return list(rows.values())
 
 
@@ -161,7 +166,7 @@ def kind_of(generator: Raw) -> str:
     return next((key for key in generator if key != "selector"), "")
 
 
-def _check_count(rows: Sequence[Row], kind: str) -> None:
+def _check_count(rows: Sequence[ParameterSet], kind: str) -> None:
     if len(rows) > limits.GENERATED_APPLICATIONS:
         raise NotExpanded(kind, f"it gives more than the limit of {limits.GENERATED_APPLICATIONS} Applications")
 

@@ -10,10 +10,9 @@ from bot.render.manifests.files import failure_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
-from bot.sources.argo.generators import Generators, NotExpanded, Row, kind_of
+from bot.sources.argo.generators import Generators, NotExpanded, ParameterSet, kind_of
 from bot.sources.argo.templates import fill, parsed
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.templates import TemplateError
 from bot.support import values, yamlio
 from bot.support.errors import FileError
@@ -27,12 +26,11 @@ _KNOWN_FIELDS = {
 
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    source = ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
-    source.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
-    yield source
+    yield ApplicationSet(position, f"ApplicationSet/{manifest.name}", manifest, None)
 
 
 class ApplicationSet(Deployed):
+    known_fields = _KNOWN_FIELDS
     manifest: Manifest
 
     def is_parent(self) -> bool:
@@ -68,7 +66,9 @@ class ApplicationSet(Deployed):
                 output += Output(failure=failure_of(self.context.tree, error))
         return output
 
-    def _applications(self, generator: Mapping[str, Any], rows: Sequence[Row], is_go: bool) -> Iterator[Manifest]:
+    def _applications(
+        self, generator: Mapping[str, Any], rows: Sequence[ParameterSet], is_go: bool
+    ) -> Iterator[Manifest]:
         spec = self.manifest.spec
         own = _without_blanks(as_map(generator, kind_of(generator), "template"))
         template = [values.merge(as_map(spec, "template"), own), as_text(spec.get("templatePatch"))]

@@ -16,10 +16,8 @@ from bot.render.manifests.output import Output
 from bot.render.release.postrender import kustomization_of
 from bot.sources.flux.artifact import Artifact
 from bot.sources.flux.origin import origin_of, path_in_source
-from bot.sources.flux.substitution import TooLarge, Variables
-from bot.sources.flux.version import installation_files, is_strict
+from bot.sources.flux.substitution import ExpansionTooLarge, Variables, installation_files, is_strict
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.memo import once
@@ -50,11 +48,11 @@ def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
 
 
 class Kustomization(Folder):
+    known_fields = _KNOWN_FIELDS
     manifest: Manifest
 
     def __init__(self, position: GraphPosition, label: str, manifest: Manifest, folder: str) -> None:
         super().__init__(position, label, manifest, folder)
-        self.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
         self._artifact = Artifact.of(self.repository, as_text(as_map(manifest.spec, "sourceRef").get("name")))
 
     def _edits(self) -> Mapping[str, Any]:
@@ -101,7 +99,7 @@ class Kustomization(Folder):
                 each: replace(each, text=variables.substitute(each.text), assumed=variables.assumed_in(each.text))
                 for each in variable
             }
-        except TooLarge:
+        except ExpansionTooLarge:
             return Output(failure=RenderFailure("its variables expand beyond the limit on output"))
         if broken := next((each for each in filled.values() if self.repository.deploys(each) and not each.raw), None):
             return Output(failure=RenderFailure(f"{code(broken.label)} is not valid YAML once its variables are in"))

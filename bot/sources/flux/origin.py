@@ -13,7 +13,7 @@ from bot.support.shapes import as_map, as_maps, as_text
 _BOOTSTRAP = "flux-system"
 
 
-class Origin(NamedTuple):
+class FolderOrigin(NamedTuple):
     folder: str | None  # None: it is elsewhere
     source: Manifest | None = None  # the object that says where
 
@@ -23,7 +23,7 @@ def path_in_source(path: Any) -> str:
     return join("/", as_text(path)).lstrip("/")
 
 
-def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) -> Origin:
+def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) -> FolderOrigin:
     repository, kind, name = position.graph.repository, as_text(reference.get("kind")), as_text(reference.get("name"))
     if kind == "ExternalArtifact":
         return _copied_from(position, name, path)
@@ -31,7 +31,7 @@ def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) 
     is_artifact_root = kind in ("OCIRepository", "Bucket") and not path
     above = [each.manifest.spec for each in position.ancestors if each.manifest]
     if name in (_BOOTSTRAP, *(as_map(each, "sourceRef").get("name") for each in above)) and not is_artifact_root:
-        return Origin(path)
+        return FolderOrigin(path)
     source = next((each for each in _nearest_first(position, kind) if each.name == name), None)
     url = as_text(source.spec.get("url")) if source and kind == "GitRepository" else ""
     bootstrap = [as_text(each.spec.get("url")) for each in repository.written(kind) if each.name == _BOOTSTRAP]
@@ -45,7 +45,7 @@ def origin_of(position: GraphPosition, reference: Mapping[str, Any], path: str) 
         specs = [each.spec for each in repository.written("Kustomization")]
         names = {as_text(as_map(each, "sourceRef").get("name")) for each in specs if _has_path(repository, each)}
         is_own = not (is_artifact_root or above) and (name in names or not names)
-    return Origin(path if is_own else None, source)
+    return FolderOrigin(path if is_own else None, source)
 
 
 def _has_path(repository: ClusterRepository, spec: Mapping[str, Any]) -> bool:
@@ -53,7 +53,7 @@ def _has_path(repository: ClusterRepository, spec: Mapping[str, Any]) -> bool:
     return bool(path) and repository.has(path)
 
 
-def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:
+def _copied_from(position: GraphPosition, artifact: str, path: str) -> FolderOrigin:
     """The origin of a path in an artifact, which an ArtifactGenerator copies from its sources."""
     for generator in _nearest_first(position, "ArtifactGenerator"):
         sources = {f"@{as_text(each.get('alias'))}": each for each in as_maps(generator.spec.get("sources"))}
@@ -63,8 +63,8 @@ def _copied_from(position: GraphPosition, artifact: str, path: str) -> Origin:
             to, source = path_in_source(as_text(copy.get("to")).partition("/")[2]), sources.get(alias, {})
             if copied.endswith("**") and is_within(path, to) and source.get("kind") == "GitRepository":
                 inner = path_in_source(f"{copied.removesuffix('**')}/{path.removeprefix(to)}")
-                return Origin(origin_of(position, source, inner).folder, generator)
-    return Origin(None)
+                return FolderOrigin(origin_of(position, source, inner).folder, generator)
+    return FolderOrigin(None)
 
 
 def _nearest_first(position: GraphPosition, kind: str) -> list[Manifest]:

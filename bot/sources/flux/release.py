@@ -1,5 +1,6 @@
 """A Flux HelmRelease."""
 
+import base64
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,7 @@ from bot.downloads.references import ChartRef, GitRef, chart_in, oci_chart
 from bot.git.tree import join
 from bot.model.rendering import FileRole, Layer, ValuePath, merged
 from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.pod.parsing import FIELDS
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
 from bot.render.manifests.lines import Lines
@@ -16,14 +18,13 @@ from bot.render.manifests.objects import Manifest
 from bot.render.release.postrender import kustomization_of
 from bot.render.release.renderer import ChartLocation, InChart, Missing, ReleaseSpec, values_file
 from bot.sources.flux.origin import origin_of, path_in_source
-from bot.sources.flux.secrets import unknown_placement
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.release import Release, ResolvedRelease
-from bot.support import values
+from bot.support import values, yamlio
 from bot.support.assignments import path_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
+from bot.support.text import decode
 from bot.support.words import code
 
 _ACTION_FIELDS = """disableHooks disableSchemaValidation timeout strategy remediation disableTakeOwnership disableWait
@@ -43,12 +44,12 @@ _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     if not manifest.raw or manifest.spec.get("chart") or manifest.spec.get("chartRef"):
-        release = HelmRelease(position, manifest.label, manifest, None)
-        release.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
-        yield release
+        yield HelmRelease(position, manifest.label, manifest, None)
 
 
 class HelmRelease(Release):
+    known_fields = _KNOWN_FIELDS
+
     def _read(self) -> ResolvedRelease:
         spec, used = self.manifest.spec, list[Manifest]()
         chart, owner, at = self._chart(used)
@@ -188,3 +189,19 @@ def _first(ref: Mapping[str, Any], keys: tuple[str, ...]) -> str:
 def _undefined(name: str, reference: Mapping[str, Any]) -> Missing:
     source = f"{as_text(reference.get('kind'))}/{as_text(reference.get('name'))}"
     return Missing(name, f"the repository does not tell which {code(source)} it comes from")
+
+
+def unknown_placement(secret: Manifest, key: str) -> dict[str, Any]:
+    """The placement fields in a Secret, with every value in them unknown. SOPS leaves a file's keys readable."""
+    try:
+        encoded = as_text(as_map(secret.raw, "data").get(key))
+        source = as_text(as_map(secret.raw, "stringData").get(key)) or decode(base64.b64decode(encoded))
+        given = values.merge(*map(as_map, yamlio.load_all(source, key)))
+    except (ValueError, FileError):
+        return {}
+    fields = {
+        path: values.mapped(value, lambda _: UNKNOWN)
+        for path, value in values.walk(given)
+        if path[-1] in FIELDS and value and all(isinstance(step, str) for step in path)
+    }
+    return values.override({}, fields)

@@ -11,7 +11,6 @@ from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.sources.gitops.deployed import Deployed, GraphPosition
-from bot.sources.gitops.fields import unknown_fields
 from bot.sources.gitops.templates import TemplateError, run_templates
 from bot.support import yamlio
 from bot.support.errors import FileError
@@ -27,12 +26,11 @@ _KNOWN_FIELDS = {
 
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    source = ResourceSet(position, manifest.label, manifest, None)
-    source.gaps = list(unknown_fields(manifest.raw, _KNOWN_FIELDS))
-    yield source
+    yield ResourceSet(position, manifest.label, manifest, None)
 
 
 class ResourceSet(Deployed):
+    known_fields = _KNOWN_FIELDS
     manifest: Manifest
 
     def is_parent(self) -> bool:

@@ -6,8 +6,17 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bot.placement.pod.constraints import UNKNOWN
+from bot.render.manifests.files import text_of
+from bot.sources.gitops.repository import ClusterRepository
 from bot.support import limits
+from bot.support.memo import memoized
 
+_FLUX = re.compile(
+    r"""(?:Flux Version: v|flux2/\S*(?:ref=|download/)v|flux-manifests(?:[:\s]+ref:\s+tag)?:[ "']*v"""
+    r"""|distribution:(?:\n.*){0,4}?\s+version: *["']?v?)([0-9]{1,3})\.([0-9]{1,3})"""
+)
+_CONTROLLER = re.compile(r"kustomize-controller:v([0-9]{1,3})\.([0-9]{1,3})")
+_LENIENT = re.compile(r"""StrictPostBuildSubstitutions=false|(?:chart|name): *["']?(?:\S*/)?flux2\b""")
 _TOKEN = re.compile(r"\$\$|\$\{(#?)([A-Za-z_]\w*)((?:[^{}]|\{[^{}]{0,500}\}){0,500}?)\}", re.ASCII)
 _DEFAULT = re.compile(r"(:?[-=])(.*)", re.DOTALL)
 _CASES: Mapping[str, Callable[[str], str]] = {
@@ -18,7 +27,7 @@ _CASES: Mapping[str, Callable[[str], str]] = {
 }
 
 
-class TooLarge(Exception):
+class ExpansionTooLarge(Exception):
     pass
 
 
@@ -47,7 +56,7 @@ class Variables(NamedTuple):
             nonlocal size
             value = self._expand(token)
             if (size := size + len(value)) > limits.RENDER_OUTPUT_BYTES:
-                raise TooLarge
+                raise ExpansionTooLarge
             return value
 
         return _TOKEN.sub(expand, text) if self.known or self.is_open or self.always else text
@@ -83,3 +92,27 @@ def _transformed(value: str, operation: str) -> str:
         ends = (len(value) - size for size in sizes)
         return next((value[:end] for end in ends if fnmatchcase(value[end:], trim[2])), value)
     return UNKNOWN
+
+
+@memoized
+def installation_files(repository: ClusterRepository) -> dict[str, str]:
+    """The text of each file that tells the version of Flux, or sets the feature gate."""
+    files = (file for file, data in repository.scan.manifests.items() if b"flux" in data or b"StrictPostBuild" in data)
+    texts = {file: text_of(repository.context.tree, file) for file in files}
+    return {
+        file: text
+        for file, text in texts.items()
+        if "StrictPostBuild" in text or any(each.search(text) for each in (_FLUX, _CONTROLLER, _LENIENT))
+    }
+
+
+@memoized
+def is_strict(repository: ClusterRepository) -> bool:
+    """Whether an unset variable fails the Kustomization, as it does since Flux 2.9 unless a feature gate is off."""
+    text = "\n".join(installation_files(repository).values())
+    is_old = any(
+        (int(major), int(minor)) < since
+        for pattern, since in ((_FLUX, (2, 9)), (_CONTROLLER, (1, 9)))
+        for major, minor in pattern.findall(text)
+    )
+    return "StrictPostBuildSubstitutions=true" in text or not (is_old or _LENIENT.search(text))

@@ -2,8 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from bot.config import Config
 from bot.git import Changed
@@ -17,6 +17,7 @@ from bot.sources.base import Source
 from bot.sources.gitops.repository import ClusterRepository
 from bot.support.memo import memoized, once
 from bot.support.shapes import as_map, as_text
+from bot.support.words import code
 
 _IN_CLUSTER = "kubernetes.default.svc"
 
@@ -53,6 +54,8 @@ class GraphPosition(NamedTuple):
 
 
 class Deployed(Source):
+    known_fields: ClassVar[Mapping[str, str]] = {}  # of the object that declares it, as `unknown_fields` takes them
+
     def __init__(self, position: GraphPosition, label: str, manifest: Manifest | None, folder: str | None) -> None:
         """`manifest` is the object that declares it, and `folder` the one in this repository that it deploys."""
         self.label, self.manifest, self.folder = label, manifest, folder
@@ -61,7 +64,8 @@ class Deployed(Source):
         self.inputs = manifest.inputs if manifest else ()
         self.lineage: list[Deployed] = [self, *position.ancestors]
         self.overridden_by: Sequence[Deployed] = ()  # sources whose objects replace its own of the same name
-        self.gaps: Sequence[str] = ()  # sentences on what its declaration asks for that was not applied
+        # Sentences on what its declaration asks for that was not applied.
+        self.gaps = list(unknown_fields(manifest.raw, self.known_fields)) if manifest else []
         self.place(position)
 
     def place(self, position: GraphPosition) -> None:
@@ -219,3 +223,14 @@ def cluster_named(config: Config, words: Iterable[str]) -> tuple[str, ...]:
     """The first of the words that is the name of a listed cluster, if any is."""
     names = {each.name for each in config.clusters}
     return tuple(word for word in words if word in names)[:1]
+
+
+def unknown_fields(data: Mapping[str, Any], known: Mapping[str, str]) -> Iterator[str]:
+    """A sentence for each field that is set and not known.
+
+    `known` gives, for the dotted path of each map, the fields that are applied or that cannot change a pod.
+    """
+    for path, names in known.items():
+        for key, value in as_map(data, *filter(None, path.split("."))).items():
+            if value and key not in names.split():
+                yield f"its field {code(f'{path}.{key}'.lstrip('.'))} was not applied"

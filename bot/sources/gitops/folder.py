@@ -12,8 +12,7 @@ from bot.placement.pod.constraints import UNKNOWN
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import Output
-from bot.render.overlay.build import build
-from bot.render.overlay.charts import chart_folder
+from bot.render.overlay.build import build, chart_folder
 from bot.render.overlay.layout import Layout
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed

@@ -9,7 +9,7 @@ from typing import Any
 from bot.model.rendering import RenderFailure
 from bot.model.review import Skip
 from bot.render.context import Context
-from bot.render.helm.chart import Chart, File
+from bot.render.helm.chart import Chart, ChartFile
 from bot.render.helm.staging import Staged
 from bot.render.helm.template import Target, template
 from bot.render.manifests.output import Output
@@ -56,7 +56,7 @@ def run_templates(context: Context, texts: Sequence[str], parameters: Sequence[M
         "templates/_all.tpl": "".join(f'{{{{ define "{name}" }}}}{body}{{{{ end }}}}' for name, body in bodies.items()),
         "templates/rows.yaml": _OUTPUT.replace("COUNT", str(len(texts))),
     }
-    chart = Chart(metadata, {path: File(data.encode(errors="replace"), None) for path, data in files.items()}, ())
+    chart = Chart(metadata, {path: ChartFile(data.encode(errors="replace"), None) for path, data in files.items()}, ())
     output = template(Staged(chart), Target(), [], context.cache)
     if output.code or not (rows := re.search(r"(?m)^rows: (\S+)", output.stdout)):
         raise TemplateError(output.stderr.strip().partition("\n\n")[0].rpartition(": ")[2].strip()[:300])

@@ -14,7 +14,7 @@ from bot.render.context import Context
 from bot.render.manifests.documents import documents
 from bot.render.manifests.files import content, text_of
 from bot.render.manifests.objects import masked
-from bot.sources.helmfile.state import State
+from bot.sources.helmfile.state import HelmfileState
 from bot.support import limits, process, tools, yamlio
 from bot.support.cache import digest
 from bot.support.dirs import write_files
@@ -38,7 +38,7 @@ class NotRun(Exception):
     """helmfile could not be run, or refused. The message says why."""
 
 
-def build_states(context: Context, file: str, environment: str) -> list[State]:
+def build_states(context: Context, file: str, environment: str) -> list[HelmfileState]:
     """The states that helmfile works out, with each release's values as EmbeddedValues. Raises NotRun."""
     if not process.bubblewrap():
         raise NotRun("it is templated, and helmfile is run only in the sandbox, which needs bubblewrap")
@@ -82,7 +82,7 @@ class _StagedCopy:
     def of(context: Context) -> "_StagedCopy":
         return _StagedCopy(context)
 
-    def build(self, file: str, environment: str, *flags: str) -> list[State]:
+    def build(self, file: str, environment: str, *flags: str) -> list[HelmfileState]:
         program, cache = tools.find("helmfile"), self._context.cache
         key = digest(*map(tools.fingerprint, (program, tools.find("helm"))), self._digest, file, environment, *flags)
         if not (output := cache.get(key)):
@@ -92,7 +92,7 @@ class _StagedCopy:
         for document, source in documents(text.replace("#  Source:", "# Source:")):
             if "filepath:" in document:
                 path = source if source in self._paths else source.removesuffix(".gotmpl")
-                states.append(State(path, as_map(yamlio.load_all(document, path)[0])))
+                states.append(HelmfileState(path, as_map(yamlio.load_all(document, path)[0])))
         return states
 
     def _run(self, program: Path, file: str, environment: str, flags: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from bot.render.layers import set_layer
 from bot.render.manifests.files import line_with
 from bot.render.release.renderer import ChartLocation, Missing, ReleaseSpec, values_file
 from bot.sources.helmfile.program import EmbeddedValues
-from bot.sources.helmfile.state import State, is_template
+from bot.sources.helmfile.state import HelmfileState, is_template
 from bot.support import values
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
@@ -29,7 +29,7 @@ _UNAPPLIED = (
 )
 
 
-class Entry(NamedTuple):
+class ReleaseEntry(NamedTuple):
     """A release in one environment."""
 
     spec: ReleaseSpec
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     kube_context: str
 
 
-def is_installed(state: State, release: Raw) -> bool:
+def is_installed(state: HelmfileState, release: Raw) -> bool:
     """A `condition` must be `true`, and one that is left out counts as false. What cannot be told is installed."""
     condition, given = as_text(release.get("condition")), as_map(state.data, "renderedvalues")
     *above, key = condition.split(".")
@@ -48,7 +48,7 @@ def is_installed(state: State, release: Raw) -> bool:
     return release.get("installed") is not False and (enabled is True or UNKNOWN in as_text(enabled))
 
 
-def entry_of(tree: Tree, state: State, release: Raw) -> Entry:
+def entry_of(tree: Tree, state: HelmfileState, release: Raw) -> ReleaseEntry:
     defaults, inputs = as_map(state.data, "helmDefaults"), list(state.inputs)
     gaps = [f"its field {code(field)} was not applied" for field in _UNAPPLIED if release.get(field)]
     target = Target(
@@ -72,10 +72,10 @@ def entry_of(tree: Tree, state: State, release: Raw) -> Entry:
     except FileError as error:
         spec, inputs = ReleaseSpec(error), [*inputs, error.path]
     kube_context = as_text(release.get("kubeContext") or defaults.get("kubeContext"))
-    return Entry(spec, state.file, tuple(inputs), tuple(gaps), kube_context)
+    return ReleaseEntry(spec, state.file, tuple(inputs), tuple(gaps), kube_context)
 
 
-def _chart(tree: Tree, state: State, release: Raw) -> ChartLocation:
+def _chart(tree: Tree, state: HelmfileState, release: Raw) -> ChartLocation:
     name, version = as_text(release.get("chart")), as_text(release.get("version"))
     path, (alias, _, chart) = join(state.folder, name), name.partition("/")
     if tree.exists(join(path, "Chart.yaml")) or (path.endswith(".tgz") and tree.exists(path)):
@@ -88,7 +88,7 @@ def _chart(tree: Tree, state: State, release: Raw) -> ChartLocation:
     return Missing(name, "it is neither a chart of this repository nor in one of the helmfile's `repositories`")
 
 
-def _values(tree: Tree, state: State, release: Raw, inputs: list[str]) -> tuple[list[Layer], list[str]]:
+def _values(tree: Tree, state: HelmfileState, release: Raw, inputs: list[str]) -> tuple[list[Layer], list[str]]:
     """The layers of `values`, `set` and `setString`, and the files that cannot be read. Adds to `inputs`."""
     layers, unknown = list[Layer](), list[str]()
     may_lack = as_text(release.get("missingFileHandler", state.data.get("missingFileHandler"))) not in ("", "Error")
@@ -131,7 +131,7 @@ def _written_in(tree: Tree, file: str, data: Raw) -> Layer:
     return Layer(FileRole.OVERRIDE, data, locate)
 
 
-def _patch(tree: Tree, state: State, entry: Any, inputs: list[str]) -> str:
+def _patch(tree: Tree, state: HelmfileState, entry: Any, inputs: list[str]) -> str:
     if isinstance(entry, dict):
         return json.dumps(entry)
     inputs.append(path := join(state.folder, as_text(entry)))

@@ -17,8 +17,8 @@ from bot.sources.gitops.deployed import cluster_named, clusters_holding
 from bot.sources.gitops.roots import is_shelved
 from bot.sources.gitops.scan import scan_manifests
 from bot.sources.helmfile.program import NotRun, build_states, staged_files
-from bot.sources.helmfile.release import Entry, entry_of, is_installed
-from bot.sources.helmfile.state import State, environments_of, is_template, named_files, read_states
+from bot.sources.helmfile.release import ReleaseEntry, entry_of, is_installed
+from bot.sources.helmfile.state import HelmfileState, environments_of, is_template, named_files, read_states
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized, once
 from bot.support.shapes import as_maps, as_text
@@ -35,7 +35,7 @@ def discover(context: Context, changed: Collection[str], everywhere: bool) -> li
 class _Read(NamedTuple):
     """A helmfile in one environment."""
 
-    states: Sequence[State] = ()
+    states: Sequence[HelmfileState] = ()
     gap: str = ""  # why its templates were not run
     failure: RenderFailure | None = None
 
@@ -76,11 +76,11 @@ class Helmfile(Source):
         return list(dict.fromkeys(found))
 
     @once
-    def _direct_entries(self) -> list[Entry]:
+    def _direct_entries(self) -> list[ReleaseEntry]:
         return [entry for name in self._environments for _, entry in self._entries(name, True)]
 
     @memoized
-    def _entries(self, environment: str, directly: bool) -> list[tuple[str, Entry]]:
+    def _entries(self, environment: str, directly: bool) -> list[tuple[str, ReleaseEntry]]:
         """Each release that is installed, with its label."""
         if not (directly or self._needs_helmfile(environment)):
             return self._entries(environment, True)
@@ -112,13 +112,13 @@ class Helmfile(Source):
 
     @memoized
     def children(self) -> Sequence["HelmfileRelease"]:
-        found: dict[str, dict[str, Entry]] = {}
+        found: dict[str, dict[str, ReleaseEntry]] = {}
         for environment in self._environments:
             for label, entry in self._entries(environment, False):
                 found.setdefault(label, {})[environment] = entry
         return [HelmfileRelease(self._context, self, label, entries) for label, entries in found.items()]
 
-    def clusters(self, environment: str, entry: Entry) -> Sequence[str | None]:
+    def clusters(self, environment: str, entry: ReleaseEntry) -> Sequence[str | None]:
         """The cluster that an environment is named after, else as for any other source.
 
         Where there are several environments, one that names no listed cluster is taken to be for another.
@@ -175,10 +175,10 @@ class Helmfile(Source):
 
 
 class HelmfileRelease(Source):
-    def __init__(self, context: Context, helmfile: Helmfile, label: str, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, context: Context, helmfile: Helmfile, label: str, entries: Mapping[str, ReleaseEntry]) -> None:
         self.name, self.identity = f"{label} in {helmfile.name}", f"{join(helmfile.name, '..')}:{label}"
         self._context, self._helmfile, self._label, self.cache = context, helmfile, label, context.cache
-        self._entries: dict[Variant, Entry] = {}
+        self._entries: dict[Variant, ReleaseEntry] = {}
         for environment, entry in entries.items():
             clusters = helmfile.clusters(environment, entry)
             for cluster in clusters:
@@ -250,5 +250,5 @@ def _label(release: Mapping[str, object]) -> str:
     return "/".join(filter(None, ["Release", as_text(release.get("namespace")), as_text(release.get("name"))]))
 
 
-def _has_branches(tree: Tree, state: State) -> bool:
+def _has_branches(tree: Tree, state: HelmfileState) -> bool:
     return bool(re.search(r"(?m)^\s*\{\{|installed:.*\{\{", text_of(tree, state.file)))

@@ -23,7 +23,7 @@ _ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _APPENDED = ("releases", "repositories", "helmfiles", "bases")
 
 
-class State(NamedTuple):
+class HelmfileState(NamedTuple):
     """One helmfile, with its bases merged in and the templates of its releases applied."""
 
     file: str
@@ -38,7 +38,7 @@ class State(NamedTuple):
 
 def read_states(
     tree: Tree, file: str, environment: str, trail: tuple[str, ...] = (), passed: Sequence[Any] = ()
-) -> Iterator[State]:
+) -> Iterator[HelmfileState]:
     """The state of that helmfile and of each that it names. `passed` are its parent's `values`. Raises FileError."""
     if file in trail or len(trail) > limits.NESTED_SOURCES:
         raise FileError(file, None, "it includes itself, or its helmfiles nest too deep")
@@ -61,7 +61,7 @@ def read_states(
     is_templated = any(UNKNOWN in each for each in values.strings([releases, named])) or any(map(is_remote, named))
     is_templated |= any(is_template(tree, each) for each in (file, *inputs, *files))
     data = {**data, "releases": releases, "renderedvalues": given}
-    yield State(file, data, (*inputs, *files), is_templated or any(map(is_remote, as_texts(data.get("bases")))))
+    yield HelmfileState(file, data, (*inputs, *files), is_templated or any(map(is_remote, as_texts(data.get("bases")))))
 
 
 def is_template(tree: Tree, file: str) -> bool:
