@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint install
+.PHONY: test quick lint install
 
 test: lint
 	$(BIN)/pytest -q -n 2
+
+quick: install
+	$(BIN)/pytest -q -n 2 -m "not slow"
 
 lint: install
 	$(BIN)/ruff check .

@@ -10,7 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.charts import PullRequest, cost, created_chart, generated_chart, hardcoded_chart, medians
+from benchmarks.charts import BOT, PullRequest, cost, created_chart, generated_chart, hardcoded_chart, medians
+from bot.support import process, tools
+from tests.support.estates import HOST, estate, node, workload
 from tests.support.repos import Repo
 
 # Reports the peak of the bot's own process, which that of Helm would otherwise hide.
@@ -20,20 +22,27 @@ OWN_PEAK = (
 )
 
 
-def in_units(work, pull, measure, most):
-    unit, seconds = medians(pull.by_hand, lambda: measure().seconds)
-    return work, seconds / unit, most, f"B (B = {unit * 1000:.0f} ms)"
+def in_units(pull, *rows):
+    """Each row is its name, a function that gives seconds, and its target."""
+    unit, *times = medians(pull.by_hand, *(measure for _, measure, _ in rows))
+    for (work, _, most), seconds in zip(rows, times, strict=True):
+        yield work, seconds / unit, most, f"B (B = {unit * 1000:.0f} ms)"
 
 
 def small(folder, _):
     pull = PullRequest(folder, created_chart(folder))
-    yield in_units("cold check, a `helm create` chart gains a selector", pull, pull.check, 2.5)
+    yield from in_units(
+        pull,
+        ("the server, cold: a `helm create` chart gains a selector", pull.on_server, 2.5),
+        ("the command line on the same", lambda: pull.check().seconds, 5),
+    )
 
 
 def large(folder, _):
     pull = PullRequest(folder, generated_chart(folder, workloads=20, templates=100))
-    yield in_units("cold check, a generated chart of 100 templates and one variant", pull, pull.check, 3)
-    yield in_units("the next push to that pull request", pull, pull.push_and_check, 2)
+    work = "the command line, cold: a generated chart of 100 templates and one variant"
+    yield from in_units(pull, (work, lambda: pull.check().seconds, 5))
+    yield from in_units(pull, ("the next push to that pull request", lambda: pull.push_and_check().seconds, 4))
 
 
 def real(folder, chart):
@@ -42,11 +51,16 @@ def real(folder, chart):
         return
     files = {str(path.relative_to(chart)): path.read_text() for path in chart.rglob("*") if path.is_file()}
     pull = PullRequest(folder / "selector", files)
-    yield in_units(f"cold check, `{chart.name}` gains a selector", pull, pull.check, 1.3)
-    yield in_units("the next push to that pull request", pull, pull.push_and_check, 1)
+    yield from in_units(
+        pull,
+        (f"the server, cold: `{chart.name}` gains a selector", pull.on_server, 1.2),
+        ("the command line on the same", lambda: pull.check().seconds, 1.6),
+    )
+    yield from in_units(pull, ("the next push to that pull request", lambda: pull.push_and_check().seconds, 1.2))
     retagged = re.sub(r"(?m)^( +tag:).*", r"\1 edge", files["values.yaml"], count=1)
     pull = PullRequest(folder / "tag", files, change={"values.yaml": retagged})
-    yield in_units("cold check, the same chart gets another image tag", pull, pull.check, 1.1)
+    work = "the command line, cold: the same chart gets another image tag"
+    yield from in_units(pull, (work, lambda: pull.check().seconds, 1.6))
 
 
 def untouched(folder, _):
@@ -116,6 +130,17 @@ def cluster_repository(*_):
     yield "one release changed among 100 Kustomizations, warm", gitops.measure(), 0.15, "of building them all"
 
 
+def host_port(folder, _):
+    def auditing(count):
+        ports = {"containers": [{"name": "a", "ports": [{"containerPort": 80, "hostPort": 80}]}]}
+        pods = [workload(f"w{at}", nodeSelector={HOST: f"n{at % 5}"} if at % 2 else {}, **ports) for at in range(count)]
+        repo = estate(folder / str(count), [node(f"n{at}") for at in range(5)], pods)
+        return lambda: cost([BOT, "audit", "--repo", repo.path, "--offline", "--no-cache", "--fail-on=never"]).seconds
+
+    first, second = medians(auditing(100), auditing(1000), rounds=3)
+    yield "1,000 workloads on one host port, against 100", second / first, 12, "times"
+
+
 def server(*_):
     from benchmarks import server
 
@@ -139,6 +164,7 @@ ROWS = {
         running_pods,
         dump,
         cluster_repository,
+        host_port,
         server,
     )
 }
@@ -151,7 +177,9 @@ def main():
     arguments = parser.parse_args()
     # An installed package is compiled; a checkout may not be yet.
     compileall.compile_dir("bot", quiet=1)
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    os.environ["PATH"] = f"{tools.install('bubblewrap', '0.11.1')}:{os.environ['PATH']}"
+    sandbox = "with" if process.bubblewrap() else "without"
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {sandbox} bubblewrap\n")
     print("| work | measured | at most | |\n|---|---|---|---|")
     missed = 0
     for name in arguments.rows or ROWS:

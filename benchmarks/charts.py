@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.server import review_seconds
 from bot.support import tools
+from bot.support.process import ENVIRONMENT
 from tests.support.repos import Repo
 
 BOT = Path(sys.executable).with_name("placement-bot")
@@ -124,10 +126,10 @@ class PullRequest:
         self.pushes = 0
 
     def by_hand(self):
-        """The unit B: bare `helm template` of each variant at base and at head, one after another."""
+        """The unit B: bare `helm template` of each variant at base and at head, one after another, in our LANG."""
         charts = (self.folder / "base", self.repo.path / "charts/app")
         return sum(
-            cost([tools.find("helm"), "template", chart, *flags]).seconds
+            cost([tools.find("helm"), "template", chart, *flags], LANG=ENVIRONMENT["LANG"]).seconds
             for chart in charts
             for flags in ([], *(["-f", file] for file in chart.glob("ci/*-values.yaml")))
         )
@@ -137,6 +139,9 @@ class PullRequest:
             shutil.rmtree(self.folder / "data", ignore_errors=True)
         flags = ["--repo", self.repo.path, "--base=main", "--head=change", "--offline", *more]
         return cost([BOT, "check", *flags], PLACEMENT_DATA_DIR=str(self.folder / "data"), **env)
+
+    def on_server(self):
+        return review_seconds(self.repo.path)
 
     def push_and_check(self):
         self.pushes += 1

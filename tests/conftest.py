@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 HELM_VERSIONS = {"helm3": "3.19.0", "helm4": "4.2.0"}
+SERVERS = {"gitea", "github", "new_database", "browser"}  # their fixtures
+SLOW_FILES = ("tests/server/", "tests/publish/test_ci", "tests/packaging/test_install", "tests/packaging/test_action")
+
+
+def pytest_collection_modifyitems(items):
+    """A test is slow if it needs a server or a browser, installs the bot, or says so itself."""
+    for item in items:
+        if SERVERS & set(item.fixturenames) or item.nodeid.startswith((*SLOW_FILES, "tests/test_demo")):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)

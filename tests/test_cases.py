@@ -53,6 +53,7 @@ def test_case_gives_its_findings_within_its_helm_runs(name, helm_runs, jail, tmp
     assert recordable(answer) == recorded
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", cases.ALL)
 def test_case_gives_the_same_with_a_cache_that_its_base_has_warmed(name, jail, tmp_path):
     """All cases share one cache, so a key that leaves an input out serves another case's render too."""

@@ -20,7 +20,7 @@ from bot.support.errors import MachineFault
 from bot.support.parallel import CORES
 from bot.support.watchdog import watched
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "PATH": os.defpath,
     "HOME": "/nonexistent",
     "KUBECONFIG": os.devnull,
@@ -74,7 +74,7 @@ def run_confined(
     link = ["--symlink", str(program), "/proc/self/exe"] if jail and finds_itself else []
     command = [*jail, *link, str(program), *arguments]
     caps = _CAPS if sys.platform == "linux" else ()
-    with _SLOTS, watched(command, directory, _ENVIRONMENT, ulimits=caps, output=subprocess.PIPE) as process:
+    with _SLOTS, watched(command, directory, ENVIRONMENT, ulimits=caps, output=subprocess.PIPE) as process:
         assert process.stdin and process.stdout and process.stderr
         stdout, stderr = _exchange(stdin, process.stdin, process.stdout, process.stderr)
     if process.returncode and ("runtime: " in stderr or "fatal error: " in stderr) and "memory" in stderr[:2000]:
