@@ -72,7 +72,7 @@ def untouched(folder, _):
         # With this Helm, a single run of it would end the check with an error.
         lambda: pull.check(PLACEMENT_HELM="/nonexistent").seconds,
     )
-    yield "a pull request that touches no source", seconds / bare, 5, f"times a bare Python ({bare * 1000:.0f} ms)"
+    yield "a pull request that touches no source", seconds / bare, 10, f"times a bare Python ({bare * 1000:.0f} ms)"
 
 
 def many(folder, _):

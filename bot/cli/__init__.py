@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 
 from bot.cli._stderr import say
 from bot.support.errors import UserError
@@ -55,6 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _without_command(words: list[str]) -> int:
+    from importlib.metadata import version  # slow to import, and no command needs it
+
     parser = argparse.ArgumentParser(prog="placement-bot", description="Reviews where pods can run.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('placement-bot')}")
     commands = parser.add_subparsers(metavar="COMMAND")

@@ -4,7 +4,6 @@ from typing import TextIO
 
 from bot.model.review import Review
 from bot.report.data import as_json
-from bot.report.sarif import as_sarif
 from bot.report.terminal import as_text
 
 __all__ = ["FORMATS", "as_json", "formatted"]
@@ -24,5 +23,7 @@ def formatted(review: Review, format: str, stream: TextIO) -> str:
 
             return summary(review, limit=None, commands=False)
         case "sarif":
+            from bot.report.sarif import as_sarif
+
             return as_sarif(review)
     raise ValueError(f"unknown format {format!r}")

@@ -10,7 +10,6 @@ from bot.git.merge import merge
 from bot.git.tree import glob_matches, is_within
 from bot.model.options import Options
 from bot.model.review import Review
-from bot.rules import all_rules
 from bot.support import parallel
 from bot.support.errors import ConfigError
 from bot.support.words import did_you_mean
@@ -140,6 +139,8 @@ def _read(tree: Tree) -> Config | ConfigError | None:
 
 def _with_known_rules(config: Config) -> Config:
     for name, line in config.rule_mentions:
+        from bot.rules import all_rules  # not at the top, so that a change to documents ends before the rules load
+
         if name not in all_rules():
             raise ConfigError(config.path, line, f'unknown rule "{name}"; {did_you_mean(name, all_rules())}')
     return config
