@@ -20,10 +20,12 @@ from queue import SimpleQueue
 from typing import IO, Any, NoReturn
 
 import bot
-from bot.support import limits, process
+from bot.placement.read.operator_table import operator_table
+from bot.support import limits, process, records
 from bot.support.errors import MachineFault, UserError
 
 _NOT_FOR_REVIEWS = {"__main__", "api", "cli", "forges", "publish", "report", "server"}
+_INSTALLER = "bot.support.conda"  # it is large, and runs as a program of its own
 
 
 def main() -> None:
@@ -55,8 +57,12 @@ def _warm_up() -> None:
         if package.name not in _NOT_FOR_REVIEWS:
             module = import_module(f"bot.{package.name}")
             for each in pkgutil.walk_packages(getattr(module, "__path__", ()), f"{module.__name__}."):
-                import_module(each.name)
+                if each.name != _INSTALLER:
+                    import_module(each.name)
+    # Each of these is worked out once in a process.
     process.bubblewrap()
+    records.version()
+    operator_table()
     gc.freeze()  # a fork's collector would otherwise copy every page that it visits
 
 
