@@ -6,9 +6,8 @@ from typing import Any, Literal, NamedTuple
 from bot.forges.base import Repo
 from bot.support import limits
 from bot.support.cache import digest
-from bot.support.regex import regex
 
-_MAY_HOLD_COMMAND = regex(r"(?:\A|[\r\n]) {0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
+_MAY_HOLD_COMMAND = re.compile(r"(?:\A|[\r\n]) {0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
 
 
 class MalformedEvent(Exception):

@@ -15,11 +15,10 @@ from bot.forges.base import Forge, ForgeDown
 from bot.support import limits
 from bot.support.environment import without_secrets
 from bot.support.errors import MachineFault, UserError
-from bot.support.regex import regex
 from bot.support.watchdog import watched
 
-_FINAL = regex(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) 40[0134]")
-_OUTAGE = regex(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
+_FINAL = re.compile(r"not our ref|couldn't find remote ref|unadvertised object|(?:error:|HTTP) 40[0134]")
+_OUTAGE = re.compile(r"unable to access|RPC failed|early EOF|hung up|unexpected disconnect|expected |could not read f")
 
 
 class GitFailed(UserError):

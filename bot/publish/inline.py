@@ -12,9 +12,8 @@ from bot.publish.hunks import hunks_of, is_shown
 from bot.report.markdown import InlineComment, inline_comments, outdated_inline
 from bot.report.rendering import render
 from bot.support import limits
-from bot.support.regex import regex
 
-_MARKER = regex(r"<!-- placement-inline ([\w ]+) -->")
+_MARKER = re.compile(r"<!-- placement-inline ([\w ]+) -->")
 
 
 async def add_inline_comments(forge: Forge, pull: PullRequest, review: Review, clone: Path) -> None:

@@ -16,7 +16,6 @@ from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob, Credentials
 from bot.forges.rest import Account, RestForge
 from bot.support.environment import checked_url, variable_pair
-from bot.support.regex import regex
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ PAGING: Query = {"limit": 50, "page": 1}
 # Not "warning" for NEUTRAL: that blocks a required status on Forgejo and on most versions of Gitea.
 _STATES = {State.HELD: "pending", State.NEUTRAL: "success", State.CANCELLED: "error"}
 # Forgejo marks no account as a bot, so the name has to tell.
-_BOT_NAME = regex(r"[-_.]bot$|^(?:forgejo|gitea)-actions$", re.IGNORECASE)
+_BOT_NAME = re.compile(r"[-_.]bot$|^(?:forgejo|gitea)-actions$", re.IGNORECASE)
 
 
 def read_credentials(environment: Mapping[str, str]) -> Credentials | None:

@@ -1,14 +1,14 @@
 """GitHub's webhook deliveries."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from bot.forges.base import STATUS_NAME, Repo
 from bot.forges.github.repository import GitHubRepository
 from bot.forges.webhooks import GitHubStyleWebhook, JobFields, checked_commit, checked_id
-from bot.support.regex import regex
 
-_QUEUE_BRANCH = regex(r"gh-readonly-queue/.+/pr-(\d+)-([0-9a-f]{40})")
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-([0-9a-f]{40})")
 
 
 class GitHubWebhook(GitHubStyleWebhook):

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Collection
 
-from bot.support.regex import regex
-
-_WORD = regex(r"(?:(?:and|&|ids?)\s+)*[`(\[]*([^\s,;]+?)[`)\].:!]*(?:[\s,;]+|\Z)", re.IGNORECASE)
+_WORD = re.compile(r"(?:(?:and|&|ids?)\s+)*[`(\[]*([^\s,;]+?)[`)\].:!]*(?:[\s,;]+|\Z)", re.IGNORECASE)
 
 
 def leading_ids(text: str, known: Collection[str]) -> tuple[list[str], str]:

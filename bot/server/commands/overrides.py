@@ -7,12 +7,11 @@ from bot.server.commands.parser import Command
 from bot.support import limits, yamlio
 from bot.support.assignments import assigned, path_of, unescaped, value_of
 from bot.support.errors import UserError
-from bot.support.regex import regex
 
 _KEY = r"(?:\\.|[^\s=,\\])+"
 # A value ends at a space or a comma, unless quotes or brackets hold it together.
-_PAIR = regex(rf"""({_KEY})=("[^"]*"|'[^']*'|[{{\[].*?[}}\]](?=[\s,]+{_KEY}=|\s*\Z)|(?:\\.|[^\s,\\])*)[\s,]*""")
-_PATH = regex(r"(?:(?:\\.|[^.\[\\])+(?:\[\d{1,2}\])*(?:\.(?!\Z)|\Z))+")
+_PAIR = re.compile(rf"""({_KEY})=("[^"]*"|'[^']*'|[{{\[].*?[}}\]](?=[\s,]+{_KEY}=|\s*\Z)|(?:\\.|[^\s,\\])*)[\s,]*""")
+_PATH = re.compile(r"(?:(?:\\.|[^.\[\\])+(?:\[\d{1,2}\])*(?:\.(?!\Z)|\Z))+")
 
 
 def values_of(command: Command) -> dict[str, Any]:

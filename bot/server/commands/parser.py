@@ -7,14 +7,13 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from bot.support.regex import regex
 from bot.support.words import nearest
 
-_LINE = regex(r" {0,3}([/@][\w-]+(?:\.[\w-]+)*)(?:\[bot\])?(?:[:,][ \t]*|[.!]*(?:[ \t]+|\Z))(.*)")
-_WORDS = regex(r"(?:/placement\s+)?(?:please\s+)?/?(\S*)(.*)", re.IGNORECASE)
+_LINE = re.compile(r" {0,3}([/@][\w-]+(?:\.[\w-]+)*)(?:\[bot\])?(?:[:,][ \t]*|[.!]*(?:[ \t]+|\Z))(.*)")
+_WORDS = re.compile(r"(?:/placement\s+)?(?:please\s+)?/?(\S*)(.*)", re.IGNORECASE)
 _PREFIXES = ("/placement", "/placement-bot", "/placementbot")
 # A code span or an HTML comment may run over several lines of a paragraph.
-_HIDDEN = regex(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
+_HIDDEN = re.compile(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
 
