@@ -54,8 +54,11 @@ class Scheduler(Protocol[W, C, V]):
 
     def nodes(self, cluster: C) -> Sequence[MapNode]: ...
 
-    def drain(self, cluster: C, names: Collection[str]) -> tuple[C, str]:
-        """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them."""
+    def drain(self, cluster: C, names: Collection[str]) -> tuple[C, str, int]:
+        """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them.
+
+        The number counts the running pods that the repository does not deploy and that find no node.
+        """
 
     def at_risk(self, workload: W, cluster: C) -> str:
         """A clause on why the workload may not survive the drain of that cluster, or nothing."""

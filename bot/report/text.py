@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from bot.placement.pod.constraints import FILLER, UNKNOWN
 from bot.support import words
 
 _STATUS_LENGTH = 140  # GitHub's limit on the description of a commit status
@@ -9,6 +10,8 @@ _STATUS_LENGTH = 140  # GitHub's limit on the description of a commit status
 
 def printable(text: str) -> str:
     """One line, with control, format and direction characters spelt out so that they cannot act."""
+    if UNKNOWN in text:  # the bot's own marker means nothing to a reader
+        text = text.replace(FILLER, "example").replace(UNKNOWN, "(unknown)")
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c in "\t\n\r" else ascii(c)[1:-1] for c in text)

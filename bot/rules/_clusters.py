@@ -3,6 +3,7 @@
 from bot.model.facts import Facts
 from bot.placement.cluster.running import empty_capacity
 from bot.placement.match.filters import Need, Reason, Refusal
+from bot.placement.match.stranding import STATE, suspects
 from bot.placement.match.verdict import Verdict, match_nodes
 from bot.placement.pod.quantities import rounded
 from bot.placement.pod.resources import PODS
@@ -11,6 +12,8 @@ from bot.placement.validate.validation import RELEASE_KINDS
 from bot.rules.base import Clue
 from bot.scheduling import Nodes, positions
 from bot.support.words import code
+
+_NO_LINE = (Reason.DRAINED, Reason.NOT_ADMITTED)
 
 
 def verdict_before(facts: Facts, workload: Workload, now: Verdict) -> Verdict | None:
@@ -65,6 +68,16 @@ def refusal_clue(refusal: Refusal, verdict: Verdict, before: Verdict | None) -> 
         case Reason.VOLUME | Reason.VOLUME_IN_USE:
             return claim_clue(verdict.workload, refusal.subject)
     return Clue("topologySpreadConstraints" if refusal.reason is Reason.SPREAD else "affinity", refusal.subject)
+
+
+def narrowest_clue(verdict: Verdict) -> Clue | None:
+    """The text of what keeps the workload off the most nodes. None if that is no line of its own, such as a cordon."""
+    own = (each for each in verdict.refusals if each.reason in STATE and each.reason not in _NO_LINE)
+    refusal = max(own, key=lambda each: each.nodes.bit_count(), default=None)
+    need = next(iter(suspects(verdict) or (each for each in verdict.needs if verdict.index.in_doubt(each[1]))), None)
+    if refusal and not (need and verdict.index.meeting(need.requirement).bit_count() <= verdict.nodes.bit_count()):
+        return refusal_clue(refusal, verdict, None)
+    return need and clue(need, verdict)
 
 
 def claim_clue(workload: Workload, claim: str) -> Clue:

@@ -30,7 +30,7 @@ def unschedulable(facts: NomadFacts) -> Iterator[Fault]:
         severity = Severity.WARNING if group.is_daemon or not group.replicas else None
         if not verdict.matching and verdict.drained:
             message = (f"{code(group)} has no node on ", CLUSTERS, f" without {verdict.names(verdict.drained)}.")
-            yield Fault(group, "nodes", message, _scarcest(verdict), name, reason=reason, severity=severity)
+            yield Fault(group, "nodes", message, scarcest_clue(verdict), name, reason=reason, severity=severity)
             continue
         for need in () if verdict.matching else _to_blame(verdict, before):
             others = "" if verdict.missing else listed(each.text for each in verdict.suspects if each.text != need.text)
@@ -70,7 +70,7 @@ def ineligible_nodes(facts: NomadFacts) -> Iterator[Fault]:
                 group,
                 "nodes",
                 (f"{code(group)} matches only {states} nodes on ", CLUSTERS, f". {effect}"),
-                where=_scarcest(verdict),
+                where=scarcest_clue(verdict),
                 cluster=name,
                 detail=f"On {code(name)} it matches {verdict.names(verdict.matching)}.",
                 cause=f"{name}: ineligible nodes: {effect}",
@@ -138,7 +138,7 @@ def _clue(need: GroupNeed, verdict: GroupVerdict) -> Clue:
     return Clue(need.field, need.subject, need.value)
 
 
-def _scarcest(verdict: GroupVerdict) -> Clue:
+def scarcest_clue(verdict: GroupVerdict) -> Clue:
     """The need that the fewest nodes meet, or else the group itself."""
     return next((_clue(each, verdict) for each in verdict.suspects), Clue("group", ""))
 

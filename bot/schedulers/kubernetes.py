@@ -14,6 +14,7 @@ from bot.placement.match.room import free_room, match_now
 from bot.placement.match.verdict import Verdict, match_nodes
 from bot.placement.pod.constraints import UNKNOWN, Placement
 from bot.placement.pod.diff import differences, pair_up
+from bot.placement.pod.labels import pool_in
 from bot.placement.pod.quantities import rounded
 from bot.placement.pod.workloads import Workload
 from bot.support.words import code, counted, listed
@@ -61,22 +62,29 @@ class Kubernetes:
 
     def nodes(self, cluster: Cluster) -> list[MapNode]:
         capacity, found = RunningPods(cluster), []
+        pools = (each for each in cluster.pools if each[0].node.is_pool)
+        declared = {node.name: pool.node.name for pool, members in pools for node in (pool.node, *members)}
         for at, node in enumerate(index_of(cluster).nodes):
             resources = () if node.drained or cluster.private else ("cpu", "memory")
             free = {name: capacity.free(at, name) for name in resources}
             room = ", ".join(f"{rounded(name, amount)} {name}" for name, amount in free.items() if amount is not None)
             room = room and f"{room} {'free' if 'pods' in cluster.state.listed else 'in all'}"
-            found.append(MapNode(f"node {at + 1}" if cluster.private else node.name, room, node.is_pool, node.drained))
+            name, pool = (
+                (f"node {at + 1}", "")
+                if cluster.private
+                else (node.name, declared.get(node.name) or pool_in(node.labels))
+            )
+            found.append(MapNode(name, room, node.is_pool, node.drained, pool, node.size))
         return found
 
-    def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str]:
-        left, moved, pending = drain(cluster, names)
+    def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str, int]:
+        left, moved, pending, foreign = drain(cluster, names)
         if "pods" not in cluster.state.listed:
-            return left, "its inventory lists no running pods, so the room for those that must move is not checked"
+            return left, "its inventory lists no running pods, so the room for those that must move is not checked", 0
         moving = f"{counted(len(moved) + len(pending), 'running pod')} must move"
         if pods := listed((code(f"{pod.namespace}/{pod.name}") for pod in pending), 12):
-            return left, f"{moving}, and no node is left for {len(pending)}: {pods}"
-        return left, f"{moving}, and each finds room" if moved else "no running pod has to move"
+            return left, f"{moving}, and no node is left for {len(pending)}: {pods}", foreign
+        return left, f"{moving}, and each finds room" if moved else "no running pod has to move", 0
 
     def at_risk(self, workload: Workload, cluster: Cluster) -> str:
         if not index_of(cluster).drained:

@@ -12,6 +12,7 @@ from bot.nomad.diff import differences, fields_of
 from bot.nomad.groups import TaskGroup
 from bot.nomad.matching import GroupVerdict
 from bot.nomad.needs import is_checked
+from bot.placement.pod.constraints import UNKNOWN
 from bot.scheduling import pair_by
 from bot.support.words import code, listed
 
@@ -69,13 +70,19 @@ class Nomad:
             is_drained = client.state == DRAINED
             room = "" if is_drained or cluster.private else ", ".join(sizes)
             name = f"node {number}" if cluster.private else client.name
-            found.append(MapNode(name, room and f"{room} in all", client.is_pool, is_drained))
+            pool = (
+                ""
+                if cluster.private or client.values["node.pool"] in ("default", UNKNOWN)
+                else client.values["node.pool"]
+            )
+            most = None if client.is_pool else 1
+            found.append(MapNode(name, room and f"{room} in all", client.is_pool, is_drained, pool, most))
         return found
 
-    def drain(self, cluster: NomadCluster, names: Collection[str]) -> tuple[NomadCluster, str]:
+    def drain(self, cluster: NomadCluster, names: Collection[str]) -> tuple[NomadCluster, str, int]:
         clients = tuple(replace(each, state=DRAINED) if each.name in names else each for each in cluster.clients)
         clause = "its inventory lists no allocations, so the room for those that must move is not checked"
-        return replace(cluster, clients=clients), clause
+        return replace(cluster, clients=clients), clause, 0
 
     def at_risk(self, workload: TaskGroup, cluster: NomadCluster) -> str:
         """A host volume of one name on another node lets the group move, but holds other data."""

@@ -1,8 +1,11 @@
 """The page of `map --format html`, in a real browser."""
 
+import base64
+import io
 import re
 
 import pytest
+from pypdf import PdfReader
 
 from tests.support.cases import run_cli
 from tests.support.estates import HOST, estate, node, workload
@@ -24,6 +27,7 @@ def page(tmp_path_factory):
     nodes = [node(f"worker-{at:03}", {"pool": f"p{at % 2}"}, allocatable=size) for at in range(499)]
     objects = [
         workload("web"),
+        workload("ai", nodeSelector={HOST: "worker-001"}),
         workload("db", nodeSelector={"pool": "p1"}),
         workload(MARKUP, nodeSelector={"gpu": MARKUP}),
     ]
@@ -42,24 +46,62 @@ def texts(browser, selector):
 
 def test_each_cell_has_its_reason_and_each_node_its_room(browser, page):
     show(browser, page)
-    assert texts(browser, "tbody tr:nth-child(2) td") == [
+    assert texts(browser, "tbody tr:nth-child(3) td") == [
         "249 of 500",
-        "has the untolerated taint a=b:NoSchedule",
+        "has the untolerated taint a=b:NoSchedule, lacks pool=p1",
         "lack pool=p1",
         "✓ fits",
+        "✓ fits",
     ]
+    assert texts(browser, "summary") == ["p0 (250 nodes)", "p1 (248 of 249)"]
     browser.find_element("css selector", "summary").click()
     assert "worker-002 4 cpu, 8Gi memory in all" in " ".join(texts(browser, "details[open]")[0].split())
     assert texts(browser, "#not-checked li")[0].startswith("chart: it does not render")
 
 
-def test_the_filter_leaves_the_rows_with_all_its_words(browser, page):
+def typed(browser, words):
+    browser.find_element("id", "words").clear()
+    browser.find_element("id", "words").send_keys(words)
+    return texts(browser, ".share")
+
+
+def test_only_trouble_keeps_a_workload_with_one_node_and_the_headline_links_to_it(browser, page):
     show(browser, page)
     browser.find_element("id", "trouble").click()
-    assert (texts(browser, ".share"), len(texts(browser, "#not-checked li"))) == (["0 of 500"], 1)
-    browser.find_element("id", "trouble").click()
-    browser.find_element("id", "words").send_keys("APPS pool=p1\n")
-    assert texts(browser, ".share, output") == ["1 of 3 rows", "249 of 500"]
+    assert (texts(browser, ".share"), len(texts(browser, "#not-checked li"))) == (["0 of 500", "1 of 500"], 1)
+    browser.find_element("partial link text", "only one node").click()
+    assert texts(browser, "tr:target .remark") == ["one node: it runs only on worker-001"]
+    browser.find_element("partial link text", "1 source not fully checked").click()
+    assert len(texts(browser, "section:target li")) == 1
+
+
+def test_the_filter_finds_names_and_nodes_and_no_word_of_a_reason(browser, page):
+    show(browser, page)
+    assert typed(browser, "ai") == ["1 of 500"]  # though every row says "taint"
+    assert typed(browser, "APPS db\n") == ["249 of 500"] and texts(browser, "output") == ["1 of 4 rows"]
+    assert typed(browser, "worker-002") == ["499 of 500"]
+    assert typed(browser, "lack") == typed(browser, "(") == []
+
+
+def test_a_row_leads_to_its_line_and_the_filter_survives_back(browser, page):
+    browser.get(page.as_uri())
+    typed(browser, "db")
+    path, line = browser.find_element("partial link text", "apps/all.yaml").get_attribute("href").split("#L")
+    assert path.endswith("/apps/all.yaml")
+    assert (page.parent / "repo/apps/all.yaml").read_text().splitlines()[int(line) - 1].strip() == "pool: p1"
+    browser.get("about:blank")
+    browser.back()
+    assert texts(browser, ".share") == ["249 of 500"]
+    browser.refresh()
+    assert texts(browser, ".share") == ["249 of 500"]
+
+
+def test_it_prints_every_row(browser, tmp_path):
+    repo = estate(tmp_path, [node("a")], [workload(f"w{at}") for at in range(120)])
+    (tmp_path / "map.html").write_text(run_cli("map", "--repo", tmp_path, "--format=html").stdout, encoding="utf-8")
+    browser.get((repo.path / "map.html").as_uri())
+    pages = PdfReader(io.BytesIO(base64.b64decode(browser.print_page()))).pages
+    assert len(set(re.findall(r"Deployment/w\d+", "".join(each.extract_text() for each in pages)))) == 120
 
 
 def test_text_of_the_repository_stays_text_and_nothing_is_loaded(browser, page):
@@ -74,7 +116,7 @@ def test_a_phone_needs_no_sideways_scrolling(browser, page):
     show(browser, page, width=360)
     edges = "return [...document.querySelectorAll('td, th, li, input')].map(e => e.getBoundingClientRect().right)"
     assert max(browser.execute_script(edges)) <= 360
-    assert len(texts(browser, "[data-nodes]")) == 9
+    assert len(texts(browser, "[data-nodes]")) == 16
 
 
 def luminance(colour):

@@ -30,6 +30,7 @@ class Drain(NamedTuple):
     cluster: Cluster  # with the evicted pods on their new nodes
     moved: tuple[Pod, ...] = ()
     pending: tuple[Pod, ...] = ()  # the evicted pods that get no node
+    foreign: int = 0  # how many of those the repository does not deploy
 
 
 def drain(cluster: Cluster, names: Collection[str]) -> Drain:
@@ -48,14 +49,15 @@ def drain(cluster: Cluster, names: Collection[str]) -> Drain:
         pod, workload = each
         return -pod.priority, match_nodes(workload, left).nodes.bit_count(), -pod.requests.get("memory", 0)
 
-    moved, pending = [], []
+    moved, pending, foreign = [], [], 0
     for pod, workload in sorted(evicted, key=urgency):
         if node := _new_node(workload, left):
             moved.append(pod)
             left = left.with_state(replace(left.state, pods=(*left.state.pods, pod._replace(node=node))))
         else:
             pending.append(pod)
-    return Drain(left, tuple(moved), tuple(pending))
+            foreign += not any(each.key == workload.key for each in owners.values())
+    return Drain(left, tuple(moved), tuple(pending), foreign)
 
 
 def doubt_after_drain(workload: Workload, cluster: Cluster) -> str:

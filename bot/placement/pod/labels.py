@@ -1,5 +1,6 @@
 """Which node labels any cluster can be expected to have, and which are specific to one site."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from enum import IntEnum
@@ -50,6 +51,9 @@ _VENDOR_LABELS = (
 )
 
 
+_POOL_KEY = re.compile(r"(pool|node-?group|instancegroup)(-name)?$")
+
+
 class Reach(IntEnum):
     """Where a requirement can be expected to hold."""
 
@@ -72,6 +76,13 @@ def is_private_key(key: str) -> bool:
         or _matches_any(key, _VENDOR_LABELS)
         or _matches_any(key, _SITE_VALUED)
     )
+
+
+def pool_in(labels: Mapping[str, str]) -> str:
+    """The name of the pool that a node with these labels belongs to, or else its role, or nothing."""
+    pools = sorted((is_private_key(key), value) for key, value in labels.items() if _POOL_KEY.search(key) and value)
+    roles = sorted(key.rpartition("/")[2] for key in labels if key.startswith("node-role.kubernetes.io/"))
+    return pools[0][1] if pools else roles[0] if roles else ""
 
 
 def is_own_key(requirement: Requirement) -> bool:

@@ -7,12 +7,12 @@ from typing import TextIO
 
 from bot.model.map import Cell, ClusterMap, Map, MapNode, Standing
 from bot.report.caveats import caveat
-from bot.report.maps.wording import STANDINGS, about, headline, origin, overview, share, title
+from bot.report.maps.wording import about, age, headline, origin, overview, remark, share, title
 from bot.report.terminal import BOLD, DIM, RED, YELLOW, Line, painted, section
 from bot.report.text import printable
 from bot.support.words import listed
 
-_COLOURS = dict.fromkeys(Standing, YELLOW) | {Standing.LOSES_ALL: RED, Standing.NO_NODE: RED, Standing.PLACED: ""}
+_RED = (Standing.LOSES_ALL, Standing.LOSES_REPLICA, Standing.NO_NODE)
 _ROOM_FOR_TITLES = 60
 _ROOM_FOR_NAMES = 60  # a longer name pushes its own row out of line, and not the whole table off the screen
 _NODES_NAMED = 6
@@ -27,22 +27,24 @@ def _lines(found: Map) -> Iterator[Line]:
         yield from section(f"{cluster.name}: {overview(cluster)}", _cluster(cluster))
     yield from section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in found.skipped))
     yield from ((notice, YELLOW) for notice in found.notices)
-    yield headline(found), BOLD
+    yield "; ".join(each.text for each in headline(found)), BOLD
 
 
 def _cluster(cluster: ClusterMap) -> Iterator[Line]:
-    titles = list(map(title, cluster.columns))
-    is_lettered = sum(len(each) + 2 for each in titles) > _ROOM_FOR_TITLES
-    titles = list(ascii_uppercase[: len(titles)]) if is_lettered else titles
+    titles = [title(each, cluster) for each in cluster.columns]
+    is_lettered = sum(len(each) + 2 for each in titles) > _ROOM_FOR_TITLES or len(set(titles)) < len(titles)
+    heads = list(ascii_uppercase[: len(titles)]) if is_lettered else titles
     if cluster.rows:
-        yield from _table(cluster, titles)
+        yield from _table(cluster, heads)
         yield "", ""
-    for name, column in zip(titles, cluster.columns, strict=True):
-        nodes = [f"{node.name} ({text})" if (text := about(node)) else node.name for node in column]
-        if nodes != [name]:
-            members = listed(nodes, _NODES_NAMED)
-            yield (members if name == column[0].name else f"{name}: {members}"), DIM
-    if sentence := caveat([cluster]):
+    for head, name, column in zip(heads, titles, cluster.columns, strict=True):
+        is_one = len(column) == 1
+        names = ((name if is_one else node.name, about(node, column)) for node in column)
+        members = listed((f"{each} ({text})" if text else each for each, text in names), _NODES_NAMED)
+        legend = ": ".join([*[head] * is_lettered, *[name] * (not is_one), members])
+        if legend != name:
+            yield legend, DIM
+    if sentence := f"{age(cluster)} {caveat([cluster])}".strip():
         yield sentence, DIM
 
 
@@ -64,11 +66,12 @@ def _table(cluster: ClusterMap, titles: Sequence[str]) -> Iterator[Line]:
     usual = next((remark for remark, count in doubts.most_common(1) if count > 1), "")
     yield lines[0], BOLD
     for row, line in zip(cluster.rows, lines[1:], strict=True):
-        yield line, _COLOURS[row.standing]
-        if row.remark and row.remark != usual:
-            yield f"  {STANDINGS[row.standing] or 'in part unknown'}: {row.remark}", DIM
+        yield line, RED if row.standing in _RED else YELLOW * row.is_trouble
+        if any(remark(row)) and not (usual and row.remark == usual):
+            where = f" ({row.location})" if row.location and row.is_trouble else ""
+            yield f"  {': '.join(filter(None, remark(row)))}{where}", DIM
     if usual:
-        yield f"? is not checked. Where no other reason is given, {usual}.", YELLOW
+        yield f"? is unknown. Where no other reason is given, {usual}.", YELLOW
 
 
 def _mark(cell: Cell, column: Sequence[MapNode]) -> str:

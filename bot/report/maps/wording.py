@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from bot.model.map import ClusterMap, Map, MapNode, Row, Standing
 from bot.scheduling import between
@@ -9,35 +11,60 @@ from bot.support.words import code, counted, listed
 
 STANDINGS = {
     Standing.LOSES_ALL: "nowhere to go",
-    Standing.NO_NODE: "no node",
+    Standing.LOSES_REPLICA: "loses a replica",
     Standing.MAY_LOSE_ALL: "may have nowhere to go",
+    Standing.NO_NODE: "no node",
     Standing.SHORT: "too few nodes",
-    Standing.NOT_CHECKED: "not checked",
+    Standing.ONE_NODE: "one node",
+    Standing.NOT_CHECKED: "unknown",
     Standing.PLACED: "",
+    Standing.IDLE: "no replicas",
+}
+# What the headline says of one workload with that standing, and of several.
+_OF_A_DRAIN = {
+    Standing.LOSES_ALL: ("has nowhere to go", "have nowhere to go"),
+    Standing.LOSES_REPLICA: ("has a replica with nowhere to go", "have a replica with nowhere to go"),
+    Standing.MAY_LOSE_ALL: ("may have nowhere to go", "may have nowhere to go"),
+}
+_AT_ANY_TIME = {
+    Standing.NO_NODE: ("has no node{}", "have no node{}"),
+    Standing.SHORT: ("has too few nodes for all replicas", "have too few nodes for all replicas"),
+    Standing.ONE_NODE: ("has only one node", "have only one node"),
 }
 
 
-def headline(found: Map) -> str:
-    """Such as "1 workload has no node on `staging`; 2 sources not fully checked"."""
+class Part(NamedTuple):
+    """A clause of the headline."""
+
+    text: str
+    anchor: str = ""  # the id of what it is about, on the page
+
+
+def headline(found: Map) -> list[Part]:
+    """Such as "1 workload has no node on `staging`" and "2 sources not fully checked"."""
     drained = listed(code(node.name) for each in found.clusters for node in _nodes(each) if node.drained)
-    parts = []
+    parts = _having(found, _OF_A_DRAIN)
+    if pods := sum(each.stranded_pods for each in found.clusters):
+        verb = "has" if pods == 1 else "have"
+        parts.append(
+            Part(f"{counted(pods, 'running pod')} from outside the repository {verb} nowhere to go", "notices")
+        )
     if drained:
-        lost = _having(found, Standing.LOSES_ALL, "nowhere to go")
-        effects = listed(filter(None, (lost, _having(found, Standing.MAY_LOSE_ALL, "nowhere to go", "may have"))))
-        parts.append(f"without {drained}, {effects or 'no workload that was checked loses its last node'}")
-    parts += [
-        _having(found, Standing.NO_NODE, "no node either way" if drained else "no node"),
-        _having(found, Standing.SHORT, "too few nodes for all replicas"),
-    ]
-    rows = [row for each in found.clusters for row in each.rows]
-    if not any(parts):
-        parts.append("every workload that was checked has a node" if rows else "no workload to show")
-    if unsure := sum(row.standing is Standing.NOT_CHECKED for row in rows):
-        parts.append(f"{counted(unsure, 'workload')} not checked")
-    if gaps := {skip.source for skip in found.skipped if skip.unchecked}:
-        parts.append(f"{counted(len(gaps), 'source')} not fully checked")
-    sentence = "; ".join(filter(None, parts))
-    return sentence[0].upper() + sentence[1:]
+        first, *rest = parts or [Part("no workload that was checked loses its last node")]
+        parts = [first._replace(text=f"without {drained}, {first.text}"), *rest]
+    parts += _having(found, _AT_ANY_TIME, " either way" * bool(drained))
+    if not parts:
+        has_rows = any(each.rows for each in found.clusters)
+        parts.append(Part("every workload that was checked has a node" if has_rows else "no workload to show"))
+    if found.skipped:
+        parts.append(Part(f"{counted(len(found.not_checked), 'source')} not fully checked", "not-checked"))
+    return [parts[0]._replace(text=parts[0].text[0].upper() + parts[0].text[1:]), *parts[1:]]
+
+
+def anchors(found: Map) -> dict[int, str]:
+    """The id on the page of the first row with each standing, by the row's `id()`."""
+    first = {row.standing: row for each in reversed(found.clusters) for row in reversed(each.rows)}
+    return {id(row): standing.name.lower() for standing, row in first.items()}
 
 
 def overview(cluster: ClusterMap) -> str:
@@ -46,20 +73,43 @@ def overview(cluster: ClusterMap) -> str:
     return f"{counted(len(cluster.rows), 'workload')} on {listed(counted(kinds[each], each) for each in sorted(kinds))}"
 
 
-def title(column: Sequence[MapNode]) -> str:
-    """Such as "nuc-1", or "nuc-1 +2" for three nodes."""
-    return column[0].name + (f" +{len(column) - 1}" if len(column) > 1 else "")
+def age(cluster: ClusterMap) -> str:
+    """A sentence on how old the snapshot is, or nothing for declared nodes."""
+    if cluster.taken is None:
+        return ""
+    days = (datetime.now(UTC).date() - cluster.taken).days
+    return (
+        f"The snapshot is {counted(days, 'day')} old, of {cluster.taken}." if days > 0 else "The snapshot is of today."
+    )
 
 
-def about(node: MapNode) -> str:
-    """What there is to say of a node beside its name, or nothing."""
-    return ", ".join(filter(None, ("drained" * node.drained, "a pool" * node.is_pool, node.room)))
+def title(column: Sequence[MapNode], cluster: ClusterMap) -> str:
+    """Such as "nuc-1", "workers (3 nodes)", "workers (2 of 3)" or "burst (up to 5 nodes)"."""
+    first, pool = column[0], column[0].pool
+    if len(column) == 1:
+        size = "any number of nodes" if first.most is None else f"up to {counted(first.most, 'node')}"
+        return f"{first.name} ({size})" if first.is_pool else first.name
+    noun = "pool" if first.is_pool else "node"
+    if not pool or any(each.pool != pool for each in column):
+        return f"{first.name}… ({counted(len(column), noun)})"
+    whole = sum(each.pool == pool and each.is_pool == first.is_pool for each in _nodes(cluster))
+    return f"{pool} ({counted(whole, noun) if whole == len(column) else f'{len(column)} of {whole}'})"
+
+
+def about(node: MapNode, column: Sequence[MapNode]) -> str:
+    """What there is to say of a node beside its name and its column's title, or nothing."""
+    pool = f"in {node.pool}" if len(column) == 1 and node.pool not in ("", node.name) else ""
+    return ", ".join(filter(None, (pool, "drained" * node.drained, node.room)))
 
 
 def share(row: Row, cluster: ClusterMap) -> str:
-    return f"{between(row.sure, row.fitting)} of {cluster.size}" + (
-        f" (was {row.fitting_before})" if row.fitting_before else ""
-    )
+    was = f" (was {row.fitting_before})" if row.fitting_before else ""
+    return f"{between(row.sure, row.fitting)} of {cluster.size}{was}"
+
+
+def remark(row: Row) -> tuple[str, str]:
+    """The words for the row's standing, and the reason."""
+    return STANDINGS[row.standing] or ("in part unknown" if row.remark else ""), row.remark
 
 
 def origin(row: Row) -> str:
@@ -70,9 +120,11 @@ def _nodes(cluster: ClusterMap) -> list[MapNode]:
     return [node for column in cluster.columns for node in column]
 
 
-def _having(found: Map, standing: Standing, what: str, verb: str = "") -> str:
-    clusters = [each.name for each in found.clusters for row in each.rows if row.standing is standing]
-    if not clusters:
-        return ""
-    verb = verb or ("has" if len(clusters) == 1 else "have")
-    return f"{counted(len(clusters), 'workload')} {verb} {what} on {listed(map(code, clusters))}"
+def _having(found: Map, effects: dict[Standing, tuple[str, str]], also: str = "") -> list[Part]:
+    parts = []
+    for standing, words in effects.items():
+        if clusters := [each.name for each in found.clusters for row in each.rows if row.standing is standing]:
+            effect = words[len(clusters) > 1].format(also)
+            text = f"{counted(len(clusters), 'workload')} {effect} on {listed(map(code, clusters))}"
+            parts.append(Part(text, standing.name.lower()))
+    return parts

@@ -14,6 +14,7 @@ from bot.review.judge.examine import Comparison, Examined
 from bot.review.judge.rules import MergedFault
 from bot.review.select.sides import Side, Sides
 from bot.rules.base import Clue
+from bot.scheduling import BaseWorkload
 from bot.support.errors import FileError
 from bot.support.text import decode
 
@@ -30,11 +31,16 @@ def location_of(merged: MergedFault, side: Examined, comparison: Comparison) -> 
     if isinstance(where, Location):
         is_guess = merged.rule.on_failures and facts.failure_alone and not facts.failure_alone.exact
         return _line_that_breaks(where, runner, comparison.sides) if is_guess else _within_file(where, runner.tree)
-    if workload and isinstance(where, Clue) and (line := runner.source.line_of(runner.variant, workload, *where)):
+    return line_of(runner, workload, where)
+
+
+def line_of(runner: VariantRunner, workload: BaseWorkload | None, where: Clue | None) -> Location:
+    """The line with the clue, or else the workload's own."""
+    if workload and where and (line := runner.source.line_of(runner.variant, workload, *where)):
         return line
     if not isinstance(workload, Workload):
         return runner.source.anchor(runner.variant)
-    if isinstance(where, Clue):
+    if where:
         if where.text == where.field and (line := overriding_line(runner, workload, where.field)):
             return line
         if match := locate(runner, workload, where.field, where.text, where.near):

@@ -1,6 +1,6 @@
 """`--without`: the clusters without some nodes, and what that does to the workloads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bot.model.review import Review, Severity, Status
@@ -22,18 +22,24 @@ NO_INVENTORY = (
 class Drained(NamedTuple):
     side: Side
     notices: tuple[str, ...]  # what becomes of the nodes' own pods
+    stranded_pods: Mapping[str, int]  # by cluster: those that the repository does not deploy and that find no node
 
 
 def nodes_named(side: Side, names: Sequence[str]) -> dict[str, set[str]]:
-    """The nodes by cluster. A name without a cluster stands for that node in each cluster that has one."""
+    """The nodes by cluster. A name is a node's or a pool's. Without a cluster, it counts in each that has it."""
     if names and not side.clusters:
         raise UserError(f"--without: {NO_INVENTORY}")
-    everything = [(each.name, node.name) for each in side.clusters for node in SCHEDULERS[each.scheduler].nodes(each)]
+    everything = [
+        (each.name, called, node.name)
+        for each in side.clusters
+        for node in SCHEDULERS[each.scheduler].nodes(each)
+        for called in filter(None, (node.name, node.pool))
+    ]
     found: dict[str, set[str]] = {}
     for name in names:
-        matches = [(cluster, node) for cluster, node in everything if name in (node, f"{cluster}/{node}")]
+        matches = [(cluster, node) for cluster, called, node in everything if name in (called, f"{cluster}/{called}")]
         if not matches:
-            known = [f"{cluster}/{node}" if "/" in name else node for cluster, node in everything]
+            known = [f"{cluster}/{called}" if "/" in name else called for cluster, called, _ in everything]
             guess = nearest(name, known)
             hint = f'did you mean "{guess}"?' if guess else f"there are {listed(known, 8)}"
             raise UserError(f'--without: no inventory has a node "{name}"; {hint}')
@@ -43,13 +49,13 @@ def nodes_named(side: Side, names: Sequence[str]) -> dict[str, set[str]]:
 
 
 def without_nodes(side: Side, nodes: dict[str, set[str]]) -> Drained:
-    clusters, notices = [], []
+    clusters, notices, stranded = [], [], {}
     for cluster in side.clusters:
         if names := nodes.get(cluster.name):
-            cluster, outcome = SCHEDULERS[cluster.scheduler].drain(cluster, names)
+            cluster, outcome, stranded[cluster.name] = SCHEDULERS[cluster.scheduler].drain(cluster, names)
             notices.append(f"{code(cluster.name)} without {listed(map(code, sorted(names)), 8)}: {outcome}.")
             clusters.append(cluster)
-    return Drained(side.with_clusters(clusters), tuple(notices))
+    return Drained(side.with_clusters(clusters), tuple(notices), stranded)
 
 
 def review_of_drain(revisions: Revisions, names: Sequence[str]) -> Review:
