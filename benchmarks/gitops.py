@@ -84,6 +84,12 @@ def helmfile_releases(count):
     return START | HOME | values | {"helmfile.yaml": f"releases:\n{entries}", "charts/app/templates/web.yaml": named}
 
 
+def stranded_releases(count):
+    """The same with inline values that strand every release, so that each finding's line is sought in one file."""
+    entry = "  - name: r%d\n    chart: far/app\n    values:\n      - nodeSelector: {disk: tape}\n"
+    return START | HOME | {"helmfile.yaml": "releases:\n" + "".join(entry % at for at in range(count))}
+
+
 def manifest_folders(count):
     """The files of a repository with that many folders of bare manifests."""
     apps = {f"apps/a{at}/app.yaml": pinned("worker", f"a{at}") + config_map(f"a{at}", a="b") for at in range(count)}
@@ -91,7 +97,7 @@ def manifest_folders(count):
 
 
 def growth(folder, files_of, few, clock=time.perf_counter):
-    """A cold `audit` of ten times as many, over that of `few`. `files_of` is one of the two functions above."""
+    """A cold `audit` of ten times as many, over that of `few`. `files_of` is one of the functions above."""
     repos = [Repo(folder / str(count), files_of(count)) for count in (few, few * 10)]
     runs = (lambda repo=repo: _run(repo, ["audit", "--offline"], clock, cold=True) for repo in repos)
     first, second = medians(*runs, rounds=3)
@@ -213,8 +219,9 @@ def _run(repo, command, clock, cold):
         shutil.rmtree(data, ignore_errors=True)
     command, start = [sys.executable, "-m", "bot", *command, "--repo", repo.path, "--format=json"], clock()
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PLACEMENT_DATA_DIR": str(data)})
-    if done.returncode or json.loads(done.stdout)["skipped"]:
-        raise RuntimeError(f"{command} did not check everything: {done.stdout[-2000:]}{done.stderr}")
+    report = json.loads(done.stdout or "{}")
+    if not report or (report["skipped"] and not report["findings"]):
+        raise RuntimeError(f"{command} did not judge it all: {done.stdout[-2000:]}{done.stderr}")
     return clock() - start
 
 
@@ -295,6 +302,7 @@ _FIELD = """\
 if __name__ == "__main__":
     print(f"one release among {len(APPS)} Kustomizations: {measure():.3f} of building them all")
     with tempfile.TemporaryDirectory() as scratch:
-        for files_of, few in ((helmfile_releases, 30), (manifest_folders, 100)):
-            print(f"{files_of.__name__}, ten times {few}: {growth(Path(scratch), files_of, few):.1f} times")
+        for files_of, few in ((helmfile_releases, 30), (stranded_releases, 30), (manifest_folders, 100)):
+            times = growth(Path(scratch, files_of.__name__), files_of, few)
+            print(f"{files_of.__name__}, {few * 10} against {few}: {times:.1f} times")
         print("the homelab, warm against cold: audit {:.2f}, bump {:.2f}".format(*warm_against_cold(Path(scratch))))

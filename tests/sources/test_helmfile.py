@@ -1,5 +1,6 @@
 import pytest
 
+from bot.sources.helmfile import source
 from bot.support import process
 from tests.support.gitops import POOL, TWO, line_at, only, reasons
 from tests.support.repos import rules_of
@@ -114,3 +115,20 @@ def test_a_file_that_a_template_reads_from_outside_its_folder_is_an_input(repo):
     template = 'nodeSelector: {disk: {{ readFile "../shared/disk.txt" }} }'
     repo.commit({"deploy/helmfile.yaml": helmfile, "deploy/a.yaml.gotmpl": template, "shared/disk.txt": "ssd"})
     assert repo.propose({"shared/disk.txt": "tape"}).outcome == ("failed" if process.bubblewrap() else "unchecked")
+
+
+def test_each_release_is_found_on_its_own_line_with_one_more_reading(repo, monkeypatch):
+    entry = "  - {name: %s, chart: far/app, values: [{nodeSelector: {disk: tape}}]}\n"
+    readings, read = [], source.read_states
+    monkeypatch.setattr(source, "read_states", lambda *arguments: readings.append(1) or read(*arguments))
+    review = repo.audit({"helmfile.yaml": "releases:\n" + "".join(entry % name for name in ("r10", "r1", "r2", "r3"))})
+    lines = {each.workload: each.location.line for each in review.findings}
+    assert lines == {"Release/r10": 2, "Release/r1": 3, "Release/r2": 4, "Release/r3": 5}
+    assert len(readings) <= 2
+
+
+def test_an_inline_value_is_blamed_on_its_own_release(repo):
+    entry = "  - {name: %s, chart: ./charts/app, values: [{web: {nodeSelector: {disk: ssd}}}]}\n"
+    review = repo.audit({"helmfile.yaml": "releases:\n" + entry % "r10" + entry % "r1"})
+    lines = {each.source: each.location.line for each in review.findings if each.rule == "ignored-value"}
+    assert lines == {"Release/r10 in helmfile.yaml": 2, "Release/r1 in helmfile.yaml": 3}

@@ -1,5 +1,6 @@
 """Reads the files of the repository, and says where one is broken."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -73,7 +74,12 @@ def folders_above(path: str) -> list[str]:
     return [path[:end] for end, letter in enumerate(path) if letter == "/"]
 
 
-def line_with(tree: Tree, files: Iterable[str], text: str) -> Location | None:
-    """The first line of those files that holds the text."""
-    lines = ((file, *each) for file in files for each in enumerate(text_of(tree, file).split("\n"), 1))
-    return next((Location(file, number) for file, number, line in lines if text in line), None)
+def line_with(tree: Tree, files: Iterable[str], text: str, after: str = "") -> Location | None:
+    """The first line of those files that holds the text. One below the first match of the pattern `after` wins."""
+    for file in files:
+        written = text_of(tree, file)
+        start = re.search(after, written)
+        for at in (written.find(text, start.start() if start else 0), written.find(text)):
+            if at >= 0:
+                return Location(file, written.count("\n", 0, at) + 1)
+    return None

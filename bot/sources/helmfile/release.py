@@ -1,6 +1,7 @@
 """Turns one release of a helmfile into a chart with values."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
 from bot.downloads.references import chart_in, is_remote, oci_chart
@@ -90,16 +91,16 @@ def _chart(tree: Tree, state: HelmfileState, release: Raw) -> ChartLocation:
 
 def _values(tree: Tree, state: HelmfileState, release: Raw, inputs: list[str]) -> tuple[list[Layer], list[str]]:
     """The layers of `values`, `set` and `setString`, and the files that cannot be read. Adds to `inputs`."""
-    layers, unknown = list[Layer](), list[str]()
+    layers, unknown, start = list[Layer](), list[str](), name_pattern(as_text(release.get("name")))
     may_lack = as_text(release.get("missingFileHandler", state.data.get("missingFileHandler"))) not in ("", "Error")
     for entry in _entries(release, "values"):
         if isinstance(entry, EmbeddedValues):
             file = join(state.folder, entry.name) if entry.name else state.file
             is_plain = entry.name and tree.exists(file) and not is_template(tree, file)
-            layers.append(values_file(tree, file) if is_plain else _written_in(tree, file, entry.data))
+            layers.append(values_file(tree, file) if is_plain else _written_in(tree, file, entry.data, start))
             inputs.append(file)
         elif isinstance(entry, dict):
-            layers.append(_written_in(tree, state.file, entry))
+            layers.append(_written_in(tree, state.file, entry, start))
         elif UNKNOWN in as_text(entry) or is_remote(as_text(entry)):
             unknown.append(as_text(entry).partition("?")[0].rpartition("@")[2].replace(UNKNOWN, "…"))
         else:
@@ -113,12 +114,17 @@ def _values(tree: Tree, state: HelmfileState, release: Raw, inputs: list[str]) -
         for each in as_maps(release.get(field)):
             name, listed = as_text(each.get("name")), as_texts(each.get("values"))
             value = UNKNOWN if each.get("file") else f"{{{','.join(listed)}}}" if listed else as_text(each.get("value"))
-            line = line_with(tree, [state.file], name)
+            line = line_with(tree, [state.file], name, start)
             layers.append(set_layer(merged(layers), name, _without_reference(value), field == "setString", line))
     return layers, unknown
 
 
-def _written_in(tree: Tree, file: str, data: Raw) -> Layer:
+def name_pattern(name: str) -> str:
+    """A pattern for the line where a release starts, as a rule."""
+    return rf"""name: ["']?{re.escape(name)}(?![\w.-])(?!["']?\s+url:)"""
+
+
+def _written_in(tree: Tree, file: str, data: Raw, start: str) -> Layer:
     """The layer of values whose lines have to be searched for, since a template or a release list surrounds them."""
 
     def locate(path: ValuePath) -> Location | None:
@@ -126,7 +132,7 @@ def _written_in(tree: Tree, file: str, data: Raw) -> Layer:
         if value is values.MISSING or not path:
             return None
         key = f"{path[-1]}:"
-        return line_with(tree, [file], f"{key} {as_text(value)}".strip()) or line_with(tree, [file], key)
+        return line_with(tree, [file], f"{key} {as_text(value)}".strip(), start) or line_with(tree, [file], key, start)
 
     return Layer(FileRole.OVERRIDE, data, locate)
 

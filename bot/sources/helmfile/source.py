@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.git import Changed, Tree
@@ -17,7 +18,7 @@ from bot.sources.gitops.deployed import cluster_named, clusters_holding
 from bot.sources.gitops.roots import is_shelved
 from bot.sources.gitops.scan import scan_manifests
 from bot.sources.helmfile.program import NotRun, build_states, staged_files
-from bot.sources.helmfile.release import ReleaseEntry, entry_of, is_installed
+from bot.sources.helmfile.release import ReleaseEntry, entry_of, is_installed, name_pattern
 from bot.sources.helmfile.state import HelmfileState, environments_of, is_template, named_files, read_states
 from bot.support.errors import FileError
 from bot.support.memo import forget, memoized, once
@@ -45,6 +46,8 @@ class Helmfile(Source):
         self.name = self.identity = file
         self._context, self._environments = context, environments_of(context.tree, file)
         self._variants = {Variant(f"the environment {name}", bound=True): name for name in self._environments}
+        # To find their lines, its releases all try the same patch.
+        self.patched = lru_cache(maxsize=4)(lambda patch: Helmfile(context.patched(dict(patch)), file))
 
     def is_affected(self, changed: Changed) -> bool:
         index = ChartIndex.of(self._context)
@@ -205,7 +208,7 @@ class HelmfileRelease(Source):
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
         if patch:
-            releases = Helmfile(self._context.patched(patch), self._helmfile.name).children()
+            releases = self._helmfile.patched(tuple(patch.items())).children()
             twin = next((each for each in releases if each.name == self.name and variant in each.variants()), None)
             gone = Rendering(failure=RenderFailure("it is no longer deployed"))
             return twin.render(variant, overrides) if twin else gone
@@ -233,9 +236,8 @@ class HelmfileRelease(Source):
         return self._renderer(variant).templating()
 
     def anchor(self, variant: Variant) -> Location:
-        entry = self._entries[variant]
-        line = line_with(self._context.tree, [entry.file], f"name: {self._label.rpartition('/')[2]}")
-        return line or Location(entry.file, 1)
+        file, name = self._entries[variant].file, self._label.rpartition("/")[2]
+        return line_with(self._context.tree, [file], name, name_pattern(name)) or Location(file, 1)
 
     def drop_caches(self) -> None:
         forget(self)
