@@ -42,7 +42,9 @@ def _placement(part):
 
 
 def _others(part):
-    yield from (part.replicas, part.resources, part.storage_class, part.priority_class, part.labels_from, part.apart_by)
+    yield from (part.replicas, part.storage_class, part.priority_class, part.labels_from, part.apart_by)
+    yield from (*as_texts(part.resources), part.containers, part.zones_from, part.budget_from)
+    yield from (*part.inherits_unless, *part.budget_unless)
     for conditions in (part.when, part.unless, part.doubled_when, part.daemon_when, part.apart_when, part.apart_unless):
         yield from conditions
 

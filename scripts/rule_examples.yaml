@@ -37,7 +37,7 @@ hardcoded:
 unschedulable:
   about: |
     No node of a listed cluster accepts the workload: by its labels and taints, by its requests against an empty node,
-    by its volumes, or by the host ports and affinity of pods that the repository puts there for certain. The message
+    by its volumes and devices, or by the host ports and affinity of pods that the repository puts there for certain. The message
     counts the nodes by reason, and names the nearest label that exists. It is a warning for a DaemonSet, at zero
     replicas, where only taints keep out a release whose chart could not be rendered, and where a managed cluster may
     add a larger node.
@@ -56,7 +56,8 @@ no-room:
   about: |
     Empty nodes would take the workload, but beside the [running pods](inventories.md#the-clusters-state) a replica, a
     rolling update's extra pod or a DaemonSet's pod gets no node, and preemption would not help. The message gives the
-    shortfall and the age of the inventory. It is not raised where Karpenter can add a node.
+    shortfall and the age of the inventory. Workloads that one change adds count together, and a rolling update needs
+    a spare device. It is not raised where Karpenter can add a node.
   base:
     .placement.yaml: &edge |
       clusters:
@@ -85,9 +86,11 @@ no-room:
 
 missing-reference:
   about: |
-    The workload needs a StorageClass, a default StorageClass, a PriorityClass, a RuntimeClass or a claim that the
-    cluster is [known to lack](inventories.md#the-clusters-state). The message names the nearest one. It is a warning
-    if a source that was not rendered might bring it.
+    The workload needs a StorageClass, a default StorageClass, a PriorityClass, a RuntimeClass, a claim or a
+    ResourceClaimTemplate that the cluster is [known to lack](inventories.md#the-clusters-state), or a hook needs one
+    that its release creates later. It is a warning if a source that was not rendered might bring it. Where the
+    inventory does not list the kind, it warns of a name that is one letter off the repository's own, or whose file its
+    kustomization does not list.
   base:
     .placement.yaml: *edge
     clusters/edge.yaml: |
@@ -110,9 +113,9 @@ missing-reference:
 
 volume-conflict:
   about: |
-    Pods that must be on different nodes share a ReadWriteOnce claim, two pods share a ReadWriteOncePod claim, or a
-    rolling update may start the new pod on another node while the old one holds the volume. The last is a note where
-    no listed cluster shows that it can happen. It is not raised for a pod or a volume that is tied to one node, or for
+    Pods share a ReadWriteOnce claim and nothing keeps them on one node, two pods share a ReadWriteOncePod claim, or a
+    rolling update may start the new pod on another node while the old one holds the volume. It is a note where the
+    claim's class or the cluster's nodes are unknown. It is not raised for a pod or a volume that is tied to one node, or for
     a network file system, which any node can mount whatever the claim says. A change that ties a pod to one node is
     itself a move, unless the inventory shows the pod there.
   base:
@@ -374,7 +377,7 @@ render-failed:
 
 selects-nothing:
   about: |
-    A spread constraint counts no pod of its render, or an anti-affinity term matches none. The term must be the chart's
+    A spread constraint or a disruption budget counts no pod, or an anti-affinity term matches none. The term must be the chart's
     own default, or have matched the workload's pods at base: a user's term may be meant for another app. It is not
     raised where the pods' labels are unknown.
   failing:
@@ -420,3 +423,87 @@ unstable-selector:
             labels: {app: api, version: "{{ .Chart.Version }}"}
           spec:
             containers: [{name: api, image: "api:1"}]
+
+pod-refused:
+  about: |
+    Pod Security refuses the pods, though their controller is accepted. The level is the namespace's
+    `pod-security.kubernetes.io/enforce` label, from the inventory, the repository or Argo CD's
+    `managedNamespaceMetadata`. For a namespace without one it is that of the cluster's Talos config, and the finding is
+    a warning. It is not raised where the namespace is unknown.
+  base:
+    .placement.yaml: *edge
+    clusters/edge.yaml: |
+      nodes: [{name: edge-1}]
+      namespaces: [{name: apps, labels: {pod-security.kubernetes.io/enforce: baseline}}]
+    deploy/kustomization.yaml: *deploy
+    deploy/job.yaml: ""
+  failing:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: scan, namespace: apps}
+      spec: {hostNetwork: true, containers: [{name: scan, image: "scan:1"}]}
+  fixed:
+    deploy/job.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: scan, namespace: apps}
+      spec: {containers: [{name: scan, image: "scan:1"}]}
+
+blocks-drain:
+  about: |
+    A disruption budget allows no eviction of a healthy pod, or two budgets select it, so a drain of its node hangs. An
+    autoscaler's minimum counts as the replicas, and so do the budgets that [operators](operators.md) make.
+    `maxUnavailable: 0` is taken as meant, and is a note. It is not raised on a cluster of one node.
+  failing:
+    charts/app/templates/budget.yaml: |
+      apiVersion: policy/v1
+      kind: PodDisruptionBudget
+      metadata: {name: web}
+      spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}
+  fixed:
+    charts/app/templates/budget.yaml: |
+      apiVersion: policy/v1
+      kind: PodDisruptionBudget
+      metadata: {name: web}
+      spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+
+daemon-misses-nodes:
+  about: |
+    A change takes a DaemonSet off a node by a taint that it does not tolerate, or a pod fits only nodes that lack the
+    DaemonSet of its volume's driver. It is a note where a new DaemonSet misses tainted nodes.
+  base:
+    .placement.yaml: *edge
+    clusters/edge.yaml: "nodes: [{name: edge-1}, {name: edge-2}]\n"
+    deploy/kustomization.yaml: "resources: [logs.yaml]\n"
+    deploy/logs.yaml: |
+      apiVersion: apps/v1
+      kind: DaemonSet
+      metadata: {name: logs}
+      spec:
+        selector: {matchLabels: {app: logs}}
+        template:
+          metadata: {labels: {app: logs}}
+          spec:
+            containers: [{name: logs, image: "logs:1"}]
+            tolerations: [{key: dedicated, operator: Exists}]
+  failing:
+    clusters/edge.yaml: "nodes: [{name: edge-1}, {name: edge-2, taints: ['gpu:NoSchedule']}]\n"
+  fixed:
+    clusters/edge.yaml: "nodes: [{name: edge-1}, {name: edge-2, taints: ['dedicated=gpu:NoSchedule']}]\n"
+
+wrong-platform:
+  about: |
+    An image has no build for the system or architecture of a node that may take its pod. It is an error if no fitting
+    node can run it. The registry is asked only where a workload may land on a node that is not linux/amd64 and the
+    change alters its images or nodes, under the [host rule](remote-charts.md), and never offline. A registry that
+    does not answer is named, and fails nothing. Here `registry.example.com/web:2` is built for amd64 alone.
+  base:
+    .placement.yaml: |
+      clusters:
+        homelab: {nodes: clusters/homelab.yaml}
+    charts/app/values.yaml: "image: registry.example.com/web:1\nnodeSelector: {}\n"
+  failing:
+    charts/app/values.yaml: "image: registry.example.com/web:2\nnodeSelector: {}\n"
+  fixed:
+    charts/app/values.yaml: "image: registry.example.com/web:2\nnodeSelector: {kubernetes.io/arch: amd64}\n"

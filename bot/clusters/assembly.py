@@ -1,6 +1,7 @@
 """Combine observed nodes and declared pools into one cluster."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.nomad import cluster_of
@@ -9,6 +10,7 @@ from bot.nomad.clients import NomadCluster
 from bot.placement.cluster.entries import state_of
 from bot.placement.cluster.index import Index
 from bot.placement.cluster.nodes import Cluster, Node, Pool
+from bot.placement.pod.labels import CONTROL_PLANE
 
 # EKS, GKE and AKS run the ExtendedResourceToleration admission plugin, and their nodes have such labels.
 _MANAGED = (
@@ -30,11 +32,14 @@ def assemble(name: str, inventories: Sequence[Inventory], platform: str | None =
     paired = tuple((pool, _members(pool, observed)) for pool in pools)
     added = [pool.node for pool, members in paired if (pool.elastic or not members) and pool.node.size != 0]
     keys = {*observed.keys, *(key for pool in pools for key in pool.node.labels)}
+    settings = {each.pod_security for each in whole.declarations if CONTROL_PLANE in each.labels}
     return Cluster(
         name,
         (*observed.nodes, *added),
         pools=paired,
-        state=state_of(whole.entries, whole.taken),
+        state=replace(
+            state_of(whole.entries, whole.taken), pod_security=settings.pop() if len(settings) == 1 else None
+        ),
         knows_taints=whole.knows_taints
         and (bool(whole.nodes) or not any(each.hides_taints for each in whole.declarations)),
         tolerates_resources=any(key.startswith(_MANAGED) for key in keys),

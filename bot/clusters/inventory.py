@@ -14,6 +14,7 @@ from bot.git.tree import join
 from bot.nomad.clients import Client
 from bot.placement.cluster.entries import Entries
 from bot.placement.cluster.nodes import Node, Taint
+from bot.placement.cluster.state import PodSecurity
 from bot.placement.pod.constraints import Requirement, Term
 from bot.placement.pod.quantities import Amounts
 from bot.placement.pod.workloads import Raw
@@ -41,6 +42,7 @@ class Declaration(NamedTuple):
     hides_taints: bool = False  # it may have taints besides `taints`
     refused_labels: tuple[str, ...] = ()  # the keys among `labels` that it cannot give itself
     refused_taints: tuple[Taint, ...] = ()  # declared, and left out of `taints` because it cannot give them to itself
+    pod_security: PodSecurity | None = None  # of the API server that it runs
 
 
 def common_ground(possible: Sequence[Declaration]) -> Declaration:
@@ -63,6 +65,7 @@ def common_ground(possible: Sequence[Declaration]) -> Declaration:
         machine=all(each.machine and each.name == first.name for each in possible),
         maybe=tuple(sorted((set.union(*keys) - always).union(*(each.maybe for each in possible)))),
         hides_taints=any(each.hides_taints or each.taints != taints for each in possible),
+        pod_security=first.pod_security if all(each.pod_security == first.pod_security for each in possible) else None,
         refused_labels=tuple(
             key for key in first.refused_labels if all(key in each.refused_labels for each in possible)
         ),

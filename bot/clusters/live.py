@@ -36,6 +36,10 @@ class _Forbidden(ClusterUnreachable):
     """The cluster answers, but does not let this account list a kind."""
 
 
+class _NotServed(ClusterUnreachable):
+    """The cluster is too old to have a kind."""
+
+
 def observe(cluster: LiveCluster, with_pods: bool = True, cache: Cache | None = None) -> Inventory:
     """The cluster's inventory, at most a minute old. A kind that may not be listed is left unknown, with a note."""
     key = digest("live", repr(cluster), str(time.time() // _CACHE_SECONDS))
@@ -67,6 +71,8 @@ def _listing(lister: Lister, with_pods: bool) -> dict[str, Any]:
                 listed.append(name)
         except _Forbidden:
             forbidden.append(section.kind)
+        except _NotServed:
+            continue
     taken = datetime.now(UTC).isoformat(timespec="seconds")
     return {"objects": objects, "listed": listed, "forbidden": forbidden, "taken": taken}
 
@@ -93,9 +99,8 @@ def _kubectl(cluster: LiveCluster) -> Lister:
             raise ClusterUnreachable(f"kubectl get {resource} gave no answer in {_KUBECTL_SECONDS} seconds") from None
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise (_Forbidden if "(Forbidden)" in cause else ClusterUnreachable)(
-                f"kubectl get {resource} failed: {cause}"
-            )
+            error = _NotServed if "doesn't have a resource type" in cause else ClusterUnreachable
+            raise (_Forbidden if "(Forbidden)" in cause else error)(f"kubectl get {resource} failed: {cause}")
         try:
             return list(as_maps(as_map(json.loads(done.stdout, object_hook=trimmed)).get("items")))
         except ValueError:
@@ -120,7 +125,7 @@ def _own_cluster(cluster: LiveCluster) -> Lister:
                 server.request("GET", path, headers=headers)
                 response = server.getresponse()
                 if response.status != 200:
-                    error = _Forbidden if response.status == 403 else ClusterUnreachable
+                    error = {403: _Forbidden, 404: _NotServed}.get(response.status, ClusterUnreachable)
                     raise error(f"the API server answers {response.status} to {path.partition('?')[0]}")
                 return json.load(response)
         except (OSError, HTTPException, ValueError) as error:

@@ -168,13 +168,15 @@ def _objects(entries: Entries) -> dict[str, list[Raw]]:
         if section in ("volumes", "claims"):
             key = "name" if section == "volumes" else "volumeName"
             changes[key] = names.get(entry.get(key), entry.get(key))
+        if section == "resourceSlices" and _is_address_or_id(as_text(entry.get("nodeName"))):
+            changes |= {"name": entry.get("driver"), "nodeName": None}  # so it counts for every node
         # Where a volume's nodes are named by an address, it counts as reachable from all.
         if any(map(_is_address_or_id, values.strings({"terms": entry.get("nodeSelectorTerms")}))):
             changes["nodeSelectorTerms"] = None
         return {key: value for key, value in {**entry, **changes}.items() if value not in (None, {})}
 
-    return {
-        section: sorted((masked(section, each) for each in entries[section]), key=partial(key_of, section))
-        for section in SECTIONS
-        if section in entries and section != "pods"
-    }
+    def in_order(section: str) -> list[Raw]:
+        by_key = {key_of(section, each): each for each in map(partial(masked, section), entries[section])}
+        return [by_key[key] for key in sorted(by_key)]
+
+    return {section: in_order(section) for section in SECTIONS if section in entries and section != "pods"}

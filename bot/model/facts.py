@@ -109,6 +109,13 @@ class Evidence(NamedTuple):
     untried_switches: tuple[str, ...] = ()  # the templates whose switched-off workloads the search did not get to
 
 
+class Images(NamedTuple):
+    """What registries said of the images that were asked about."""
+
+    platforms: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # such as `linux/arm64`
+    failures: Mapping[str, str] = MappingProxyType({})  # a clause on why there is no answer
+
+
 @dataclass(frozen=True)
 class Facts(Generic[W, C, V]):
     """All that a rule sees: one variant of one source at one revision. By default it is of Kubernetes."""
@@ -133,6 +140,7 @@ class Facts(Generic[W, C, V]):
     changed: frozenset[str] = frozenset()  # the files that the change edits; none in an audit
     before: "Facts[W, C, V] | None" = None  # at head: the same variant at base, or for a new variant base's defaults
     own: ClusterState = field(default_factory=ClusterState)  # the classes, claims and limits that this render creates
+    images: Images = field(default_factory=Images)
 
     @property
     def key(self) -> FactsKey:

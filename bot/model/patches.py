@@ -44,7 +44,18 @@ class AddAffinity(NamedTuple):
     section: Path
 
 
-Mend = MakeValue | Rename | SetNull | Reindent | PrintValue | AddAffinity
+@dataclass(frozen=True)
+class Recreate:
+    """Give a Deployment the strategy `Recreate`."""
+
+
+class KeepTogether(NamedTuple):
+    """Give the pod a required affinity for the node of the pods with those labels."""
+
+    labels: tuple[tuple[str, str], ...]
+
+
+Mend = MakeValue | Rename | SetNull | Reindent | PrintValue | AddAffinity | Recreate | KeepTogether
 
 
 class LineEdit(NamedTuple):

@@ -37,6 +37,9 @@ class Scheduler(Protocol[W, C, V]):
     def differences(self, before: W | None, after: W | None) -> Iterable[Difference]:
         """Each placement field whose meaning differs."""
 
+    def allowed(self, verdict: V) -> Collection[str]:
+        """The names of the nodes that the workload may use, whether or not they are in service."""
+
     def constraints(self, workload: W) -> Iterable[tuple[str, str, str]]:
         """Each constraint's field, how it reads, and the word by which its line is found."""
 

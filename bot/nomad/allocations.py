@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.nomad.clients import Client
@@ -40,6 +41,17 @@ def room_for(verdict: GroupVerdict) -> Allocations:
             totals.append((_by_property(each, verdict.clients, slots), Bound("constraint", each.key, each.operator)))
     placed, limit = min(totals, key=lambda each: each[0])
     return Allocations(min(placed, wanted), wanted, limit if placed < wanted else None)
+
+
+def blocks_canary(verdict: GroupVerdict) -> Bound | None:
+    """What leaves a canary without a place beside the allocations that it is to replace."""
+    group = verdict.workload
+    if not (group.canaries and group.replicas):
+        return None
+    for volume in group.volumes:
+        if volume.type == "csi" and volume.has_one_writer and not (volume.read_only or volume.per_alloc):
+            return Bound("access_mode", "single-node-writer", "single-node-writer")
+    return room_for(GroupVerdict(replace(group, replicas=group.replicas + group.canaries), verdict.cluster)).limit
 
 
 def _bounds_on(group: TaskGroup, client: Client) -> Iterator[tuple[int, Bound | None]]:

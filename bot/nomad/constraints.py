@@ -79,6 +79,8 @@ class Constraint(NamedTuple):
             return "a constraint has no attribute"
         if self.left.startswith("${node.") and self.key not in NODE_KEYS:
             return f"there is no attribute {self.left}; a node has {', '.join(NODE_KEYS)}"
+        if self.left.startswith("${") and not key_of(self.left):
+            return f'there is no attribute "{self.left}"; did you mean ${{attr.{self.left[2:]}?'
         if self.operator in _PRESENCE:
             return f"{self.operator} takes no value" if self.right else ""
         if self.operator == "regexp":

@@ -51,6 +51,7 @@ def _group(job: Raw, raw: Raw) -> TaskGroup:
         ports=tuple(port for each in networks for port in _ports(each)),
         requests=_requests(raw, tasks),
         devices=tuple(_device(device) for each in sized for device in as_maps(each.get("Devices"))),
+        canaries=_canaries(job, raw),
         allocation=allocation_digest(job, raw),
     )
     return replace(group, unknown=_unknown_fields(group, raw), objections=tuple(_objections(group, tasks)))
@@ -86,7 +87,14 @@ def _spread(raw: Raw) -> str:
 def _volume(value: Any) -> GroupVolume:
     raw = as_map(value)
     kind, source = as_text(raw.get("Type")) or "host", as_text(raw.get("Source"))
-    return GroupVolume(kind, source, bool(raw.get("ReadOnly")), bool(raw.get("PerAlloc")))
+    has_one_writer = raw.get("AccessMode") == "single-node-writer"
+    return GroupVolume(kind, source, bool(raw.get("ReadOnly")), bool(raw.get("PerAlloc")), has_one_writer)
+
+
+def _canaries(job: Raw, group: Raw) -> int:
+    """A group's `update` block is laid over its job's. With `max_parallel = 0` there is no deployment."""
+    update = {key: value for each in (job, group) for key, value in as_map(each, "Update").items() if value is not None}
+    return 0 if update.get("MaxParallel") == 0 else _known(update.get("Canary"))
 
 
 def _ports(network: Raw) -> Iterator[Port]:

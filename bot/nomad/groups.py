@@ -13,6 +13,7 @@ class GroupVolume(NamedTuple):
     source: str
     read_only: bool = False
     per_alloc: bool = False  # each allocation has a volume of its own, `source[0]` and so on
+    has_one_writer: bool = False  # its `access_mode` is `single-node-writer`
 
 
 class Port(NamedTuple):
@@ -61,6 +62,7 @@ class TaskGroup(BaseWorkload):
     ports: tuple[Port, ...] = ()
     requests: Mapping[str, int] = field(default_factory=dict, hash=False)  # cpu, cores, memory and disk
     devices: tuple[DeviceRequest, ...] = ()
+    canaries: int = 0  # the allocations that an update starts before it stops any
     allocation: str = ""  # a digest of all that cannot change without a new allocation
     objections: tuple[Objection, ...] = ()
 

@@ -8,9 +8,12 @@ from bot.placement.pod.constraints import UNKNOWN
 UNKNOWN_NUMBER = 1_987_654_321  # stands in for a count, a size or a port
 OMITTED = "#__omitted__"  # stands in for a line that is only a placeholder, which may become any text
 
+# The first words of Nomad's own attributes. Without `attr.` before it, such a name is a slip and no placeholder.
+_BARE_ATTRIBUTES = "platform|kernel|cpu|os|driver|unique"
+
 _PLACEHOLDER = re.compile(
     rf"{UNKNOWN}|\{{\{{|\{{%|<%|\[\[(?:[-.]? |\.\w|\w+[ .])|__[A-Za-z0-9]\w{{0,200}}?__|([@%]){{1,2}}[A-Z_]{{2,80}}\1"
-    r"|\$\{(?!(?:attr|meta|node|device)\.)|\$[A-Z_]{2}|<[A-Z_-]{2,80}>"
+    rf"|\$\{{(?!(?:attr|meta|node|device|{_BARE_ATTRIBUTES})\.)|\$[A-Z_]{{2}}|<[A-Z_-]{{2,80}}>"
 )
 _TAG = re.compile(
     r"\{\{(?P<braces>(?:(?!\{\{).){0,500}?)\}\}|\[\[(?P<brackets>(?:[-.]? |\.\w|\w+[ .])[^\n]{0,500}?)\]\]"

@@ -63,6 +63,9 @@ def refusal_clue(refusal: Refusal, verdict: Verdict, before: Verdict | None) -> 
     match refusal.reason:
         case Reason.RESOURCE:
             return request_clue(verdict.workload, refusal.subject, before)
+        case Reason.DEVICE:
+            is_claimed = refusal.subject in verdict.workload.resources.claims
+            return Clue("resourceClaims" if is_claimed else "resources", refusal.subject)
         case Reason.PORT:
             return Clue("ports", refusal.subject)
         case Reason.VOLUME | Reason.VOLUME_IN_USE:

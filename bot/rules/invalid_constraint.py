@@ -1,6 +1,6 @@
 """The API server would reject a placement field or selector, or drop it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.model.facts import Facts
 from bot.model.patches import Reindent
@@ -37,15 +37,20 @@ def invalid_constraint(facts: Facts) -> Iterator[Fault]:
                 action="Correct the indentation.",
             )
     for workload, verdict in facts.each_verdict():
-        for each in verdict.rejections[:1]:
+        for each in _by_limits(verdict.rejections):
             detail = each.detail
             if verdict.cluster.private:
                 is_known = each.resource in ("cpu", "memory", *workload.resources.requests)
                 detail = f"it is about {code(each.resource) if is_known else 'a resource that the pod does not name'}"
             yield _refused(workload, each, detail, verdict.cluster.name)
     for workload in () if facts.clusters else facts.effective_workloads:
-        for each in list(rejections(with_default_resources(workload, facts.own), facts.own))[:1]:
+        for each in _by_limits(rejections(with_default_resources(workload, facts.own), facts.own)):
             yield _refused(workload, each, each.detail, None)
+
+
+def _by_limits(found: Iterable[Rejection]) -> list[Rejection]:
+    """The first that is by a LimitRange or a quota."""
+    return [each for each in found if not each.is_policy][:1]
 
 
 def _impossible_platforms(facts: Facts, workload: Workload, when: str) -> Iterator[Fault]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.cluster.references import Reference
-from bot.placement.cluster.state import BUILT_IN_PRIORITIES
+from bot.placement.cluster.references import Reference, references, suspicions
 from bot.placement.match.verdict import Verdict
+from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import claim_clue, is_unrendered, on
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, nearest
@@ -23,7 +23,7 @@ def missing_reference(facts: Facts) -> Iterator[Fault]:
         unsure = verdict.cluster.state.has_unrendered or facts.partial or is_unrendered(workload)
         for each in verdict.missing_references:
             through = f" for its claim {code(each.claim)}" if each.claim else ""
-            effect = "stay Pending" if each.section in ("claims", "storage_classes") else "are rejected"
+            effect = "stay Pending" if each.section not in ("priority_classes", "runtime_classes") else "are rejected"
             unless = ", unless a source that was not rendered brings it" if unsure else ""
             needs = f"{each.kind} {code(each.name)}" if each.name else f"a default {each.kind}"
             if verdict.cluster.private and _is_elsewhere(facts, verdict, each):
@@ -42,6 +42,57 @@ def missing_reference(facts: Facts) -> Iterator[Fault]:
                 severity=Severity.WARNING if unsure else None,
                 cause=f"{verdict.cluster.name}: {each.kind}/{each.name}",
             )
+        if facts.variant.bound and not is_unrendered(workload):
+            yield from _suspected(facts, workload, verdict)
+    for workload in facts.effective_workloads:
+        yield from _created_too_late(facts, workload)
+
+
+def _suspected(facts: Facts, workload: Workload, verdict: Verdict) -> Iterator[Fault]:
+    for each, meant, file in suspicions(workload, verdict.cluster.state):
+        why = (
+            f"{code(file)} has it, but its kustomization does not list that file"
+            if file
+            else f"it does create {code(meant)}"
+        )
+        yield Fault(
+            workload,
+            f"{each.kind}/{each.name}",
+            (
+                f"{named(workload)} needs {each.kind} {code(each.name)}, which the repository does not create on ",
+                CLUSTERS,
+                f": {why}.",
+            ),
+            where=_clue(facts, verdict, each),
+            cluster=verdict.cluster.name,
+            severity=Severity.WARNING,
+            cause=f"{verdict.cluster.name}: {each.kind}/{each.name}",
+        )
+
+
+def _created_too_late(facts: Facts, workload: Workload) -> Iterator[Fault]:
+    """What a hook needs, and its own release creates only after the hook has finished."""
+    hook, own, before = workload.hook, facts.own, facts.before
+    # Only in a chart does Helm's annotation make a hook.
+    if hook is None or not (hook.is_argo or "/templates/" in workload.template):
+        return
+    for each in references(workload, own):
+        for key in each.found_in(own, workload.namespace) if each.name else ():
+            was_there = bool(before and each.found_in(before.own, workload.namespace))
+            event = hook.event_before(own.hooks.get((each.section, key)), is_upgrade=bool(before) and not was_there)
+            if event:
+                needs = (
+                    f"needs {each.kind} {code(each.name)}, which its release creates only after the hook has finished"
+                )
+                yield Fault(
+                    workload,
+                    f"{each.kind}/{each.name}",
+                    f"{named(workload)} is a {code(event)} hook and {needs}.",
+                    Clue(each.field, each.name),
+                    advice=f"Make the {each.kind} a hook that runs earlier, or run this hook later.",
+                    # A release that runs has the object already.
+                    silent=facts.variant.bound and (was_there or not facts.changed),
+                )
 
 
 def _is_elsewhere(facts: Facts, verdict: Verdict, reference: Reference) -> bool:
@@ -60,17 +111,8 @@ def _clue(facts: Facts, verdict: Verdict, reference: Reference) -> Clue:
 
 def _hint(verdict: Verdict, reference: Reference) -> str:
     state, namespace = verdict.cluster.state, verdict.workload.namespace
-    if reference.section == "claims":
-        key, names = (
-            f"{namespace}/{reference.name}",
-            [each.name for each in state.claims.values() if each.namespace == namespace],
-        )
-    else:
-        key, names = reference.name, list(getattr(state, reference.section))
-        names += BUILT_IN_PRIORITIES if reference.section == "priority_classes" else ()
+    key, names = reference.key(namespace), reference.others_in(state, namespace)
     removed = "This change removes it. " if (reference.section, key) in state.gone else ""
     # Among classes any one is a better guess than none.
-    guess = (
-        None if verdict.cluster.private else nearest(reference.name, names, 0.6 if reference.section == "claims" else 0)
-    )
+    guess = None if verdict.cluster.private else nearest(reference.name, names, 0 if key == reference.name else 0.6)
     return (removed + (f"{on(verdict)} the nearest is {code(guess)}." if guess else "")).strip()

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from bot.model.facts import Facts
+from bot.model.patches import Recreate
 from bot.model.review import Headline, Severity
 from bot.placement.match.room import Shortage, shortage_of
+from bot.placement.match.together import Crowd, crowd_around, grows
 from bot.placement.match.verdict import Verdict
+from bot.placement.pod.quantities import rounded
 from bot.placement.pod.resources import PODS
 from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import (
@@ -20,7 +23,7 @@ from bot.rules._clusters import (
     verdict_before,
 )
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
-from bot.support.words import counted
+from bot.support.words import code, counted, listed
 
 
 @rule(
@@ -39,17 +42,43 @@ def no_room(facts: Facts) -> Iterator[Fault]:
             detail = f"{on(verdict)} {_shortfall(shortage, verdict)}.{_age(verdict)}"
             message = (f"{_effect(workload, shortage)} on ", CLUSTERS, ".")
             # Losing a replica is news even where the rollout hung before, and does not resolve that.
-            yield Fault(
-                workload,
-                f"{subject} rollout",
-                message,
-                where,
-                verdict.cluster.name,
-                detail,
-                silent=not shortage.in_rollout,
-            )
+            fault = Fault(workload, subject, message, where, verdict.cluster.name, detail)
+            rollout = fault._replace(subject=f"{subject} rollout", silent=not shortage.in_rollout)
+            if shortage.in_rollout and subject in workload.resources.devices:
+                rollout = rollout._replace(mend=Recreate(), action="Let the old pod give its device back first.")
+            yield rollout
             if not shortage.in_rollout:
-                yield Fault(workload, subject, message, where, verdict.cluster.name, detail)
+                yield fault
+        elif crowd := crowd_around(workload, _growing(facts, verdict), verdict.cluster):
+            yield _together(workload, crowd, verdict)
+
+
+def _growing(facts: Facts, verdict: Verdict) -> list[Workload]:
+    """The workloads that the change adds to the cluster, or that it makes larger."""
+    state = verdict.cluster.state
+    if facts.variant.bound:
+        now, before = [each for each in state.deployed if each.identity in state.added], state.former
+    else:
+        now, before = (list(facts.effective_workloads), facts.before.effective_workloads) if facts.before else ([], ())
+    earlier = {each.identity: each for each in before}
+    return [each for each in now if each.keeps_running and grows(earlier.get(each.identity), each)]
+
+
+def _together(workload: Workload, crowd: Crowd, verdict: Verdict) -> Fault:
+    name, resource = verdict.cluster.name, crowd.resource
+    message = (
+        f"{listed(map(code, crowd.workloads))} fit one by one, but not together, so a pod stays Pending on ",
+        CLUSTERS,
+        ".",
+    )
+    if verdict.cluster.private:
+        detail = f"{on(verdict)} their nodes have too little free."
+    else:
+        needed, free = (rounded(resource, each) for each in (crowd.needed, crowd.free))
+        pieces = "" if crowd.needed > crowd.free else ", in pieces that are too small"
+        detail = f"{on(verdict)} they need {needed} of {code(resource)}, and their nodes have {free} free{pieces}."
+    where = request_clue(workload, resource, None)
+    return Fault(workload, resource, message, where, name, detail + _age(verdict), cause=f"{name}: {resource} together")
 
 
 def _effect(workload: Workload, shortage: Shortage) -> str:

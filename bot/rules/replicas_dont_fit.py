@@ -32,6 +32,16 @@ def replicas_dont_fit(facts: Facts) -> Iterator[Fault]:
         # The pods of a Job take turns.
         if not verdict.feasible or workload.kind == "Job":
             continue
+        if workload.may_select_none and (tainted := verdict.despite(Reason.TAINT) & ~verdict.nodes):
+            message = (
+                f"{named(workload)} starts a pod on each node that it selects, and one stays Pending on ",
+                CLUSTERS,
+                ".",
+            )
+            detail = f"{on(verdict)} it does not tolerate the taints of {verdict.names(tainted)}."
+            yield Fault(
+                workload, "tolerations", message, Clue("nodeSelector", "nodeSelector"), verdict.cluster.name, detail
+            )
         if shortage := _shortage(verdict):
             fault = _fault(workload, verdict, *shortage)
             before = verdict_before(facts, workload, verdict)

@@ -1,10 +1,18 @@
-"""A spread constraint or an anti-affinity term matches no pod, so it keeps nothing apart."""
+"""A spread constraint, an anti-affinity term or a disruption budget matches no pod, so it does nothing."""
 
 from collections.abc import Iterator
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.placement.pod.constraints import RELEASE_NAME, REVISION_KEYS, PodTerm, Requirement, Term, selects
+from bot.placement.pod.constraints import (
+    RELEASE_NAME,
+    REVISION_KEYS,
+    PodTerm,
+    Requirement,
+    Term,
+    holds_unknown,
+    selects,
+)
 from bot.placement.pod.workloads import Workload
 from bot.rules.base import Clue, Fault, named, rule
 from bot.support.words import code
@@ -27,6 +35,7 @@ _ADDED = (
     headline=Headline(30, "workload", "may have all replicas on one node"),
 )
 def selects_nothing(facts: Facts) -> Iterator[Fault]:
+    yield from _idle_budgets(facts)
     for workload in facts.effective_workloads:
         invalid = {problem.field for problem in workload.problems}
         if not workload.labels_known or "selector" in invalid:
@@ -40,6 +49,38 @@ def selects_nothing(facts: Facts) -> Iterator[Fault]:
             if _is_for_own_pods(facts, workload, term) and not _may_match(term.selector, pods):
                 what = f"anti-affinity on {code(term.topology_key)} matches no pod"
                 yield _fault(workload, "affinity", term.topology_key, term.selector, what)
+
+
+def _idle_budgets(facts: Facts) -> Iterator[Fault]:
+    """A cluster's own budget may be for pods that no file shows, so it must resemble a workload that is known."""
+    if facts.partial or facts.skipped or not facts.own.budgets:
+        return
+    states = [each.state for each in facts.clusters]
+    deployed = [each for state in states for each in state.deployed]
+    for key, budget in facts.own.budgets.items():
+        near = [
+            each for each in (*facts.effective_workloads, *deployed) if key.partition("/")[0] in ("", each.namespace)
+        ]
+        pods = (*near, *facts.evidence.other_workloads)
+        if budget.selector == () or holds_unknown([key, budget.selector]) or _may_match(budget.selector, pods):
+            continue
+        is_all_known = states and not any(each.has_unrendered for each in states)
+        candidates = [each for each in (near if is_all_known else facts.effective_workloads) if each.keeps_running]
+        meant = [each for each in candidates if _resembles(budget.selector, each)]
+        if workload := next(iter(meant or ([] if facts.variant.bound else candidates)), None):
+            unmet = next((each for each in budget.selector or () if not _may_meet(workload, each)), None)
+            why = f"the pods of {named(workload)} do not have {code(unmet)}" if unmet else "it has no `selector`"
+            message = (
+                f"The PodDisruptionBudget {code(budget.name)} selects no pod, so a drain may evict all at once: {why}."
+            )
+            own = workload if facts.has_workload(workload) else None
+            clue = Clue("selector", unmet.key, "".join(unmet.values[:1])) if unmet else None
+            yield Fault(own, f"PodDisruptionBudget/{budget.name}", message, clue)
+
+
+def _resembles(selector: Term | None, workload: Workload) -> bool:
+    wanted = {value for each in selector or () for value in each.values}
+    return not wanted.isdisjoint({workload.name, *workload.pod_labels.values()})
 
 
 def _is_for_own_pods(facts: Facts, workload: Workload, term: PodTerm) -> bool:

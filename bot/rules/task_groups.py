@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
-from bot.nomad.allocations import Allocations, room_among, room_for
+from bot.nomad.allocations import Allocations, Bound, blocks_canary, room_among, room_for
 from bot.nomad.clients import NOMAD, NomadCluster
 from bot.nomad.groups import TaskGroup
 from bot.nomad.matching import GroupVerdict
@@ -94,6 +94,20 @@ def replicas_dont_fit(facts: NomadFacts) -> Iterator[Fault]:
             yield _shortage(verdict, before, room, "allocations")
         elif shared := room_among(verdict, [each for each, _ in services if each.cluster is verdict.cluster]):
             yield _shortage(verdict, before, shared, "allocations of the job's groups")
+        elif limit := blocks_canary(verdict):
+            group = verdict.workload
+            yield Fault(
+                group,
+                f"{limit.subject} canary",
+                (
+                    f"{_cause(limit)} leaves no place for a canary of {code(group)} on ",
+                    CLUSTERS,
+                    ", so an update hangs.",
+                ),
+                where=Clue("canary", str(group.canaries)),
+                cluster=verdict.cluster.name,
+                advice="A canary starts before any old allocation stops. Make room for it, or set `canary = 0`.",
+            )
 
 
 def _verdicts(facts: NomadFacts) -> Iterator[tuple[GroupVerdict, GroupVerdict | None]]:
@@ -164,12 +178,14 @@ def _old_version(group: TaskGroup, verdict: GroupVerdict) -> str:
     return ": Nomad accepts the job, and the old version keeps running" if stays else ""
 
 
+def _cause(limit: Bound) -> str:
+    cause = f"Its request for {code(limit.subject)}" if limit.subject in UNITS else code(limit.subject)
+    return f"`distinct_property` on {cause}" if limit.value == "distinct_property" else cause
+
+
 def _shortage(verdict: GroupVerdict, before: GroupVerdict | None, room: Allocations, what: str) -> Fault:
     group, name, limit = verdict.workload, verdict.cluster.name, room.limit
     assert limit
-    cause = f"Its request for {code(limit.subject)}" if limit.subject in UNITS else code(limit.subject)
-    if limit.value == "distinct_property":
-        cause = f"`distinct_property` on {cause}"
     was_as_tight = (
         before and room_for(GroupVerdict(replace(before.workload, replicas=group.replicas), verdict.cluster)).limit
     )
@@ -177,7 +193,7 @@ def _shortage(verdict: GroupVerdict, before: GroupVerdict | None, room: Allocati
     return Fault(
         group,
         limit.subject,
-        (f"{cause} leaves an allocation of {code(group)} without a node on ", CLUSTERS, "."),
+        (f"{_cause(limit)} leaves an allocation of {code(group)} without a node on ", CLUSTERS, "."),
         where=Clue("count", str(group.replicas)) if has_grown else Clue(limit.field, limit.value, limit.subject),
         cluster=name,
         detail=f"On {code(name)}, there is room for {room.placed} of {room.wanted} {what}.",

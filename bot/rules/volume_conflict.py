@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.model.facts import Facts
+from bot.model.patches import KeepTogether, Recreate
 from bot.model.review import Headline, Severity
 from bot.placement.cluster.pods import own_pods, pod_of, same_namespace, term_selects
-from bot.placement.cluster.references import claims_of
+from bot.placement.cluster.references import claims_of, stateful_set_of
 from bot.placement.cluster.running import pod_index
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.filters.volumes import volume_of
@@ -15,11 +16,13 @@ from bot.placement.match.verdict import Verdict, deployed_index, possible_nodes
 from bot.placement.pod.constraints import HOSTNAME, selects
 from bot.placement.pod.storage import LOCAL_DRIVER, ONE_NODE, ONE_POD, SHARED_DRIVER, Claim
 from bot.placement.pod.workloads import Workload
-from bot.rules._clusters import added_need, claim_clue, on, verdict_before
+from bot.rules._clusters import added_need, claim_clue, is_unrendered, on, verdict_before
 from bot.rules.base import Clue, Fault, named, rule
+from bot.scheduling import Nodes
 from bot.support.words import code
 
 _STRATEGY = "Set `strategy: {type: Recreate}`, so that the old pod lets go of the volume first."
+_AFFINITY = f"Give the pod a required `podAffinity` on `{HOSTNAME}` for the other pods, or use a ReadWriteMany volume."
 
 
 @rule(
@@ -30,14 +33,27 @@ _STRATEGY = "Set `strategy: {type: Recreate}`, so that the old pod lets go of th
 )
 def volume_conflict(facts: Facts) -> Iterator[Fault]:
     for workload in facts.effective_workloads:
-        if not (workload.claims and workload.keeps_running):
+        if not (workload.claims and _has_pods(workload)):
             continue
         verdicts: list[Verdict | None] = [facts.verdicts[workload.key, each.name] for each in facts.clusters]
         for verdict in verdicts or [None]:
             state = verdict.cluster.state if verdict else facts.own
-            for claim in claims_of(workload, state):
+            for claim in _claims(workload, state):
                 if claim.name in workload.claims and (verdict is None or verdict.feasible):
                     yield from _Use(facts, workload, claim, state, verdict).faults()
+
+
+def _has_pods(workload: Workload) -> bool:
+    """Whether its pods run beside those of the rest of its release."""
+    is_job = workload.native and not workload.is_suspended and workload.replicas > 0
+    return (workload.keeps_running or is_job) and not (workload.hook and not workload.hook.runs_beside_release)
+
+
+def _claims(workload: Workload, state: ClusterState) -> list[Claim]:
+    """The known claims of the workload, with those that a StatefulSet makes from its templates."""
+    known = claims_of(workload, state)
+    others = (name for name in workload.claims if all(each.name != name for each in known))
+    return known + [owner[1] for name in others if (owner := stateful_set_of(name, workload.namespace, state))]
 
 
 class _Move(NamedTuple):
@@ -68,7 +84,10 @@ class _Use:
         yield from filter(None, [shared])
         if self.workload.must_surge and not self.workload.is_daemon:
             for fault in self._in_rollout():
-                yield fault._replace(silent=fault.silent or shared is not None)
+                if fault.severity is not Severity.NOTE:
+                    fault = fault._replace(mend=Recreate(), action="Let the old pod stop first.")
+                is_told = shared is not None and not shared.silent and shared.severity is not Severity.NOTE
+                yield fault._replace(silent=fault.silent or is_told)
 
     @property
     def _is_host_path(self) -> bool:
@@ -85,16 +104,40 @@ class _Use:
         several = (
             (not verdict or verdict.eligible.bit_count() > 1) and not _is_on_one_host(workload)
             if workload.is_daemon
-            else workload.replicas > 1
+            else (self.state.fewest_replicas(workload) or 0) > 1
         )
-        if not several or not (self.mode == ONE_POD or workload.is_daemon or self._must_be_apart()):
+        if not (several and workload.keeps_running):
             return None
         before = self.facts.before.effective_by_key.get(workload.key) if self.facts.before else None
         where = Clue("replicas", "replicas") if before and before.replicas < workload.replicas else None
-        why = "only one pod may use it" if self.mode == ONE_POD else "they must be on different nodes"
-        return self._fault(
-            "", f"The pods of {named(workload)} share {self.what}, but {why}. Only one of them starts.", where
-        )
+        share = f"The pods of {named(workload)} share {self.what}"
+        if self.mode == ONE_POD or workload.is_daemon or self._must_be_apart():
+            why = "only one pod may use it" if self.mode == ONE_POD else "they must be on different nodes"
+            return self._fault("", f"{share}, but {why}. Only one of them starts.", where)
+        return self._unless_together(workload, share, where)
+
+    def _unless_together(self, other: Workload, share: str, where: Clue | None = None) -> Fault | None:
+        """The fault of pods that may be on one node, if nothing keeps them there."""
+        workload, verdict = self.workload, self.verdict
+        if self.is_pinned or LOCAL_DRIVER.search(self.driver) or _are_joined(workload, other, self.state, hard=True):
+            return None
+        if any(each.unknown or is_unrendered(each) for each in (workload, other)):
+            return None
+        if verdict:
+            ours, theirs = (possible_nodes(each, verdict.cluster) for each in (workload, other))
+            if not theirs or ((ours | theirs).bit_count() == 1 and not _is_large_pool(ours, verdict)):
+                return None
+        if all(map(_is_on_one_host, (workload, other))):
+            return None
+        message = f"{share}, and nothing keeps them on one node. A pod on another node cannot mount it."
+        # The default class may make local volumes, and a cluster without an inventory may have one node.
+        is_shown = bool(verdict and self.driver) or not (verdict or self.facts.variant.bound)
+        fault = self._fault("", message, where, _AFFINITY)
+        if not is_shown or _are_joined(workload, other, self.state, hard=False):
+            return fault._replace(severity=Severity.NOTE)
+        labels = tuple((each.key, each.values[0]) for each in other.pod_selector or () if len(each.values) == 1)
+        may_join = labels and other.keeps_running and not other.is_daemon
+        return fault._replace(mend=KeepTogether(labels), action="Keep the pods on one node.") if may_join else fault
 
     def _must_be_apart(self) -> bool:
         workload = self.workload
@@ -111,19 +154,31 @@ class _Use:
 
     def _with_another(self) -> Fault | None:
         """Another workload that mounts the claim. Of two, the one that the change adds or alters gets the fault."""
-        workload, added = self.workload, self.state.added
-        for other in (self.state.deployed[at] for at in deployed_index(self.state).by_claim.get(self.claim.name, ())):
-            is_user = same_namespace(workload.namespace, other.namespace)
-            if not is_user or not other.keeps_running or other.is_same_as(workload):
-                continue
+        workload, found = self.workload, []
+        for other in self._other_users():
+            share = f"{named(workload)} shares {self.what} with {code(other)}"
             if self.mode == ONE_POD or self._cannot_meet(other):
                 why = "only one pod may use it" if self.mode == ONE_POD else "they cannot be on one node"
-                fault = self._fault(
-                    "", f"{named(workload)} shares {self.what} with {code(other)}, but {why}. Only one of them starts."
-                )
-                ranks = [(each.identity in added, each.identity) for each in (workload, other)]
-                return fault._replace(silent=ranks[0] < ranks[1])
-        return None
+                fault: Fault | None = self._fault("", f"{share}, but {why}. Only one of them starts.")
+            else:
+                fault = self._unless_together(other, share)
+            if fault:
+                ranks = [
+                    (each.identity in self.state.added, not each.keeps_running, each.identity)
+                    for each in (workload, other)
+                ]
+                found.append(fault._replace(silent=ranks[0] < ranks[1] and self.claim.name in other.claims))
+        return min(found, key=lambda each: each.silent, default=None)
+
+    def _other_users(self) -> Iterator[Workload]:
+        """The workloads that mount the claim while this one does. Two jobs may take turns."""
+        workload, deployed = self.workload, self.state.deployed
+        users = [deployed[at] for at in deployed_index(self.state).by_claim.get(self.claim.name, ())]
+        owner = stateful_set_of(self.claim.name, workload.namespace, self.state)
+        for other in [*users, owner[0]] if owner else users:
+            is_other = same_namespace(workload.namespace, other.namespace) and not other.is_same_as(workload)
+            if is_other and _has_pods(other) and (other.keeps_running or workload.keeps_running):
+                yield other
 
     def _cannot_meet(self, other: Workload) -> bool:
         pods = [pod_of(self.workload), pod_of(other)]
@@ -184,6 +239,24 @@ class _Use:
         # A local volume holds the old pod to one node, which the inventory would have to tell.
         is_likely = len(was) > 1 and not _has_several(self.verdict) and not LOCAL_DRIVER.search(self.driver)
         return _Move(cause, is_certain) if cause and (is_certain or is_likely) else None
+
+
+def _are_joined(one: Workload, other: Workload, state: ClusterState, hard: bool) -> bool:
+    """Whether a pod affinity draws one to the node of the other, or both to a third pod's."""
+    pairs = ((one, other), (other, one))
+    terms = [
+        [term for term in each.placement.pod_affinity if term.topology_key == HOSTNAME and term.hard == hard]
+        for each, _ in pairs
+    ]
+    return all(terms) or any(
+        term_selects(term, first.namespace, pod_of(second), state) is not False
+        for (first, second), own in zip(pairs, terms, strict=True)
+        for term in own
+    )
+
+
+def _is_large_pool(nodes: Nodes, verdict: Verdict) -> bool:
+    return any(each.size != 1 for each in verdict.index.members(nodes))
 
 
 def _has_several(verdict: Verdict) -> bool:

@@ -8,9 +8,11 @@ from bot.placement.cluster.index import index_of
 from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.references import claims_of
 from bot.placement.cluster.running import RunningPods
-from bot.placement.match.drain import doubt_after_drain, drain, local_claims_at_risk
+from bot.placement.match.drain import Drain, blocked_on, doubt_after_drain, drain, local_claims_at_risk
+from bot.placement.match.filters import DOWN
 from bot.placement.match.replicas import exclusions, gave_up
 from bot.placement.match.room import free_room, match_now
+from bot.placement.match.stranding import STATE
 from bot.placement.match.verdict import Verdict, match_nodes
 from bot.placement.pod.constraints import UNKNOWN, Placement
 from bot.placement.pod.diff import differences, pair_up
@@ -29,6 +31,9 @@ class Kubernetes:
         is_short = room.replicas < workload.replicas and not workload.is_daemon and workload.kind != "Job"
         shortage = f"there is room for {room.replicas} of {workload.replicas} replicas" if is_short else ""
         return Placed(verdict, room.replicas, shortage, {} if cluster.private else free_room(verdict))
+
+    def allowed(self, verdict: Verdict) -> list[str]:
+        return [each.name for each in verdict.index.members(verdict.despite(*DOWN, *STATE))]
 
     def constraints(self, workload: Workload) -> Iterator[tuple[str, str, str]]:
         return _described(workload.placement)
@@ -78,13 +83,12 @@ class Kubernetes:
         return found
 
     def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str, int]:
-        left, moved, pending, foreign = drain(cluster, names)
-        if "pods" not in cluster.state.listed:
-            return left, "its inventory lists no running pods, so the room for those that must move is not checked", 0
-        moving = f"{counted(len(moved) + len(pending), 'running pod')} must move"
-        if pods := listed((code(f"{pod.namespace}/{pod.name}") for pod in pending), 12):
-            return left, f"{moving}, and no node is left for {len(pending)}: {pods}", foreign
-        return left, f"{moving}, and each finds room" if moved else "no running pod has to move", 0
+        drained = drain(cluster, names)
+        stops = (
+            f"{blocker.name} {'stops' if is_there else 'may stop'} the drain at {code(workload)}"
+            for workload, blocker, is_there in blocked_on(cluster, names)
+        )
+        return drained.cluster, "; ".join([_moves(cluster, drained), *stops]), drained.foreign
 
     def at_risk(self, workload: Workload, cluster: Cluster) -> str:
         if not index_of(cluster).drained:
@@ -92,6 +96,16 @@ class Kubernetes:
         if claims := listed(code(each.name) for each in local_claims_at_risk(workload, cluster)):
             return f"the volume of {claims} is on one node's own disk, and the inventory does not tell which"
         return doubt_after_drain(workload, cluster)
+
+
+def _moves(cluster: Cluster, drained: Drain) -> str:
+    moved, pending = drained.moved, drained.pending
+    if "pods" not in cluster.state.listed:
+        return "its inventory lists no running pods, so the room for those that must move is not checked"
+    moving = f"{counted(len(moved) + len(pending), 'running pod')} must move"
+    if pods := listed((code(f"{pod.namespace}/{pod.name}") for pod in pending), 12):
+        return f"{moving}, and no node is left for {len(pending)}: {pods}"
+    return f"{moving}, and each finds room" if moved else "no running pod has to move"
 
 
 def _depends_on_unknown(workload: Workload, fields: Iterable[str]) -> str:

@@ -31,6 +31,9 @@ class Nomad:
     ) -> list[tuple[TaskGroup | None, TaskGroup | None]]:
         return pair_by(before, after, lambda each: each.key, lambda each: each.kind)
 
+    def allowed(self, verdict: GroupVerdict) -> list[str]:
+        return [each.name for each in verdict.matching]
+
     def constraints(self, workload: TaskGroup) -> Iterator[tuple[str, str, str]]:
         for field, texts in fields_of(workload).items():
             yield from ((field, text, text.split(" ")[-(field == "volume")].strip(",")) for text in texts if text)

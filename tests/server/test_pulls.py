@@ -107,7 +107,8 @@ def test_a_direct_push_to_a_listed_branch_gets_a_status_with_the_cause(site):
 
 
 def test_a_kept_inventory_serves_only_its_repositories_and_shows_no_node(site):
-    files = BASE | {CONFIG: "clusters:\n  homelab: {nodes: clusters/homelab.yaml}\n  work: {inventory: work}\n"}
+    clusters = "clusters:\n  homelab: {nodes: clusters/homelab.yaml}\n  work: {inventory: work}\n"
+    files = BASE | {CONFIG: clusters + "rules: {wrong-platform: off}\n"}  # that would ask Docker Hub
     project = site.project(files, organisation="granted")
     number = project.propose(CONSTANT)
     assert "Pending on work" in verdict(project, project.head(number)).line

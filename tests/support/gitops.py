@@ -9,7 +9,9 @@ from bot.support import yamlio
 from tests.support.repos import START
 
 POOL = "node.webgrip.io/pool"
-HOME = {".placement.yaml": "clusters:\n  homelab: {home: true, nodes: clusters/homelab.yaml}\n"}
+# One node is a Raspberry Pi, and no test may ask a public registry about its images.
+_NO_IMAGES = "rules:\n  wrong-platform: off\n"
+HOME = {".placement.yaml": _NO_IMAGES + "clusters:\n  homelab: {home: true, nodes: clusters/homelab.yaml}\n"}
 TWO = {".placement.yaml": HOME[".placement.yaml"] + "  staging: {nodes: clusters/staging.yaml}\n"}
 THIS = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
 URL = "https://git.invalid/team/cluster.git"

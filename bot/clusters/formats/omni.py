@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import product
 
 from bot.clusters.documents import parse
-from bot.clusters.formats.talos import ANY_LABEL
+from bot.clusters.formats.talos import ANY_LABEL, GENERATED
 from bot.clusters.formats.talos_layers import Readings, TalosLayer, layered
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry
@@ -43,7 +43,7 @@ def _pools(file: File, cluster: Raw, machine_set: Raw, machines: dict[str, Raw])
     """One for each machine that the set lists, or one for all that it takes from a machine class."""
     set_name = as_text(machine_set.get("name")) or machine_set["kind"].lower()
     shared = [*_patches(file, cluster), *_patches(file, machine_set)]
-    base = {"machine": {"type": _TYPES[machine_set["kind"]]}}
+    base = {"machine": {"type": _TYPES[machine_set["kind"]]}, "cluster": GENERATED}
     for number, name in enumerate(as_texts(machine_set.get("machines")), 1):
         found = layered(base, [*shared, *_patches(file, machines.get(name, {}))], f"{set_name}-{number}")
         yield found._replace(size=1, line=file.line_of_name(name))

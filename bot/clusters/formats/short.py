@@ -47,10 +47,11 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
             "hostPorts",
             "antiAffinity",
             "claims",
+            "devices",
         ),
     ),
     int: ("a whole number", ("value", "priority")),
-    bool: ("true or false", ("default", "globalDefault", "bound", "scoped")),
+    bool: ("true or false", ("default", "globalDefault", "bound", "scoped", "selective")),
 }
 _BOOLEAN = re.compile("(?i)true|yes|on|false|no|off")
 _KEYWORDS = {

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from bot.clusters.documents import parse
-from bot.clusters.formats.talos import ANY_LABEL, declaration, is_resolved, patched
+from bot.clusters.formats.talos import ANY_LABEL, GENERATED, declaration, is_resolved, patched
 from bot.clusters.formats.topf import is_topf
 from bot.clusters.inventory import Declaration, File, Inventory, common_ground, is_true
 from bot.clusters.platforms import label_in
@@ -62,7 +62,8 @@ class _Talconfig:
                 "network": {} if is_true(node.get("ignoreHostname")) else {"hostname": hostname},
                 **own,
             },
-            "cluster": {key: value for key, value in self.top.items() if key.startswith("allowSchedulingOn")},
+            "cluster": GENERATED
+            | {key: value for key, value in self.top.items() if key.startswith("allowSchedulingOn")},
         }
         owners = [node] if is_true(node.get("overridePatches")) and node.get("patches") else [group, node]
         documents = [each for owner in (*owners, self.top) for each in self._patches(owner)]

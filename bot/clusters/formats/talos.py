@@ -9,17 +9,22 @@ from bot.clusters.inventory import Declaration, File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taint
 from bot.clusters.templates import DECIDED_LATER
 from bot.placement.cluster.nodes import Taint
+from bot.placement.cluster.state import PodSecurity
 from bot.placement.pod.constraints import HOSTNAME, Requirement
 from bot.placement.pod.labels import ARCH, CONTROL_PLANE, DEPRECATED, INSTANCE_TYPE, OS, REGION, ZONE
 from bot.placement.pod.parsing import labels
 from bot.placement.pod.workloads import Raw
 from bot.render.manifests.patches import pointer
 from bot.support import limits
-from bot.support.shapes import as_map, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
-KINDS = ("HostnameConfig", "KubeNodeConfig", "KubeletConfig")  # the documents beside the main one that are read
+# The documents beside the main one that are read.
+KINDS = ("HostnameConfig", "KubeNodeConfig", "KubeletConfig", "KubeAdmissionControlConfig")
 CONTROL_PLANE_TYPES = ("controlplane", "init")
 ANY_LABEL = {"machine": {"nodeLabels": {DECIDED_LATER: DECIDED_LATER}}}  # stands for a patch that cannot be read
+_BASELINE = {"defaults": {"enforce": "baseline"}, "exemptions": {"namespaces": ["kube-system"]}}
+# What Talos generates under `cluster`, for the tools that patch its config. A whole config states its own.
+GENERATED = {"apiServer": {"admissionControl": [{"name": "PodSecurity", "configuration": _BASELINE}]}}
 
 _UNRESOLVED = ("$", "{{", "ENC[", "op://", "ref+")
 # Of the labels in Kubernetes's own domains, NodeRestriction lets a kubelet set only these.
@@ -41,7 +46,7 @@ def read(file: File) -> Inventory | None:
 def whole_config(base: Raw, documents: Sequence[Any]) -> Raw:
     # Where the node has a document of its own, that names the control plane's taint too.
     if any(as_map(each).get("kind") == "KubeNodeConfig" for each in documents):
-        base = {**base, "cluster": {"allowSchedulingOnControlPlanes": True}}
+        base = {**base, "cluster": {**as_map(base, "cluster"), "allowSchedulingOnControlPlanes": True}}
     return patched(base, documents)
 
 
@@ -67,7 +72,7 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
     found, added = ({taint(each) for each in some if each and is_resolved(str(each))} for some in (at_first, later))
     # A worker writes `nodeLabels` and `nodeTaints` with its kubelet's rights, and a kubelet may not change taints.
     is_worker = machine.get("type") not in CONTROL_PLANE_TYPES
-    refused = added - found if is_worker else set()
+    refused = added - found if is_worker and not machine.get("registersWithTaints") else set()
     found |= added - refused
     if not is_worker:
         declared[CONTROL_PLANE] = ""
@@ -90,7 +95,30 @@ def declaration(config: Raw, pool_name: str) -> Declaration:
         hides_taints=bool(refused) or not is_resolved(str([registered, at_first, later])),
         refused_labels=tuple(filter(_is_reserved, labels(own))) if is_worker else (),
         refused_taints=tuple(sorted(refused)),
+        pod_security=None if is_worker or DECIDED_LATER in labels(own) else _pod_security(as_map(cluster, "apiServer")),
     )
+
+
+def _pod_security(server: Raw) -> PodSecurity | None:
+    """The setting of the admission plugin. None where it is off, unknown, or spares some users or runtimes."""
+    plugin: Raw = {}
+    for each in as_maps(server.get("admissionControl")):
+        if each.get("name") == "PodSecurity":
+            plugin = {} if _deletes(each) else _merged(plugin, each)
+    flags, exempt = labels(server.get("extraArgs")), as_map(plugin, "configuration", "exemptions")
+    is_replaced = (
+        "PodSecurity" in flags.get("disable-admission-plugins", "") or "admission-control-config-file" in flags
+    )
+    if (
+        not plugin
+        or is_replaced
+        or not is_resolved(str(plugin))
+        or exempt.get("usernames")
+        or exempt.get("runtimeClasses")
+    ):
+        return None
+    level = as_text(as_map(plugin, "configuration", "defaults").get("enforce"))
+    return PodSecurity(level, frozenset(as_texts(exempt.get("namespaces"))))
 
 
 def patched(config: Raw, documents: Iterable[Any]) -> Raw:
@@ -103,6 +131,8 @@ def patched(config: Raw, documents: Iterable[Any]) -> Raw:
                     config = _set(config, steps, operation)
         else:
             config = _merged(config, _as_v1alpha1(as_map(document)))
+            if not as_map(document, "cluster", "apiServer").get("admissionControl", True):
+                config = _merged(config, {"cluster": {"apiServer": {"admissionControl": {"$patch": "delete"}}}})
     return config
 
 
@@ -126,9 +156,14 @@ def _as_v1alpha1(document: Raw) -> Raw:
             return {
                 "machine": {"kubelet": {"extraConfig": document.get("config"), "extraArgs": document.get("extraArgs")}}
             }
+        case "KubeAdmissionControlConfig":
+            return {"cluster": {"apiServer": {"admissionControl": [dict(document)]}}}
+        case "KubeAPIServerConfig":
+            return {"cluster": {"apiServer": {"extraArgs": document.get("extraArgs")}}}
         case "KubeNodeConfig":
             machine = {"nodeLabels": document.get("labels"), "nodeTaints": as_map(document, "taints")}
             machine["kubelet"] = {"registerWithFQDN": document.get("registerWithFQDN")}
+            machine["registersWithTaints"] = True  # no field of Talos: from 1.14, a new worker does so
             lifted = _deletes(as_map(document, "taints").get(CONTROL_PLANE))
             return {"machine": machine, "cluster": {"allowSchedulingOnControlPlanes": True} if lifted else {}}
     return {}

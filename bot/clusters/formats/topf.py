@@ -1,5 +1,6 @@
 """TOPF's `topf.yaml`, with the Talos patches in the folders `all`, `ROLE` and `node/HOST`."""
 
+from bot.clusters.formats.talos import GENERATED
 from bot.clusters.formats.talos_layers import TalosLayer, layered
 from bot.clusters.inventory import Declaration, File, Inventory
 from bot.clusters.taints import BadEntry
@@ -30,7 +31,9 @@ def _machine(file: File, node: Raw) -> Declaration:
         if _is_patch(path)
     ]
     try:
-        found = layered({"machine": {"type": role.replace("-", "")}}, [each.readings for each in layers], host)
+        found = layered(
+            {"machine": {"type": role.replace("-", "")}, "cluster": GENERATED}, [each.readings for each in layers], host
+        )
     except BadEntry as error:
         raise BadEntry(f"node {host}: {error}") from None
     return found._replace(size=1, line=file.line_of_name(host))

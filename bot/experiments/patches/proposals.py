@@ -5,10 +5,23 @@ from collections.abc import Iterator
 
 from bot.experiments.patches.constants import affinity_value, constant_to_value
 from bot.experiments.patches.editing import ValuesFile, indent_of
+from bot.experiments.patches.shared_use import shared_use
 from bot.experiments.patches.templates import CONTAINERS, end_of_entry, printing, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.analysis import TextSpan
-from bot.model.patches import AddAffinity, LineEdit, MakeValue, Mend, PrintValue, Proposal, Reindent, Rename, SetNull
+from bot.model.patches import (
+    AddAffinity,
+    KeepTogether,
+    LineEdit,
+    MakeValue,
+    Mend,
+    PrintValue,
+    Proposal,
+    Recreate,
+    Reindent,
+    Rename,
+    SetNull,
+)
 from bot.model.rendering import ValuePath
 from bot.model.review import Location
 from bot.placement.pod.workloads import Workload
@@ -31,6 +44,8 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
                 return list(constant_to_value(runner, workload, document, at))
             case AddAffinity(section) if workload:
                 return list(affinity_value(runner, workload, section))
+            case Recreate() | KeepTogether() if workload:
+                return list(shared_use(runner, workload, mend))
             case Rename():
                 return list(_renamed(document, at, mend))
             case SetNull(keys):

@@ -6,9 +6,12 @@ Every object takes this one way, whether it comes from kubectl, a snapshot or a 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from bot.placement.cluster import devices
 from bot.placement.cluster.state import ClusterState, Limit, Pod, PriorityClass, RuntimeClass
 from bot.placement.pod import parsing
+from bot.placement.pod.budgets import autoscaler_of, budget_of
 from bot.placement.pod.constraints import UNKNOWN, Requirement, holds_unknown
+from bot.placement.pod.hooks import hook_of
 from bot.placement.pod.labels import VOLUME_ZONE_KEYS
 from bot.placement.pod.parsing import REQUIRED
 from bot.placement.pod.quantities import ONE, amounts, exact, quantity
@@ -31,44 +34,52 @@ class Section(NamedTuple):
     api: str  # the group and version
     attribute: str  # of ClusterState
     keys: tuple[str, ...]  # of an entry, besides `name`
-    trim: Callable[[Raw], Raw]  # the object → those keys
+    trim: Callable[[Raw], Raw | None]  # the object → those keys, or None for an object that tells nothing
     read: Callable[[Raw], Any]  # an entry → the value in ClusterState
 
 
-def entry_of(raw: Raw) -> tuple[str, Raw] | None:
-    """The section and entry for a Kubernetes object, or None for a kind that is no part of the state."""
+def entry_of(raw: Raw, is_deployed: bool = False) -> tuple[str, Raw] | None:
+    """The section and entry for an object of an inventory or a render, or None if it is no part of the state."""
     name = _BY_KIND.get(as_text(raw.get("kind")))
     group = as_text(raw.get("apiVersion")).rpartition("/")[0]
-    if name is None or group not in ("", SECTIONS[name].api.rpartition("/")[0]):
+    if name is None or not (is_deployed or name in SECTIONS):
         return None
-    section, metadata = SECTIONS[name], as_map(raw, "metadata")
-    whole = {"name": as_text(metadata.get("name")), "namespace": metadata.get("namespace"), **section.trim(raw)}
+    section, metadata = DEPLOYED_SECTIONS[name], as_map(raw, "metadata")
+    if group not in ("", section.api.rpartition("/")[0]) or (trimmed := section.trim(raw)) is None:
+        return None
+    whole = {"name": as_text(metadata.get("name")), "namespace": metadata.get("namespace"), **trimmed}
     kept = ((key, whole.get(key)) for key in ("name", *section.keys))
-    return name, {key: value for key, value in kept if value is not False and value not in (None, [], {})}
+    entry = {key: value for key, value in kept if value is not False and value not in (None, [], {})}
+    hook = hook_of(as_map(metadata, "annotations")) if is_deployed else None
+    return name, entry | {"hook": hook} if hook else entry
 
 
 def entries_of(objects: Iterable[Raw]) -> dict[str, list[Raw]]:
+    """The entries for the objects of a render."""
     found: dict[str, list[Raw]] = {}
-    for section, entry in filter(None, map(entry_of, objects)):
+    for section, entry in filter(None, (entry_of(each, is_deployed=True) for each in objects)):
         found.setdefault(section, []).append(entry)
     return found
 
 
 def key_of(section: str, entry: Raw) -> str:
     name = as_text(entry.get("name"))
-    return f"{as_text(entry.get('namespace'))}/{name}" if "namespace" in SECTIONS[section].keys else name
+    return f"{as_text(entry.get('namespace'))}/{name}" if "namespace" in DEPLOYED_SECTIONS[section].keys else name
 
 
 def state_of(entries: Entries, taken: str = "") -> ClusterState:
     """The state that an inventory with these entries describes."""
     objects: dict[str, Any] = {
         section.attribute: {key_of(name, entry): section.read(entry) for entry in entries.get(name, ())}
-        for name, section in SECTIONS.items()
+        for name, section in DEPLOYED_SECTIONS.items()
         if name != "pods"
     }
     pods = tuple(_pod(entry) for entry in entries.get("pods", ()) if entry.get("node"))
-    listed = frozenset(SECTIONS[name].attribute for name in entries)
-    return ClusterState(**objects, pods=pods, listed=listed, taken=taken)
+    fields = {name: DEPLOYED_SECTIONS[name].attribute for name in entries}
+    hooks = {
+        (fields[name], key_of(name, each)): each["hook"] for name in entries for each in entries[name] if "hook" in each
+    }
+    return ClusterState(**objects, pods=pods, hooks=hooks, listed=frozenset(fields.values()), taken=taken)
 
 
 def _trim_runtime_class(raw: Raw) -> Raw:
@@ -214,6 +225,11 @@ def _pod(entry: Raw) -> Pod:
     )
 
 
+def _with_spec(raw: Raw) -> Raw:
+    return {"spec": as_map(raw, "spec")}
+
+
+_DEVICES = "resource.k8s.io/v1"
 _STORED = ("storageClassName", "accessModes", "size", "volumeMode")
 SECTIONS: Mapping[str, Section] = {
     "runtimeClasses": Section(
@@ -275,6 +291,28 @@ SECTIONS: Mapping[str, Section] = {
         lambda raw: as_map(raw, "metadata"),
         lambda entry: parsing.labels(entry.get("labels")),
     ),
+    "deviceClasses": Section(
+        "DeviceClass",
+        _DEVICES,
+        "device_classes",
+        ("driver", "selective", "extendedResourceName"),
+        devices.trim_class,
+        devices.device_class,
+    ),
+    "resourceSlices": Section(
+        "ResourceSlice", _DEVICES, "device_slices", ("driver", "nodeName"), devices.trim_slice, devices.device_slice
+    ),
+    "resourceClaims": Section(
+        "ResourceClaim", _DEVICES, "device_claims", ("namespace", "devices"), devices.trim_claim, devices.requests
+    ),
+    "resourceClaimTemplates": Section(
+        "ResourceClaimTemplate",
+        _DEVICES,
+        "device_templates",
+        ("namespace", "devices"),
+        lambda raw: devices.trim_claim(as_map(raw, "spec")),
+        devices.requests,
+    ),
     "pods": Section(
         "Pod",
         "v1",
@@ -284,5 +322,22 @@ SECTIONS: Mapping[str, Section] = {
         _pod,
     ),
 }
-_BY_KIND = {section.kind: name for name, section in SECTIONS.items()}
+_SPEC = ("namespace", "spec")
+# An inventory has none of the other kinds: its copy of a budget that was renamed since would count as a second one.
+DEPLOYED_SECTIONS: Mapping[str, Section] = {
+    **SECTIONS,
+    "budgets": Section(
+        "PodDisruptionBudget",
+        "policy/v1",
+        "budgets",
+        _SPEC,
+        _with_spec,
+        lambda entry: budget_of(as_text(entry.get("name")), as_map(entry, "spec")),
+    ),
+    "autoscalers": Section(
+        "HorizontalPodAutoscaler", "autoscaling/v2", "autoscalers", _SPEC, _with_spec, autoscaler_of
+    ),
+    "scaledObjects": Section("ScaledObject", "keda.sh/v1alpha1", "scaled_objects", _SPEC, _with_spec, autoscaler_of),
+}
+_BY_KIND = {section.kind: name for name, section in DEPLOYED_SECTIONS.items()}
 STATE_KINDS = frozenset(_BY_KIND)

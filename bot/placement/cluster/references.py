@@ -1,14 +1,18 @@
 """The classes and claims that a workload names, and which of them a cluster is known to lack."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.placement.cluster.state import BUILT_IN_PRIORITIES, ClusterState
+from bot.placement.cluster.pods import same_namespace
+from bot.placement.cluster.state import BUILT_IN_PRIORITIES, ClusterState, keys_named
 from bot.placement.pod.constraints import is_made_up
 from bot.placement.pod.storage import Claim
 from bot.placement.pod.workloads import Workload
 
 _MAX_ORDINALS = 1000
+_SHORTEST_NAME = 5  # of those that can be a near miss
+_NAMESPACED = ("claims", "device_claims", "device_templates")
 
 
 class Reference(NamedTuple):
@@ -20,6 +24,34 @@ class Reference(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind} `{self.name}`" if self.name else f"a default {self.kind}"
+
+    def key(self, namespace: str) -> str:
+        """The key of the object in the state, for a pod in that namespace."""
+        return f"{namespace}/{self.name}" if self.section in _NAMESPACED else self.name
+
+    def found_in(self, state: ClusterState, namespace: str) -> list[str]:
+        """The keys of the objects that it may mean."""
+        objects = getattr(state, self.section)
+        if self.section in _NAMESPACED:
+            return keys_named(objects, namespace, self.name)
+        if not self.name:
+            return [name for name, each in state.storage_classes.items() if each.is_default]
+        return [self.name] if self.name in objects else []
+
+    def others_in(self, state: ClusterState, namespace: str) -> list[str]:
+        """The names that it could have had."""
+        keys = list(getattr(state, self.section))
+        if self.section in _NAMESPACED:
+            return [name for scope, _, name in (key.partition("/") for key in keys) if scope == namespace]
+        return [*keys, *BUILT_IN_PRIORITIES] if self.section == "priority_classes" else keys
+
+
+class Suspicion(NamedTuple):
+    """A reference that is probably missing, though the inventory does not list its kind."""
+
+    reference: Reference
+    meant: str = ""  # the repository's own object, which has nearly that name
+    file: str = ""  # or the file that has the object, and that nothing deploys
 
 
 def claims_of(workload: Workload, state: ClusterState, replica: int = 0) -> list[Claim]:
@@ -71,20 +103,84 @@ def needs_class(claim: Claim, state: ClusterState) -> bool:
     )
 
 
-def missing_references(workload: Workload, state: ClusterState) -> Iterator[Reference]:
-    if not (state.listed or state.gone):
-        return
-    for each in class_references(workload, state):
-        has_default = not each.name and any(one.is_default for one in state.storage_classes.values())
-        if not has_default and state.lacks(each.section, each.name):
+def references(workload: Workload, state: ClusterState) -> list[Reference]:
+    """All that must exist for the workload's pods to start."""
+    resources = workload.resources
+    claims = [
+        *(Reference("PersistentVolumeClaim", "claims", "claimName", name) for name in workload.claims),
+        *(
+            Reference("ResourceClaimTemplate", "device_templates", "resourceClaimTemplateName", name)
+            if name in resources.templates
+            else Reference("ResourceClaim", "device_claims", "resourceClaimName", name)
+            for name in resources.claims
+        ),
+    ]
+    return class_references(workload, state) + claims
+
+
+def _unresolved(workload: Workload, state: ClusterState) -> Iterator[Reference]:
+    for each in references(workload, state):
+        if not each.found_in(state, workload.namespace) and not stateful_set_of(each.name, workload.namespace, state):
             yield each
-    for name in workload.claims:
-        lacking = state.lacks("claims", f"{workload.namespace}/{name}")
-        if lacking and not state.claims_named(workload.namespace, name) and not _is_made_by_stateful_set(name, state):
-            yield Reference("PersistentVolumeClaim", "claims", "claimName", name)
 
 
-def _is_made_by_stateful_set(name: str, state: ClusterState) -> bool:
+def missing_references(workload: Workload, state: ClusterState) -> Iterator[Reference]:
+    if state.listed or state.gone:
+        unresolved = _unresolved(workload, state)
+        yield from (each for each in unresolved if state.lacks(each.section, each.key(workload.namespace)))
+
+
+def suspicions(workload: Workload, state: ClusterState) -> Iterator[Suspicion]:
+    """The references of unknown kinds that the repository itself shows to be slips."""
+    namespace = workload.namespace
+    for each in _unresolved(workload, state):
+        if not each.name or is_made_up(each.key(namespace)) or state.lacks(each.section, each.key(namespace)):
+            continue
+        file = next(filter(None, (state.undeployed.get((each.section, each.key(at))) for at in (namespace, ""))), "")
+        similar = (name for name in each.others_in(state, namespace) if _is_near_miss(each.name, name))
+        # A claim that has its user belongs to another app, as `radarr` does beside `sonarr`.
+        free = (name for name in similar if each.section != "claims" or not _is_mounted(name, workload, state))
+        meant = "" if file else next(free, "")
+        if (file or meant) and not _is_established(each, workload, state):
+            yield Suspicion(each, meant, file)
+
+
+def _is_near_miss(one: str, other: str) -> bool:
+    """True if they differ in punctuation, or by one letter that is added, dropped, changed or swapped with the next."""
+    first, second = (re.sub(r"[-_.]", "", each.lower()) for each in (one, other))
+    start = _shared_start(first, second)
+    end = _shared_start(first[start:][::-1], second[start:][::-1])
+    ours, theirs = (each[start : len(each) - end] for each in (first, second))
+    is_slip = max(len(ours), len(theirs)) <= 1 or (len(ours) == 2 and ours == theirs[::-1])
+    # Siblings are told apart by a number or a last letter, as `pool-1` and `zone-b` are.
+    is_sibling = re.search(r"[0-9]", ours + theirs) or (not end and re.search(r"-.$", f"{one}\n{other}", re.MULTILINE))
+    return is_slip and not is_sibling and min(len(first), len(second)) >= _SHORTEST_NAME
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+
+
+def _is_mounted(claim: str, workload: Workload, state: ClusterState) -> bool:
+    return any(claim in each.claims and each.namespace == workload.namespace for each in state.deployed)
+
+
+def _is_established(reference: Reference, workload: Workload, state: ClusterState) -> bool:
+    """Whether another workload used the name before the change, so that something else must have made the object."""
+    at_base = (*state.former, *(each for each in state.deployed if each.identity not in state.added))
     return any(
-        name.startswith(f"{claim.name}-{each.name}-") for each in state.deployed for claim in each.claim_templates
+        (one.section, one.key(each.namespace)) == (reference.section, reference.key(workload.namespace))
+        for each in at_base
+        if not each.is_same_as(workload)
+        for one in references(each, state)
     )
+
+
+def stateful_set_of(name: str, namespace: str, state: ClusterState) -> tuple[Workload, Claim] | None:
+    """The deployed StatefulSet that makes a claim of this name, and that claim."""
+    for each in state.deployed if name[-1:].isdigit() else ():
+        for claim in each.claim_templates:
+            if name.startswith(f"{claim.name}-{each.name}-") and same_namespace(namespace, each.namespace) is not False:
+                return each, claim._replace(name=name, namespace=each.namespace)
+    return None

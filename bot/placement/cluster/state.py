@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from bot.placement.cluster.devices import DeviceClass, DeviceRequest, DeviceSlice
+from bot.placement.pod.budgets import Autoscaler, Budget
 from bot.placement.pod.constraints import PodTerm, Term, Toleration, is_made_up
+from bot.placement.pod.hooks import Hook
 from bot.placement.pod.quantities import Amounts
 from bot.placement.pod.storage import Claim, StorageClass, Volume
 from bot.placement.pod.workloads import HostPort, Workload
@@ -42,6 +46,13 @@ class Limit(NamedTuple):
     max_ratio: Amounts
 
 
+class PodSecurity(NamedTuple):
+    """What the API server's own config says of Pod Security."""
+
+    level: str  # for a namespace without a label
+    exempt: frozenset[str] = frozenset()  # namespaces
+
+
 class Pod(NamedTuple):
     """A running pod, or the pod template of a workload that the repository deploys."""
 
@@ -69,7 +80,19 @@ class ClusterState:
     limit_ranges: Mapping[str, tuple[Limit, ...]] = field(default_factory=dict)
     quotas: Mapping[str, Amounts] = field(default_factory=dict)  # the hard limits of those without a scope
     namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their labels
+    device_classes: Mapping[str, DeviceClass] = field(default_factory=dict)
+    device_slices: Mapping[str, DeviceSlice] = field(default_factory=dict)
+    device_claims: Mapping[str, tuple[DeviceRequest, ...]] = field(default_factory=dict)
+    device_templates: Mapping[str, tuple[DeviceRequest, ...]] = field(default_factory=dict)
+    budgets: Mapping[str, Budget] = field(default_factory=dict)
+    autoscalers: Mapping[str, Autoscaler] = field(default_factory=dict)
+    scaled_objects: Mapping[str, Autoscaler] = field(default_factory=dict)
     pods: tuple[Pod, ...] = ()
+    pod_security: PodSecurity | None = None  # None: unknown, or not configured
+    hooks: Mapping[tuple[str, str], Hook] = field(default_factory=dict)  # of one render's objects, by field and key
+    undeployed: Mapping[tuple[str, str], str] = field(
+        default_factory=dict
+    )  # an unlisted object's file, in the same way
     listed: frozenset[str] = frozenset()  # the fields above that the inventory lists in full; the others are unknown
     gone: frozenset[tuple[str, str]] = frozenset()  # the field and key of each object that the change removes
     taken: str = ""  # when the pods were listed, in ISO 8601
@@ -88,11 +111,19 @@ class ClusterState:
         return absent and (section in self.listed or (section, key) in self.gone)
 
     def claims_named(self, namespace: str, name: str) -> list[Claim]:
-        """The claims that a pod may mean by this name. An empty namespace, the pod's or a claim's, is unknown."""
-        for key in (f"{namespace}/{name}", f"{namespace or 'default'}/{name}", f"/{name}"):
-            if key in self.claims:
-                return [self.claims[key]]
-        return [] if namespace else [each for each in self.claims.values() if each.name == name]
+        return [self.claims[key] for key in keys_named(self.claims, namespace, name)]
+
+    @cached_property
+    def new(self) -> frozenset[tuple[str, str]]:
+        """The identities of the deployed workloads that did not exist before the change."""
+        return self.added - {each.identity for each in self.former}
+
+    def fewest_replicas(self, workload: Workload) -> int | None:
+        """How many pods the workload has when its autoscaler, if any, keeps the fewest. None if that is unknown."""
+        for key, each in (*self.autoscalers.items(), *self.scaled_objects.items()):
+            if each.target == str(workload) and key.partition("/")[0] in ("", workload.namespace):
+                return each.minimum
+        return None if "replicas" in workload.unknown_traits else workload.replicas
 
     def class_of(self, claim: Claim) -> StorageClass | None:
         """The claim's storage class, where it is known. Among several defaults it is not."""
@@ -106,3 +137,11 @@ class ClusterState:
             return next((each for each in self.priority_classes.values() if each.is_default), PriorityClass(0))
         known = {**BUILT_IN_PRIORITIES, **self.priority_classes}
         return known.get(workload.priority_class, PriorityClass(None))
+
+
+def keys_named(objects: Mapping[str, object], namespace: str, name: str) -> list[str]:
+    """The keys of the objects that a pod may mean by this name. An empty namespace, on either side, is unknown."""
+    for key in (f"{namespace}/{name}", f"{namespace or 'default'}/{name}", f"/{name}"):
+        if key in objects:
+            return [key]
+    return [] if namespace else [key for key in objects if key.partition("/")[2] == name]

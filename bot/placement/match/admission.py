@@ -1,6 +1,7 @@
-"""What a namespace's LimitRanges and ResourceQuotas do to a pod: the defaults that it gets, and why it is refused."""
+"""What admission does to a pod: the defaults that it gets, and why it is refused. `CHECKS` lists the refusing steps."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -8,15 +9,23 @@ from bot.placement.cluster.state import ClusterState, Limit
 from bot.placement.pod.constraints import UNKNOWN
 from bot.placement.pod.quantities import ONE, Amounts, rounded
 from bot.placement.pod.resources import Container, Resources
+from bot.placement.pod.security import BASELINE, RESTRICTED
 from bot.placement.pod.workloads import Workload
 
 T = TypeVar("T")
 
+ENFORCE = "pod-security.kubernetes.io/enforce"
+_BEFORE_RESTRICTED_SETTLED = re.compile(r"v1\.(1?[0-9]|2[0-4])")
+
 
 class Rejection(NamedTuple):
-    kind: str  # LimitRange or ResourceQuota
-    resource: str
+    kind: str  # what refuses the pod, such as LimitRange or Pod Security
+    resource: str  # the resource or the field of the pod that it is about
     detail: str  # a clause, with `code` in backticks
+    is_policy: bool = False  # it is `pod-refused`. The others are `invalid-constraint`
+    text: str = ""  # of a policy: what stands on the offending line
+    setting: str = ""  # of a policy: a sentence on what in the cluster makes it apply
+    is_assumed: bool = False  # it rests on the platform's config, which the running cluster may not have
 
 
 def with_default_resources(workload: Workload, state: ClusterState) -> Workload:
@@ -37,6 +46,31 @@ def with_default_resources(workload: Workload, state: ClusterState) -> Workload:
 
 def rejections(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
     """Why admission refuses the pod. The workload must have its default resources already."""
+    return (each for check in CHECKS for each in check(workload, state))
+
+
+def _pod_security(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    labels, default = state.namespaces.get(workload.namespace), state.pod_security
+    if labels is None or UNKNOWN in workload.namespace or any(UNKNOWN in key for key in labels):
+        return
+    if default and workload.namespace in default.exempt:
+        return
+    level = labels.get(ENFORCE) or (default.level if default else "")
+    where = f"the namespace `{workload.namespace}`"
+    setting = (
+        f"{where} enforces `{level}`"
+        if ENFORCE in labels
+        else f"Talos enforces `{level}`, since {where} has no label `{ENFORCE}`"
+    )
+    is_restricted = level == RESTRICTED and not _BEFORE_RESTRICTED_SETTLED.fullmatch(
+        labels.get(f"{ENFORCE}-version", "")
+    )
+    for each in workload.violations if level in (BASELINE, RESTRICTED) else ():
+        if each.level == BASELINE or is_restricted:
+            yield Rejection("Pod Security", each.field, each.detail, True, each.text, setting, ENFORCE not in labels)
+
+
+def _limits_and_quotas(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
     resources, limits = workload.resources, _limits(workload, state)
     if not resources.complete or any(each.type == UNKNOWN for each in limits):
         return
@@ -50,6 +84,9 @@ def rejections(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
             yield from _outside(limit, "the pod", own.total(_requests), own.total(_container_limits))
     for hard in _in_namespace(state.quotas, workload.namespace):
         yield from _over_quota(hard, resources)
+
+
+CHECKS: Sequence[Callable[[Workload, ClusterState], Iterator[Rejection]]] = (_limits_and_quotas, _pod_security)
 
 
 def _limits(workload: Workload, state: ClusterState) -> list[Limit]:

@@ -13,9 +13,10 @@ from bot.placement.cluster.pods import own_pods
 from bot.placement.cluster.references import claims_of, distinct_replicas
 from bot.placement.cluster.running import RunningPods, pod_index
 from bot.placement.cluster.state import BUILT_IN_PRIORITIES, Pod
+from bot.placement.match.budgets import Blocker, blocker_of
 from bot.placement.match.filters import DOWN, Reason
 from bot.placement.match.filters.volumes import bind
-from bot.placement.match.verdict import match_nodes
+from bot.placement.match.verdict import match_nodes, possible_nodes
 from bot.placement.pod.constraints import Placement
 from bot.placement.pod.resources import Resources
 from bot.placement.pod.storage import LOCAL_DRIVER, Claim
@@ -58,6 +59,17 @@ def drain(cluster: Cluster, names: Collection[str]) -> Drain:
             pending.append(pod)
             foreign += not any(each.key == workload.key for each in owners.values())
     return Drain(left, tuple(moved), tuple(pending), foreign)
+
+
+def blocked_on(cluster: Cluster, names: Collection[str]) -> Iterator[tuple[Workload, Blocker, bool]]:
+    """Each workload that cannot be evicted and may be on those nodes, and whether it is there for certain."""
+    pods, index = pod_index(cluster), index_of(cluster)
+    for workload in cluster.state.deployed:
+        if blocker := blocker_of(workload, cluster.state):
+            running = {pods.pods[at].node for at in own_pods(workload, pods)}
+            possible = {node.name for node in index.members(possible_nodes(workload, cluster))}
+            if not (running or possible).isdisjoint(names):
+                yield workload, blocker, bool(running) or possible <= set(names)
 
 
 def doubt_after_drain(workload: Workload, cluster: Cluster) -> str:

@@ -41,7 +41,7 @@ def room_for_replicas(verdict: Verdict) -> Room:
 
 def gave_up(verdict: Verdict) -> bool:
     """Whether it is unknown if all replicas, and a rolling update's surge pod, get a node."""
-    return not (room_for_replicas(verdict).is_certain and _room_in_rollout(verdict).is_certain)
+    return not (room_for_replicas(verdict).is_certain and room_in_rollout(verdict).is_certain)
 
 
 def blocks_rollout(verdict: Verdict) -> Need | None:
@@ -53,11 +53,11 @@ def blocks_rollout(verdict: Verdict) -> Need | None:
         # Its extra pod has to run on the very node of the old one.
         limits = exclusions(workload, across_revisions=True)
         return next((each for each in limits if each.field == "ports" or verdict.has_label(each.requirement)), None)
-    return _room_in_rollout(verdict).limit
+    return room_in_rollout(verdict).limit
 
 
 @memoized
-def _room_in_rollout(verdict: Verdict) -> Room:
+def room_in_rollout(verdict: Verdict) -> Room:
     workload = verdict.workload
     surges = workload.must_surge and not workload.is_daemon
     return _place(verdict, workload.replicas + 1, across_revisions=True) if surges else Room(workload.replicas)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.placement.cluster.entries import SECTIONS, Entries, state_of
+from bot.placement.cluster.entries import DEPLOYED_SECTIONS, Entries, state_of
 from bot.placement.cluster.index import index_of
 from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.pods import own_pods
@@ -15,12 +15,14 @@ from bot.placement.match.verdict import match_nodes
 from bot.placement.pod.workloads import Workload
 from bot.support.memo import memoized
 
-_OBJECTS = tuple(section.attribute for name, section in SECTIONS.items() if name != "pods")
+_OBJECTS = tuple(section.attribute for name, section in DEPLOYED_SECTIONS.items() if name != "pods")
 
 
 def deployed_state(entries: Entries) -> ClusterState:
     """The state that these objects make by themselves. No kind is listed in full."""
-    return replace(state_of({name: each for name, each in entries.items() if name != "pods"}), listed=frozenset())
+    state = state_of({name: each for name, each in entries.items() if name != "pods"})
+    classes = {name: each._replace(is_new=True) for name, each in state.device_classes.items()}
+    return replace(state, device_classes=classes, listed=frozenset())
 
 
 def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
@@ -34,9 +36,9 @@ def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
     if top.volumes:
         objects["volumes"] |= {key: each for key in top.volumes if (each := state.volumes.get(key)) and each.claim}
     if top.namespaces:
-        objects["namespaces"] |= {
-            key: {**state.namespaces.get(key, {}), **each} for key, each in top.namespaces.items()
-        }
+        objects["namespaces"] = _namespaces([state, top])
+    for key in top.device_classes.keys() & state.device_classes.keys():
+        objects["device_classes"][key] = top.device_classes[key]._replace(is_new=state.device_classes[key].is_new)
     running = _by_identity(state)
     is_there = all(running.get(each.identity) == each for each in top.deployed)
     if is_there and not top.has_unrendered and all(getattr(state, name) == each for name, each in objects.items()):
@@ -44,6 +46,14 @@ def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
     own = {each.identity for each in top.deployed}
     deployed = (*(each for each in state.deployed if each.identity not in own), *top.deployed)
     return replace(state, **objects, deployed=deployed, has_unrendered=state.has_unrendered or top.has_unrendered)
+
+
+def _namespaces(states: Sequence[ClusterState]) -> dict[str, dict[str, str]]:
+    """The labels of each namespace. Those that several sources give it add up."""
+    found: dict[str, dict[str, str]] = {}
+    for name, labels in (item for each in states for item in each.namespaces.items()):
+        found.setdefault(name, {}).update(labels)
+    return found
 
 
 @memoized
@@ -56,6 +66,7 @@ def combined(states: Sequence[ClusterState]) -> ClusterState:
     objects: dict[str, Any] = {
         name: {key: value for each in states for key, value in getattr(each, name).items()} for name in _OBJECTS
     }
+    objects["namespaces"] = _namespaces(states)
     deployed = {workload.identity: workload for each in states for workload in each.deployed}
     return ClusterState(
         **objects, deployed=tuple(deployed.values()), has_unrendered=any(each.has_unrendered for each in states)
@@ -73,6 +84,10 @@ def with_repository(cluster: Cluster, now: ClusterState, before: ClusterState | 
         if _has_default_class(before) and not _has_default_class(now):
             gone.add(("storage_classes", ""))
         kept: dict[str, Any] = {name: _without(getattr(state, name), name, gone) for name in {name for name, _ in gone}}
+        for name in before.namespaces.keys() & now.namespaces.keys():
+            if removed := before.namespaces[name].keys() - now.namespaces[name].keys():
+                labels = {key: value for key, value in state.namespaces[name].items() if key not in removed}
+                kept["namespaces"] = {**kept.get("namespaces", state.namespaces), name: labels}
         old, new = ({each.identity: each for each in side.deployed} for side in (before, now))
         dropped = [each for each in before.deployed if each.identity not in new]
         added = frozenset(key for key in new if key not in old or not _is_alike(old[key], new[key]))
@@ -99,10 +114,11 @@ def differ(one: ClusterState, other: ClusterState) -> bool:
 
 
 def is_independent(workload: Workload) -> bool:
-    """Whether it asks nothing of other workloads: no host port, no claim, and no pod to join or avoid."""
+    """Whether it asks nothing of other workloads: no host port, claim, parent, driver, or pod to join or avoid."""
     placements = (workload.placement, *workload.alternatives)
     has_terms = any(term.hard for each in placements for term in each.pod_affinity + each.pod_anti_affinity)
-    return not (has_terms or workload.host_ports or workload.claims or workload.claim_templates)
+    has_volumes = workload.claims or workload.claim_templates or workload.volume_drivers
+    return not (has_terms or has_volumes or workload.host_ports or workload.parent)
 
 
 def same_for_independent(one: ClusterState, other: ClusterState) -> bool:

@@ -7,7 +7,7 @@ from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.pods import own_pods, own_selector
 from bot.placement.cluster.running import RunningPods, empty_capacity, pod_index
 from bot.placement.match.filters import Reason, Refusal
-from bot.placement.match.replicas import Room, blocks_rollout, room_for_replicas
+from bot.placement.match.replicas import Room, blocks_rollout, room_for_replicas, room_in_rollout
 from bot.placement.match.verdict import Verdict, match_nodes
 from bot.placement.pod.quantities import rounded
 from bot.placement.pod.resources import PODS
@@ -89,7 +89,28 @@ def _shortage(now: Verdict, empty: Verdict, in_rollout: bool) -> Shortage | None
     if not now.despite(Reason.VOLUME_IN_USE):
         refusal = max(now.refusals, key=lambda each: (each.nodes & empty.nodes).bit_count())
         return _refused(now, refusal, 0, workload.replicas, 0, in_rollout)
-    if in_rollout or workload.replicas == 1 or workload.kind == "Job" or not now.feasible:
+    if in_rollout or workload.kind == "Job" or not now.feasible:
+        return None
+    return _for_replicas(now, empty) or _for_spare_device(now, empty)
+
+
+def _for_spare_device(now: Verdict, empty: Verdict) -> Shortage | None:
+    """The device that a rolling update's extra pod lacks, since the old pods keep theirs."""
+    workload = now.workload
+    limit = room_in_rollout(now).limit if workload.must_surge and workload.resources.devices else None
+    if (
+        limit
+        and limit.field == "resources"
+        and limit.requirement.key in workload.resources.devices
+        and not blocks_rollout(empty)
+    ):
+        return Shortage(now, workload.replicas, workload.replicas, limit.requirement.key, in_rollout=True)
+    return None
+
+
+def _for_replicas(now: Verdict, empty: Verdict) -> Shortage | None:
+    workload = now.workload
+    if workload.replicas == 1:
         return None
     room = room_for_replicas(now)
     if room.limit is None or room.replicas >= room_for_replicas(empty).replicas:

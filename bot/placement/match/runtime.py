@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bot.placement.cluster.nodes import CORDON, NOT_READY, UNREACHABLE
-from bot.placement.cluster.state import RuntimeClass
+from bot.placement.cluster.state import ClusterState, RuntimeClass
 from bot.placement.pod import parsing
 from bot.placement.pod.constraints import Toleration
 from bot.placement.pod.labels import ARCH
@@ -49,6 +49,15 @@ def with_arm_toleration(workload: Workload) -> Workload:
 def _tolerating(workload: Workload, *added: Toleration) -> Workload:
     tolerations = parsing.sorted_set(workload.placement.tolerations + added)
     return replace(workload, placement=workload.placement._replace(tolerations=tolerations))
+
+
+def with_parent(workload: Workload, state: ClusterState) -> Workload:
+    """The workload with the placement and labels that its operator takes from another object, where that is known."""
+    for each in state.deployed if workload.parent else ():
+        if (each.kind, each.name, each.path) == workload.parent and each.namespace == workload.namespace:
+            labels = {**each.pod_labels, **workload.pod_labels}
+            return replace(workload, placement=each.placement, pod_labels=labels, alternatives=(), parent=None)
+    return workload
 
 
 def with_runtime_class(workload: Workload, classes: Mapping[str, RuntimeClass]) -> Workload:

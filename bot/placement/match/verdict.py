@@ -19,6 +19,7 @@ from bot.placement.match.filters import (
     Need,
     Reason,
     Refusal,
+    devices,
     fit,
     label_needs,
     pod_affinity,
@@ -30,7 +31,7 @@ from bot.placement.match.filters import (
     volumes,
 )
 from bot.placement.match.nearest import nearest_label
-from bot.placement.match.runtime import with_arm_toleration, with_resource_tolerations, with_runtime_class
+from bot.placement.match.runtime import with_arm_toleration, with_parent, with_resource_tolerations, with_runtime_class
 from bot.placement.pod.constraints import Requirement
 from bot.placement.pod.workloads import Workload
 from bot.placement.validate.validation import RELEASE_KINDS
@@ -59,6 +60,7 @@ class Verdict(BaseVerdict):
         self.cluster, self.running, self._is_guess = cluster, running, is_guess
         self.index = index_of(cluster)
         self.node_names, self.pools = self.index.names, self.index.pools
+        workload = devices.with_served_resources(with_parent(workload, cluster.state), cluster.state)
         self.workload = with_default_resources(
             with_runtime_class(workload, cluster.state.runtime_classes), cluster.state
         )
@@ -100,6 +102,7 @@ class Verdict(BaseVerdict):
             yield Doubt(tainted if field == "tolerations" else index.all, f"its `{field}` cannot be known here", True)
         yield from selectors.doubts(workload, index, is_private=self.shown.placement != workload.placement)
         yield from fit.doubts(self.shown, index)
+        yield from devices.doubts(workload, self.cluster.state, index)
         if name := workload.placement.runtime_class:
             yield Doubt(index.all, f"the inventory does not tell which nodes the RuntimeClass `{name}` selects")
         if self._is_guess:
@@ -121,6 +124,7 @@ class Verdict(BaseVerdict):
     def _state_refusals(self) -> Iterator[Refusal]:
         workload, state, index = self.workload, self.cluster.state, self.index
         yield from fit.refusals(workload, empty_capacity(self.cluster), self.shown.resources.requests)
+        yield from devices.refusals(workload, state, index)
         if workload.claims or workload.claim_templates:
             yield from volumes.refusals(workload, state, index)
         for others in (
@@ -139,8 +143,9 @@ class Verdict(BaseVerdict):
         for reference in self.missing_references:
             private = f"cannot run it without the class of its claim `{reference.claim}`" if reference.claim else ""
             yield Refusal(Reason.NOT_ADMITTED, index.all, f"cannot run it without {reference}", private)
-        for rejection in self.rejections:
-            yield Refusal(Reason.NOT_ADMITTED, index.all, f"cannot run what the {rejection.kind} refuses")
+        for rejection in (each for each in self.rejections if not each.is_assumed):
+            refuser = rejection.kind if rejection.is_policy else f"the {rejection.kind}"
+            yield Refusal(Reason.NOT_ADMITTED, index.all, f"cannot run what {refuser} refuses")
 
     def _certain_pods(self) -> OtherPods:
         """The other deployed workloads, on the nodes where they are for certain."""
@@ -166,9 +171,11 @@ class Verdict(BaseVerdict):
         if not in_repository and not (self.running and "pods" in state.listed):
             return []
 
+        waiting = waiting_for_each_other(self.cluster)
+
         def nodes_of(at: int) -> Nodes:
             other = state.deployed[at]
-            if other.is_same_as(self.workload):
+            if other.is_same_as(self.workload) or other.identity in waiting:
                 return 0
             # One that has no node has a finding of its own.
             return possible_nodes(other, self.cluster) or self.index.all
@@ -242,10 +249,33 @@ class Verdict(BaseVerdict):
 def match_nodes(workload: Workload, cluster: Cluster, running: RunningPods | None = None) -> Verdict:
     """The verdict on the workload. Where its operator may complete its placement, one way that fits is enough."""
     verdict = Verdict(workload, cluster, running)
-    for placement in () if verdict.eligible else workload.alternatives:
+    for placement in () if verdict.eligible else verdict.workload.alternatives:
         if (other := Verdict(replace(workload, placement=placement), cluster, running, is_guess=True)).eligible:
             return other
     return verdict
+
+
+@memoized
+def waiting_for_each_other(cluster: Cluster) -> frozenset[tuple[str, str]]:
+    """The identities of the workloads that have no pod yet, and whose pods may only start beside each other."""
+    state = cluster.state
+    waiting = {
+        each.identity: each
+        for each in state.deployed
+        if pod_affinity.required_terms(each) and (each.identity in state.new or "pods" in state.listed)
+    }
+    pods = deployed_index(state).pods
+
+    def may_start(workload: Workload) -> bool:
+        others = [(each, pod) for each, pod in zip(state.deployed, pods, strict=True) if each is not workload]
+        free = (pod_of(workload), *state.pods, *(pod for each, pod in others if each.identity not in waiting))
+        waits = any(pod_affinity.is_met_by(workload, pod, state) for _, pod in others)
+        return not waits or any(pod_affinity.may_be_met_by(workload, pod, state) for pod in free)
+
+    while starting := [identity for identity, each in waiting.items() if may_start(each)]:
+        for identity in starting:
+            del waiting[identity]
+    return frozenset(waiting)
 
 
 @memoized

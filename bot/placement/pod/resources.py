@@ -29,13 +29,15 @@ class Resources:
     overhead: Amounts = field(default_factory=dict)
     complete: bool = False  # every container and amount is known; otherwise the totals are lower bounds
     claims: tuple[str, ...] = ()  # the ResourceClaims and ResourceClaimTemplates that it names
+    templates: tuple[str, ...] = ()  # the templates among those
+    served: frozenset[str] = frozenset()  # the extended resources that a DeviceClass serves, which no node has to list
 
     @cached_property
     def requests(self) -> Amounts:
         """What the pod takes of a node, including its own place in the node's count of pods."""
         total = self.total(lambda each: each.requests)
         whole = {name: amount if name == "cpu" else -(-amount // ONE) * ONE for name, amount in total.items()}
-        return {name: amount for name, amount in whole.items() if amount} | {PODS: ONE}
+        return {name: amount for name, amount in whole.items() if amount and name not in self.served} | {PODS: ONE}
 
     @property
     def devices(self) -> list[str]:
@@ -80,9 +82,14 @@ def resources_of(spec: Mapping[str, Any], is_whole_pod: bool) -> Resources:
         [spec.get(name) for name in ("containers", "initContainers") if not as_maps(spec.get(name))]
     )
     complete = is_whole_pod and known and all(map(_is_known, (spec, *starters, *apps)))
-    keys = ("resourceClaimName", "resourceClaimTemplateName")
-    claims = {name for each in as_maps(spec.get("resourceClaims")) for key in keys for name in as_texts(each.get(key))}
-    return Resources(containers, pod_level, amounts(spec.get("overhead")), complete, tuple(sorted(claims)))
+    claims, templates = (
+        {name for each in as_maps(spec.get("resourceClaims")) for name in as_texts(each.get(key))}
+        for key in ("resourceClaimName", "resourceClaimTemplateName")
+    )
+    overhead = amounts(spec.get("overhead"))
+    return Resources(
+        containers, pod_level, overhead, complete, tuple(sorted(claims | templates)), tuple(sorted(templates))
+    )
 
 
 def _container(raw: Mapping[str, Any], is_init: bool = False) -> Container:

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bot.placement.pod.budgets import Budget
 from bot.placement.pod.constraints import RELEASE_NAME, Placement, Term
+from bot.placement.pod.hooks import Hook
 from bot.placement.pod.resources import Resources
+from bot.placement.pod.security import Violation
 from bot.placement.pod.storage import Claim
 from bot.scheduling import BaseWorkload
 
@@ -28,6 +31,14 @@ class Problem(NamedTuple):
     text: str  # what stands on the offending line, to find that line by
     absent: Path = ()  # the path of a custom resource's field, if the problem is that its kind has no such field
     is_layout: bool = False  # it lies in where a field stands, so no other content would mend it
+
+
+class Parent(NamedTuple):
+    """The part of another custom resource whose placement a workload takes."""
+
+    kind: str
+    name: str
+    path: Path
 
 
 class HostPort(NamedTuple):
@@ -70,8 +81,15 @@ class Workload(BaseWorkload):
     claim_templates: tuple[Claim, ...] = ()  # the claims that are made for each pod
     first_ordinal: int = 0
     alternatives: tuple[Placement, ...] = ()  # what its operator may make of `placement`, where that is not known
-    may_select_none: bool = False  # its selector picks the nodes to work on, and picking none is no fault
+    may_select_none: bool = False  # its selector picks the nodes to work on, even tainted ones. It may pick none
+    parent: Parent | None = None
     runs_as: str = ""  # the kind of controller that runs the pods, where `kind` is a release or a custom resource
+    is_suspended: bool = False
+    hook: Hook | None = None
+    own_budget: Budget | None = None  # the disruption budget that its operator makes
+    violations: tuple[Violation, ...] = ()  # of the Pod Security Standards
+    volume_drivers: tuple[str, ...] = ()  # the CSI drivers that its pods register with their node
+    images: tuple[str, ...] = field(default=(), compare=False)  # a new image alone moves no pod
     problems: tuple[Problem, ...] = ()
     unknown_traits: tuple[str, ...] = ()  # the fields besides placement that a rule reads and cannot know
 

@@ -10,17 +10,19 @@ from typing import Any
 
 from bot.placement.pod import parsing
 from bot.placement.pod.constraints import FILLER, UNKNOWN, holds_unknown
+from bot.placement.pod.hooks import hook_of
 from bot.placement.pod.parsing import AFFINITIES, FIELDS, PREFERRED, REQUIRED, integer
 from bot.placement.pod.resources import resources_of
+from bot.placement.pod.security import violations_of
 from bot.placement.pod.storage import claim_of
 from bot.placement.pod.workloads import Path, Problem, Raw, Workload
 from bot.placement.read.operator_table import entry_for
 from bot.placement.read.operators import TOLERATES_ALL, Part, absent_field, absent_fields, parts_of, value_at
-from bot.placement.read.pod_specs import claim_names, ephemeral_claims, host_ports_of
+from bot.placement.read.pod_specs import claim_names, ephemeral_claims, host_ports_of, volume_drivers
 from bot.placement.validate.validation import problems_of
 from bot.support import yamlio
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps, as_text
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
 _TEMPLATE = ("spec", "template", "spec")
 _NATIVE: Mapping[str, tuple[str, ...]] = {
@@ -106,18 +108,23 @@ def embedded_objects(config_map: Raw) -> Iterator[tuple[str, Raw]]:
 
 
 def _custom(raw: Raw, parts: list[Part], absent: tuple[Problem, ...], template: str) -> list[Workload]:
-    """The workloads of a custom resource. The first carries the problems of the object as a whole."""
-    if absent and not parts:
-        parts = [Part(("spec",), {}, (TOLERATES_ALL,))]
+    """The workloads of a custom resource. The first that is written out carries the problems of the whole object."""
+    parts = sorted(parts, key=lambda each: not each.is_written)
+    if absent and not any(each.is_written for each in parts):
+        parts = [Part(("spec",), {}, (TOLERATES_ALL,)), *parts]
     found = [_workload_of(raw, part, template) for part in parts]
     return [replace(each, problems=each.problems + absent) for each in found[:1]] + found[1:]
 
 
 def _workload_of(raw: Raw, part: Part, template: str) -> Workload:
     spec = _without_placeholders(part.spec)
-    found = workload_at(raw, part.path, spec, template)
+    found, is_whole = (
+        workload_at(raw, part.path, spec, template, is_embedded=bool(part.pod_spec)),
+        part.pod_spec == "whole",
+    )
     traits = {
-        "resources": resources_of(spec, part.is_whole_pod),
+        "resources": resources_of(spec, is_whole),
+        "violations": violations_of(spec, is_whole) if part.pod_spec else (),
         "alternatives": tuple(parsing.placement(_without_placeholders(each)) for each in part.alternatives),
         **part.traits,
     }
@@ -155,8 +162,8 @@ def _parts_by_shape(raw: Raw) -> list[Part]:
 
 
 def _is_helm_test(raw: Raw) -> bool:
-    hooks = as_text(as_map(raw, "metadata", "annotations").get("helm.sh/hook"))
-    return bool(hooks) and all(hook.strip().startswith("test") for hook in hooks.split(","))
+    hook = hook_of(as_map(raw, "metadata", "annotations"))
+    return hook is not None and all(each.startswith("test") for each in hook.events)
 
 
 def pod_specs(value: Any, path: Path) -> Iterator[tuple[Path, Raw]]:
@@ -185,7 +192,9 @@ def _has_placement_field(spec: Raw) -> bool:
     )
 
 
-def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: bool = False) -> Workload:
+def workload_at(
+    raw: Raw, path: Path, spec: Raw, template: str = "", native: bool = False, is_embedded: bool = False
+) -> Workload:
     """The workload that the pod spec `spec`, found at `path` in the object `raw`, stands for."""
     kind, metadata, top = as_text(raw.get("kind")), as_map(raw, "metadata"), as_map(raw, "spec")
     name = (as_text(metadata.get("name")) or as_text(metadata.get("generateName"))).replace(FILLER, "example")
@@ -226,7 +235,12 @@ def workload_at(raw: Raw, path: Path, spec: Raw, template: str = "", native: boo
         claims=claim_names(mounted),
         claim_templates=(*(claim_of(name, "", each) for name, each in own_claims.items()), *ephemeral_claims(mounted)),
         first_ordinal=integer(as_map(top, "ordinals").get("start"), 0),
-        problems=tuple(each for each in problems_of(raw, path, spec, native) if not holds_unknown(each)),
+        is_suspended=top.get("suspend") is True,
+        hook=hook_of(as_map(metadata, "annotations")),
+        violations=violations_of(spec, is_whole_pod=True) if native else (),
+        volume_drivers=volume_drivers(name, spec) if kind == "DaemonSet" else (),
+        images=tuple(dict.fromkeys(image for each in containers for image in as_texts(each.get("image")))),
+        problems=tuple(each for each in problems_of(raw, path, spec, native, is_embedded) if not holds_unknown(each)),
         unknown=tuple(name for name in FIELDS if name in spec and holds_unknown(spec[name])),
         unknown_traits=_unknown_traits(top, spec, containers),
     )

@@ -28,13 +28,16 @@ class PartRule(NamedTuple):
     unless: Raw = _NONE
     inherits: list[str] | tuple[()] = ()
     inherited_fields: Mapping[str, list[str]] = _NONE
+    inherits_unless: Raw = _NONE
     merges: list[str] | tuple[()] = ()
+    falls_back_to: Mapping[str, str] = _NONE
     may_inherit: str = ""
     may_tolerate: bool = False
     replicas: str = ""
     doubled_when: Raw = _NONE
     daemon_when: Raw = _NONE
-    resources: str = ""
+    resources: str | list[str] = ""
+    containers: str = ""
     storage_class: str = ""
     priority_class: str = ""
     labels: Mapping[str, str] = _NONE
@@ -43,6 +46,11 @@ class PartRule(NamedTuple):
     apart_when: Raw = _NONE
     apart_unless: Raw = _NONE
     apart_by: str = ""
+    zones_from: str = ""
+    fills_spread: bool | str = False
+    budget: Raw = _NONE
+    budget_from: str = ""
+    budget_unless: Raw = _NONE
 
 
 class KindRule(NamedTuple):

@@ -12,6 +12,7 @@ monitoring.coreos.com/Prometheus:
       storage_class: spec.storage.volumeClaimTemplate.spec.storageClassName
       labels_from: spec.podMetadata.labels
       labels_complete: true
+      fills_spread: additionalLabelSelectors
       labels:
         app.kubernetes.io/name: prometheus
         app.kubernetes.io/instance: "{name}"
@@ -63,6 +64,8 @@ operator.victoriametrics.com/VMAlert: &victoria
       resources: spec.resources
       labels_from: spec.podMetadata.labels
       labels_complete: true
+      fills_spread: true
+      budget_from: .podDisruptionBudget
       labels: &victoria-labels
         app.kubernetes.io/name: "{kind}"
         app.kubernetes.io/instance: "{name}"
@@ -152,6 +155,8 @@ postgresql.cnpg.io/Cluster:
       apart_when: {spec.affinity.podAntiAffinityType: required}
       apart_unless: {spec.affinity.enablePodAntiAffinity: false}
       apart_by: spec.affinity.topologyKey
+      budget: {minAvailable: 1} # on the primary, which hands over to a replica if there is one
+      budget_unless: {spec.enablePDB: false, spec.nodeMaintenanceWindow.inProgress: true}
 postgresql.cnpg.io/Pooler:
   version: v1
   read_from: CloudNativePG 1.30.0
@@ -160,6 +165,37 @@ postgresql.cnpg.io/Pooler:
       pod_spec: partial
       replicas: spec.instances
       labels: {cnpg.io/poolerName: "{name}", cnpg.io/podRole: pooler}
+
+dragonflydb.io/Dragonfly:
+  version: v1alpha1
+  read_from: the Dragonfly operator 1.6.1
+  parts:
+    - at: spec
+      fields: *usual
+      replicas: spec.replicas
+      resources: spec.resources
+      storage_class: spec.snapshot.persistentVolumeClaimSpec.storageClassName
+      labels_from: spec.podMetadata.labels
+      labels: {app: "{name}", app.kubernetes.io/name: dragonfly, app.kubernetes.io/part-of: dragonfly}
+      budget_from: spec.pdb
+      budget_unless: {spec.replicas: 1}
+
+serving.kserve.io/InferenceService:
+  version: v1beta1
+  read_from: KServe's source of August 2026
+  parts:
+    - &kserve
+      at: [spec.transformer, spec.explainer]
+      containers: .containers
+      replicas: .minReplicas
+      labels_from: .labels
+      labels: {serving.kserve.io/inferenceservice: "{name}"}
+    - &kserve-predictor
+      <<: *kserve
+      at: [spec.predictor, spec.canary.*.predictor]
+      resources: [.model.resources, .huggingface.resources, .pytorch.resources, .tensorflow.resources, .triton.resources]
+      may_tolerate: true # its ServingRuntime
+    - {<<: *kserve-predictor, at: [spec.predictor.workerSpec, spec.canary.*.predictor.workerSpec], resources: "", replicas: ""}
 
 kafka.strimzi.io/Kafka:
   version: [v1, v1beta2]
@@ -193,6 +229,7 @@ kafka.strimzi.io/KafkaNodePool:
       replicas: spec.replicas
       resources: spec.resources
       storage_class: spec.storage.class
+      falls_back_to: {kind: Kafka, named_by: strimzi.io/cluster, at: spec.kafka.template.pod}
       labels: {strimzi.io/pool-name: "{name}"}
 kafka.strimzi.io/KafkaConnect: &connect
   version: [v1, v1beta2]
@@ -210,6 +247,7 @@ elasticsearch.k8s.elastic.co/Elasticsearch:
     - at: spec.nodeSets.*.podTemplate.spec
       pod_spec: partial
       replicas: spec.nodeSets.*.count
+      zones_from: spec.nodeSets.*.zoneAwareness
       labels: {elasticsearch.k8s.elastic.co/cluster-name: "{name}", common.k8s.elastic.co/type: elasticsearch}
 kibana.k8s.elastic.co/Kibana:
   version: v1
@@ -235,7 +273,7 @@ beat.k8s.elastic.co/Beat: {<<: *elastic-agent, version: v1beta1, parts: [*elasti
 ceph.rook.io/CephCluster:
   version: v1
   read_from: Rook's source of August 2026
-  ignores: [spec.monitoring.externalMgrEndpoints]
+  ignores: [spec.monitoring.externalMgrEndpoints, spec.placement] # the second takes any key
   parts:
     - &ceph-daemon
       at: spec.placement.mgr
@@ -246,23 +284,32 @@ ceph.rook.io/CephCluster:
       replicas: spec.mgr.count
       priority_class: spec.priorityClassNames.mgr
       labels: {app: "rook-ceph-{part}"}
+      apart_when: {spec.mgr.count: 2}
+      apart_unless: {spec.mgr.allowMultiplePerNode: true}
     - <<: *ceph-daemon
       at: spec.placement.mon
       replicas: spec.mon.count
       priority_class: spec.priorityClassNames.mon
       apart_when: {spec.mon.count: "*"}
       apart_unless: {spec.mon.allowMultiplePerNode: true}
-    - {<<: *ceph-daemon, at: spec.placement.osd, replicas: "", priority_class: spec.priorityClassNames.osd}
-    - <<: *ceph-daemon
+    - &ceph-osd
+      <<: *ceph-daemon
+      at: spec.placement.osd
+      merges: [tolerations, nodeAffinity]
+      inherits_unless: {spec.storage.onlyApplyOSDPlacement: true}
+      replicas: ""
+      priority_class: spec.priorityClassNames.osd
+      apart_when: {}
+    - &ceph-job
+      <<: *ceph-osd
       at:
         - spec.placement.prepareosd
-        - spec.placement.cleanup
         - spec.storage.storageClassDeviceSets.*.placement
         - spec.storage.storageClassDeviceSets.*.preparePlacement
       when: {.: "*"}
-      replicas: ""
       priority_class: ""
       labels: {}
+    - {<<: *ceph-job, at: spec.placement.cleanup, merges: [tolerations], inherits_unless: {}}
     - {at: spec.placement.arbiter, fields: *rook}
 ceph.rook.io/CephFilesystem:
   version: v1
@@ -401,14 +448,17 @@ volsync.backube/ReplicationSource: &volsync
   read_from: VolSync's source of July 2026
   parts:
     - &mover
-      at: [spec.restic, spec.rclone, spec.rsyncTLS, spec.syncthing]
+      at: [spec.restic, spec.rclone]
+      labels_complete: true
       fields: {affinity: moverAffinity}
       when: {.moverAffinity: "*"}
       may_tolerate: true # a mover takes the tolerations of the pod that uses its volume
       labels_from: .moverPodLabels
+      labels: {app.kubernetes.io/created-by: volsync}
+    - &served-mover {<<: *mover, at: [spec.rsyncTLS, spec.syncthing], labels_complete: false} # a Service's labels too
 volsync.backube/ReplicationDestination:
   <<: *volsync
-  parts: [{<<: *mover, at: [spec.restic, spec.rclone, spec.rsyncTLS]}]
+  parts: [*mover, {<<: *served-mover, at: spec.rsyncTLS}]
 
 actions.github.com/AutoscalingRunnerSet:
   version: v1alpha1
@@ -436,4 +486,4 @@ upgrade.cattle.io/Plan:
   parts:
     - at: spec
       fields: {nodeLabelSelector: nodeSelector, tolerations: tolerations, priorityClassName: priorityClassName}
-      daemon_when: {spec: "*"} # it starts a Job on each node that it selects, cordoned or not
+      daemon_when: {spec: "*"} # it starts a Job on each node that it selects, cordoned, tainted or not

@@ -16,13 +16,15 @@ from bot.support.shapes import as_map, as_maps
 RELEASE_KINDS = ("HelmRelease", "Application")
 # Fields that an operator copies to its pods unchanged, provided that they have the usual type.
 _PASSED_ON = {"nodeSelector": dict, "affinity": dict, "tolerations": list}
+_POD_TEMPLATES = (("podTemplate", "spec"), ("podTemplateSpec", "spec"))
 
 
-def problems_of(raw: Raw, path: Path, spec: Raw, native: bool) -> Iterator[Problem]:
-    """The problems of the pod spec `spec`, found at `path` in the object `raw`."""
+def problems_of(raw: Raw, path: Path, spec: Raw, native: bool, is_embedded: bool = False) -> Iterator[Problem]:
+    """The problems of `spec`, found at `path` in the object `raw`. With `is_embedded`, it is known to be a pod spec."""
     if raw.get("kind") in RELEASE_KINDS:
         return
-    is_pod_spec = native or (path[-2:] == ("template", "spec") and bool(as_maps(spec.get("containers"))))
+    is_template = path[-2:] == ("template", "spec") and bool(as_maps(spec.get("containers")))
+    is_pod_spec = native or is_embedded or is_template or path[-2:] in _POD_TEMPLATES
     for name, shape in SHAPES.items():
         value = spec.get(name)
         if is_pod_spec:

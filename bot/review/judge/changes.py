@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator
 
+from bot.model.facts import AnyFacts
 from bot.model.review import Change
 from bot.review.judge.examine import Comparison
 from bot.review.judge.node_counts import node_counts
 from bot.schedulers import SCHEDULERS
+from bot.scheduling import BaseWorkload, Difference
 
 
 def changes_of(comparison: Comparison) -> list[Change]:
@@ -31,6 +33,23 @@ def _changes(comparison: Comparison) -> Iterator[Change]:
         may_hide = before and (before.variant.name != facts.variant.name or len(facts.skipped) > len(before.skipped))
         scheduler = SCHEDULERS[facts.variant.scheduler]
         for old, new in scheduler.pair_up(before.workloads if before else (), facts.workloads if pair.after else ()):
-            for each in scheduler.differences(old, new) if new or not may_hide else ():
+            differences = list(scheduler.differences(old, new)) if new or not may_hide else []
+            if before and old and new and not differences and comparison.sides.clusters_changed:
+                differences += _lost_nodes(old, new, before, facts)
+            for each in differences:
                 fits = node_counts(new, facts, base, head) if new else ()
                 yield Change(pair.source.name, str(new or old), *each, (facts.variant.name,), fits)
+
+
+def _lost_nodes(old: BaseWorkload, new: BaseWorkload, before: AnyFacts, after: AnyFacts) -> Iterator[Difference]:
+    """The nodes that an edit of the inventory takes from a workload. A node that another replaces is no loss.
+
+    The loss of all nodes is a finding.
+    """
+    scheduler, lost = SCHEDULERS[after.variant.scheduler], {}
+    for cluster in (each for each in after.clusters if not each.private):
+        earlier, now = before.verdicts.get((old.key, cluster.name)), after.verdicts.get((new.key, cluster.name))
+        if earlier and now and len(was := scheduler.allowed(earlier)) > len(left := scheduler.allowed(now)) > 0:
+            lost[cluster.name] = sorted(set(was) - set(left))
+    if lost:
+        yield Difference("nodes", lost, None, "tightens")

@@ -1,16 +1,18 @@
 """Render one source at base and at head, run its experiments, and run the rules on what they show."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.config import Config
 from bot.experiments.observe import Observation, observe
 from bot.experiments.runner import VariantRunner
-from bot.model.facts import AnyFacts, Experiment
+from bot.model.facts import AnyFacts, Experiment, Images
 from bot.review.judge.rules import Faults, active_rules, check_variants
 from bot.review.select.pairing import Pair
 from bot.review.select.sides import Side, Sides
 from bot.review.state.binding import bind
+from bot.review.state.images import images_of
 from bot.sources.base import Source
 from bot.support import parallel
 from bot.support.memo import Memo
@@ -39,12 +41,18 @@ class Comparison(NamedTuple):
 
 def examine_pair(pair: Pair, sides: Sides, policy: Config) -> Comparison:
     before, after = observe_pair(pair, sides, policy)
-    base = examine(before, sides.base or sides.head, policy)
-    return Comparison(pair, sides, policy, base, examine(after, sides.head, policy, base.variants))
+    asks = any(each.name == "wrong-platform" for each in active_rules(policy))
+    images = images_of(before.variants, after.variants, sides) if asks else Images()
+    base = examine(before, sides.base or sides.head, policy, images=images)
+    return Comparison(pair, sides, policy, base, examine(after, sides.head, policy, base.variants, images))
 
 
-def examine(observation: Observation, side: Side, policy: Config, base: Sequence[AnyFacts] = ()) -> Examined:
-    variants = bind(observation.variants, side.clusters, side.changed, base)
+def examine(
+    observation: Observation, side: Side, policy: Config, base: Sequence[AnyFacts] = (), images: Images | None = None
+) -> Examined:
+    """Without `images`, what is known of them at `base` holds."""
+    images = images or next((each.images for each in base), Images())
+    variants = bind([replace(each, images=images) for each in observation.variants], side.clusters, side.changed, base)
     return Examined(variants, check_variants(variants, policy), observation)
 
 

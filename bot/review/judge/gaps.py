@@ -85,6 +85,9 @@ def _gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
                 yield Skip(source, "it is bound to no cluster; mark one as `home`, or give one `paths` that hold it")
             elif before and before.clusters:
                 yield Skip(source, f"it is now bound to {code(variant.cluster)}, which has no inventory")
+        for image in (name for each in facts.effective_workloads if facts.images.failures for name in each.images):
+            if why := facts.images.failures.get(image):
+                yield Skip(source, f"the platforms of {code(image)} are unknown: {why}", unchecked=False)
         yield from unknowns_of(facts)
 
 

@@ -1,18 +1,23 @@
 """Give each cluster what the repository deploys to it, and find the untouched sources that this affects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.placement.cluster.nodes import Cluster
-from bot.placement.cluster.references import claims_of, foreign_classes
+from bot.placement.cluster.references import claims_of, foreign_classes, suspicions
 from bot.placement.cluster.state import ClusterState
+from bot.placement.match.admission import rejections
+from bot.placement.match.budgets import blocker_of, selected_by
+from bot.placement.match.drivers import uncovered
 from bot.placement.match.rollout import combined, differ, is_independent, same_for_independent, with_repository
 from bot.placement.match.verdict import match_nodes
 from bot.placement.pod.workloads import Workload
 from bot.review.select.pairing import Lineage, Pair, find
 from bot.review.select.scope import Scope
-from bot.review.select.sides import Sides
+from bot.review.select.sides import Side, Sides
 from bot.review.state.summaries import Branch, Summary, summaries_at_head, summary_of
+from bot.review.state.undeployed import undeployed_objects
 from bot.support import parallel
 
 
@@ -36,10 +41,17 @@ def with_cluster_state(scope: Scope, always: bool = False) -> Scope:
     reads_all = always or scope.reads_all or any(reaches)
     others = summaries_at_head(scope, {pair.lineage for pair in compared}) if reads_all else {}
     sides = _laid_over(sides, [*chosen, *(_Deployed(each, each) for each in others.values())])
+    if reads_all:
+        sides = sides._replace(base=sides.base and _with_undeployed(sides.base), head=_with_undeployed(sides.head))
     found = ((find(scope.head_sources, lineage), lineage) for lineage in _affected(others, sides))
     # They are untouched, so head stands for base.
     affected = (Pair(source, source, lineage, touched=False) for source, lineage in found if source)
     return scope._replace(sides=sides, pairs=[*pairs, *affected], reads_all=reads_all)
+
+
+def _with_undeployed(side: Side) -> Side:
+    files = undeployed_objects(side.context)
+    return side.with_clusters(each.with_state(replace(each.state, undeployed=files)) for each in side.kubernetes)
 
 
 def _summarised(pair: Pair, sides: Sides) -> _Deployed:
@@ -54,6 +66,8 @@ def _reaches_others(pair: Pair, deployed: _Deployed, clusters: Sequence[Cluster]
         before, after = (each.on(cluster.name) for each in deployed)
         if differ(before, after) or any(_looks_outside(each, after, cluster) for each in after.deployed):
             return True
+        if not all(selected_by(key, after) for key in after.budgets):
+            return True
     # The defaults of a chart are matched against a cluster without being deployed to it.
     return pair.source.is_portable() and any(each.state.listed for each in clusters)
 
@@ -61,9 +75,16 @@ def _reaches_others(pair: Pair, deployed: _Deployed, clusters: Sequence[Cluster]
 def _looks_outside(workload: Workload, own: ClusterState, cluster: Cluster) -> bool:
     """Whether the workload could get a false finding while the objects of other sources are left out."""
     names_others = foreign_classes(workload, own) or workload.claims or workload.claim_templates
-    return bool(cluster.state.pods or (names_others and cluster.state.listed)) or any(
-        each.hard for each in workload.placement.pod_affinity
+    has_devices = workload.resources.claims or (
+        workload.resources.devices and any(each.allocatable for each in cluster.nodes)
     )
+    if cluster.state.pods or (names_others and cluster.state.listed) or has_devices or workload.parent:
+        return True
+    own = replace(own, pod_security=cluster.state.pod_security)
+    is_faulted = any(suspicions(workload, own)) or any(each.is_policy for each in rejections(workload, own))
+    # Another source may have its autoscaler, or more pods for its budget.
+    is_blocked = own.budgets and blocker_of(workload, own)
+    return bool(is_faulted or is_blocked) or any(each.hard for each in workload.placement.pod_affinity)
 
 
 def _laid_over(sides: Sides, everything: Sequence[_Deployed]) -> Sides:
@@ -99,4 +120,5 @@ def _affected(others: Branch, sides: Sides) -> list[Lineage]:
 def _outcome(workload: Workload, cluster: Cluster) -> object:
     verdict = match_nodes(workload, cluster)
     modes = [each.access_modes for each in claims_of(workload, cluster.state)]
-    return verdict.nodes, verdict.missing_references, verdict.rejections, modes
+    others = blocker_of(workload, cluster.state), uncovered(workload, cluster), verdict.workload.placement
+    return verdict.nodes, verdict.missing_references, verdict.rejections, modes, others

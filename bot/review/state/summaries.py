@@ -13,14 +13,17 @@ from typing import NamedTuple
 from bot.model.rendering import Rendering
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.rollout import combined
+from bot.placement.pod.parsing import labels
 from bot.render.context import Context
 from bot.review.select.pairing import Lineage
 from bot.review.select.scope import Scope
 from bot.review.select.sides import Side
 from bot.sources.base import Source
 from bot.sources.contents import contents_of
+from bot.sources.gitops.deployed import Deployed
 from bot.support import parallel, records, tools
 from bot.support.cache import digest
+from bot.support.shapes import as_map, as_text
 
 
 class Summary(NamedTuple):
@@ -51,10 +54,21 @@ def summary_of(source: Source | None, side: Side | None) -> Summary:
         if variant.cluster:
             state = _shared_part(contents_of(source, rendering, side.context.tree).state)
             states.setdefault(variant.cluster, []).append(replace(state, has_unrendered=bool(own_gaps)))
+            states[variant.cluster].append(_managed_namespace(source))
         elif rendering.partial:  # what could not be read may deploy anything to any cluster
             for name in names:
                 states.setdefault(name, []).append(ClusterState(has_unrendered=True))
     return Summary({name: combined(each) for name, each in states.items()}, frozenset(gaps), is_lasting)
+
+
+def _managed_namespace(source: Source) -> ClusterState:
+    """The namespace that Argo CD makes and labels for an Application."""
+    spec = source.manifest.spec if isinstance(source, Deployed) and source.manifest else {}
+    name, metadata = (
+        as_text(as_map(spec, "destination").get("namespace")),
+        as_map(spec, "syncPolicy", "managedNamespaceMetadata"),
+    )
+    return ClusterState(namespaces={name: labels(metadata.get("labels"))} if name and metadata else {})
 
 
 def _gaps_in(rendering: Rendering) -> set[str]:
@@ -67,6 +81,7 @@ def _shared_part(state: ClusterState) -> ClusterState:
     return replace(
         state,
         limit_ranges={name: each for name, each in state.limit_ranges.items() if not name.startswith("/")},
+        budgets={name: each for name, each in state.budgets.items() if not name.startswith("/") or each.selector},
         quotas={name: each for name, each in state.quotas.items() if not name.startswith("/")},
     )
 

@@ -17,6 +17,7 @@ class Reason(Enum):
     TOPOLOGY = auto()  # a node lacks the topology label
     PORT = auto()
     RESOURCE = auto()
+    DEVICE = auto()  # no driver on the node offers a device that it claims
     VOLUME = auto()
     VOLUME_IN_USE = auto()
     SPREAD = auto()

@@ -24,5 +24,3 @@ def doubts(workload: Workload, index: Index) -> Iterator[Doubt]:
     """A node may well lack a device. That it has the CPU and memory is taken for granted, and said beside a count."""
     for device in workload.resources.devices:
         yield Doubt(index.unsized, f"the inventory does not tell which nodes have `{device}`")
-    if workload.resources.claims:
-        yield Doubt(index.all, "its resource claims are not checked")

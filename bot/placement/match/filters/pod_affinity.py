@@ -45,6 +45,10 @@ def is_met_by(workload: Workload, pod: Pod, state: ClusterState) -> bool:
     return _all_select(required_terms(workload), workload.namespace, state, pod)
 
 
+def may_be_met_by(workload: Workload, pod: Pod, state: ClusterState) -> bool:
+    return all(term_selects(term, workload.namespace, pod, state) is not False for term in required_terms(workload))
+
+
 def affinity(workload: Workload, state: ClusterState, index: Index, known: Sequence[OtherPods]) -> Iterator[Refusal]:
     """The nodes that are not near one of the `known` pods that meets all the required terms, or may meet them."""
     terms = required_terms(workload)
