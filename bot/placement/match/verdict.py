@@ -112,6 +112,10 @@ class Verdict(BaseVerdict):
         may_start_alone = pod_affinity.is_met_by(workload, pod_of(workload), self.cluster.state)
         if not (may_start_alone or workload.skips_scheduler or self._pods_to_join):
             yield Doubt(index.all, "the pods that it must be near are not known")
+        elif self.running and self._pods_to_join and "pods" in self.cluster.state.listed:
+            present = [self._certain_pods(), self.running.others]
+            for refusal in pod_affinity.affinity(workload, self.cluster.state, index, present):
+                yield Doubt(refusal.nodes, "a pod that it must be near has to start there first")
 
     @cached_property
     def missing_references(self) -> list[Reference]:
