@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
+from bot.downloads.archives import kept_archive, kept_archives
 from bot.downloads.hosts import HostRule, host_of
 from bot.downloads.references import ChartRef, GitRef
 from bot.downloads.usage import references, used_hosts
@@ -39,9 +40,6 @@ class Downloads:
 
     def dependency(self, chart: ChartRef) -> bytes:
         """A chart's dependency. Only a bump raises VersionNotListed, so one that was withdrawn stops no review."""
-        if chart.repository.startswith(("@", "alias:")):
-            why = f"{code(chart.repository)} is a name on its author's machine; write the address instead"
-            raise DownloadFailed(why)
         try:
             return self.chart(chart)
         except VersionNotListed as error:
@@ -57,6 +55,12 @@ class Downloads:
         return False
 
     def chart(self, chart: ChartRef) -> bytes:
+        if kept := kept_archive(chart, self._once(kept_archives, kept_archives)):
+            return kept
+        if chart.repository.startswith(("@", "alias:")):
+            why = f"{code(chart.repository)} is a name on its author's machine; write the address instead"
+            raise DownloadFailed(why)
+
         def download() -> bytes:
             from bot.downloads.helm_repository import RepositoryIndex
             from bot.downloads.oci import Registry

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from bot.downloads.archives import kept_archives
 from bot.model.rendering import Rendering
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.rollout import combined
@@ -147,6 +148,7 @@ def _key(context: Context) -> str:
         context.schedulers,
         context.options.repository_urls,
         context.trusted.sha,
+        [(each.name, each.lstat().st_mtime_ns) for each in kept_archives()],
     )
     files = "\0".join(sorted(map("\0".join, context.tree.files.items())))
     return digest("summaries", files, repr(settings), records.version(), tools.chosen(), str(datetime.now(UTC).date()))
