@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.model.explanation import Explanation
 from bot.model.review import Finding, Location, Review, Status
 from bot.report.diffs import alike
+from bot.report.gaps import by_cause
 from bot.report.items import Item, gathered, sort
 from bot.report.rendering import render
 from bot.report.size_limit import fitted
@@ -99,7 +100,7 @@ def _review(template: str, review: Review, limit: int | None, *, commands: bool,
         "changes": alike(review.changes),
         "members": [each for item in items.new if item.others or len(item.findings) > 3 for each in item.findings],
         "resolved": items.resolved,
-        "skipped": sorted(review.skipped, key=lambda skip: not skip.unchecked),
+        "skipped": by_cause(review.skipped),
         "remaining": items.remaining,
         "acknowledged": items.acknowledged,
         "notices": review.notices,

@@ -8,6 +8,7 @@ from typing import TextIO
 from bot.model.review import Change, ClusterFit, Outcome, Review, Severity
 from bot.report.caveats import table_caveat
 from bot.report.diffs import alike, changed_lines, field_diff, yaml_lines
+from bot.report.gaps import as_line, by_cause
 from bot.report.items import Item, sort
 from bot.report.progress import is_terminal
 from bot.report.text import listed, printable
@@ -52,7 +53,7 @@ def _lines(review: Review) -> Iterator[Line]:
     yield from section("Acknowledged", (_brief(item) for item in items.acknowledged))
     yield from section("Placement changes", (line for group in alike(review.changes) for line in _change(group)))
     yield from section("Already there", (_brief(item) for item in items.existing))
-    yield from section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in review.skipped))
+    yield from section("Not checked", ((as_line(gap), "") for gap in by_cause(review.skipped)))
     yield from ((notice, YELLOW) for notice in review.notices)
     counted = [each.fits for each in items.new + items.remaining] + [each.fits for each in review.changes]
     if sentence := table_caveat((fit for fits in counted for fit in fits), review):

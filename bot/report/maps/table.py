@@ -7,6 +7,7 @@ from typing import TextIO
 
 from bot.model.map import Cell, ClusterMap, Map, MapNode, Standing
 from bot.report.caveats import caveat
+from bot.report.gaps import as_line, by_cause
 from bot.report.maps.wording import about, age, headline, origin, overview, remark, share, title
 from bot.report.terminal import BOLD, DIM, RED, YELLOW, Line, painted, section
 from bot.report.text import printable
@@ -25,7 +26,7 @@ def as_table(found: Map, stream: TextIO) -> str:
 def _lines(found: Map) -> Iterator[Line]:
     for cluster in found.clusters:
         yield from section(f"{cluster.name}: {overview(cluster)}", _cluster(cluster))
-    yield from section("Not checked", ((f"{skip.source}: {skip.reason}", "") for skip in found.skipped))
+    yield from section("Not checked", ((as_line(gap), "") for gap in by_cause(found.skipped)))
     yield from ((notice, YELLOW) for notice in found.notices)
     yield "; ".join(each.text for each in headline(found)), BOLD
 
