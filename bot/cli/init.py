@@ -174,6 +174,7 @@ def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:
         "    home: true" if home else "",
         f"    nodes: {_list(found.nodes)}  # as observed" if found.nodes else "",
         f"    pools: {_list(found.pools, tree.glob('**/nodes/**'))}  # as declared" if found.pools else "",
+        "    partial: true  # these files may leave nodes out; remove this if they do not" if found.has_gaps else "",
         "    # State holds secrets: commit what `placement-bot snapshot --from FILE` makes of it instead."
         if any(path.endswith(".tfstate") for path in found.pools)
         else "",

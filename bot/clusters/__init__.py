@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from bot.clusters.assembly import assemble
+from bot.clusters.assembly import assemble, with_unlisted_nodes
 from bot.clusters.formats import read_inventories, talos
 from bot.clusters.inventory import File, Inventory, files_below
 from bot.clusters.live import observe
@@ -46,6 +46,8 @@ def load_cluster(entry: ClusterConfig, tree: Tree, options: Options) -> Cluster 
         raise FileError(
             files[0] if files else NAME, None, f"cluster {entry.name} has no node, and no pool that can have one"
         )
+    if entry.partial and not live:
+        cluster = with_unlisted_nodes(cluster)
     if isinstance(cluster, Cluster):
         cluster = replace(cluster, keep_off=entry.keep_off)
     return replace(cluster, private=private, files=tuple(dict.fromkeys(files)))

@@ -6,10 +6,11 @@ from dataclasses import replace
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.nomad import cluster_of
 from bot.clusters.platforms import pool_of
-from bot.nomad.clients import NomadCluster
+from bot.nomad.clients import NODE_KEYS, Client, NomadCluster
 from bot.placement.cluster.entries import state_of
 from bot.placement.cluster.index import Index
-from bot.placement.cluster.nodes import Cluster, Node, Pool
+from bot.placement.cluster.nodes import UNLISTED, Cluster, Node, Pool
+from bot.placement.pod.constraints import UNKNOWN
 from bot.placement.pod.labels import CONTROL_PLANE
 
 # EKS, GKE and AKS run the ExtendedResourceToleration admission plugin, and their nodes have such labels.
@@ -45,6 +46,14 @@ def assemble(name: str, inventories: Sequence[Inventory], platform: str | None =
         tolerates_resources=any(key.startswith(_MANAGED) for key in keys),
         notes=whole.notes,
     )
+
+
+def with_unlisted_nodes(cluster: Cluster | NomadCluster) -> Cluster | NomadCluster:
+    """The cluster with any number of further nodes, of which nothing is known."""
+    if isinstance(cluster, Cluster):
+        return replace(cluster, nodes=(*cluster.nodes, UNLISTED), knows_taints=False)
+    unlisted = Client(UNLISTED.name, dict.fromkeys(NODE_KEYS, UNKNOWN), maybe=("",), declared=True)
+    return replace(cluster, clients=tuple(sorted((*cluster.clients, unlisted), key=lambda each: each.name)))
 
 
 def _members(pool: Pool, observed: Index) -> tuple[Node, ...]:

@@ -17,6 +17,8 @@ from bot.clusters.nomad.discovery import find_inventories
 from bot.git import Tree
 from bot.git.tree import is_within
 from bot.placement.cluster.nodes import Cluster
+from bot.placement.pod.constraints import HOSTNAME, Requirement
+from bot.placement.pod.labels import CONTROL_PLANE
 from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
@@ -52,6 +54,18 @@ class Found:
     inventories: list[Inventory] = field(default_factory=list)
     is_partial: bool = True  # it is only NodePools. Karpenter itself runs on nodes that none of them declares
     paths: list[str] = field(default_factory=list)  # the folders of what it runs, where its kind tells that
+    is_layered: bool = False  # it is put together from Talos files, and no file lists its machines
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it may have more nodes. A patch, to a Talos config or to a Node, exists only where one is needed."""
+        if not (self.is_layered or self.nodes) or not self.inventories:
+            return False
+        cluster = assemble(self.name, self.inventories)
+        nodes = cluster.nodes if isinstance(cluster, Cluster) else ()
+        if self.nodes:
+            return any(each.meets(Requirement(HOSTNAME, "Exists")) is False for each in nodes)
+        return len(nodes) < 2 or all(each.meets(Requirement(CONTROL_PLANE, "Exists")) is False for each in nodes)
 
     def has_nodes_of(self, pools: Inventory) -> bool:
         cluster = assemble(self.name, [*self.inventories, pools])
@@ -63,6 +77,7 @@ class _Candidate(NamedTuple):
     files: Sequence[File]
     inventory: Inventory
     is_partial: bool = False
+    is_layered: bool = False
 
     @property
     def is_talos(self) -> bool:
@@ -71,13 +86,16 @@ class _Candidate(NamedTuple):
 
 def find_clusters(tree: Tree) -> list[Found]:
     clusters: dict[str, Found] = {}
-    for name, files, inventory, is_partial in sorted(_candidates(tree), key=lambda each: not each.inventory.nodes):
+    for name, files, inventory, is_partial, is_layered in sorted(
+        _candidates(tree), key=lambda each: not each.inventory.nodes
+    ):
         if not inventory.nodes:
             name = next((each.name for each in clusters.values() if each.nodes and each.has_nodes_of(inventory)), name)
         found = clusters.setdefault(name, Found(name))
         (found.nodes if inventory.nodes else found.pools).extend(file.path for file in files)
         found.inventories.append(inventory)
         found.is_partial &= is_partial
+        found.is_layered |= is_layered
     return list(clusters.values())
 
 
@@ -120,7 +138,7 @@ def _candidates(tree: Tree) -> list[_Candidate]:
         if any(is_within(root, each) or is_within(each, root) for each in named):
             continue
         with suppress(FileError):
-            whole.append(_Candidate(_name(f"{root}/"), files, merged(read_inventories(files))))
+            whole.append(_Candidate(_name(f"{root}/"), files, merged(read_inventories(files)), is_layered=True))
     # Ansible also installs Talos, or keeps the inventory of a cluster that has moved to it.
     taken = {each.name for each in whole if not each.inventory.nodes and not each.is_partial}
     machines = {one.name for each in whole for one in each.inventory.declarations}

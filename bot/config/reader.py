@@ -25,7 +25,7 @@ KEYS = (
 )
 CHART_KEYS = ("path", "portable", "base_values", "values")
 VARIANT_KEYS = ("files", "each", "set", "cluster")
-CLUSTER_KEYS = ("home", "nodes", "pools", "preset", "inventory", "paths", "keep_off")
+CLUSTER_KEYS = ("home", "nodes", "pools", "partial", "preset", "inventory", "paths", "keep_off")
 JOB_KEYS = ("path", "var_files", "vars", "cluster")
 IGNORE_KEYS = ("rule", "source", "workload", "id", "reason")
 _LEVELS = {str(level): level for level in Severity}
@@ -124,6 +124,7 @@ def _clusters(field: Field) -> tuple[ClusterConfig, ...]:
                 home=home,
                 nodes=fields["nodes"].paths(),
                 pools=fields["pools"].paths(),
+                partial=fields["partial"].flag(False),
                 preset=fields["preset"].choice(PRESETS),
                 inventory=fields["inventory"].optional_text(),
                 paths=fields["paths"].paths(),

@@ -37,6 +37,7 @@ class ClusterConfig(NamedTuple):
     inventory: str | None = None  # the name of one that is kept on the server
     paths: tuple[str, ...] = ()
     keep_off: Mapping[str, str] = _NOTHING
+    partial: bool = False  # it has more nodes than its inventory lists
     line: int = 1
 
 

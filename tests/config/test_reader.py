@@ -28,7 +28,8 @@ def test_the_config_of_release_0_1_opens_whole():
         (("ci/executor-values.yaml",), {}, None),
         (("values-staging.yaml",), {"replicas": 2}, "staging"),
     ]
-    assert [each[:-1] for each in config.clusters] == [
+    assert not any(each.partial for each in config.clusters)
+    assert [each[:-2] for each in config.clusters] == [
         (
             "homelab",
             True,

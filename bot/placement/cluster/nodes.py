@@ -84,6 +84,10 @@ class Node(NamedTuple):
         return True if has_choices and (self.is_pool or False not in answers) else None
 
 
+# Stands for the nodes that a partial inventory leaves out. No real node can have this name.
+UNLISTED = Node("other nodes", unknown=(ANY_NAME,), optional=("*",), is_pool=True, size=None)
+
+
 class Pool(NamedTuple):
     """Nodes as a file declares them. A single declared machine is a pool of one."""
 

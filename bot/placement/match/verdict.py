@@ -8,7 +8,7 @@ from itertools import islice
 from operator import or_
 
 from bot.placement.cluster.index import index_of
-from bot.placement.cluster.nodes import Cluster
+from bot.placement.cluster.nodes import UNLISTED, Cluster
 from bot.placement.cluster.pods import OtherPods, PodIndex, own_pods, pod_of
 from bot.placement.cluster.references import Reference, missing_references
 from bot.placement.cluster.running import RunningPods, empty_capacity, pod_index
@@ -100,6 +100,8 @@ class Verdict(BaseVerdict):
                 or_, (nodes for each, nodes in index.taints.items() if each.effect != "PreferNoSchedule"), 0
             )
             yield Doubt(tainted if field == "tolerations" else index.all, f"its `{field}` cannot be known here", True)
+        if UNLISTED.name in index.positions:
+            yield Doubt(1 << index.positions[UNLISTED.name], "the inventory lists only some of the nodes")
         yield from selectors.doubts(workload, index, is_private=self.shown.placement != workload.placement)
         yield from fit.doubts(self.shown, index)
         yield from devices.doubts(workload, self.cluster.state, index)
