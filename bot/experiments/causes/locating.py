@@ -5,7 +5,7 @@ Where its text stands in several places, each is given a mark of its own, and a 
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bot.experiments.runner import VariantRunner, counterpart
@@ -175,13 +175,14 @@ def _matches(runner: VariantRunner, word: str) -> list[TextMatch]:
     def search() -> Iterator[TextMatch]:
         for path, role in runner.source.files(runner.variant).items():
             if word.rpartition("/")[2] in _text(runner, path):
-                yield from runner.memo.get((path, role, word), partial(_matches_in, runner, path, role, word))
+                yield from _matches_in(_text(runner, path), path, role, word)
 
     return runner.once(("matches", word), lambda: list(search())) if word else []
 
 
-def _matches_in(runner: VariantRunner, path: str, role: FileRole, word: str) -> list[TextMatch]:
-    name, bare = word.rpartition("/")[2], _without_comments(_text(runner, path))
+@lru_cache(maxsize=256)  # many sources can be written in one file
+def _matches_in(text: str, path: str, role: FileRole, word: str) -> list[TextMatch]:
+    name, bare = word.rpartition("/")[2], _without_comments(text)
     # A JSON patch writes the slash of a key as ~1.
     pattern = re.compile(
         rf"(?<![\w./-]){re.escape(word)}(?![\w./-])|(?<=/){re.escape(word.replace('/', '~1'))}(?=[\"']?\s*$)"
