@@ -12,6 +12,6 @@ default_permissions:
   metadata: read  # who may run a command
   contents: write  # the charts; writing is for `/placement fix` alone
   merge_queues: read  # needed to receive `merge_group`
-  issues: read  # needed to receive comments
+  issues: write  # receiving comments; writing is for the watch's issue alone
   pull_requests: write  # the summary, inline comments, replies and reactions
   checks: write  # the check run; it brings the events of the Re-run buttons

@@ -99,7 +99,8 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[I
 
 def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:
     # Only the server caches it: on the command line, the same context name may mean another cluster next time.
-    directory = options.cache_dir / "live" if options.cache_dir and options.restrict_hosts else None
+    is_cached = options.restrict_hosts and not options.reread_live
+    directory = options.cache_dir / "live" if options.cache_dir and is_cached else None
     try:
         return observe(live, cache=Cache(directory) if directory else None)
     except ClusterUnreachable as error:

@@ -22,6 +22,7 @@ KEYS = (
     "push",
     "drafts",
     "forks",
+    "watch",
 )
 CHART_KEYS = ("path", "portable", "base_values", "values")
 VARIANT_KEYS = ("files", "each", "set", "cluster")
@@ -60,6 +61,7 @@ def parse_config(data: bytes, path: str = NAME) -> Config:
         push=top["push"].texts(),
         drafts=top["drafts"].choice(("review", "status")) or "review",
         forks=top["forks"].choice(("review", "ask")) or "review",
+        watch=top["watch"].flag(False),
         rule_mentions=(
             *((name, field.line) for name, field in rules.items()),
             *((each["rule"].text(), each["rule"].line) for each in ignores if each["rule"].node),

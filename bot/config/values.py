@@ -75,6 +75,7 @@ class Config(NamedTuple):
     drafts: str = "review"
     rule_mentions: tuple[tuple[str, int], ...] = ()  # each rule name with its line, for the rules layer to check
     nomad: tuple[JobConfig, ...] = ()
+    watch: bool = False
 
     @property
     def home(self) -> str | None:

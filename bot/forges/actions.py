@@ -22,7 +22,7 @@ def actions_job(connect: Callable[[str, str, str], Forge], advice: str = "") -> 
     token = next(filter(None, (os.environ.get(each, "").strip() for each in _TOKENS)), None)
     if not token:
         raise UserError("--post needs the job's token: add GITHUB_TOKEN: ${{ github.token }} to the step's env")
-    job = CiJob(connect(_variable("GITHUB_API_URL"), token, _variable("GITHUB_REPOSITORY")), advice)
+    job = CiJob(connect(_variable("GITHUB_API_URL"), token, _variable("GITHUB_REPOSITORY")), advice, event)
     if event == "push" and payload.get("after", "").strip("0"):
         before = payload.get("before", "")
         return job._replace(before=before if before.strip("0") else "", after=payload["after"])
@@ -30,7 +30,7 @@ def actions_job(connect: Callable[[str, str, str], Forge], advice: str = "") -> 
         return job._replace(before=group["base_sha"], after=group["head_sha"])
     if event.startswith("pull_request") and (number := payload.get("pull_request", {}).get("number")):
         return job._replace(pull=number)
-    raise UserError(f"--post needs a pull request or a pushed commit, and this {event} event has neither")
+    return job
 
 
 def _variable(name: str) -> str:

@@ -50,6 +50,7 @@ class RepoDetails(NamedTuple):
     urls: tuple[str, ...]  # the addresses by which manifests may name it
     object_format: str = "sha1"
     owner: int = 0  # the id of its organisation or user
+    default_branch: str = ""
 
 
 class PullRequest(NamedTuple):
@@ -80,6 +81,12 @@ class Comment(NamedTuple):
     path: str = ""
     first: int = 0  # 0: its lines have changed since
     last: int = 0
+
+
+class Issue(NamedTuple):
+    number: int
+    open: bool
+    body: str
 
 
 class LineComment(NamedTuple):
@@ -137,7 +144,8 @@ class Forge(Protocol):
 
     async def details(self) -> RepoDetails: ...
 
-    async def read_file(self, path: str, ref: str) -> bytes | None: ...
+    async def read_file(self, path: str, ref: str | None) -> bytes | None:
+        """The file at that commit or branch, or else on the default branch."""
 
     async def pull(self, number: int) -> PullRequest: ...
 
@@ -185,11 +193,18 @@ class Forge(Protocol):
 
     async def set_status(self, commit: str, status: CommitStatus) -> None: ...
 
+    async def own_issues(self) -> list[Issue]:
+        """The issues that the bot opened, closed ones too."""
+
+    async def add_issue(self, title: str, body: str) -> None: ...
+
+    async def edit_issue(self, issue: Issue) -> None: ...
+
 
 class ForgeClient(Protocol):
     """A connection to a forge with the bot's credentials."""
 
     def open(self, repo: Repo) -> Forge: ...
 
-    def repositories(self) -> AsyncIterator[Repo]:
-        """The repositories that the bot may review and that may have open pull requests."""
+    def repositories(self, *, with_pulls: bool) -> AsyncIterator[Repo]:
+        """The repositories that the bot may review. `with_pulls` leaves out some that have no open pull request."""

@@ -17,7 +17,7 @@ class MalformedEvent(Exception):
 class Job(NamedTuple):
     """What a delivery claims. Whoever knows a webhook's secret can make one up, so the work asks the forge again."""
 
-    kind: Literal["pull", "comment", "push"]
+    kind: Literal["pull", "comment", "push", "watch"]
     repo: Repo
     delivery: str
     received: int  # seconds since the epoch
@@ -45,6 +45,7 @@ class Job(NamedTuple):
         event = {
             "pull": f"{self.number}:{self.delivery}",
             "comment": str(self.comment),
+            "watch": f"{self.number}:{self.delivery}",
             "push": self.delivery if self.fresh or self.merge_queue else f"{self.branch}:{self.before}:{self.after}",
         }
         # A made-up delivery must not take the id of the true one, which would then be dropped as a duplicate.

@@ -23,10 +23,11 @@ class Credentials(NamedTuple):
 
 
 class CiJob(NamedTuple):
-    """The CI job that the bot runs in. It is for a pull request, or else for a pushed commit."""
+    """The CI job that the bot runs in. It is for a pull request, a pushed commit or neither."""
 
     forge: Forge
     advice: str  # follows the message of a refused call
+    event: str
     pull: int | None = None
     before: str = ""  # empty for a new branch
     after: str = ""

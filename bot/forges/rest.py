@@ -2,12 +2,12 @@
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from bot.forges.base import Comment, LineComment, PullRequest, Refused, RepoDetails
+from bot.forges.base import Comment, Issue, LineComment, PullRequest, Refused, RepoDetails
 from bot.forges.http import Api, Query
 
 
@@ -28,6 +28,10 @@ class Account:
                     raise
                 self._logins = self._if_refused
         return self._logins
+
+    @property
+    def is_guess(self) -> bool:
+        return self._logins is self._if_refused
 
     def learn(self, login: str) -> None:
         """Replace the guess for a token that the API will not name, once a write has shown whose it is."""
@@ -75,8 +79,8 @@ class RestForge(ABC):
     async def details(self) -> RepoDetails:
         return self._follow(_details(await self._api.get(self._path)))
 
-    async def read_file(self, path: str, ref: str) -> bytes | None:
-        found = await self._api.find(f"{self._path}/contents/{path}", {"ref": ref})
+    async def read_file(self, path: str, ref: str | None) -> bytes | None:
+        found = await self._api.find(f"{self._path}/contents/{path}", {"ref": ref} if ref else None)
         return base64.b64decode(found.get("content") or "") if isinstance(found, dict) else None
 
     async def pull(self, number: int) -> PullRequest:
@@ -116,6 +120,19 @@ class RestForge(ABC):
         review = {"event": "COMMENT", "commit_id": commit, "body": body, "comments": placed}
         await self._api.send("POST", f"{self._path}/pulls/{number}/reviews", review)
 
+    async def add_issue(self, title: str, body: str) -> None:
+        await self._api.send("POST", f"{self._path}/issues", {"title": title, "body": body})
+
+    async def edit_issue(self, issue: Issue) -> None:
+        fields = {"body": issue.body, "state": "open" if issue.open else "closed"}
+        await self._api.send("PATCH", f"{self._path}/issues/{issue.number}", fields, repeatable=True)
+
+    async def _issues(self, query: Query) -> AsyncIterator[tuple[Any, Issue]]:
+        """Each issue, and its author's account. GitHub lists pull requests among them."""
+        async for each in self._api.pages(f"{self._path}/issues", {"state": "all", **self._paging, **query}):
+            if each.get("user") and not each.get("pull_request"):
+                yield each["user"], Issue(each["number"], each["state"] == "open", each["body"] or "")
+
     async def _branch(self, name: str) -> Mapping[str, Any]:
         return await self._api.find(f"{self._path}/branches/{quote(name)}") or {}
 
@@ -150,7 +167,8 @@ class RestForge(ABC):
 def _details(repo: Any) -> RepoDetails:
     urls = tuple(repo[key] for key in ("html_url", "clone_url", "ssh_url") if repo.get(key))
     size, object_format = repo.get("size", 0) * 1024, repo.get("object_format_name") or "sha1"
-    return RepoDetails(repo["id"], repo["full_name"], size, repo["html_url"], urls, object_format, repo["owner"]["id"])
+    details = RepoDetails(repo["id"], repo["full_name"], size, repo["html_url"], urls, object_format)
+    return details._replace(owner=repo["owner"]["id"], default_branch=repo.get("default_branch") or "")
 
 
 def _pull(pull: Any) -> PullRequest:

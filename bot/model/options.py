@@ -27,3 +27,4 @@ class Options(NamedTuple):
     restrict_hosts: bool = False  # fetch only from hosts that the base branch uses or the operator lists
     progress: Callable[[int, int, str], None] | None = None  # sources done, their number, the latest one
     live: Mapping[str, LiveCluster] = MappingProxyType({})  # by the name of an inventory or of a listed cluster
+    reread_live: bool = False  # ask a live cluster even if it answered within the last minute

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from bot.model.map import MapNode
+from bot.model.watch import Traits
 from bot.scheduling import BaseVerdict, Difference
 
 W = TypeVar("W")  # its workloads
@@ -56,6 +57,9 @@ class Scheduler(Protocol[W, C, V]):
         """What the workload will do when no node takes it, such as "stay Pending"."""
 
     def nodes(self, cluster: C) -> Sequence[MapNode]: ...
+
+    def traits(self, cluster: C) -> Traits:
+        """What each node has that decides placement and can be lost."""
 
     def drain(self, cluster: C, names: Collection[str]) -> tuple[C, str, int]:
         """The cluster in which those nodes take nothing, and a clause on what becomes of all that ran on them.

@@ -1,8 +1,11 @@
-"""`check --post`: the same review, posted from a CI job with that job's token."""
+"""`--post`: the same review or watch as the server's, from a CI job with that job's token."""
 
+import asyncio
 import contextlib
+import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,13 +13,19 @@ from aiohttp import ClientSession
 
 from bot.forges.base import CommitStatus, Forge, ForgeError, PullRequest, Refused, State
 from bot.forges.http import run_with_session
+from bot.forges.kind import CiJob
 from bot.forges.registry import FORGES
 from bot.model.review import Outcome, Review
+from bot.model.watch import Round
 from bot.publish import statuses
 from bot.publish.comments import despite_refusal, post_failure, post_review, push_status
 from bot.publish.git import base_of_push, config_variables, fetch, git
 from bot.publish.policy import read_policy
 from bot.publish.verdicts import worst_verdict
+from bot.publish.watch import Memory, keep_issue
+from bot.support import limits
+from bot.support.cache import Cache, digest
+from bot.support.environment import count
 from bot.support.errors import UserError
 
 Reviewer = Callable[[str, str], Review]  # base and head → the review
@@ -26,20 +35,61 @@ def post_from_ci(repo: Path, reviewer: Reviewer) -> tuple[Review, bool]:
     """The job's own review, and whether the commit fails, here or in another pull request that ends in it."""
 
     async def post(session: ClientSession, reviewer: Reviewer) -> tuple[Review, CommitStatus | None]:
-        job = next(filter(None, (kind.ci_job(session) for kind in FORGES.values())))
+        job = _job(session)
+        if not (job.pull or job.after):
+            raise UserError(f"--post needs a pull request or a pushed commit, and this {job.event} event has neither")
         run = _Run(job.forge, repo, reviewer)
-        try:
+        with _advised(job):
             return await (run.post_pull(job.pull) if job.pull else run.post_push(job.before, job.after))
-        except ForgeError as error:
-            raise UserError(f"--post: {error}{job.advice if isinstance(error, Refused) else ''}") from None
 
-    # In a container job, the checkout belongs to another user than the one who runs the steps.
-    os.environ.update(config_variables({"safe.directory": [str(repo.resolve())]}))
+    _trust(repo)
     review, worst = run_with_session(post, reviewer)
     fails = worst is not None and worst.state in (State.FAILURE, State.ERROR)
     if worst and fails and review.outcome is not Outcome.FAILED:
         print(f"placement-bot: the commit fails in pull request {worst.pull}", file=sys.stderr)
     return review, fails
+
+
+def watch_from_ci(repo: Path, look: Callable[[str], Round], cache: Cache) -> Review:
+    """One audit of the default branch, or two if it finds a new fault, since the next job may remember nothing."""
+
+    async def post(session: ClientSession, look: Callable[[str], Round]) -> Review:
+        job = _job(session)
+        with _advised(job):
+            forge, details = job.forge, await job.forge.details()
+            branch, key = f"refs/heads/{details.default_branch}", digest(details.web_url)
+            tip = await fetch(repo, forge, details.name, branch, None) or branch
+            seen, memory = look(tip), Memory.restored(cache.get(key))._replace(faults=())
+            reboot = min(count("PLACEMENT_WATCH_SECONDS", limits.REBOOT_SECONDS, os.environ), limits.REBOOT_SECONDS)
+            memory, waiting = await keep_issue(forge, details, seen, memory, int(time.time()), reboot)
+            if any(each.cluster in seen.live for each in waiting):
+                print(f"placement-bot: a new fault may be a reboot; looking again in {reboot} seconds", file=sys.stderr)
+                await asyncio.sleep(reboot)
+                seen = look(tip)
+            if waiting:
+                memory, _ = await keep_issue(forge, details, seen, memory, int(time.time()), 0)
+            cache.put(key, json.dumps(memory).encode())
+            return seen.review
+
+    _trust(repo)
+    return run_with_session(post, look)
+
+
+def _job(session: ClientSession) -> CiJob:
+    return next(filter(None, (kind.ci_job(session) for kind in FORGES.values())))
+
+
+@contextlib.contextmanager
+def _advised(job: CiJob) -> Iterator[None]:
+    try:
+        yield
+    except ForgeError as error:
+        raise UserError(f"--post: {error}{job.advice if isinstance(error, Refused) else ''}") from None
+
+
+def _trust(repo: Path) -> None:
+    """In a container job, the checkout belongs to another user than the one who runs the steps."""
+    os.environ.update(config_variables({"safe.directory": [str(repo.resolve())]}))
 
 
 class _Run:

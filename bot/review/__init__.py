@@ -11,6 +11,7 @@ from bot.git import Repository
 from bot.model.explanation import Explanation
 from bot.model.options import Options
 from bot.model.review import Finding, Review, Values
+from bot.model.watch import Round
 from bot.review.select.revisions import Revisions
 from bot.review.select.revisions import is_outdated as is_outdated
 from bot.support import aliases
@@ -44,6 +45,14 @@ def audit_drain(repo: Repo, nodes: Sequence[str], head: str | None = None, optio
     from bot.review.views.drain import review_of_drain
 
     return review_of_drain(Revisions.of_one(repo, head, options), nodes)
+
+
+@aliases.one_budget()
+def watch_round(repo: Repo, head: str | None = None, options: Options = _DEFAULTS) -> Round:
+    """An audit without patches, with what in it cannot run or roll out, and the nodes that it saw."""
+    from bot.review.views.watch import round_of
+
+    return round_of(Revisions.of_one(repo, head, options._replace(reread_live=True)))
 
 
 @aliases.one_budget()

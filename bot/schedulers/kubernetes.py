@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.model.map import MapNode
 from bot.model.scheduler import Placed
+from bot.model.watch import Traits
 from bot.placement.cluster.index import index_of
-from bot.placement.cluster.nodes import Cluster
+from bot.placement.cluster.nodes import CORDON, Cluster
 from bot.placement.cluster.references import claims_of
 from bot.placement.cluster.running import RunningPods
 from bot.placement.match.drain import Drain, blocked_on, doubt_after_drain, drain, local_claims_at_risk
@@ -81,6 +82,16 @@ class Kubernetes:
             )
             found.append(MapNode(name, room, node.is_pool, node.drained, pool, node.size))
         return found
+
+    def traits(self, cluster: Cluster) -> Traits:
+        return {
+            node.name: [
+                *(f"label {key}={value}" for key, value in node.labels.items()),
+                *(f"taint {each}" for each in (*node.taints, *[CORDON] * node.cordoned)),
+                *(f"resource {name}" for name, amount in node.allocatable.items() if amount),
+            ]
+            for node in cluster.nodes
+        }
 
     def drain(self, cluster: Cluster, names: Collection[str]) -> tuple[Cluster, str, int]:
         drained = drain(cluster, names)

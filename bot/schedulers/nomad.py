@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.model.map import MapNode
 from bot.model.scheduler import Placed
+from bot.model.watch import Traits
 from bot.nomad.allocations import room_for
 from bot.nomad.clients import DRAINED, NomadCluster
 from bot.nomad.constraints import shown
@@ -81,6 +82,17 @@ class Nomad:
             most = None if client.is_pool else 1
             found.append(MapNode(name, room and f"{room} in all", client.is_pool, is_drained, pool, most))
         return found
+
+    def traits(self, cluster: NomadCluster) -> Traits:
+        return {
+            client.name: [
+                f"state {client.state}",
+                *(f"setting {key}={value}" for key, value in client.values.items() if value != UNKNOWN),
+                *(f"driver {each}" for each in sorted(client.drivers or ())),
+                *(f"volume {each}" for each in client.volumes or ()),
+            ]
+            for client in cluster.clients
+        }
 
     def drain(self, cluster: NomadCluster, names: Collection[str]) -> tuple[NomadCluster, str, int]:
         clients = tuple(replace(each, state=DRAINED) if each.name in names else each for each in cluster.clients)

@@ -23,7 +23,7 @@ class CatchUp:
 
     async def run(self) -> None:
         until, queued = max(self._started, time.time() - _DELIVERY_SECONDS), 0
-        async for repo in self._client.repositories():
+        async for repo in self._client.repositories(with_pulls=True):
             forge = self._client.open(repo)
             try:
                 pulls = await forge.open_pulls()

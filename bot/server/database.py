@@ -41,6 +41,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             repo TEXT NOT NULL, head TEXT NOT NULL, base TEXT NOT NULL, seen BIGINT NOT NULL,
             PRIMARY KEY (repo, head))""",
         "CREATE TABLE placement_grants (name TEXT PRIMARY KEY, repo TEXT NOT NULL)",
+        "CREATE TABLE placement_watches (repo TEXT PRIMARY KEY, memory TEXT, seen BIGINT NOT NULL)",
     ),
 )
 _LOCK = 0x706C6163

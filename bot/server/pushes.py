@@ -11,6 +11,7 @@ from bot.publish.verdicts import pulls_at
 from bot.review import review
 from bot.server.acknowledgements import with_acknowledgements
 from bot.server.settling import open_pull, refresh, set_status, settle
+from bot.server.watching import watch
 from bot.server.workspace import Checkout, Workspace
 from bot.support.errors import MachineFault
 
@@ -30,6 +31,8 @@ async def review_push(space: Workspace) -> None:
     faults = [await _refresh(space, each) for each in pulls if each.base_branch == job.branch]
     if job.after not in [each.head for each in pulls] and await _is_wanted(space, repo, configured):
         faults.append(await _review(space, repo))
+    if job.branch == repo.default_branch and not job.fresh:
+        await watch(space)
     if fault := next(filter(None, faults), None):
         raise fault
 

@@ -96,6 +96,9 @@ class Queue:
     async def will_answer(self, repo: Repo, comment: int) -> bool:
         return await self._has_unfinished(id_prefix(repo, "comment", comment))
 
+    async def will_watch(self, repo: Repo) -> bool:
+        return await self._has_unfinished(id_prefix(repo, "watch", 0))
+
     async def take_over(self, replicas: list[str]) -> int:
         return len(await DBOS.recover_workflows_async(replicas))
 

@@ -26,6 +26,7 @@ from bot.server.queue import Queue
 from bot.server.settings import Settings
 from bot.server.settling import review_pull
 from bot.server.store import DatabaseDown, Store
+from bot.server.watching import watch
 from bot.server.webhook import application
 from bot.server.worker import FORK_SERVER
 from bot.server.workspace import Services, Workspace
@@ -34,7 +35,7 @@ from bot.support.errors import MachineFault, UserError
 
 log = logging.getLogger(__name__)
 
-_WORK = {"pull": review_pull, "comment": answer_comment, "push": review_push}
+_WORK = {"pull": review_pull, "comment": answer_comment, "push": review_push, "watch": watch}
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:
@@ -59,7 +60,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         session = await stack.enter_async_context(new_session(metrics.forge_trace()))
         clones = Clones(settings.data_dir / "repositories")
         clients = {name: FORGES[name].client(session, each) for name, each in settings.forges.items()}
-        services = Services(clients, store, clones, grants, settings.offline)
+        services = Services(clients, store, clones, grants, settings.offline, settings.watch_seconds)
         queue = Queue(settings, replica, partial(_work, services))
         await queue.start()
         stack.push_async_callback(queue.stop)

@@ -9,7 +9,7 @@ from bot.forges.kind import Credentials
 from bot.forges.registry import FORGES
 from bot.model.options import offline_in
 from bot.support.dirs import data_dir
-from bot.support.environment import variable
+from bot.support.environment import count, variable
 from bot.support.errors import UserError
 
 _LEVELS = ("debug", "info", "warning", "error")
@@ -25,6 +25,7 @@ class Settings:
     workers: int
     catch_up_seconds: int
     takeover_seconds: int
+    watch_seconds: int
     log_level: str
     offline: bool
 
@@ -56,9 +57,10 @@ def read_settings(environment: Mapping[str, str] = os.environ) -> Settings:
         data_dir=data_dir(),
         database_url=database_url(environment),
         inventories=Path(inventories).absolute() if inventories else None,
-        workers=_count("PLACEMENT_WORKERS", 2, environment),
-        catch_up_seconds=_count("PLACEMENT_CATCH_UP_SECONDS", 900, environment),
-        takeover_seconds=_count("PLACEMENT_TAKEOVER_SECONDS", 30, environment),
+        workers=count("PLACEMENT_WORKERS", 2, environment),
+        catch_up_seconds=count("PLACEMENT_CATCH_UP_SECONDS", 900, environment),
+        takeover_seconds=count("PLACEMENT_TAKEOVER_SECONDS", 30, environment),
+        watch_seconds=count("PLACEMENT_WATCH_SECONDS", 3600, environment),
         log_level=level.upper(),
         offline=offline_in(environment),
     )
@@ -72,10 +74,3 @@ def database_url(environment: Mapping[str, str] = os.environ) -> str:
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise UserError("PLACEMENT_DATABASE_URL must look like postgresql://user:password@host/database")
     return f"postgresql+psycopg://{rest}"
-
-
-def _count(name: str, default: int, environment: Mapping[str, str]) -> int:
-    text = environment.get(name, "").strip() or str(default)
-    if not text.isdecimal() or not int(text):
-        raise UserError(f"{name} is {text}; it must be a whole number above 0")
-    return int(text)

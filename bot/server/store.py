@@ -188,6 +188,16 @@ class Store:
         query += "ON CONFLICT (repo, head) DO UPDATE SET base = :base, seen = :seen"
         await self._run(query, repo=repo.key, head=head, base=base, seen=int(time.time()))
 
+    async def last_round(self, repo: Repo) -> str | None:
+        """What the watch saw in its last round, or None if the repository is not watched."""
+        rows = await self._run("SELECT memory FROM placement_watches WHERE repo = :repo", repo=repo.key)
+        return rows[0][0] if rows else None
+
+    async def set_last_round(self, repo: Repo, memory: str | None) -> None:
+        query = "INSERT INTO placement_watches VALUES (:repo, :memory, :seen) "
+        query += "ON CONFLICT (repo) DO UPDATE SET memory = :memory, seen = :seen"
+        await self._run(query, repo=repo.key, memory=memory, seen=int(time.time()))
+
     async def holds_grant(self, repo: Repo, name: str) -> bool:
         """Whether the grants to that name are this repository's. They stay with the first repository that uses them."""
         fields = {"name": f"{repo.forge}:{name}", "repo": repo.key}
@@ -204,8 +214,8 @@ class Store:
         cutoff = now - (limits.JOB_HISTORY_DAYS + 1) * 86_400  # longer than catching up looks back
         await self._run("DELETE FROM placement_commands WHERE received < :cutoff", cutoff=cutoff)
         cutoff = now - limits.PULL_HISTORY_DAYS * 86_400
-        await self._run("DELETE FROM placement_pulls WHERE seen < :cutoff", cutoff=cutoff)
-        await self._run("DELETE FROM placement_failed_pushes WHERE seen < :cutoff", cutoff=cutoff)
+        for table in ("placement_pulls", "placement_failed_pushes", "placement_watches"):
+            await self._run(f"DELETE FROM {table} WHERE seen < :cutoff", cutoff=cutoff)
         await self._run(
             "DELETE FROM placement_acks WHERE (repo, number) NOT IN (SELECT repo, number FROM placement_pulls)"
         )

@@ -1,4 +1,4 @@
-"""The server's periodic chores: catching up on missed events, taking over dead replicas' jobs, and tidying."""
+"""The server's periodic chores: catching up, the watch's rounds, taking over dead replicas' jobs, and tidying."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from bot.server.catching_up import CatchUp
 from bot.server.queue import Queue
 from bot.server.settings import Settings
 from bot.server.store import Store
+from bot.server.watching import queue_rounds
 from bot.server.workspace import Services
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,8 @@ def chores(settings: Settings, replica: str, services: Services, queue: Queue) -
     yield _every(600, "tidying", partial(_tidy, services, queue))
     for name, client in services.clients.items():
         yield _every(interval, f"catching up on {name}", CatchUp(client, store, queue, interval).run)
+        rounds = partial(queue_rounds, client, store, queue, settings.watch_seconds)
+        yield _every(settings.watch_seconds, f"finding watched repositories on {name}", rounds)
 
 
 async def _every(seconds: float, name: str, chore: Callable[[], Awaitable[None]]) -> None:

@@ -27,6 +27,7 @@ class Services:
     clones: Clones
     grants: Grants
     offline: bool
+    watch_seconds: int
 
 
 class Checkout(NamedTuple):
@@ -40,6 +41,7 @@ class Workspace(AsyncExitStack):
     def __init__(self, services: Services, job: Job) -> None:
         super().__init__()
         self._services, self.job, self.store = services, job, services.store
+        self.watch_seconds = services.watch_seconds
         self.forge: Forge = services.clients[job.repo.forge].open(job.repo)
         self._clone: Clone | None = None
         self._worker: Worker | None = None

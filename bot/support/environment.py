@@ -54,3 +54,10 @@ def checked_port(port: int) -> int:
 def without_secrets() -> dict[str, str]:
     """The environment without the bot's credentials, for a program that the bot starts."""
     return {name: value for name, value in os.environ.items() if not _SECRET.fullmatch(name)}
+
+
+def count(name: str, default: int, environment: Mapping[str, str]) -> int:
+    text = environment.get(name, "").strip() or str(default)
+    if not text.isdecimal() or not int(text):
+        raise UserError(f"{name} is {text}; it must be a whole number above 0")
+    return int(text)

@@ -38,3 +38,7 @@ DOWNLOAD_SECONDS = 60
 NESTED_SOURCES = 16
 GENERATED_APPLICATIONS = 2000
 DEPLOYED_SOURCES = 20_000
+
+REBOOT_SECONDS = 300  # how long a fault of a live cluster must last before the watch tells of it
+WATCHED_FAULTS = 500  # in the watch's issue
+WATCHED_CHANGES = 5  # to the nodes, for each of those

@@ -59,7 +59,7 @@ def test_pull_requests_and_files_are_read(site):
         assert await forge.read_file("notes.txt", second.head) == b"three\n"
         assert [await forge.read_file(name, "main") for name in ("empty", "missing")] == [b"", None]
         assert await forge.merged_pull(first.head) is None
-        assert [repo async for repo in host.repositories()] == [project.repo]
+        assert [repo async for repo in host.repositories(with_pulls=True)] == [project.repo]
         assert sorted(pull.number for pull in await forge.open_pulls()) == [own, forked]
         with pytest.raises(Refused, match="404"):
             await forge.pull(99)

@@ -1,7 +1,8 @@
-"""`check --post`, in a checkout like that of an Actions job."""
+"""`check --post` and `audit --post`, in a checkout like that of an Actions job."""
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from bot.support import tools
 from demo.incident import BASE, CONSTANT
 from tests.support.projects import GiteaProject, GitHubProject
+from tests.support.watched import HEALTHY, LOST, WATCHED
 
 
 @pytest.fixture(params=["gitea", "github"])
@@ -27,7 +29,7 @@ def job(request, tmp_path):
         project.bot = "github-actions[bot]"
         source, api, token = f"file://{project.remote.path}", server.api_url, server.new_token(project.bot)
 
-    def run(event, payload, token=token):
+    def run(event, payload, token=token, command="check"):
         checkout = tmp_path / secrets.token_hex(3)
         left_behind = f"http.{server.url}/.extraheader=Authorization: basic c3RhbGU="
         subprocess.run(["git", "clone", "--quiet", "--depth=1", source, checkout], check=True)
@@ -42,7 +44,7 @@ def job(request, tmp_path):
             "GITHUB_API_URL": api,
             "GITHUB_TOKEN": token,
         }
-        command = [sys.executable, "-m", "bot", "check", "--post", "--repo", checkout]
+        command = [sys.executable, "-m", "bot", command, "--post", "--repo", checkout]
         return subprocess.run(command, env=env, capture_output=True, text=True)
 
     return project, run
@@ -111,3 +113,30 @@ def test_a_merge_queues_job_sets_the_check_and_a_drafts_job_may_be_silent(job):
     number = project.propose(CONSTANT, draft=True)
     assert run("pull_request", {"pull_request": {"number": number}}).returncode == 1
     assert (project.posted(number), project.inline(number), project.merge(number)) == ([], [], False)
+
+
+def test_a_scheduled_audit_keeps_one_issue(job):
+    project, run = job
+
+    def audit(files):
+        project.commit("main", files)
+        done = run("schedule", {}, command="audit")
+        assert (done.returncode, done.stderr) == (0, "")
+        return [(each["state"], each["body"]) for each in project.issues()]
+
+    assert audit(dict.fromkeys(BASE) | WATCHED) == []
+    ((state, body),) = audit(LOST)
+    assert state == "open"
+    assert "`nuc-1` lost the label `usb=zigbee`" in body
+    ((_, later),) = audit({"README.md": "Words.\n"})
+    assert re.search("Since.*", body)[0] in later
+    assert [state for state, _ in audit(HEALTHY)] == ["closed"]
+
+
+@pytest.mark.parametrize("job", ["github"], indirect=True)
+def test_a_scheduled_audit_finds_its_issue_under_the_token_of_an_app(job, github):
+    project, run = job
+    project.commit("main", dict.fromkeys(BASE) | WATCHED | LOST)
+    for _ in range(2):
+        assert run("schedule", {}, github.new_token("own-app[bot]"), "audit").returncode == 0
+    assert len(project.issues()) == 1

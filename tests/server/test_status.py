@@ -269,7 +269,7 @@ def test_after_the_last_retry_a_host_that_is_still_down_leaves_an_error(github, 
             store = Store(open_database(f"sqlite:///{tmp_path}/placement.sqlite"))
             clients = {"github": GitHubApp(session, github.credentials)}
             job = Job("pull", project.repo, "d", 0, attempt=limits.FAULT_RETRIES, number=number)
-            async with Workspace(Services(clients, store, Clones(tmp_path / "clones"), {}, False), job) as space:
+            async with Workspace(Services(clients, store, Clones(tmp_path / "clones"), {}, False, 3600), job) as space:
                 await review_pull(space)
 
     with serving(host) as url, contextlib.ExitStack() as stack:

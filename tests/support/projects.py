@@ -11,7 +11,7 @@ from bot.forges.base import Repo
 from bot.forges.forgejo.client import WEBHOOK_EVENTS
 from tests.support.gitea import GiteaError
 from tests.support.github.operations import new_comment
-from tests.support.github.state import INSTALLATION, SLUG, Pull
+from tests.support.github.state import INSTALLATION, SLUG, Pull, new_id, user
 from tests.support.loopback import eventually
 
 ROLES = ("owner", "writer", "reader", "outsider")
@@ -176,6 +176,15 @@ class GiteaProject:
         """The bot's comments."""
         return [each for each in self.api("GET", f"/issues/{number}/comments") if each["user"]["login"] == self.bot]
 
+    def issues(self):
+        return self.api("GET", "/issues?state=all&type=issues")
+
+    def open_issue(self, user, body):
+        self.api("POST", "/issues", {"title": "A question", "body": body}, user)
+
+    def close_issue(self, number):
+        self.api("PATCH", f"/issues/{number}", {"state": "closed"})
+
     def reactions(self, number, comment):
         return [each["content"] for each in self.api("GET", f"/issues/comments/{comment}/reactions") or []]
 
@@ -312,6 +321,17 @@ class GitHubProject:
 
     def posted(self, number):
         return [dict(each) for each in self.remote.pulls[number].comments if each["user"]["login"] == self.bot]
+
+    def issues(self):
+        return [dict(each) for each in self.remote.issues]
+
+    def open_issue(self, login, body):
+        self.remote.issues.append(
+            {"number": new_id(), "user": user(login), "state": "open", "labels": [], "body": body}
+        )
+
+    def close_issue(self, number):
+        next(each for each in self.remote.issues if each["number"] == number)["state"] = "closed"
 
     def reactions(self, number, comment):
         return next(each["reacted"] for each in self.remote.pulls[number].comments if each["id"] == comment)

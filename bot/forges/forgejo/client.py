@@ -11,7 +11,18 @@ from typing import Any, ClassVar
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, Comment, CommitStatus, Forge, ForgeError, LineComment, PullRequest, Repo, State
+from bot.forges.base import (
+    STATUS_NAME,
+    Comment,
+    CommitStatus,
+    Forge,
+    ForgeError,
+    Issue,
+    LineComment,
+    PullRequest,
+    Repo,
+    State,
+)
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob, Credentials
 from bot.forges.rest import Account, RestForge
@@ -55,9 +66,13 @@ class Forgejo:
     def open(self, repo: Repo) -> Forge:
         return ForgejoRepository(self.api, self.url, repo.name, self.account)
 
-    async def repositories(self) -> AsyncIterator[Repo]:
+    async def repositories(self, *, with_pulls: bool) -> AsyncIterator[Repo]:
         async for listed in self.api.pages("/user/repos", PAGING):
-            if listed["open_pr_counter"] and listed["permissions"]["push"] and not listed["archived"]:
+            if (
+                (listed["open_pr_counter"] or not with_pulls)
+                and listed["permissions"]["push"]
+                and not listed["archived"]
+            ):
                 yield Repo("forgejo", listed["id"], listed["full_name"])
 
 
@@ -106,6 +121,12 @@ class ForgejoRepository(RestForge):
     async def own_inline_comments(self, number: int) -> list[Comment]:
         reviews = await self.own_reviews(number)
         return [each for review in reviews for each in await self._own(f"pulls/{number}/reviews/{review.id}/comments")]
+
+    async def own_issues(self) -> list[Issue]:
+        login = (await self._account.logins())[0]
+        # The account of Actions is not in the database, so it cannot be searched for.
+        listed = self._issues({"type": "issues"} | ({} if self._account.is_guess else {"created_by": login}))
+        return [issue async for author, issue in listed if await self.is_self(author["login"])]
 
     async def set_status(self, commit: str, status: CommitStatus) -> None:
         fields = {

@@ -64,12 +64,13 @@ class GitHubApp:
 
         return Api(self._session, self._api_url, token, self._throttles[installation], forget_token)
 
-    async def repositories(self) -> AsyncIterator[Repo]:
+    async def repositories(self, *, with_pulls: bool) -> AsyncIterator[Repo]:
         async for installation in self.api.pages("/app/installations", PAGING):
             api = self._installation_api(installation["id"])
             try:
                 async for listed in api.pages("/installation/repositories", PAGING, "repositories"):
-                    if listed["open_issues_count"] and not listed["archived"]:  # that count includes pull requests
+                    # That count includes pull requests.
+                    if (listed["open_issues_count"] or not with_pulls) and not listed["archived"]:
                         yield Repo("github", listed["id"], listed["full_name"], installation["id"])
             except Refused as refusal:  # such as a suspended installation
                 log.warning("cannot list the repositories of installation %s: %s", installation["id"], refusal)

@@ -9,7 +9,17 @@ from urllib.parse import quote
 import aiohttp
 
 from bot.forges.actions import actions_job
-from bot.forges.base import STATUS_NAME, Annotation, Comment, CommitStatus, Forge, LineComment, PullRequest, State
+from bot.forges.base import (
+    STATUS_NAME,
+    Annotation,
+    Comment,
+    CommitStatus,
+    Forge,
+    Issue,
+    LineComment,
+    PullRequest,
+    State,
+)
 from bot.forges.http import Api, Query
 from bot.forges.kind import CiJob
 from bot.forges.rest import Account, RestForge
@@ -18,6 +28,7 @@ from bot.model.review import Severity
 API_URL = "https://api.github.com"
 PAGING: Query = {"per_page": 100}
 
+_LABEL = "placement"  # GitHub creates it with the first issue
 _ANNOTATIONS = 50  # what one request takes; the summary holds every finding
 _LEVELS = {Severity.NOTE: "notice", Severity.WARNING: "warning", Severity.ERROR: "failure"}
 _CONCLUSIONS = {State.HELD: "action_required", State.ERROR: "failure"}
@@ -46,7 +57,7 @@ def web_url(api_url: str) -> str:
 
 
 def ci_job(session: aiohttp.ClientSession) -> CiJob:
-    advice = ". On GitHub the job needs the permissions contents: read, pull-requests: write and checks: write"
+    advice = ". On GitHub the job needs contents: read, pull-requests: write and checks: write; an audit, issues: write"
     return actions_job(partial(github_with_token, session), advice)
 
 
@@ -78,6 +89,16 @@ class GitHubRepository(RestForge):
 
     async def own_inline_comments(self, number: int) -> list[Comment]:
         return await self._own(f"pulls/{number}/comments")
+
+    async def own_issues(self) -> list[Issue]:
+        own = [issue async for _, issue in self._issues({"creator": (await self._account.logins())[0]})]
+        if own or not self._account.is_guess:
+            return own
+        # A job may have been given the token of an App, whose name it cannot ask for.
+        return [issue async for author, issue in self._issues({"labels": _LABEL}) if self.is_bot(author)]
+
+    async def add_issue(self, title: str, body: str) -> None:
+        await self._api.send("POST", f"{self._path}/issues", {"title": title, "body": body, "labels": [_LABEL]})
 
     async def merged_pull(self, commit: str) -> int | None:
         pulls = await self._api.get(f"{self._path}/commits/{commit}/pulls")

@@ -23,11 +23,17 @@ from bot.support.environment import checked_port, checked_url
 from bot.support.errors import UserError
 from bot.support.health import Diagnosis, Health
 from bot.support.shipped import shipped
-from bot.support.words import counted
+from bot.support.words import counted, listed
 
 _LEVELS = ("read", "write", "admin")
-# Without these, only `/placement fix`, the merge queue and commands in inline threads are lost.
-_OPTIONAL = {"contents: write", "merge_queues: read", "the event merge_group", "the event pull_request_review_comment"}
+# What the App can review without, and what is then lost.
+_OPTIONAL = {
+    "contents: write": "/placement fix",
+    "issues: write": "the watch's issue",
+    "merge_queues: read": "the merge queue",
+    "the event merge_group": "the merge queue",
+    "the event pull_request_review_comment": "commands in inline threads",
+}
 _PAGE = "<!doctype html><meta charset=utf-8><title>placement-bot</title><body style='font: 1.2em sans-serif'>{}"
 
 
@@ -136,20 +142,24 @@ async def diagnose(session: ClientSession, credentials: Credentials) -> list[Dia
         f"the event {event}" for event in manifest()["default_events"] if event not in app["events"]
     ]
     if lacking:
-        return [(_health(lacking), f"the App lacks {', '.join(lacking)}. Add that under its Permissions & events")]
+        return [_diagnosis("the App lacks", lacking, "Add that under its Permissions & events")]
     if not installations:
         return [(Health.WARNING, f"the App is installed nowhere. Install it at {_install_url(app)}")]
     return [
-        (_health(lacking), f"installation {each['id']} has not accepted {', '.join(lacking)}. See {each['html_url']}")
+        _diagnosis(f"installation {each['id']} has not accepted", lacking, f"See {each['html_url']}")
         for each in installations
         if (lacking := _lacking(each["permissions"]))
     ] or [(Health.OK, f"the App {app['slug']}, with {counted(len(installations), 'installation')}")]
 
 
 def _lacking(granted: Any) -> list[str]:
-    needed = {("contents", "read"), *manifest()["default_permissions"].items()}
+    needed = {("contents", "read"), ("issues", "read"), *manifest()["default_permissions"].items()}
     return sorted(f"{name}: {at}" for name, at in needed if granted.get(name) not in _LEVELS[_LEVELS.index(at) :])
 
 
-def _health(lacking: list[str]) -> Health:
-    return Health.WARNING if _OPTIONAL.issuperset(lacking) else Health.FAILED
+def _diagnosis(subject: str, lacking: list[str], advice: str) -> Diagnosis:
+    fault = f"{subject} {', '.join(lacking)}"
+    if not _OPTIONAL.keys() >= set(lacking):
+        return Health.FAILED, f"{fault}. {advice}"
+    lost = listed(dict.fromkeys(_OPTIONAL[each] for each in lacking))
+    return Health.WARNING, f"{fault}. Reviews go on, without {lost}. {advice}"

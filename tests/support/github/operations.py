@@ -120,7 +120,7 @@ def repository(call):
 
 @operation("repos/get-content", "contents:read")
 def content(call):
-    data = _found(call.repo.git("cat-file", "blob", f"{call.query['ref']}:{call.names['path']}"))
+    data = _found(call.repo.git("cat-file", "blob", f"{call.query.get('ref', 'main')}:{call.names['path']}"))
     return 200, {"type": "file", "encoding": "base64", "content": base64.encodebytes(data).decode()}
 
 
@@ -189,6 +189,43 @@ def runs(call):
     wanted = (call.names["ref"], call.query["check_name"], call.query["status"])
     found = [each for each in call.repo.check_runs if (each["head_sha"], each["name"], each["status"]) == wanted]
     return 200, {"total_count": len(found), "check_runs": found}
+
+
+@operation("issues/list-for-repo", "issues:read")
+def issues(call):
+    pulls = [
+        {
+            "number": each.number,
+            "user": user(each.author),
+            "state": each.state,
+            "labels": [],
+            "pull_request": {"url": ""},
+        }
+        for each in call.repo.pulls.values()
+    ]
+    return 200, [
+        each
+        for each in call.repo.issues + pulls
+        if call.query.get("state", "open") in ("all", each["state"])
+        and call.query.get("creator") in (None, each["user"]["login"])
+        and call.query.get("labels") in (None, *each["labels"])
+    ]
+
+
+@operation("issues/create", "issues:write")
+def create_issue(call):
+    _text(call.body["body"])
+    issue = {"number": new_id(), "user": user(call.token.login), "state": "open", "labels": [], **call.body}
+    call.repo.issues.append(issue)
+    return 201, issue
+
+
+@operation("issues/update", "issues:write")
+def update_issue(call):
+    _text(call.body["body"])
+    issue = _found(next((each for each in call.repo.issues if str(each["number"]) == call.names["issue_number"]), None))
+    issue.update(call.body)
+    return 200, issue
 
 
 @operation("issues/list-comments", "pull_requests:read")

@@ -72,6 +72,7 @@ class Repository:
     size: int = 1  # KiB
     permissions: dict = field(default_factory=dict)
     pulls: dict = field(default_factory=dict)
+    issues: list = field(default_factory=list)
     check_runs: list = field(default_factory=list)
     protected: set = field(default_factory=set)  # branches with a classic protection rule
     rules: dict = field(default_factory=dict)  # branch → the types of the rules that rulesets lay on it
@@ -87,7 +88,7 @@ class Repository:
 
     def fields(self):
         owner, name = self.name.split("/")
-        counts = {"size": self.size, "open_issues_count": len(self.pulls), "archived": False}
+        counts = {"size": self.size, "open_issues_count": len(self.pulls), "archived": False, "default_branch": "main"}
         urls = {"html_url": self.url, "clone_url": f"{self.url}.git"}
         return {"id": self.id, "name": name, "full_name": self.name, "owner": user(owner), **counts, **urls}
 

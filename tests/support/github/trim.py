@@ -17,6 +17,7 @@ OPERATIONS = """
     repos/get repos/get-content repos/get-collaborator-permission-level repos/list-pull-requests-associated-with-commit
     pulls/get pulls/list pulls/list-reviews pulls/create-review checks/create checks/update checks/list-for-ref
     issues/list-comments issues/create-comment issues/update-comment issues/delete-comment
+    issues/list-for-repo issues/create issues/update
     reactions/create-for-issue-comment reactions/create-for-pull-request-review-comment repos/get-branch
     pulls/list-review-comments pulls/update-review-comment pulls/create-reply-for-review-comment repos/get-branch-rules
 """.split()
