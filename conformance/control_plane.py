@@ -20,7 +20,15 @@ from tests.support.loopback import eventually, free_port, serving
 HOST = "127.0.0.1"
 KUBERNETES = "1.34.3"
 VETOED = "vetoed"  # the namespace whose pods are never bound, so that none of them influences another
-_NAMESPACED = ("Pod", "PersistentVolumeClaim", "LimitRange", "ResourceQuota", "ServiceAccount")
+_NAMESPACED = (
+    "Pod",
+    "PersistentVolumeClaim",
+    "LimitRange",
+    "ResourceQuota",
+    "ServiceAccount",
+    "PodDisruptionBudget",
+    "ResourceClaimTemplate",
+)
 
 
 class ControlPlane(contextlib.ExitStack):
@@ -56,6 +64,7 @@ class ControlPlane(contextlib.ExitStack):
             f"--advertise-address={HOST}",
             f"--service-account-issuer=https://{HOST}:{self.port}",
             "--cert-dir=.",
+            "--allow-privileged=true",
             "--enable-priority-and-fairness=false",
             "--endpoint-reconciler-type=none",
             "--service-cluster-ip-range=10.96.0.0/24",
