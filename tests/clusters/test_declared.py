@@ -273,3 +273,32 @@ def test_a_damaged_declaration_is_read_or_refused_and_never_crashes(data):
     words[data.draw(st.integers(0, len(words) - 1))] = data.draw(st.sampled_from(odd))
     with suppress(FileError):
         assert load(files | {path: "".join(words)}, *["talos/**"] * (files is LAYERS)).nodes
+
+
+def admission(configuration):
+    return f"cluster: {{apiServer: {{admissionControl: [{{name: PodSecurity, configuration: {configuration}}}]}}}}"
+
+
+@pytest.mark.parametrize(
+    ("patch", "expected"),
+    [
+        ("machine: {}", ("baseline", {"kube-system"})),
+        (admission("{exemptions: {namespaces: [rook]}}"), ("baseline", {"kube-system", "rook"})),
+        (admission("{defaults: {enforce: privileged}}"), ("privileged", {"kube-system"})),
+        (admission("{defaults: {enforce: '${LEVEL}'}}"), None),
+        ("[{op: remove, path: /cluster/apiServer/admissionControl}]", None),
+        ("cluster: {apiServer: {admissionControl: {$$patch: delete}}}", None),
+        ("cluster: {apiServer: {admissionControl: []}}", None),
+        ("cluster: {apiServer: {extraArgs: {disable-admission-plugins: PodSecurity}}}", None),
+        ("{apiVersion: v1alpha1, kind: KubeAdmissionControlConfig, name: PodSecurity, $patch: delete}", None),
+        ("ENC[AES256_GCM,data:x]", None),
+    ],
+)
+def test_talos_enforces_baseline_unless_a_patch_says_otherwise(patch, expected):
+    config = {"clusterName": "a", "nodes": [{"hostname": "a", "controlPlane": True}], "patches": [patch]}
+    assert load({"talconfig.yaml": json.dumps(config)}, "talconfig.yaml").state.pod_security == expected
+
+
+def test_a_whole_talos_config_without_the_plugin_enforces_nothing():
+    config = "version: v1alpha1\nmachine: {type: controlplane}\n"
+    assert load({"a.yaml": config}, "a.yaml").state.pod_security is None

@@ -125,3 +125,11 @@ def test_the_map_and_a_drain_cover_task_groups(tmp_path):
 def test_a_count_has_nomads_caveat(tmp_path):
     review = homelab(tmp_path).propose({FILE: job(ZIGBEE)})
     assert table_caveat(review.changes[0].fits, review) == "Running allocations are not checked."
+
+
+@pytest.mark.parametrize(("mode", "rules"), [("single", ["replicas-dont-fit"]), ("multi", [])])
+def test_a_canary_cannot_claim_a_volume_of_one_writer(tmp_path, mode, rules):
+    access = "single-node-writer" if mode == "single" else "multi-node-multi-writer"
+    volume = CSI.replace("}", f'access_mode = "{access}"; }}')
+    repo = homelab(tmp_path, {FILE: job(group=volume)})
+    assert rules_of(repo.propose({FILE: job("update { canary = 1 }", group=volume)})) == rules

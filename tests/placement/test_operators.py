@@ -154,3 +154,30 @@ def test_the_check_of_the_table_finds_a_field_too_many_and_one_too_few(tmp_path,
             "upgrade.cattle.io/Plan: the table lacks spec.affinity",
         ],
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "fields"),
+    [
+        ("volsync.backube/ReplicationSource", f"moverAffinity: {{nodeAffinity: {ON_SSD}}}", ["spec.moverAffinity"]),
+        ("dragonflydb.io/Dragonfly", f"pod: {{tolerations: {TOLERATES}}}", ["spec.pod.tolerations"]),
+        ("opentelemetry.io/OpenTelemetryCollector", "config: {receivers: {a: {nodeSelector: {a: b}}}}", []),
+        ("ceph.rook.io/CephCluster", f"placement: {{exporter: {{tolerations: {TOLERATES}}}}}", []),
+        ("postgresql.cnpg.io/Pooler", "template: {spec: {affinity: {nodeAfinity: {a: b}}}}", ["affinity.nodeAfinity"]),
+        ("example.com/Queue", "podTemplate: {spec: {tolerations: [{keys: a}]}}", ["tolerations.keys"]),
+    ],
+)
+def test_placement_under_any_wrong_parent_or_in_a_bare_pod_template_is_checked(kind, spec, fields):
+    assert absent(kind, spec) == fields
+
+
+def test_osds_can_leave_the_placement_of_all_out():
+    spec = f"{{placement: {{all: {{nodeAffinity: {ON_SSD}}}, osd: {{}}}}, storage: {{onlyApplyOSDPlacement: true}}}}"
+    assert fits("ceph.rook.io/CephCluster", spec)["spec.placement.osd"] == "ab"
+
+
+def test_a_node_pool_without_a_template_is_placed_as_its_kafka():
+    kafka = parts("kafka.strimzi.io/Kafka", f"kafka: {{template: {{pod: {{affinity: {{nodeAffinity: {ON_SSD}}}}}}}}}")
+    raw = resource("kafka.strimzi.io/KafkaNodePool", "replicas: 3")
+    (pool,) = workloads_of(raw | {"metadata": {"name": "brokers", "labels": {"strimzi.io/cluster": "x"}}})
+    assert match_nodes(pool, NODES.with_state(NODES.state.running(kafka.values()))).fits == ["a"]
