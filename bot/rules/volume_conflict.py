@@ -201,7 +201,9 @@ class _Use:
             yield self._fault(" rollout", message, advice=_STRATEGY)
             return
         held = f"on another node while the old one holds {self.what}"
-        may = self._fault(" rollout", f"{update} may start the new pod {held}. It then hangs.", advice=_STRATEGY)
+        before = self.facts.before.effective_by_key.get(workload.key) if self.facts.before else None
+        where = Clue("strategy", "RollingUpdate") if before and not before.must_surge else None
+        may = self._fault(" rollout", f"{update} may start the new pod {held}. It then hangs.", where, _STRATEGY)
         if move := self._move():
             effect = (
                 f"must start the new pod {held}, so it hangs."

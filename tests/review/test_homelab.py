@@ -8,7 +8,7 @@ from bot.placement.match.admission import ENFORCE
 from bot.review import audit_drain
 from bot.support.values import merge
 from tests.support.estates import HOST, estate, node, workload
-from tests.support.gitops import HOME, kustomization, release
+from tests.support.gitops import HOME, application, kustomization, release
 from tests.support.repos import rules_of
 
 NODES = [node("a"), node("b")]
@@ -144,6 +144,14 @@ def test_a_name_that_base_uses_or_a_claim_that_has_its_user_is_no_slip(tmp_path)
     assert rules_of(review) == []
 
 
+@pytest.mark.parametrize(("named", "rules"), [("films-config", ["missing-reference"]), ("photos", [])])
+def test_a_newly_mounted_claim_is_the_repositorys_own_with_a_word_more(tmp_path, named, rules):
+    base = [claim("films"), mounting("films", "films")]
+    repo = estate(tmp_path, NODES, base)
+    assert rules_of(repo.propose(file(*base, mounting("viewer", named)))) == rules
+    assert repo.audit().findings == ()
+
+
 CLASSES = [{"name": "gpu", "driver": "gpu.example.com"}]
 SLICES = [{"name": "a-gpu", "driver": "gpu.example.com", "nodeName": "a"}]
 
@@ -235,3 +243,18 @@ def test_a_namespace_that_tightens_refuses_an_untouched_pod(tmp_path):
     review = repo.propose(file(namespace("baseline"), path="spaces/all.yaml"))
     assert found(review) == [("pod-refused", "Deployment/scan", "error")]
     assert repo.propose(file(namespace(), path="spaces/all.yaml")).findings == ()
+
+
+@pytest.mark.parametrize(("base", "rules"), [([], ["pod-refused"]), ([workload("old", hostPID=True)], [])])
+def test_a_namespace_that_argo_makes_has_no_label_unless_a_pod_at_base_needs_one(tmp_path, base, rules):
+    app = merge(
+        yaml.safe_load(application(path="apps")), {"spec": {"syncPolicy": {"syncOptions": ["CreateNamespace=true"]}}}
+    )
+    files = {
+        ".placement.yaml": "clusters: {home: {pools: talconfig.yaml}}",
+        "talconfig.yaml": "{clusterName: a, nodes: [{hostname: a, controlPlane: true}, {hostname: b}]}",
+        **file(app, path="argo/app.yaml"),
+    }
+    repo = estate(tmp_path, NODES, [workload("web"), *base], files)
+    assert rules_of(repo.propose(file(workload("web", hostNetwork=True), *base))) == rules
+    assert rules_of(repo.audit()) == []

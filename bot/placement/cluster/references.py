@@ -140,9 +140,19 @@ def suspicions(workload: Workload, state: ClusterState) -> Iterator[Suspicion]:
         similar = (name for name in each.others_in(state, namespace) if _is_near_miss(each.name, name))
         # A claim that has its user belongs to another app, as `radarr` does beside `sonarr`.
         free = (name for name in similar if each.section != "claims" or not _is_mounted(name, workload, state))
-        meant = "" if file else next(free, "")
+        meant = "" if file else next(free, "") or _longer_or_shorter(each, workload, state)
         if (file or meant) and not _is_established(each, workload, state):
             yield Suspicion(each, meant, file)
+
+
+def _longer_or_shorter(reference: Reference, workload: Workload, state: ClusterState) -> str:
+    """For a claim that the change starts to mount, the repository's own whose name has some words more or fewer."""
+    before = (each for each in state.former if each.identity == workload.identity)
+    is_new = workload.identity in state.added and all(reference.name not in each.claims for each in before)
+    names = reference.others_in(state, workload.namespace) if is_new and reference.section == "claims" else []
+    related = (name for name in names if f"-{name}-" in f"-{reference.name}-" or f"-{reference.name}-" in f"-{name}-")
+    # A second claim beside the app's own, such as its cache, may well be made by hand.
+    return max((name for name in related if name not in workload.claims), key=len, default="")
 
 
 def _is_near_miss(one: str, other: str) -> bool:
@@ -168,10 +178,9 @@ def _is_mounted(claim: str, workload: Workload, state: ClusterState) -> bool:
 
 def _is_established(reference: Reference, workload: Workload, state: ClusterState) -> bool:
     """Whether another workload used the name before the change, so that something else must have made the object."""
-    at_base = (*state.former, *(each for each in state.deployed if each.identity not in state.added))
     return any(
         (one.section, one.key(each.namespace)) == (reference.section, reference.key(workload.namespace))
-        for each in at_base
+        for each in state.at_base()
         if not each.is_same_as(workload)
         for one in references(each, state)
     )

@@ -89,6 +89,7 @@ class ClusterState:
     scaled_objects: Mapping[str, Autoscaler] = field(default_factory=dict)
     pods: tuple[Pod, ...] = ()
     pod_security: PodSecurity | None = None  # None: unknown, or not configured
+    implied_namespaces: frozenset[str] = frozenset()  # Argo CD makes them without labels, unless they exist
     hooks: Mapping[tuple[str, str], Hook] = field(default_factory=dict)  # of one render's objects, by field and key
     undeployed: Mapping[tuple[str, str], str] = field(
         default_factory=dict
@@ -117,6 +118,10 @@ class ClusterState:
     def new(self) -> frozenset[tuple[str, str]]:
         """The identities of the deployed workloads that did not exist before the change."""
         return self.added - {each.identity for each in self.former}
+
+    def at_base(self) -> list[Workload]:
+        """The deployed workloads as they were before the change."""
+        return [*self.former, *(each for each in self.deployed if each.identity not in self.added)]
 
     def fewest_replicas(self, workload: Workload) -> int | None:
         """How many pods the workload has when its autoscaler, if any, keeps the fewest. None if that is unknown."""

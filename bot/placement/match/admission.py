@@ -51,6 +51,8 @@ def rejections(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
 
 def _pod_security(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
     labels, default = state.namespaces.get(workload.namespace), state.pod_security
+    if labels is None and default and _is_first_to_need_a_label(workload, state):
+        labels = {}
     if labels is None or UNKNOWN in workload.namespace or any(UNKNOWN in key for key in labels):
         return
     if default and workload.namespace in default.exempt:
@@ -68,6 +70,14 @@ def _pod_security(workload: Workload, state: ClusterState) -> Iterator[Rejection
     for each in workload.violations if level in (BASELINE, RESTRICTED) else ():
         if each.level == BASELINE or is_restricted:
             yield Rejection("Pod Security", each.field, each.detail, True, each.text, setting, ENFORCE not in labels)
+
+
+def _is_first_to_need_a_label(workload: Workload, state: ClusterState) -> bool:
+    """True if Argo CD made the namespace, and no pod at base shows that someone labelled it by hand."""
+    if workload.namespace not in state.implied_namespaces or workload.identity not in state.added:
+        return False
+    neighbours = (each for each in state.at_base() if each.namespace == workload.namespace)
+    return all(one.level != BASELINE for each in neighbours for one in each.violations)
 
 
 def _limits_and_quotas(workload: Workload, state: ClusterState) -> Iterator[Rejection]:

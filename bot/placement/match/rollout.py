@@ -35,6 +35,8 @@ def laid_over(state: ClusterState, top: ClusterState) -> ClusterState:
         objects["claims"] |= {key: claim for key, claim in bound if claim and claim.is_bound}
     if top.volumes:
         objects["volumes"] |= {key: each for key in top.volumes if (each := state.volumes.get(key)) and each.claim}
+    if top.implied_namespaces:
+        objects["implied_namespaces"] = state.implied_namespaces | top.implied_namespaces
     if top.namespaces:
         objects["namespaces"] = _namespaces([state, top])
     for key in top.device_classes.keys() & state.device_classes.keys():
@@ -67,6 +69,7 @@ def combined(states: Sequence[ClusterState]) -> ClusterState:
         name: {key: value for each in states for key, value in getattr(each, name).items()} for name in _OBJECTS
     }
     objects["namespaces"] = _namespaces(states)
+    objects["implied_namespaces"] = frozenset(name for each in states for name in each.implied_namespaces)
     deployed = {workload.identity: workload for each in states for workload in each.deployed}
     return ClusterState(
         **objects, deployed=tuple(deployed.values()), has_unrendered=any(each.has_unrendered for each in states)

@@ -24,7 +24,7 @@ from bot.sources.contents import contents_of
 from bot.sources.gitops.deployed import Deployed
 from bot.support import parallel, records, tools
 from bot.support.cache import digest
-from bot.support.shapes import as_map, as_text
+from bot.support.shapes import as_map, as_text, as_texts
 
 
 class Summary(NamedTuple):
@@ -65,11 +65,11 @@ def summary_of(source: Source | None, side: Side | None) -> Summary:
 def _managed_namespace(source: Source) -> ClusterState:
     """The namespace that Argo CD makes and labels for an Application."""
     spec = source.manifest.spec if isinstance(source, Deployed) and source.manifest else {}
-    name, metadata = (
-        as_text(as_map(spec, "destination").get("namespace")),
-        as_map(spec, "syncPolicy", "managedNamespaceMetadata"),
-    )
-    return ClusterState(namespaces={name: labels(metadata.get("labels"))} if name and metadata else {})
+    name, policy = as_text(as_map(spec, "destination").get("namespace")), as_map(spec, "syncPolicy")
+    if name and (metadata := as_map(policy, "managedNamespaceMetadata")):
+        return ClusterState(namespaces={name: labels(metadata.get("labels"))})
+    is_made = name and "CreateNamespace=true" in as_texts(policy.get("syncOptions"))
+    return ClusterState(implied_namespaces=frozenset([name] if is_made else []))
 
 
 def _gaps_in(rendering: Rendering) -> set[str]:
