@@ -9,13 +9,51 @@ from bot.experiments.runner import VariantRunner
 from bot.gotemplate import conditions
 from bot.gotemplate.conditions import Settings
 from bot.gotemplate.symbols import Guard, Value, paths
-from bot.model.rendering import RenderFailure
+from bot.model.rendering import FileRole, RenderFailure, ValuePath, merged
 from bot.placement.pod.constraints import FILLER
-from bot.support import values
+from bot.support import limits, parallel, values
 
 _RENDERS = 10
 _SWITCH = re.compile(r"(?i)enable|create|accept|agree")
 _LACKS_VALUE = re.compile(r"nil pointer|invalid value; expected|expected string; got interface|(of|untyped) nil")
+_WRONG_SHAPE = re.compile(
+    r"YAML parse error|can't evaluate field|can't iterate over|wrong type for|on type string"
+)
+
+
+def with_fillers(runners: list[VariantRunner]) -> list[VariantRunner]:
+    """The runners of one chart, with made-up values under each variant that renders only with them.
+
+    A variant that the config names must render as it is. So must a `ci/` file while a stranger can render another,
+    since many are meant to be rejected.
+    """
+    failing = [
+        each
+        for each in runners[: limits.VARIANTS]
+        if (failure := each.baseline.failure) and not (failure.is_syntax or each.variant.expected)
+    ]
+    if not (failing and runners[0].source.owns_defaults()):
+        return runners
+    unbound = [each for each in runners if not each.variant.bound]
+    is_stuck = runners[0] in failing and all(each.baseline.failure for each in unbound)
+    first = with_required_values(runners[0]) if is_stuck else runners[0]
+
+    def filled(runner: VariantRunner) -> VariantRunner:
+        if runner is runners[0] or runner not in failing:
+            return first if runner is runners[0] else runner
+        under = {path: value for path, value in first.fillers.items() if not _is_stated(runner, path)}
+        tried = runner.filled(under) if under else runner
+        tried = with_required_values(tried) if runner.variant.bound else tried
+        return runner if any(_is_stated(runner, path) for path in tried.fillers) else tried
+
+    tried = zip(runners, parallel.each(filled, runners), strict=True)
+    return [runner if each.baseline.failure else each for runner, each in tried]
+
+
+def _is_stated(runner: VariantRunner, path: ValuePath) -> bool:
+    """Whether the variant's own values give that one, so that nothing made up may replace it."""
+    own = (each for each in runner.templating.layers if each.role is not FileRole.DEFAULTS) if runner.templating else ()
+    return values.get(merged(own), path) not in (None, "", {}, [])
 
 
 def with_required_values(runner: VariantRunner) -> VariantRunner:
@@ -67,6 +105,19 @@ def _ways(runner: VariantRunner, failure: RenderFailure) -> Iterator[Settings]:
         at_fault = [use.path for use in analysis.uses if (use.place.template.file, use.line) == failure.location]
         for path in named + at_fault:
             yield from _meeting(runner, Guard(Value(path), True))
+    if _WRONG_SHAPE.search(said):
+        yield from _reshaped(runner)
+
+
+def _reshaped(runner: VariantRunner) -> Iterator[Settings]:
+    """A map or a list in place of a made-up text, where the chart then renders or gets as far as its next demand."""
+    texts = [path for path, value in runner.fillers.items() if value == FILLER]
+    for shape in ({FILLER: FILLER}, [FILLER]):
+        for paths_tried in [*([each] for each in texts[-_RENDERS:]), *[texts] * (len(texts) > 1)]:
+            way: Settings = dict.fromkeys(paths_tried, shape)
+            failure = runner.render(way).failure
+            if not failure or "execution error" in failure.message or _LACKS_VALUE.search(failure.message):
+                yield way
 
 
 def _meeting(runner: VariantRunner, guard: Guard) -> Iterator[Settings]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bot.experiments.causes.classes import class_origins
 from bot.experiments.causes.origins import Origins, trace_origins
 from bot.experiments.effective import without_test_settings
-from bot.experiments.fillers import with_required_values
+from bot.experiments.fillers import with_fillers
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
 from bot.experiments.values.faults import unmatched_patches, value_faults
@@ -59,7 +59,7 @@ def observe(
         plain = {each: _as_rendered(each.variant, each.baseline, name) for each in runners}
         return Observation(tuple(plain.values()), {facts.key: each for each, facts in plain.items()})
     alone = {runner.variant.name: runner.baseline.failure for runner in runners}
-    runners = _with_fillers(_with_alternatives(runners))
+    runners = with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
     traced, faults = parallel.both(
         lambda: _traced(runners, portable_labels, source.is_portable() and Experiment.CAUSES in experiments),
@@ -142,15 +142,6 @@ def _with_alternatives(runners: list[VariantRunner]) -> list[VariantRunner]:
     if len(working) == len(runners):
         return runners
     return parallel.each(first_working, runners[: limits.VARIANTS]) + runners[limits.VARIANTS :]
-
-
-def _with_fillers(runners: list[VariantRunner]) -> list[VariantRunner]:
-    """The runners. Where a stranger can render none, the chart's defaults get the values that they demand."""
-    unbound = [each for each in runners if not each.variant.bound]
-    if unbound and all(each.baseline.failure for each in unbound) and not unbound[0].variant.expected:
-        filled = with_required_values(unbound[0])
-        return [filled if each is unbound[0] and not filled.baseline.failure else each for each in runners]
-    return runners
 
 
 def _traced(runners: list[VariantRunner], portable_labels: tuple[str, ...], is_wanted: bool) -> list[_Traced]:
