@@ -12,6 +12,7 @@ from bot.placement import KUBERNETES
 from bot.placement.pod.workloads import Workload
 from bot.scheduling import BaseWorkload
 from bot.support import values
+from bot.support.words import code
 
 W = TypeVar("W", bound=BaseWorkload, default=Workload, covariant=True)
 ValuePath = tuple[str | int, ...]
@@ -21,7 +22,7 @@ Patch = Mapping[str, bytes]  # repository path → its new content
 class Variant(NamedTuple):
     """A source with one list of values files."""
 
-    name: str  # as shown to users; it pairs the variant with itself on the other side
+    name: str  # it pairs the variant with itself on the other side. Empty for the only one of a deployed source
     files: tuple[str, ...] = ()  # repository paths, the last one winning
     inline: Values = MappingProxyType({})
     bound: bool = False  # meant for one cluster, so that cluster's own labels are intended
@@ -31,6 +32,11 @@ class Variant(NamedTuple):
 
     def __hash__(self) -> int:
         return hash((self.name, self.files))
+
+    @property
+    def phrase(self) -> str:
+        """What names it after a verb, such as " with `values-staging.yaml`"."""
+        return self.name and f" {'for' if self.name == self.cluster else 'with'} {code(self.name)}"
 
 
 class FileRole(StrEnum):

@@ -36,9 +36,10 @@ def _changes(comparison: Comparison) -> Iterator[Change]:
             differences = list(scheduler.differences(old, new)) if new or not may_hide else []
             if before and old and new and not differences and comparison.sides.clusters_changed:
                 differences += _lost_nodes(old, new, before, facts)
+            names = (facts.variant.name,) if facts.variant.name else ()
             for each in differences:
                 fits = node_counts(new, facts, base, head) if new else ()
-                yield Change(pair.source.name, str(new or old), *each, (facts.variant.name,), fits)
+                yield Change(pair.source.name, str(new or old), *each, names, fits)
 
 
 def _lost_nodes(old: BaseWorkload, new: BaseWorkload, before: AnyFacts, after: AnyFacts) -> Iterator[Difference]:

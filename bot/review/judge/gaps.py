@@ -67,7 +67,7 @@ def _gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:
         yield from facts.skipped
         if facts.failure and facts.key not in reported:
             should_render = (before is not None and not before.failure) or variant.bound
-            reason = f"it does not render with {code(variant.name)}: {code(facts.failure.message, 400)}"
+            reason = f"it does not render{variant.phrase}: {code(facts.failure.message, 400)}"
             if not (some_render or should_render):
                 reason += f". If it needs values, give it `base_values` in `{NAME}`"
             # Many ci/ files are meant to be rejected. One that the change leaves alone is no gap in its review.

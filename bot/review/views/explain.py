@@ -57,7 +57,7 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
         Explanation(
             source=source,
             workload=str(group[0][0]),
-            variants=tuple(facts.switch or facts.variant.name for _, facts in group),
+            variants=tuple(filter(None, (facts.switch or facts.variant.name for _, facts in group))),
             constraints=tuple(_constraints(group[0][0], comparison.head.runner(group[0][1]), revisions)),
             clusters=tuple({each.name: each for member in group for each in _clusters(*member)}.values()),
             findings=tuple(each for each in findings if each.workload == str(group[0][0])),

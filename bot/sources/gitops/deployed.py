@@ -165,10 +165,7 @@ class Deployed(Source):
 
     def variants(self) -> Sequence[Variant]:
         clusters = () if self._is_superseded else self.clusters
-        return [
-            Variant(f"its settings for {each}" if clusters[1:] else "its settings", bound=True, cluster=each)
-            for each in clusters
-        ]
+        return [Variant(str(each) if clusters[1:] else "", bound=True, cluster=each) for each in clusters]
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
         if patch:
