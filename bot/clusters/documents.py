@@ -13,7 +13,7 @@ from bot.placement.cluster.entries import entry_of
 from bot.placement.pod.workloads import Raw
 from bot.support import jsonio, yamlio
 from bot.support.errors import FileError
-from bot.support.shapes import as_map, as_maps
+from bot.support.shapes import as_map, as_maps, as_text
 
 ENTRY = "\0entry"  # in place of a trimmed object's fields: its section and entry in the short form
 
@@ -47,11 +47,16 @@ def parse(text: str, path: str, allow_duplicates: bool = False) -> list[Any]:
     return [_as_written(node, None if allow_duplicates else path) for node in jsonio.compose_all(text, path)]
 
 
+def is_node(raw: Raw) -> bool:
+    """Whether it is a Node of Kubernetes. Longhorn, for one, has a kind of that name too."""
+    return raw.get("kind") == "Node" and "/" not in as_text(raw.get("apiVersion"))
+
+
 def trimmed(raw: Any) -> Any:
     """A Node or an object of the cluster's state with only what is read of it. Any other value is returned as it is."""
     if not isinstance(raw, dict) or "metadata" not in raw:
         return raw
-    if raw.get("kind") == "Node":
+    if is_node(raw):
         metadata, status = as_map(raw, "metadata"), as_map(raw, "status")
         ready = [each for each in as_maps(status.get("conditions")) if each.get("type") == "Ready"]
         return {

@@ -16,9 +16,7 @@ from bot.support import limits, parallel, values
 _RENDERS = 10
 _SWITCH = re.compile(r"(?i)enable|create|accept|agree")
 _LACKS_VALUE = re.compile(r"nil pointer|invalid value; expected|expected string; got interface|(of|untyped) nil")
-_WRONG_SHAPE = re.compile(
-    r"YAML parse error|can't evaluate field|can't iterate over|wrong type for|on type string"
-)
+_WRONG_SHAPE = re.compile(r"YAML parse error|can't evaluate field|can't iterate over|wrong type for|on type string")
 
 
 def with_fillers(runners: list[VariantRunner]) -> list[VariantRunner]:

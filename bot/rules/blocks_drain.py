@@ -24,8 +24,8 @@ def blocks_drain(facts: Facts) -> Iterator[Fault]:
     for workload in facts.effective_workloads:
         for cluster, state in states.items() if facts.clusters else [(None, facts.own)]:
             blocker = blocker_of(workload, state)
-            # An operator's default is held against a workload only where a cluster is known to have several nodes.
-            if blocker and (cluster or any(each.name for each in blocker.budgets)):
+            # An operator's default is held against a workload only where it is deployed to a cluster of several nodes.
+            if blocker and ((cluster and facts.variant.bound) or any(each.name for each in blocker.budgets)):
                 yield _fault(facts, workload, blocker)._replace(cluster=cluster)
 
 

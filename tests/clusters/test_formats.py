@@ -271,3 +271,8 @@ def test_the_files_of_release_0_1_still_open():
 def test_the_short_form_in_the_docs_opens():
     (example,) = re.findall(r"```yaml\n(# clusters/edge.*?)```", (ROOT / "docs/inventories.md").read_text(), re.S)
     assert fits(cluster(example)) == ["burst", "nuc-1"]
+
+
+def test_longhorns_nodes_are_no_nodes():
+    disks = "\n---\n{apiVersion: longhorn.io/v1beta2, kind: Node, metadata: {name: stg-1}}"
+    assert inventory(STAGING + disks).nodes == inventory(STAGING).nodes

@@ -181,3 +181,15 @@ def test_a_node_pool_without_a_template_is_placed_as_its_kafka():
     raw = resource("kafka.strimzi.io/KafkaNodePool", "replicas: 3")
     (pool,) = workloads_of(raw | {"metadata": {"name": "brokers", "labels": {"strimzi.io/cluster": "x"}}})
     assert match_nodes(pool, NODES.with_state(NODES.state.running(kafka.values()))).fits == ["a"]
+
+
+def test_the_hint_names_the_part_that_was_meant():
+    (first, *_) = parts("ceph.rook.io/CephCluster", f"mon: {{placement: {{tolerations: {TOLERATES}}}}}").values()
+    assert first.problems[0].detail.endswith("goes under `spec.placement.mon`")
+
+
+@pytest.mark.parametrize(("containers", "count"), [("[{name: a}]", 1), ("[]", 0)])
+def test_a_whole_job_in_a_config_map_is_a_workload(containers, count):
+    job = f"{{kind: Job, spec: {{template: {{spec: {{containers: {containers}, nodeSelector: {{disk: ssd}}}}}}}}}}"
+    found = workloads_of({"apiVersion": "v1", "kind": "ConfigMap", "data": {"job.yaml": job}})
+    assert [match_nodes(each, NODES).fits for each in found] == [["a"]] * count

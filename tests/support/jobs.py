@@ -107,6 +107,7 @@ UPDATES = {
 
 # The arguments of `job` for one that the server refuses outright, and a word on the line to blame.
 REFUSED = {
+    "an attribute without its prefix": ({"group": constraint("kernel.name", "linux")}, "kernel.name"),
     "attribute": ({"job": constraint("node.name", "pi")}, "node.name"),
     "meta under node": ({"job": constraint("node.meta.disk", "ssd")}, "node.meta.disk"),
     "operator": ({"job": constraint("meta.disk", "ssd", "equals")}, "equals"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bot.clusters.documents import ENTRY
+from bot.clusters.documents import ENTRY, is_node
 from bot.clusters.inventory import File, Inventory, is_true
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.cluster.entries import entry_of
@@ -22,7 +22,7 @@ def read(file: File) -> Inventory | None:
     for kind in {as_text(as_map(item).get("kind")) for item in items} - {"Node"}:
         if nearest(kind, ["Node"], 0.75):
             raise BadEntry(f'unknown kind "{kind}"; did you mean "Node"?')
-    nodes = [item for item in items if as_map(item).get("kind") == "Node"]
+    nodes = [item for item in items if is_node(as_map(item))]
     if nodes and not all(as_map(item).get("kind") for item in items):
         raise BadEntry("it holds something that is no Kubernetes object; is the file cut short?")
     # What stands beside NodePools is part of their deployment, and no list of all that the cluster has.
@@ -36,7 +36,7 @@ def inventory_of(objects: Iterable[Any]) -> Inventory:
     nodes: list[Node] = []
     entries: dict[str, list[Raw]] = {}
     for raw in map(as_map, objects):
-        if raw.get("kind") == "Node":
+        if is_node(raw):
             nodes.append(_node(raw))
         elif found := raw.get(ENTRY) or entry_of(raw):
             entries.setdefault(found[0], []).append(found[1])

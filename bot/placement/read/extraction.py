@@ -47,7 +47,7 @@ _NO_POD_GROUPS = re.compile(
 _DEFAULT_SECTIONS = ("all", "global", "default", "defaults", "common")
 # The operator fills these in before it makes a pod: `{{workflow.parameters.pool}}`, `$(params.pool)`.
 _PLACEHOLDER = re.compile(r"\{\{|\$\(")
-EMBEDDED_KIND = re.compile(r"""kind\\?"?: *\\?["']?(Pod|StorageClass)\b""")
+EMBEDDED_KIND = re.compile(r"""kind\\?"?: *\\?["']?(Pod|Job|CronJob|Deployment|StatefulSet|DaemonSet|StorageClass)\b""")
 _MAX_RELATED = 200
 _VERSION_OR_HASH = re.compile(r"v?\d+[-.]\d+[-.]\d+([-.](rc|alpha|beta)[-.]?\d*)?|(?<=-)(?=[a-f]*\d)[0-9a-f]{7,}\b")
 
@@ -85,10 +85,12 @@ def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
         if required := as_map(raw, "spec", "nodeAffinity", "required"):
             yield workload_at(raw, ("spec",), {"affinity": {"nodeAffinity": {REQUIRED: required}}}, template)
     elif kind == "ConfigMap":
-        for key, pod in embedded_objects(raw):
-            if pod["kind"] == "Pod":
-                traits = {"pod_labels": parsing.labels(as_map(pod, "metadata", "labels"))}
-                yield _workload_of(raw, Part(("data", key, "spec"), as_map(pod, "spec"), traits=traits), template)
+        for key, inner in embedded_objects(raw):
+            path = _NATIVE.get(inner["kind"], ())
+            # A controller without containers is a patch, or a rule about such controllers.
+            if path and (inner["kind"] == "Pod" or as_map(inner, *path).get("containers")):
+                traits = {"pod_labels": parsing.labels(as_map(inner, *path[:-1], "metadata", "labels"))}
+                yield _workload_of(raw, Part(("data", key, *path), as_map(inner, *path), traits=traits), template)
     elif rule := entry_for(group, kind):
         yield from _custom(raw, list(parts_of(raw, rule)), tuple(absent_fields(raw, rule)), template)
     elif group and not _NO_POD_GROUPS.search(group):
@@ -99,12 +101,12 @@ def workloads_of(raw: Raw, template: str = "") -> Iterator[Workload]:
 
 
 def embedded_objects(config_map: Raw) -> Iterator[tuple[str, Raw]]:
-    """The Pods and StorageClasses that a ConfigMap holds as text for some controller to create, each with its key."""
+    """The workloads and StorageClasses that a ConfigMap holds for some controller to create, each with its key."""
     for key, text in as_map(config_map, "data").items():
         if isinstance(text, str) and EMBEDDED_KIND.search(text):
             with suppress(FileError):
                 found = objects_in(yamlio.load_all(text, key))
-                yield from ((key, raw) for raw in found if raw["kind"] in ("Pod", "StorageClass"))
+                yield from ((key, raw) for raw in found if raw["kind"] in (*_NATIVE, "StorageClass"))
 
 
 def _custom(raw: Raw, parts: list[Part], absent: tuple[Problem, ...], template: str) -> list[Workload]:

@@ -75,6 +75,7 @@ def absent_fields(raw: Raw, kind: KindRule) -> Iterator[Problem]:
 
 def absent_field(raw: Raw, path: Path, instead: list[Path]) -> Problem:
     name = str(path[-1])
+    instead = sorted(instead, key=lambda each: -len({*each} & {*path}))
     hint = f"; its placement goes under `{_dotted(instead[0][:-1])}`" if instead else ""
     if instead and instead[0][:-1] == path[:-1]:
         hint = f"; there it takes {', '.join(f'`{each[-1]}`' for each in instead if each[:-1] == path[:-1])}"
