@@ -18,6 +18,7 @@ from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.sources.job_files import find_job_files
 from bot.sources.private_charts import private_charts
+from bot.sources.sites import find_sites
 from bot.support.atomic import replace_all
 from bot.support.errors import UserError
 
@@ -125,18 +126,26 @@ def _sections(
     whole = [each for each in clusters if not each.is_partial]
     home = next((each for each in whole if len(whole) == 1 or re.match("home|main$|prod", each.name)), None)
     names = [each.name for each in whole]
-    others = _other_clusters(names, folders) or _cluster_folders(tree, names, folders)
+    alike = _other_clusters(names, folders) or _cluster_folders(tree, names, folders)
+    others = _environments(tree, names, alike)
     several = folders if len(whole) + len(others) > 1 else []
     entries = "".join(_cluster(tree, each, each is home, several) for each in whole)
-    entries += "".join(
-        f"  {_quoted(name)}: {{paths: {_list([path])}}}  # no inventory was found\n" for name, path in others.items()
-    )
+    for name, paths in others.items():
+        entries += f"  {_quoted(name)}: {{{f'paths: {_list(paths)}' if paths else ''}}}  # no inventory was found\n"
     entries += _WITHOUT_INVENTORY if others else ""
     entries += "" if home else "# Give one `home: true`. It runs the sources that no cluster's `paths` hold.\n"
     yield f"clusters:\n{entries}" if whole or others else _NO_NOMAD_CLUSTER if jobs else _NO_CLUSTERS
     if partial := [path for each in clusters if each.is_partial for path in each.pools]:
         yield f"# NodePools are only part of a cluster. Add them beside its `nodes`:\n#     pools: {_list(partial)}\n"
     yield _POLICY
+
+
+def _environments(tree: Tree, names: list[str], alike: dict[str, str]) -> dict[str, list[str]]:
+    """The environments that the roots show, and each of the `alike` folders that holds none of them."""
+    found = find_sites(tree, names).items()
+    sites = {name: paths for name, paths in found if {name, *"/".join(paths).split("/")}.isdisjoint(names)}
+    held = [path for paths in sites.values() for path in paths]
+    return sites | {name: [path] for name, path in alike.items() if not any(is_within(each, path) for each in held)}
 
 
 def _other_clusters(names: list[str], folders: list[str]) -> dict[str, str]:

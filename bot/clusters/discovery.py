@@ -152,7 +152,7 @@ def _candidates(tree: Tree) -> list[_Candidate]:
 
 def _files(tree: Tree) -> Iterator[File]:
     for path in sorted(tree.files):
-        if _CANDIDATE.search(path) and not _EXCLUDED.search(path):
+        if _CANDIDATE.search(path) and not _EXCLUDED.search(re.sub(r"\b(clusters|environments|envs)/test/", "", path)):
             with suppress(FileError):
                 yield File(path, tree.read, partial(files_below, tree))
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 STORED_SECONDS = 3600  # how long a stored download is used without asking its host. A version can be published anew
+_LATEST = digest("latest download")
 
 
 class Downloads:
@@ -37,6 +38,11 @@ class Downloads:
     def __init__(self, options: Options, trusted: Tree, store: Cache) -> None:
         self._offline, self._trusted, self._store = options.offline, trusted, store
         self._rule = self._once(HostRule, lambda: HostRule(options.restrict_hosts, cache(lambda: used_hosts(trusted))))
+
+    def at_hand(self) -> object:
+        """A cache key for what can be had without a host. It changes with each download that is stored."""
+        archives = [(each.name, each.lstat().st_mtime_ns) for each in kept_archives()]
+        return archives, self._offline, self._offline and self._store.get(_LATEST)
 
     def dependency(self, chart: ChartRef) -> bytes:
         """A chart's dependency. Only a bump raises VersionNotListed, so one that was withdrawn stops no review."""
@@ -114,6 +120,7 @@ class Downloads:
             if is_pinned:
                 self._store.put(key, data)
                 self._store.put(time_key, b"%d" % time.time())
+                self._store.put(_LATEST, f"{key} {time.time()}".encode())
             return data
 
         return self._once(key, fetch)

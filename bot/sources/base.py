@@ -24,8 +24,17 @@ class Source(ABC):
         """Whether those changes can alter what it, or one of its children, renders."""
 
     def fingerprint(self, changed: Changed) -> object:
-        """Its inputs, or None. Where both sides give equal ones, it and its children render the same."""
+        """Its inputs, or None. Where both sides give equal ones, it renders the same."""
         return None
+
+    def is_copy_of(self, earlier: "Source", changed: Changed) -> bool:
+        """Whether it renders the same as that source at base."""
+        inputs = self.fingerprint(changed)
+        return inputs is not None and inputs == earlier.fingerprint(changed)
+
+    def is_parent(self) -> bool:
+        """Whether it may deploy more folders or charts of the repository. Nothing is built to tell."""
+        return False
 
     def children(self) -> Sequence["Source"]:
         """The sources that only rendering this one reveals."""

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 from bot.config import Config
 from bot.git import Tree
@@ -10,10 +9,12 @@ from bot.git.tree import join
 from bot.model.options import Options
 from bot.render.context import Context
 from bot.render.manifests.files import text_of
-from bot.sources.base import Source
 from bot.sources.charts.index import ChartIndex
+from bot.sources.charts.source import ChartFolder
+from bot.sources.gitops.graph import graph_of
 from bot.sources.gitops.scan import is_sample
 from bot.sources.kinds import discover
+from bot.sources.neighbours import files_of
 from bot.support.cache import Cache
 
 _AUTOMATION = re.compile(
@@ -30,25 +31,15 @@ def private_charts(tree: Tree) -> set[str]:
         for path in tree.files
     ):
         return set()
-    context = Context(tree, Config(charts=()), Options(offline=True), Cache(None), tree)
-    read = set(_files(discover(context)))
-    charts = ChartIndex.of(context).directories
-    found = {
-        each
-        for each in charts
-        if _is_wrapper(tree, each) or any(join(each, name) in read for name in ("Chart.yaml", "values.yaml"))
-    }
+    context = Context(tree, Config(), Options(offline=True), Cache(None), tree)
+    installed = graph_of(context).installers
+    read = set(files_of(each for each in discover(context) if not isinstance(each, ChartFolder)))
+    charts = [each for each in ChartIndex.of(context).directories if not is_sample(f"{each}/")]
+    in_use = {each for each in charts if any(join(each, name) in read for name in ("Chart.yaml", "values.yaml"))}
+    found = {each for each in charts if each in installed or each in in_use or _is_wrapper(tree, each)}
     # In a folder of apps, the rest are installed in some way that is not read here.
     folders, private = (Counter(join(each, "..") for each in some) for some in (charts, found))
     return found | {each for each in charts if private[folder := join(each, "..")] > max(2, folders[folder] / 2)}
-
-
-def _files(sources: Iterable[Source]) -> Iterator[str]:
-    for source in sources:
-        for variant in source.variants()[:1]:
-            if not is_sample(source.anchor(variant).path):
-                yield from source.files(variant)
-        yield from _files(source.children())
 
 
 def _is_wrapper(tree: Tree, chart: str) -> bool:

@@ -17,7 +17,7 @@ APPS |= {"apps/api.yaml": deployment()}
         ("examples/a.yaml", pinned("gpu"), "among tests, examples", False),
         ("by-hand/a.yaml", pinned("gpu"), "add it to a cluster's `paths`", True),
         ("by-hand/bundle.yaml", "spec: {openAPIV3Schema: {}}\n" + pinned("gpu"), "a cluster's `paths`", True),
-        ("other/values.yaml", "nodeSelector: {disk: tape}", "list it under that chart's `values`", True),
+        ("other/values.yaml", "db: {nodeSelector: {disk: tape}}", "list it under that chart's `values`", True),
         ("lib/app.jsonnet", "{nodeSelector: {disk: 'tape'}}", "a template or a program", True),
     ],
 )

@@ -78,12 +78,16 @@ def test_one_pull_request_does_not_see_what_another_changes(home, tmp_path):
     assert "missing-reference" in rules_of(review)
 
 
-def test_a_source_that_did_not_render_is_tried_again(home, built, tmp_path):
+def test_a_source_that_did_not_render_is_tried_again_once_more_is_at_hand(home, built, tmp_path, monkeypatch):
     home.commit({"apps/classes/app/kustomization.yaml": kustomization("objects.yaml", "https://git.invalid/base")})
     home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")
     built.clear()
     home.propose(on("a", priorityClassName="system-node-critical"), cache_dir=tmp_path / "cache")
-    assert built == {"apps", "apps/db/app", "apps/classes/app"}
+    assert built == {"apps", "apps/db/app"}
+    (tmp_path / "new-1.0.0.tgz").touch()
+    monkeypatch.setenv("PLACEMENT_CHART_DIR", str(tmp_path))
+    home.propose(on("a", priorityClassName="high"), cache_dir=tmp_path / "cache")
+    assert "apps/classes/app" in built
 
 
 def test_a_new_anti_affinity_reaches_a_workload_that_asks_nothing(home):

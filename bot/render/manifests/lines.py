@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -16,7 +17,7 @@ from bot.render.manifests.objects import Manifest
 from bot.render.manifests.patches import matches, pointer
 from bot.support import values, yamlio
 from bot.support.errors import FileError
-from bot.support.memo import once
+from bot.support.memo import memoized, once
 from bot.support.shapes import as_map, as_text
 
 
@@ -80,7 +81,8 @@ class Lines:
     def swallowed_nulls(self, path: ValuePath) -> Iterator[tuple[ValuePath, Location]]:
         """The nulls that are written below `path` and are not in the built object."""
         built = values.get(self._manifest.raw, path)
-        is_patched = any("patch" in text_of(self._tree, file) for file in self._manifest.inputs)
+        # A strategic merge patch is named in a kustomization or in a Flux or Argo CD object.
+        is_patched = any(_names_patches(self._tree, file) for file in self._manifest.inputs)
         for piece in self._pieces if is_patched else ():
             if found := yamlio.find(piece.node, path):
                 for inner, start, node in yamlio.walk(found[1]):
@@ -105,6 +107,11 @@ class Lines:
             each for each in kin if names[each] in manifest.name or "${" in names[each]
         ]
         return [piece for piece, target in found if (_selects(target, manifest) if target else piece in same)]
+
+
+@memoized
+def _names_patches(tree: Tree, file: str) -> bool:
+    return "patches" in text_of(tree, file)
 
 
 def _with_patches(
@@ -158,6 +165,7 @@ def _scalar(node: yaml.Node, *path: str) -> str:
     return as_text(found[1].value) if found else ""
 
 
+@lru_cache(maxsize=512)  # many objects share their inputs
 def _composed(source: str) -> list[yaml.Node]:
     try:
         return yamlio.compose_all(source, "")

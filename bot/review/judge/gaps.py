@@ -45,7 +45,9 @@ def gaps_of_all(scope: Scope, sources: Sequence[Seen]) -> Gaps:
     """The gaps of those sources and of the inventories, and each file with a workload that no source read."""
     sides, candidates = scope.sides, coverage.candidates(scope)
     read = {file for each in sources for file in each.files}
-    read.update(*map(coverage.files_read, scope.unchanged if candidates else ()))
+    for source in scope.unchanged:
+        if not read.issuperset(candidates):
+            read |= coverage.files_read(source)
     left = unread(sides.head.context, (file for file in candidates if file not in read))
     skips = [*(sides.skipped if sources else ()), *(skip for each in sources for skip in each.skipped), *left.skipped]
     distinct: dict[tuple[str, str], Skip] = {}

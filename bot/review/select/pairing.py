@@ -42,11 +42,13 @@ def pairs_to_review(
     unchanged = []
 
     def chosen(old: Sequence[Source], new: Sequence[Source], parents: Lineage) -> list[Pair]:
-        pairs = []
+        pairs, passed = [], []
         for first, second in _matched(old, new):
             touched = _is_reached(first, second, changed)
-            if touched and first and second and _have_same_inputs(first, second, changed):
+            if touched and first and second and second.is_copy_of(first, changed):
                 unchanged.append(second)
+                if second.is_parent() and not everything:  # the change may still reach its children
+                    passed.append(Pair(first, second, (*parents, second.name), False))
                 touched = False
             if source := second or first:
                 pairs.append(Pair(first, second, (*parents, source.name), touched))
@@ -57,7 +59,8 @@ def pairs_to_review(
             for each in pairs
             if everything or each.touched or (_may_share_identity(each) and each.source.identity in shared)
         ]
-        return [found for some in parallel.each(with_children, wanted) for found in some]
+        below = [found for each in passed for found in with_children(each)[1:]]
+        return [found for some in parallel.each(with_children, wanted) for found in some] + below
 
     def with_children(pair: Pair) -> list[Pair]:
         old, new = parallel.each(lambda source: source.children() if source else (), (pair.before, pair.after))
@@ -104,11 +107,6 @@ def _is_reached(before: Source | None, after: Source | None, changed: Changed) -
         or before.is_affected(changed)
         or (NAME in changed and before.variants() != after.variants())
     )
-
-
-def _have_same_inputs(before: Source, after: Source, changed: Changed) -> bool:
-    inputs = after.fingerprint(changed)
-    return inputs is not None and inputs == before.fingerprint(changed)
 
 
 def _rejoined(pairs: list[Pair]) -> list[Pair]:

@@ -10,7 +10,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from bot.downloads.archives import kept_archives
 from bot.model.rendering import Rendering
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.rollout import combined
@@ -30,7 +29,7 @@ from bot.support.shapes import as_map, as_text, as_texts
 class Summary(NamedTuple):
     states: Mapping[str, ClusterState] = {}  # what one source adds to each cluster
     gaps: frozenset[str] = frozenset()  # why some of it is out of sight
-    is_lasting: bool = True  # it was rendered whole, and only other files can change it
+    is_lasting: bool = True  # only other files can change it
 
     def on(self, cluster: str) -> ClusterState:
         return self.states.get(cluster) or ClusterState()
@@ -47,11 +46,12 @@ def summary_of(source: Source | None, side: Side | None) -> Summary:
     gaps, is_lasting = set[str](), True
     for variant in (each for each in source.variants() if each.bound):
         if variant.cluster not in (None, *names):
-            is_lasting = False
+            # It adds nothing itself, but may deploy to other clusters.
+            is_lasting &= not source.is_parent() or _is_lasting(source.render(variant), side)
             continue
         rendering = source.render(variant)
         gaps |= (own_gaps := _gaps_in(rendering))
-        is_lasting &= not (own_gaps or rendering.is_volatile)
+        is_lasting &= _is_lasting(rendering, side)
         if variant.cluster:
             state = _shared_part(contents_of(source, rendering, side.context.tree).state)
             states.setdefault(variant.cluster, []).append(replace(state, has_unrendered=bool(own_gaps)))
@@ -60,6 +60,13 @@ def summary_of(source: Source | None, side: Side | None) -> Summary:
             for name in names:
                 states.setdefault(name, []).append(ClusterState(has_unrendered=True))
     return Summary({name: combined(each) for name, each in states.items()}, frozenset(gaps), is_lasting)
+
+
+def _is_lasting(rendering: Rendering, side: Side) -> bool:
+    """A failure may pass, and a host may answer otherwise next time. Offline, none is asked."""
+    if side.context.options.offline:
+        return not rendering.failure
+    return not (_gaps_in(rendering) or rendering.is_volatile)
 
 
 def _managed_namespace(source: Source) -> ClusterState:
@@ -90,14 +97,15 @@ def _shared_part(state: ClusterState) -> ClusterState:
 def summaries_at_head(scope: Scope, left_out: Collection[Lineage]) -> Branch:
     """The summaries of all sources at head but those that are `left_out`."""
     head, changed = scope.sides.head, scope.revisions.changed
-    base = _BaseCache(scope.sides.base or head)
+    base, unchanged = _BaseCache(scope.sides.base or head), set(scope.unchanged)
 
     def branches(sources: Sequence[Source], at_base: Sequence[Source], parents: Lineage) -> Branch:
         twins = {each.name: each for each in at_base}
         return _joined(parallel.each(lambda each: branch(each, twins.get(each.name), (*parents, each.name)), sources))
 
     def branch(source: Source, twin: Source | None, lineage: Lineage) -> Branch:
-        is_reached = lineage in left_out or (changed and source.is_affected(changed))
+        is_copy = source in unchanged and not source.is_parent()
+        is_reached = lineage in left_out or (changed and not is_copy and source.is_affected(changed))
         # What was a root at base has no variants once the change has another source deploy it.
         if twin and not is_reached and (lineage[1:] or twin.variants() == source.variants()):
             return base.branch(twin, lineage)
@@ -148,7 +156,7 @@ def _key(context: Context) -> str:
         context.schedulers,
         context.options.repository_urls,
         context.trusted.sha,
-        [(each.name, each.lstat().st_mtime_ns) for each in kept_archives()],
+        context.downloads.at_hand(),
     )
     files = "\0".join(sorted(map("\0".join, context.tree.files.items())))
     return digest("summaries", files, repr(settings), records.version(), tools.chosen(), str(datetime.now(UTC).date()))

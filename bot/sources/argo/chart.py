@@ -1,9 +1,11 @@
 """A chart that an Application installs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from bot.git import Changed, Tree
 from bot.git.tree import join
-from bot.model.rendering import Layer, ValuePath, merged
+from bot.model.rendering import ValuePath, Variant, merged
 from bot.placement.pod.constraints import UNKNOWN
 from bot.render.helm.template import Target
 from bot.render.layers import set_layer
@@ -11,11 +13,22 @@ from bot.render.manifests.files import content, text_of
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest
 from bot.render.release.renderer import ChartLocation, InChart, ReleaseSpec, values_file
+from bot.sources.base import Source
 from bot.sources.gitops.deployed import GraphPosition
 from bot.sources.gitops.release import Release, ResolvedRelease
 from bot.support import values
 from bot.support.memo import memoized
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
+
+
+class _InRepository(NamedTuple):
+    path: str
+
+
+@memoized
+def _has_applications(tree: Tree, chart: str) -> bool:
+    texts = (content(tree, file) for file in tree.under(chart).values() if file)
+    return any(b"kind: Application" in each or b"argocd-apps" in each for each in texts)
 
 
 class ApplicationChart(Release):
@@ -28,18 +41,43 @@ class ApplicationChart(Release):
         self._helm, destination = as_map(values.get(manifest.raw, at), "helm"), as_map(manifest.spec, "destination")
         self._namespace = as_text(self._helm.get("namespace") or destination.get("namespace")) or "default"
 
-    @memoized
     def is_parent(self) -> bool:
-        if not isinstance(self._chart, str):
+        if self.folder is None:
             return "argocd-apps" in str(self._chart)
-        tree = self.context.tree
-        texts = [content(tree, file) for file in tree.under(self._chart).values() if file]
-        return any(b"kind: Application" in each or b"argocd-apps" in each for each in texts)
+        return _has_applications(self.context.tree, self.folder)
+
+    def is_copy_of(self, earlier: Source, changed: Changed) -> bool:
+        """One edit in a parent reaches all its Applications. Most are told to be the same without reading values."""
+        is_plain = not (self.gaps or self.overridden_by or self._chart_changed(changed))
+        if is_plain and isinstance(earlier, ApplicationChart):
+            own, old = ((each.manifest.text, each._chart, each.clusters, each._borrowed()) for each in (self, earlier))
+            if own == old and changed.isdisjoint(self._borrowed()):
+                return True
+        return super().is_copy_of(earlier, changed)
+
+    @memoized
+    def _borrowed(self) -> Sequence[str]:
+        named = [each.path for each in self._values_files() if isinstance(each, _InRepository)]
+        given = (self._parameter_file(each) for each in as_maps(self._helm.get("fileParameters")))
+        return [self.context.tree.resolve(each) or each for each in (*named, *filter(None, given))]
+
+    def files_read(self, variant: Variant) -> Collection[str]:
+        if self.overridden_by:
+            return super().files_read(variant)
+        return [*self.inputs, *self._borrowed(), *(file for each in self.lineage for file in each._consulted())]
+
+    def _location(self) -> object:
+        return self._chart
+
+    def _parameter_file(self, parameter: Mapping[str, Any]) -> str:
+        path = join(self._chart, as_text(parameter.get("path"))) if isinstance(self._chart, str) else ""
+        return path if self.context.tree.exists(path) else ""
 
     def _read(self) -> ResolvedRelease:
         helm, tree = self._helm, self.context.tree
         files = list(self._values_files())
-        layers = [each for each in files if not isinstance(each, str)]
+        readable = (each for each in files if not isinstance(each, str))
+        layers = [values_file(tree, each.path) if isinstance(each, _InRepository) else each for each in readable]
         # Argo CD does not merge the two: `valuesObject` replaces `values`.
         inline = "valuesObject" if helm.get("valuesObject") else "values"
         layers += self._inline(self.manifest, (*self._at, "helm", inline))
@@ -50,11 +88,8 @@ class ApplicationChart(Release):
             where = lines.locate((*self._at, "helm", "parameters", index, "value"))
             name, is_text = as_text(each.get("name")), each.get("forceString") is True
             layers.append(set_layer(merged(layers), name, value, is_text, where))
-        read = []
         for each in as_maps(helm.get("fileParameters")):
-            path = join(self._chart, as_text(each.get("path"))) if isinstance(self._chart, str) else ""
-            read += [path] if tree.exists(path) else []
-            value = text_of(tree, path) if tree.exists(path) else UNKNOWN
+            value = text_of(tree, path) if (path := self._parameter_file(each)) else UNKNOWN
             layers.append(set_layer(merged(layers), as_text(each.get("name")), value, True, None))
         name, apis = as_text(helm.get("releaseName")) or self.manifest.name, as_texts(helm.get("apiVersions"))
         release = ReleaseSpec(
@@ -65,11 +100,10 @@ class ApplicationChart(Release):
             unknown=tuple(each for each in files if isinstance(each, str)),
         )
         version = (*self._at, "path" if isinstance(self._chart, str) else "targetRevision")
-        borrowed = tuple(each.file for each in layers if isinstance(each, Layer) and each.file)
-        return ResolvedRelease(release, (self.manifest, version), (*borrowed, *read))
+        return ResolvedRelease(release, (self.manifest, version), tuple(self._borrowed()))
 
-    def _values_files(self) -> Iterator[Layer | InChart | str]:
-        """Each of `valueFiles` as a layer, or as its name where it cannot be read."""
+    def _values_files(self) -> Iterator[_InRepository | InChart | str]:
+        """Where each of `valueFiles` is, or its name where it cannot be read."""
         tree, optional = self.context.tree, self._helm.get("ignoreMissingValueFiles") is True
         listed = [(name, self._path_of(name, optional)) for name in as_texts(self._helm.get("valueFiles"))]
         taken = {path for _, path in listed}  # a glob leaves out the files that are named, or that it has met
@@ -78,7 +112,7 @@ class ApplicationChart(Release):
                 found = tree.glob(path)
                 files = [each for each in found if each == path or each not in taken] if found or optional else [path]
                 taken.update(files)
-                yield from (values_file(tree, each) for each in files)
+                yield from map(_InRepository, files)
             elif "://" in name or "$" in name:
                 yield name.partition("?")[0].rpartition("@")[2]
             else:

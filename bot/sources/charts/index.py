@@ -19,6 +19,9 @@ from bot.support.text import decode
 _NAME = re.compile(r"""\nname: *["']?([\w.-]+)""")
 _LIBRARY = re.compile(r"""\ntype: *["']?library""")
 _STARTERS = re.compile(r"(?i)starter|scaffold|skeleton|boilerplate|template")
+_VARIANT_FILE = re.compile(r"(values-[^/]+|values/.+|ci/.+)\.ya?ml$")
+# A use of `.Files`, unless the start of its path shows that it opens none of those.
+_MAY_OPEN_VALUES = re.compile(r"""\.Files\b(?!\.\w+ +(?:\(printf +)?"(?!values|ci)\w[\w.-]+)""")
 
 
 class ChartIndex:
@@ -68,6 +71,26 @@ class ChartIndex:
     def is_affected(self, directory: str, changed: Changed) -> bool:
         """Whether anything that the chart uses changed: its folder, a link's target or a `file://` dependency."""
         return self._reached(changed).touches(self._tree.resolve(directory) or directory)
+
+    def is_affected_but_for_values(self, directory: str, changed: Changed) -> bool:
+        """The same for one installation of the chart, which the values files of other environments do not alter."""
+        if not self.is_affected(directory, changed):
+            return False
+        rest = self._without_values_files(directory, changed)
+        return self.is_affected(directory, rest)
+
+    @memoized
+    def _without_values_files(self, directory: str, changed: Changed) -> Changed:
+        files = self._tree.under(directory)
+        own = {join(directory, name) for name in files if _VARIANT_FILE.match(name)} - self._link_targets
+        texts = (text_of(self._tree, file) for file in self.files_of(directory) if file not in own)
+        if own.isdisjoint(changed) or any(map(_MAY_OPEN_VALUES.search, texts)):
+            return changed
+        return Changed(changed - own)
+
+    @cached_property
+    def _link_targets(self) -> set[str]:
+        return {target for _, target in self._tree.link_references()}
 
     @memoized
     def files_of(self, chart: str) -> list[str]:

@@ -31,28 +31,31 @@ _BASES_TRIED = 3
 
 
 def discover(context: Context, changed: Collection[str], everywhere: bool) -> Iterator[Source]:
-    index = ChartIndex.of(context)
-    configs = [context.config, *filter(None, [context.earlier])]
-    named = {entry.path for config in configs for entry in config.charts or ()}
-    listed = {directory for config in configs for directory in index.directories if config.chart(directory)}
-    for directory in sorted(listed):
-        is_part = index.is_subchart(directory) and directory not in named
-        if not (is_part or index.is_library(directory) or index.is_starter(directory)):
-            yield ChartFolder(context, directory)
+    return (ChartFolder(context, each) for each in ChartIndex.of(context).directories if is_reviewed(context, each))
+
+
+def is_reviewed(context: Context, directory: str) -> bool:
+    """Whether the chart is a source of its own."""
+    index, configs = ChartIndex.of(context), [context.config, *filter(None, [context.earlier])]
+    if not any(config.chart(directory) for config in configs):
+        return False
+    is_named = any(entry.path == directory for config in configs for entry in config.charts or ())
+    is_part = index.is_subchart(directory) and not is_named
+    return not (is_part or index.is_library(directory) or index.is_starter(directory))
 
 
 class ChartFolder(Source):
     def __init__(self, context: Context, directory: str) -> None:
-        self._context, self._directory = context, directory
+        self._context, self.directory = context, directory
         self.name, self.cache = directory or ".", context.cache
 
     @cached_property
     def identity(self) -> str:  # type: ignore[override]
-        return ChartIndex.of(self._context).identity(self._directory)
+        return ChartIndex.of(self._context).identity(self.directory)
 
     def is_affected(self, changed: Changed) -> bool:
-        in_chart = ChartIndex.of(self._context).is_affected(self._directory, changed)
-        return in_chart or any(file in changed for file in named_files(self._context, self._directory))
+        in_chart = ChartIndex.of(self._context).is_affected(self.directory, changed)
+        return in_chart or any(file in changed for file in named_files(self._context, self.directory))
 
     def namespace_of(self, stated: str) -> str:
         return "" if stated == Target().namespace else stated
@@ -61,11 +64,11 @@ class ChartFolder(Source):
         return True
 
     def is_portable(self) -> bool:
-        return not stays_home(self._context, self._directory)
+        return not stays_home(self._context, self.directory)
 
     @memoized
     def variants(self) -> Sequence[Variant]:
-        return variants_of(self._context, self._directory)
+        return variants_of(self._context, self.directory)
 
     def alternatives(self, variant: Variant, working: Sequence[Variant]) -> Iterator[Variant]:
         """The variant on top of each one that renders: a values file may count on another for the required values."""
@@ -79,7 +82,7 @@ class ChartFolder(Source):
 
     def render(self, variant: Variant, overrides: Values | None = None, patch: Patch | None = None) -> Rendering:
         if patch:
-            return ChartFolder(self._context.patched(patch), self._directory).render(variant, overrides)
+            return ChartFolder(self._context.patched(patch), self.directory).render(variant, overrides)
         if overrides:
             return self._render(variant, overrides)
         # An empty values file, as chart-testing wants one, is the defaults again.
@@ -114,7 +117,7 @@ class ChartFolder(Source):
 
     def files_read(self, variant: Variant) -> Collection[str]:
         given = (path for each in variant.files for path in (each, self._context.tree.resolve(each) or each))
-        return [*ChartIndex.of(self._context).files_of(self._directory), *given]
+        return [*ChartIndex.of(self._context).files_of(self.directory), *given]
 
     def files_reviewed(self, variant: Variant) -> Collection[str]:
         try:
@@ -123,19 +126,19 @@ class ChartFolder(Source):
                 *(self._context.tree.resolve(each) or each for each in variant.files),
             ]
         except FileError:  # the chart as a whole is then reported
-            return [path for path in self._context.tree.under(self._directory).values() if path]
+            return [path for path in self._context.tree.under(self.directory).values() if path]
 
     def templating(self, variant: Variant) -> Templating:
         return self._prepared().templating(self._layers(variant))
 
     def anchor(self, variant: Variant) -> Location:
-        return Location(join(self._directory, "Chart.yaml"), 1)
+        return Location(join(self.directory, "Chart.yaml"), 1)
 
     def anchor_of(self, variant: Variant, template: str) -> Location:
         """The line that gives the version of the dependency which the template belongs to."""
         key = template.partition("/charts/")[2].partition("/")[0]
         for name in ("Chart.yaml", "requirements.yaml"):
-            file = join(self._directory, name)
+            file = join(self.directory, name)
             if key and self._context.tree.exists(file):
                 layer = file_layer(self._context.tree.read(file), file, FileRole.DEFAULTS)
                 for index, entry in enumerate(as_maps(layer.data.get("dependencies"))):
@@ -145,10 +148,10 @@ class ChartFolder(Source):
 
     @memoized
     def _prepared(self) -> PreparedChart:
-        return PreparedChart(load_directory(self._context, self._directory), self._context.cache)
+        return PreparedChart(load_directory(self._context, self.directory), self._context.cache)
 
     def _layers(self, variant: Variant) -> list[Layer]:
-        tree, tests = self._context.tree, join(self._directory, "ci")
+        tree, tests = self._context.tree, join(self.directory, "ci")
         layers = [
             file_layer(
                 tree.read(file),
@@ -159,7 +162,7 @@ class ChartFolder(Source):
         ]
         if variant.inline:
             config = self._context.config
-            entry = config.chart(self._directory)
+            entry = config.chart(self.directory)
             lines = [each.line for each in (entry and entry.values) or () if each.inline == variant.inline]
             where = Location(config.path, lines[0]) if lines else None
             layers.append(Layer(FileRole.OVERRIDE, variant.inline, lambda path: where))

@@ -41,6 +41,14 @@ def variants_of(context: Context, directory: str) -> list[Variant]:
     return variants
 
 
+def site_variant(context: Context, directory: str, file: str) -> Variant:
+    """The variant of a values file outside the chart. Like one of `values/`, it is for one site."""
+    entry = context.config.chart(directory) or ChartConfig(directory)
+    named = found[1] if (found := _BOUND_VALUES.fullmatch(file.rpartition("/")[2])) else _cluster_in(context, file)
+    cluster = named or (context.config.home if stays_home(context, directory) else None)
+    return Variant(file, (*(join(directory, each) for each in entry.base_values), file), bound=True, cluster=cluster)
+
+
 def _on_top_of(under: tuple[str, ...], variants: Iterable[Variant]) -> list[Variant]:
     return [
         variant._replace(files=(*under, *variant.files))

@@ -37,6 +37,10 @@ _KNOWN_FIELDS = {
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
     path, label = path_in_source(manifest.spec.get("path")), manifest.label
+    if position.parent is None:
+        # A root applies itself, and so fills in its own variables.
+        own = Variables(labels(as_map(manifest.spec, "postBuild").get("substitute")), is_open=False)
+        path = path if own.unset_in(path) else path_in_source(own.substitute(path))
     folder, source = origin_of(position, as_map(manifest.spec, "sourceRef"), path)
     if UNKNOWN in path:
         yield UnrenderableSource(position, label, manifest, "its path comes from a variable whose value is unknown")

@@ -43,7 +43,7 @@ _REVISIONS = ("commit", "name", "tag", "branch")  # the first one wins
 
 
 def make(position: GraphPosition, manifest: Manifest) -> Iterator[Deployed]:
-    if not manifest.raw or manifest.spec.get("chart") or manifest.spec.get("chartRef"):
+    if not manifest.raw or as_map(manifest.spec, "chart", "spec").get("chart") or manifest.spec.get("chartRef"):
         yield HelmRelease(position, manifest.label, manifest, None)
 
 

@@ -53,6 +53,13 @@ class GraphPosition(NamedTuple):
         return self.parent.lineage if self.parent else []
 
 
+class Installation(NamedTuple):
+    """A chart of this repository as some source installs it."""
+
+    chart: str
+    files: frozenset[str]  # its values files are among these
+
+
 class Deployed(Source):
     known_fields: ClassVar[Mapping[str, str]] = {}  # of the object that declares it, as `unknown_fields` takes them
 
@@ -81,9 +88,8 @@ class Deployed(Source):
         """The objects that it applies to the cluster."""
         return ()
 
-    def is_parent(self) -> bool:
-        """Whether it may deploy more folders. Nothing is built to tell."""
-        return False
+    def installation(self) -> Installation | None:
+        return None
 
     def _borrowed(self) -> Sequence[str]:
         """The files that it reads besides its own, such as those of a ConfigMap that it refers to."""
@@ -109,6 +115,10 @@ class Deployed(Source):
     def _files(self) -> Mapping[str, FileRole]:
         return dict.fromkeys([*self._borrowed(), *self.inputs], FileRole.OVERRIDE)
 
+    def _chart_changed(self, changed: Changed) -> bool:
+        """Whether the chart that it installs changed. Any file of a chart can alter the objects that it renders."""
+        return False
+
     def _is_affected(self, changed: Changed) -> bool:
         return not changed.isdisjoint([*self.inputs, *self._borrowed()]) or (
             self.is_parent() and any(each.is_affected(changed) for each in self.deployed_sources)
@@ -116,6 +126,9 @@ class Deployed(Source):
 
     @once
     def clusters(self) -> tuple[str | None, ...]:
+        return self._clusters()
+
+    def _clusters(self) -> tuple[str | None, ...]:
         config = self.context.config
         paths = [path for path in (self.manifest.file if self.manifest else None, self.folder) if path is not None]
         holding = clusters_holding(config, paths)
@@ -142,7 +155,7 @@ class Deployed(Source):
             child.name: child
             for manifest in self.manifests()
             for child in self.graph.make(manifest, position)
-            if not any(map(child.repeats, above))
+            if not any(child.repeats(each) or each.is_repeated_by(child) for each in above)
         }
         return list(found.values())
 
@@ -150,10 +163,15 @@ class Deployed(Source):
         """Whether it is that ancestor again, as when a root deploys the folder that it is written in."""
         return self.label == ancestor.label and self.folder == ancestor.folder
 
+    def is_repeated_by(self, source: "Deployed") -> bool:
+        return False
+
     @memoized
     def is_affected(self, changed: Changed) -> bool:
         if not self.repository.is_concerned(changed):
             return False
+        if any(each._chart_changed(changed) for each in self.lineage[1:]):
+            return True
         return any(each._is_affected(changed) for each in (self, *self.overridden_by)) and not self._is_superseded
 
     def fingerprint(self, changed: Changed) -> object:

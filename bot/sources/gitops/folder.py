@@ -71,7 +71,26 @@ class Folder(Deployed):
         return self._build()
 
     @once
+    def _bootstrap(self) -> "Folder | None":
+        """Of an overlay that nothing else deploys: the Flux Kustomization in it that applies this same folder."""
+        if self.manifest or not self.is_parent():
+            return None
+        own = (each for each in self.built.manifests if each.kind == "Kustomization")
+        made = (source for each in own for source in self.graph.make(each, self.position))
+        return next((each for each in made if isinstance(each, Folder) and each.folder == self.folder), None)
+
+    @property
+    def applies_itself(self) -> bool:
+        """Whether the object that deploys it is among its own, as with the one that bootstraps a cluster."""
+        return self.manifest.file in self.layout.files if self.manifest else bool(self._bootstrap)
+
+    def _borrowed(self) -> Sequence[str]:
+        return self._bootstrap._borrowed() if self._bootstrap else ()
+
+    @once
     def _output(self) -> Output:
+        if self._bootstrap:
+            return self._bootstrap._output
         output, above = self._finish(self.built), (*self.inputs, *self._borrowed())
         return replace(output, manifests=tuple(replace(each, inputs=each.inputs + above) for each in output.manifests))
 
@@ -133,7 +152,12 @@ class Folder(Deployed):
 
     def _consulted(self) -> Sequence[str]:
         charts = (file for folder in self._charts() for file in ChartIndex.of(self.context).files_of(folder))
-        return [*charts, *self._unbuilt(), *self.context.tree.links]
+        return [
+            *charts,
+            *self._unbuilt(),
+            *self.context.tree.links,
+            *(self._bootstrap._consulted() if self._bootstrap else ()),
+        ]
 
     def _is_volatile(self) -> bool:
         return self.built.is_volatile

@@ -12,7 +12,9 @@ from bot.render.context import Context
 from bot.render.manifests.objects import Manifest
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed, GraphPosition
+from bot.sources.gitops.environments import Environment
 from bot.sources.gitops.folder import Folder
+from bot.sources.gitops.release import Release
 from bot.sources.gitops.repository import ClusterRepository
 from bot.sources.gitops.roots import deployers_by_file, find_roots
 from bot.sources.gitops.unrenderable import UnrenderableSource
@@ -23,7 +25,12 @@ from bot.support.memo import memoized, once
 
 def discover(context: Context, changed: Collection[str], everywhere: bool) -> Sequence[Deployed]:
     """The overlays, objects and folders of bare manifests that nothing else in the repository deploys."""
-    return DeploymentGraph(context).roots
+    return graph_of(context).roots
+
+
+@memoized
+def graph_of(context: Context) -> "DeploymentGraph":
+    return DeploymentGraph(context)
 
 
 class DeploymentGraph:
@@ -67,10 +74,30 @@ class DeploymentGraph:
 
     def deploys_otherwise(self, root: Deployed) -> bool:
         """Whether something that looked like a root turns out to be deployed by another, once that is built."""
+        if isinstance(root, Environment):
+            # Of charts that install each other, neither gives way.
+            tops = (each.lineage[-1] for each in self.installers.get(root.folder, ()) if root.is_installed_by(each))
+            return any(top is not root and not self._installs(root, top) for top in tops)
         own = root.layout.files if isinstance(root, Folder) else []
         file = root.manifest.file if root.manifest else (isinstance(root, Folder) and root.layout.top.file) or own[0]
-        tops = [each.lineage[-1] for each in self._deployers.get(file, ())] if self.repository.declarations else []
+        tops = (each.lineage[-1] for each in self._deployers.get(file, ()))
         return any(top is not root and not (top.manifest and top.manifest.file in own) for top in tops)
+
+    def _installs(self, root: Deployed, other: Deployed) -> bool:
+        if not isinstance(other, Environment):
+            return False
+        return any(
+            each.lineage[-1] is root and other.is_installed_by(each) for each in self.installers.get(other.folder, ())
+        )
+
+    @once
+    def installers(self) -> Mapping[str, list[Release]]:
+        """For each chart of the repository, the Applications that install it."""
+        found: dict[str, list[Release]] = {}
+        for each in self._in_sight:
+            if isinstance(each, Release) and each.folder is not None:
+                found.setdefault(each.folder, []).append(each)
+        return found
 
     def find(self, asker: Deployed, kind: str, namespace: str, name: str, *, early: bool = False) -> Manifest | None:
         """The object that a source refers to, as its cluster has it. None if that cannot be told.
@@ -101,12 +128,16 @@ class DeploymentGraph:
         return found[0] if found and all(each == contents[0] for each in contents) else None
 
     @once
-    def _folders(self) -> list[Folder]:
-        """Every deployed folder. Only those that deploy more are built to learn this."""
+    def _in_sight(self) -> list[Deployed]:
+        """Every deployed folder and Application, among others. Only what deploys more of those is built to tell."""
         found = list(self.roots)
         for source in found:
             found += source.deployed_sources if source.is_parent() else ()
-        return [each for each in found if isinstance(each, Folder)]
+        return found
+
+    @once
+    def _folders(self) -> list[Folder]:
+        return [each for each in self._in_sight if isinstance(each, Folder)]
 
     @once
     def _deployers(self) -> Mapping[str, list[Folder]]:

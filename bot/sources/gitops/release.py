@@ -12,7 +12,7 @@ from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec
 from bot.sources.charts.index import ChartIndex
-from bot.sources.gitops.deployed import Deployed
+from bot.sources.gitops.deployed import Deployed, Installation
 from bot.support import values, yamlio
 from bot.support.errors import FileError
 from bot.support.memo import memoized, once
@@ -42,6 +42,10 @@ class Release(Deployed):
         except FileError as error:
             return ResolvedRelease(ReleaseSpec(error), (self.manifest, ("spec",)), (error.path,))
 
+    def _location(self) -> object:
+        """Where its chart is. Text is a path in this repository."""
+        return self._resolved.spec.chart
+
     @once
     def _renderer(self) -> ReleaseRenderer:
         return ReleaseRenderer(self.context, self._resolved.spec, self.name, self.manifest.kind, self.manifest.name)
@@ -55,11 +59,14 @@ class Release(Deployed):
 
     def _fingerprint(self, changed: Changed) -> object:
         spec, _, borrowed, _ = self._resolved
-        if isinstance(spec.chart, FileError) or self._chart_changed(changed) or self.is_parent():
+        if isinstance(spec.chart, FileError) or self._chart_changed(changed):
             return None
         # What cannot be read may have changed all the same.
         sealed = [self.context.tree.files.get(path) for path in borrowed] if spec.unknown else []
         return spec.fingerprint(), self.clusters, sealed
+
+    def installation(self) -> Installation | None:
+        return None if self.folder is None else Installation(self.folder, frozenset(self._borrowed()))
 
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()
@@ -68,7 +75,7 @@ class Release(Deployed):
         return self._renderer.files_reviewed(self.files(variant))
 
     def _consulted(self) -> Sequence[str]:
-        chart = self._resolved.spec.chart
+        chart = self._location()
         return ChartIndex.of(self.context).files_of(chart) if isinstance(chart, str) else ()
 
     def _is_volatile(self) -> bool:
@@ -97,8 +104,8 @@ class Release(Deployed):
         return self._chart_changed(changed) or super()._is_affected(changed)
 
     def _chart_changed(self, changed: Changed) -> bool:
-        chart = self._resolved.spec.chart
-        return isinstance(chart, str) and ChartIndex.of(self.context).is_affected(chart, changed)
+        chart = self._location()
+        return isinstance(chart, str) and ChartIndex.of(self.context).is_affected_but_for_values(chart, changed)
 
     def _inline(self, manifest: Manifest, path: ValuePath) -> list[Layer]:
         """The layer of the values at `path` in an object, and another for the nulls that a patch swallowed."""

@@ -7,10 +7,12 @@ from bot.git import Tree
 from bot.git.tree import is_under, is_within, join
 from bot.model.source_kinds import DEPLOYING_KINDS
 from bot.render.manifests.files import MANIFESTS, failure_of, folders_above, kustomization_in, read_yaml
+from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import read_plain
 from bot.render.overlay.layout import Layout
 from bot.sources.gitops.bare import bare_folders
 from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
+from bot.sources.gitops.environments import environments
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.repository import written_in
 from bot.sources.gitops.scan import is_archived, is_sample, scan_manifests
@@ -24,7 +26,9 @@ def find_roots(graph: Graph) -> list[Deployed]:
     layouts = [Layout.of(context, join(file, "..")) for file in graph.repository.scan.kustomizations]
     layouts = [each for each in layouts if "fluxcd" not in as_text(each.top.data.get("apiVersion"))]
     included = {file for each in layouts for file in each.files if file != each.top.file}
-    declared = list(_declared(graph, included))
+    resources = {file for each in layouts for file in each.resources}
+    patches = {file for each in layouts for file in each.top.modifiers} - resources
+    declared = list(_declared(graph, included, patches))
     listed = [pattern for cluster in context.config.clusters for pattern in cluster.paths]
     folders = [each for each in declared if isinstance(each, Folder)]
     folders = [each for each in folders if not (each.manifest and is_shelved(listed, each.manifest.file))]
@@ -86,7 +90,7 @@ def find_roots(graph: Graph) -> list[Deployed]:
     reached = tree.under("") if listed and tree.links else {}
     linked = [path for path, real in reached.items() if real not in (None, path) and real not in files]
     linked = [path for path in linked if path.endswith(MANIFESTS) and is_under(listed, path) and is_bare(path)]
-    return [*_named_apart(roots, graph), *bare_folders(graph, [*files, *linked])]
+    return [*_named_apart(roots, graph), *environments(graph), *bare_folders(graph, [*files, *linked])]
 
 
 def _has_tools(tree: Tree) -> bool:
@@ -119,11 +123,13 @@ def deployers_by_file(folders: Iterable[Folder]) -> dict[str, list[Folder]]:
     return found
 
 
-def _declared(graph: Graph, included: set[str]) -> Iterator[Deployed]:
+def _declared(graph: Graph, included: set[str], patches: set[str]) -> Iterator[Deployed]:
     """What each Flux or Argo CD object would deploy if it were applied as it is written."""
     repository, tree = graph.repository, graph.context.tree
     for manifest in filter(repository.deploys, repository.objects_in(repository.scan.declarations)):
         position = GraphPosition(graph, None, join(manifest.file, "..").removesuffix("flux-system").rstrip("/"))
+        if manifest.file in patches or _is_fragment(manifest):
+            continue
         if manifest.file in included and not repository.is_parent(manifest):
             continue
         if manifest.raw:
@@ -134,6 +140,13 @@ def _declared(graph: Graph, included: set[str]) -> Iterator[Deployed]:
             except FileError as error:
                 for source in graph.make(manifest, position):
                     yield UnrenderableSource(position, source.label, manifest, failure_of(tree, error))
+
+
+def _is_fragment(manifest: Manifest) -> bool:
+    """Whether it is a part of a Flux Kustomization, which a patch completes. A whole one names its source."""
+    if manifest.kind != "Kustomization" or not manifest.raw or "sourceRef" in manifest.spec:
+        return False
+    return "path" not in manifest.spec or "${" in as_text(manifest.spec["path"])
 
 
 def _named_apart(roots: list[Deployed], graph: Graph) -> list[Deployed]:

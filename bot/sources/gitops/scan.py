@@ -14,6 +14,8 @@ from bot.support.memo import memoized
 _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
 _RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
 _ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
+ENVIRONMENT_FOLDERS = re.compile(r"clusters|environments|envs?|sites|stages")
+_TEST_ENVIRONMENT = re.compile(rf"\b({ENVIRONMENT_FOLDERS.pattern}|overlays)/test/")
 _SAMPLE = re.compile(
     r"(?i)(^|/)[._]?(tests?|testdata|e2e|fixtures?|examples?|samples?|docs?|archived?|attic|deprecated|vendor|node_modules)/"
     r"|(^|/)\.(github|forgejo|gitea)/"
@@ -62,7 +64,7 @@ def is_sample(path: str, listed: Iterable[str] = ()) -> bool:
 
     `listed` are the folders that the config says are run. An app in one of them may well be called `docs`.
     """
-    if not (_SAMPLE.search(path) or is_archived(path)):
+    if not (_SAMPLE.search(_TEST_ENVIRONMENT.sub("", path)) or is_archived(path)):
         return False
     return not is_under([each for each in listed if not join(each, "**").startswith("*")], path)
 
