@@ -40,7 +40,7 @@ class ControlPlane(contextlib.ExitStack):
         self.processes = {}
         self.feasible = {}  # pod → the nodes that passed the scheduler's own filters
 
-    def start_api(self):
+    def start_api(self, *flags):
         client, peer = (f"http://{HOST}:{free_port()}" for _ in range(2))
         self._spawn(
             tools.install("etcd", "3.4.16") / "etcd",
@@ -73,6 +73,7 @@ class ControlPlane(contextlib.ExitStack):
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
             "--disable-admission-plugins=ServiceAccount",
+            *flags,
         )
         eventually(self._is_ready, pause=0.25)
         self.kubeconfig = self.kubeconfig_for(self.token)

@@ -83,7 +83,9 @@ def inventories(busy, token, own_account, tmp_path_factory):
     done = busy.snapshot("--pods", "--output", str(folder / "snapshot.yaml"), kubeconfig=kubeconfig)
     assert done.returncode == 0 and "forbidden" not in done.stderr, done.stderr
     assert PRIVATE not in (folder / "snapshot.yaml").read_text()
-    kinds = ",".join(live.plural(kind) for kind in ("Node", *(each.kind for each in SECTIONS.values())))
+    kinds = ",".join(
+        live.plural(kind) for kind in ("Node", *(each.kind for each in SECTIONS.values() if not each.others))
+    )
     dump = subprocess.check_output(["kubectl", "get", kinds, "-A", "-o=yaml", f"--kubeconfig={busy.kubeconfig}"])
     (folder / "dump.yaml").write_bytes(dump)
     return {
@@ -197,6 +199,38 @@ def test_the_role_reads_no_secret_and_writes_nothing(busy, token):
         assert busy.request("GET", path, token=token)[0] == 403
     assert busy.request("DELETE", "/api/v1/namespaces/apps/pods/running-0", token=token)[0] == 403
     assert busy.request("POST", "/api/v1/namespaces", thing("Namespace", "new"), token=token)[0] == 403
+
+
+def test_the_role_reads_node_pools_and_the_autoscalers_status(busy, token, own_account):
+    names = {"kind": "NodePool", "plural": "nodepools"}
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": schema}
+    definition = {"group": "karpenter.sh", "scope": "Cluster", "names": names, "versions": [version]}
+    definitions, status = (
+        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+        "/api/v1/namespaces/default/configmaps",
+    )
+    busy.call("POST", definitions, {"metadata": {"name": "nodepools.karpenter.sh"}, "spec": definition})
+    template = {"spec": {"taints": [{"key": "batch", "effect": "NoSchedule"}]}}
+    pool = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "batch"}}
+    eventually(
+        lambda: (
+            busy.request("POST", "/apis/karpenter.sh/v1/nodepools", pool | {"spec": {"template": template}})[0] == 201
+        )
+    )
+    groups = "nodeGroups: [{name: empty, health: {maxSize: 3, cloudProviderTarget: 0}}]"
+    busy.call("POST", status, {"metadata": {"name": "cluster-autoscaler-status"}, "data": {"status": groups}})
+    try:
+        found = live.observe(own_account)
+        assert ([each.name for each in found.declarations], found.notes) == (["batch", "autoscaler-pools"], ())
+        written = yaml.safe_load(busy.snapshot(kubeconfig=busy.kubeconfig_for(token)).stdout)["pools"]
+        assert [(each["name"], each.get("taints")) for each in written] == [
+            ("autoscaler-pools", None),
+            ("batch", ["batch:NoSchedule"]),
+        ]
+    finally:
+        busy.call("DELETE", f"{status}/cluster-autoscaler-status")
+        busy.call("DELETE", f"{definitions}/nodepools.karpenter.sh")
 
 
 def test_a_kind_that_may_not_be_listed_stays_unknown(busy):

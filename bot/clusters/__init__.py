@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from bot.clusters import autoscalers
 from bot.clusters.assembly import assemble, with_unlisted_nodes
-from bot.clusters.formats import read_inventories, talos
+from bot.clusters.formats import cluster_api, eksctl, read_inventories, talos
 from bot.clusters.inventory import File, Inventory, files_below
 from bot.clusters.live import observe
 from bot.clusters.presets import PRESETS
@@ -86,7 +87,9 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[I
         # A folder of NodePools also holds their node classes and a kustomization.
         kinds = (
             "Node",
-            "NodePool",
+            *autoscalers.KINDS,
+            *eksctl.KINDS,
+            *cluster_api.KINDS,
             "RuntimeClass",
             "ControlPlane",
             *talos.KINDS,

@@ -14,6 +14,7 @@ from bot.git.tree import join
 from bot.nomad.clients import Client
 from bot.placement.cluster.entries import Entries
 from bot.placement.cluster.nodes import Node, Taint
+from bot.placement.cluster.policies import PodFilter
 from bot.placement.cluster.state import PodSecurity
 from bot.placement.pod.constraints import Requirement, Term
 from bot.placement.pod.quantities import Amounts
@@ -43,6 +44,11 @@ class Declaration(NamedTuple):
     refused_labels: tuple[str, ...] = ()  # the keys among `labels` that it cannot give itself
     refused_taints: tuple[Taint, ...] = ()  # declared, and left out of `taints` because it cannot give them to itself
     pod_security: PodSecurity | None = None  # of the API server that it runs
+    largest: Amounts = MappingProxyType({})  # the most that one of its nodes can give
+    startup_taints: tuple[Taint, ...] = ()
+    later: tuple[str, ...] = ()  # the label keys that its nodes get, and that its autoscaler does not know of
+    selects: tuple[PodFilter, ...] = ()  # the pods of a Fargate profile
+    is_unseen: bool = False  # it stands for the pools of an autoscaler, of which nothing is known
 
 
 def common_ground(possible: Sequence[Declaration]) -> Declaration:

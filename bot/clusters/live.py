@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from bot.clusters import autoscalers
 from bot.clusters.documents import trimmed
 from bot.clusters.formats.kubectl import inventory_of
 from bot.clusters.inventory import Inventory
@@ -28,8 +30,10 @@ _PAGE = 500
 _TIMEOUT_SECONDS = 60
 _KUBECTL_SECONDS = 300  # for all pages of one kind
 _CACHE_SECONDS = 60
+_PLURALS = {"Assign": "assign", "ModifySet": "modifyset"}
 
-Lister = Callable[[str, str], list[Any]]  # an API group and version, and a kind → its objects, trimmed
+# An API group and version, a kind, and the only name that is wanted or none → the objects, trimmed.
+Lister = Callable[[str, str, str], list[Any]]
 
 
 class _Forbidden(ClusterUnreachable):
@@ -37,7 +41,7 @@ class _Forbidden(ClusterUnreachable):
 
 
 class _NotServed(ClusterUnreachable):
-    """The cluster is too old to have a kind."""
+    """The cluster does not have a kind."""
 
 
 def observe(cluster: LiveCluster, with_pods: bool = True, cache: Cache | None = None) -> Inventory:
@@ -53,26 +57,34 @@ def observe(cluster: LiveCluster, with_pods: bool = True, cache: Cache | None = 
     if not found.nodes:
         raise ClusterUnreachable("it has no nodes")
     entries = {section: found.entries.get(section, []) for section in listing["listed"]}
-    notes = tuple(f"Listing its {plural(kind)} is forbidden, so they are unknown." for kind in listing["forbidden"])
-    return found._replace(entries=entries, notes=notes, taken=listing["taken"])
+    pools = tuple(autoscalers.declarations(listing["objects"], found.nodes))
+    notes = [f"Listing its {plural(kind)} is forbidden, so they are unknown." for kind in listing["forbidden"]]
+    return found._replace(declarations=pools, entries=entries, notes=tuple(notes), taken=listing["taken"])
 
 
 def plural(kind: str) -> str:
     """The name of a kind's resource in the API."""
-    return kind.lower() + ("es" if kind.endswith("s") else "s")
+    return _PLURALS.get(kind) or re.sub("y$", "ie", kind.lower()) + ("es" if kind.endswith("s") else "s")
 
 
 def _listing(lister: Lister, with_pods: bool) -> dict[str, Any]:
-    objects, listed, forbidden = lister("v1", "Node"), [], []
-    for name, section in SECTIONS.items():
+    objects, forbidden = lister("v1", "Node", ""), []
+
+    def lists(api: str, kind: str, name: str = "") -> bool:
         try:
-            if with_pods or name != "pods":
-                objects += lister(section.api, section.kind)
-                listed.append(name)
+            objects.extend(lister(api, kind, name))
         except _Forbidden:
-            forbidden.append(section.kind)
+            forbidden.extend([] if name else [kind])
+            return False
         except _NotServed:
-            continue
+            return False
+        return True
+
+    sections = {name: each for name, each in SECTIONS.items() if with_pods or name != "pods"}
+    listed = [name for name, each in sections.items() if sum(lists(api, kind) for kind, api in each.kinds.items())]
+    for kind, api in autoscalers.KINDS.items():
+        lists(api, kind)
+    lists("v1", "ConfigMap", autoscalers.STATUS)  # most clusters have none, so a refusal is no news
     taken = datetime.now(UTC).isoformat(timespec="seconds")
     return {"objects": objects, "listed": listed, "forbidden": forbidden, "taken": taken}
 
@@ -87,10 +99,10 @@ def _kubectl(cluster: LiveCluster) -> Lister:
         if value
     ]
 
-    def lister(api: str, kind: str) -> list[Any]:
+    def lister(api: str, kind: str, name: str) -> list[Any]:
         # Without its group, a name such as `storageclasses` could also be a custom resource's.
         resource = ".".join(filter(None, (plural(kind), api.rpartition("/")[0])))
-        command = [kubectl, "get", resource, *flags]
+        command = [kubectl, "get", resource, *flags, *[f"--field-selector=metadata.name={name}"] * bool(name)]
         try:
             done = subprocess.run(
                 command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_KUBECTL_SECONDS, check=False
@@ -131,11 +143,16 @@ def _own_cluster(cluster: LiveCluster) -> Lister:
         except (OSError, HTTPException, ValueError) as error:
             raise ClusterUnreachable(f"the API server cannot be asked: {error}") from None
 
-    def objects(api: str, kind: str) -> Iterator[Any]:
-        query = {"limit": str(_PAGE)}
+    def objects(api: str, kind: str, name: str) -> Iterator[Any]:
+        group = f"/{'apis' if '/' in api else 'api'}/{api}"
+        query = {"limit": str(_PAGE)} | ({"fieldSelector": f"metadata.name={name}"} if name else {})
         while query.get("continue") != "":
-            listed = page(f"/{'apis' if '/' in api else 'api'}/{api}/{plural(kind)}?{urlencode(query)}")
+            try:
+                listed = page(f"{group}/{plural(kind)}?{urlencode(query)}")
+            except _Forbidden:
+                page(group)  # the server refuses before it looks whether it has the kind, and anyone may ask that
+                raise
             yield from (trimmed({**each, "kind": kind}) for each in as_maps(as_map(listed).get("items")))
             query["continue"] = as_text(as_map(listed, "metadata").get("continue"))
 
-    return lambda api, kind: list(objects(api, kind))
+    return lambda api, kind, name: list(objects(api, kind, name))

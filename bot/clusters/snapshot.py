@@ -24,8 +24,6 @@ _ID_IN_NAME = re.compile(r"-(?:\d{8,}|(?=[a-f]*\d)[0-9a-f]{12,})")
 _ID_KEY = re.compile(r"(?i:(?<!zone)[-_./](id|ip|uid|uuid|hash|serial|subscription))$|[a-z](ID|Id|IP|VLAN)$")
 _POOL_KEYS = {key for platform in PLATFORMS.values() for key in platform.pool_keys}
 _POD_ID_KEYS = {*REVISION_KEYS, "pod-template-generation", "job-name", "batch.kubernetes.io/job-name"}
-# They come and go with scale-downs, and hold a time.
-_TRANSIENT_TAINTS = ("ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler")
 
 
 def snapshot(inventories: Sequence[Inventory], with_pods: bool = False) -> str:
@@ -89,6 +87,11 @@ def _declaration(one: Declaration) -> dict[str, Any]:
         allocatable=_amounts(one.allocatable),
         maybe=list(one.maybe),
         match=dict(one.match),
+        largest={name: exact(name, amount) for name, amount in sorted(one.largest.items())},
+        startupTaints=_taints(one.startup_taints),
+        selects=[each.written() for each in one.selects],
+        later=list(one.later),
+        unseen=one.is_unseen,
     )
     if one.machine:
         return entry
@@ -112,7 +115,7 @@ def _labels(known: Mapping[str, str], unknown: Term) -> dict[str, Any]:
 
 
 def _taints(taints: Sequence[Taint]) -> list[str]:
-    return [str(taint) for taint in sorted(taints) if taint.key not in _TRANSIENT_TAINTS]
+    return [str(taint) for taint in sorted(taints)]
 
 
 def _amounts(amounts: Amounts) -> dict[str, str]:

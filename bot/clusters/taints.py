@@ -8,6 +8,12 @@ from bot.support.shapes import as_text
 
 # Cloud APIs write NO_SCHEDULE.
 _EFFECTS = {effect.lower(): effect for effect in EFFECTS}
+# An autoscaler sets these on a node that is coming or going, and another node takes its place.
+_PASSING = {
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    *(f"karpenter.sh/{name}" for name in ("disrupted", "disruption", "unregistered")),
+}
 
 
 class BadEntry(Exception):
@@ -32,4 +38,4 @@ def taint(raw: Any) -> Taint:
 def taints(raw: Any) -> tuple[Taint, ...]:
     if raw is not None and not isinstance(raw, list):
         raise BadEntry("its taints must be a list")
-    return tuple(sorted(set(map(taint, raw or ()))))
+    return tuple(sorted({each for each in map(taint, raw or ()) if each.key not in _PASSING}))

@@ -8,7 +8,7 @@ from bot.git.tree import glob_matches
 from bot.model.review import Severity
 
 NAME = ".placement.yaml"
-PRESETS = ("eks", "gke", "aks", "k3s", "kind", "talos")
+PRESETS = ("eks", "eks-auto", "gke", "gke-autopilot", "aks", "k3s", "kind", "talos")
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 

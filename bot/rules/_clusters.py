@@ -1,7 +1,6 @@
 """What the rules on clusters share."""
 
 from bot.model.facts import Facts
-from bot.placement.cluster.running import empty_capacity
 from bot.placement.match.filters import Need, Reason, Refusal
 from bot.placement.match.stranding import STATE, suspects
 from bot.placement.match.verdict import Verdict, match_nodes
@@ -94,7 +93,7 @@ def shortfall(verdict: Verdict, resource: str, nodes: Nodes, node: str = "a fitt
     if resource == PODS:
         return f"{node} runs as many pods as it may"
     needs = f"it needs {amount_needed(verdict, resource)}"
-    capacity = verdict.running or empty_capacity(verdict.cluster)
+    capacity = verdict.running or verdict.empty_capacity
     most = max((capacity.free(at, resource) or 0 for at in positions(nodes)), default=0)
     has = "has free" if verdict.running and verdict.cluster.state.pods else "has"
     if verdict.cluster.private:

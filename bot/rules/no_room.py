@@ -40,7 +40,7 @@ def no_room(facts: Facts) -> Iterator[Fault]:
             subject = shortage.resource or (shortage.refusal.subject if shortage.refusal else "replicas")
             where = _cause(shortage, verdict_before(facts, workload, verdict))
             detail = f"{on(verdict)} {_shortfall(shortage, verdict)}.{_age(verdict)}"
-            message = (f"{_effect(workload, shortage)} on ", CLUSTERS, ".")
+            message = (f"{_effect(workload, shortage)} on ", CLUSTERS, _ending(workload, verdict))
             # Losing a replica is news even where the rollout hung before, and does not resolve that.
             fault = Fault(workload, subject, message, where, verdict.cluster.name, detail)
             rollout = fault._replace(subject=f"{subject} rollout", silent=not shortage.in_rollout)
@@ -69,7 +69,7 @@ def _together(workload: Workload, crowd: Crowd, verdict: Verdict) -> Fault:
     message = (
         f"{listed(map(code, crowd.workloads))} fit one by one, but not together, so a pod stays Pending on ",
         CLUSTERS,
-        ".",
+        _ending(workload, verdict),
     )
     if verdict.cluster.private:
         detail = f"{on(verdict)} their nodes have too little free."
@@ -79,6 +79,10 @@ def _together(workload: Workload, crowd: Crowd, verdict: Verdict) -> Fault:
         detail = f"{on(verdict)} they need {needed} of {code(resource)}, and their nodes have {free} free{pieces}."
     where = request_clue(workload, resource, None)
     return Fault(workload, resource, message, where, name, detail + _age(verdict), cause=f"{name}: {resource} together")
+
+
+def _ending(workload: Workload, verdict: Verdict) -> str:
+    return ", unless an autoscaler adds a node for it." if verdict.cluster.may_grow and not workload.is_daemon else "."
 
 
 def _effect(workload: Workload, shortage: Shortage) -> str:

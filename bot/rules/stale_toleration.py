@@ -17,8 +17,8 @@ _COMMON = re.compile(r"^CriticalAddonsOnly$|ClusterAutoscaler$|not-?ready$|unini
 @rule("stale-toleration", Severity.NOTE, remedy="Remove the toleration, or restore the taint.")
 def stale_toleration(facts: Facts) -> Iterator[Fault]:
     for cluster in facts.clusters if facts.variant.bound else ():
-        taints = set(index_of(cluster).taints).union(*(pool.taints for pool, _ in cluster.pools))
-        for workload in facts.effective_workloads if cluster.knows_taints else ():
+        taints = set(index_of(cluster).taints).union(*(pool.taints + pool.startup_taints for pool, _ in cluster.pools))
+        for workload in facts.effective_workloads if cluster.knows_taints and not index_of(cluster).doubted else ():
             for each in workload.placement.tolerations:
                 private = each.key and is_private_key(each.key) and not _COMMON.search(each.key)
                 # One toleration for each effect is a habit, so only the key and the value count.

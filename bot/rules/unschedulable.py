@@ -10,6 +10,7 @@ from bot.placement.match.filters.selectors import selected
 from bot.placement.match.filters.volumes import Binding, bind
 from bot.placement.match.stranding import STATE, is_rejected, only_taints, suspects
 from bot.placement.match.verdict import Verdict
+from bot.placement.pod.labels import ON_FARGATE
 from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import (
     added_need,
@@ -34,6 +35,8 @@ from bot.support.words import code, listed
 )
 def unschedulable(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in facts.each_verdict():
+        if verdict.feasible and verdict.doomed:
+            yield _doomed(workload, verdict)
         if allowed := verdict.despite(*DOWN, *STATE):
             yield from _beyond_labels(facts, workload, verdict, allowed)
             continue
@@ -44,6 +47,25 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
         for need in _to_blame(verdict, before):
             fault = _fault(workload, verdict, need)
             yield fault._replace(where=edited) if edited else fault
+
+
+def _doomed(workload: Workload, verdict: Verdict) -> Fault:
+    is_fargate = verdict.doomed & verdict.index.known_to_meet(ON_FARGATE)
+    why, action = (
+        ("Fargate runs no DaemonSet", f"Add a node affinity with {code(ON_FARGATE.key)} `NotIn` `fargate`.")
+        if is_fargate
+        else ("admission adds its namespace's node selector to each pod", "Give the DaemonSet that node selector too.")
+    )
+    return Fault(
+        workload,
+        "Fargate" if is_fargate else "namespace",
+        (f"{named(workload)} makes pods that stay Pending on ", CLUSTERS, f": {why}."),
+        where=Clue("tolerations", "tolerations") if is_fargate else None,
+        cluster=verdict.cluster.name,
+        detail=f"{on(verdict)} those are the pods for {verdict.names(verdict.doomed)}.",
+        severity=Severity.WARNING,
+        action=action,
+    )
 
 
 def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: Nodes) -> Iterator[Fault]:
@@ -60,7 +82,7 @@ def _beyond_labels(facts: Facts, workload: Workload, verdict: Verdict, allowed: 
     tie = next((clue(need, verdict) for need in suspects(verdict)), None) if refusal.reason is Reason.DRAINED else None
     before = verdict_before(facts, workload, verdict)
     # A managed cluster may have a pool that scales from zero, which no list of nodes shows.
-    unsure = refusal.reason is Reason.RESOURCE and verdict.cluster.tolerates_resources
+    unsure = refusal.reason is Reason.RESOURCE and verdict.cluster.may_grow
     unless = ", unless an autoscaler adds a node for it" if unsure else ""
     effect = "gets no running pod" if workload.is_daemon else "has no node" if workload.is_volume else "stays Pending"
     is_resized = (

@@ -159,7 +159,8 @@ def test_a_typed_label_keeps_its_spelling():
     ("selector", "names"),
     [
         ("{team: ml, karpenter.sh/nodepool: gpu, topology.kubernetes.io/zone: zone-a}", ["gpu"]),
-        ("{karpenter.k8s.aws/instance-family: g5, nvidia.com/gpu.present: 'true'}", ["gpu"]),
+        ("{karpenter.k8s.aws/instance-family: g5}", ["gpu"]),
+        ("{nvidia.com/gpu.present: 'true'}", []),  # Karpenter launches no node for it
         ("{topology.kubernetes.io/zone: zone-c}", []),
         ("{karpenter.sh/capacity-type: on-demand}", []),
         ("{example.com/pool: gpu}", []),

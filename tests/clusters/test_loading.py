@@ -35,8 +35,8 @@ def test_each_preset_takes_a_plain_pod_and_has_no_private_label(repo):
 
     assert having(f"{{{ROLE}: ''}}") == ["kind", "talos"]
     assert having(f"{{{ROLE}: 'true'}}") == ["k3s"]
-    assert having("{cloud.google.com/gke-nodepool: any}") == ["gke"]
-    assert having("{topology.kubernetes.io/zone: any}") == ["eks", "gke", "aks", "talos"]
+    assert having("{cloud.google.com/gke-nodepool: any}") == ["gke", "gke-autopilot"]
+    assert having("{topology.kubernetes.io/zone: any}") == ["eks", "eks-auto", "gke", "gke-autopilot", "aks", "talos"]
 
 
 def test_observed_nodes_stand_for_their_pool_unless_it_can_grow(repo):

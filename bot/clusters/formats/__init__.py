@@ -9,11 +9,13 @@ from bot.clusters.formats import k3s_ansible, table, talos_layers
 from bot.clusters.inventory import File, Inventory, merged
 from bot.clusters.nomad import read_clients
 from bot.clusters.taints import BadEntry
+from bot.clusters.terraform.code import is_code, read_code
 from bot.support.errors import FileError
 
 _KNOWN = (
     "`kubectl get nodes -o yaml`, a snapshot, Talos configs, a talconfig.yaml, an Omni cluster template, "
-    "an Ansible inventory with servers or agents, Terraform state, Karpenter NodePools, "
+    "an Ansible inventory with servers or agents, Terraform code or state, Karpenter NodePools, "
+    "an eksctl ClusterConfig, Cluster API's MachineDeployments, "
     "or Nomad's node objects or agent files"
 )
 
@@ -22,6 +24,8 @@ def read_inventories(files: Sequence[File]) -> list[Inventory]:
     """The inventories in the files of one cluster. Talos configs that are layers of each other make one."""
     if for_nomad := [each for each in files if each.is_for_nomad]:
         return [read_clients(for_nomad), *read_inventories([each for each in files if each not in for_nomad])]
+    if code := list(filter(is_code, files)):
+        return [read_code(code), *read_inventories([each for each in files if each not in code])]
     layers = list(filter(talos_layers.is_layer, files))
     if talos_layers.are_whole(layers):
         return list(map(read_inventory, files))

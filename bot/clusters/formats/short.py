@@ -13,6 +13,7 @@ from bot.clusters.platforms import PLATFORMS
 from bot.clusters.taints import BadEntry, taints
 from bot.placement.cluster.entries import SECTIONS, Entries
 from bot.placement.cluster.nodes import ANY_NAME, Node
+from bot.placement.cluster.policies import pod_filter
 from bot.placement.pod.constraints import Requirement, Term
 from bot.placement.pod.parsing import integer, labels
 from bot.placement.pod.quantities import amounts, quantity
@@ -33,9 +34,13 @@ _TOP = ("version", "observed", "taintsUnknown", "platform", "taken", "nodes", "p
 _ANY_NODE = ("name", "labels", "taints", "allocatable")
 _OBSERVED = (*_ANY_NODE, "cordoned", "pods")
 _MACHINE = (*_ANY_NODE, "platform", "maybe", "pods")
-_POOL = (*_ANY_NODE, "platform", "maybe", "size", "autoscale", "match")
+_AUTOSCALED = ("size", "autoscale", "largest", "startupTaints", "selects", "later", "unseen")
+_POOL = (*_ANY_NODE, "platform", "maybe", "match", *_AUTOSCALED)
 _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
-    dict: ("a map", ("labels", "nodeSelector", "selector", "requests", "overhead", "hard", "allocatable")),
+    dict: (
+        "a map",
+        ("labels", "nodeSelector", "selector", "requests", "overhead", "hard", "allocatable", "annotations"),
+    ),
     list: (
         "a list",
         (
@@ -48,6 +53,8 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
             "antiAffinity",
             "claims",
             "devices",
+            "mutations",
+            "priorityClasses",
         ),
     ),
     int: ("a whole number", ("value", "priority")),
@@ -155,6 +162,11 @@ class _ShortForm:
             elastic=is_true(raw.get("autoscale", size is None)),
             match=_labels(raw.get("match"))[0],
             line=self.line("pools", index),
+            largest=_allocatable({"allocatable": raw.get("largest")}),
+            startup_taints=taints(raw.get("startupTaints")),
+            selects=tuple(map(pod_filter, as_maps(raw.get("selects")))),
+            later=tuple(as_texts(raw.get("later"))),
+            is_unseen=is_true(raw.get("unseen")),
         )
 
     def _declaration(self, raw: Raw) -> Declaration:

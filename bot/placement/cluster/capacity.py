@@ -26,9 +26,9 @@ class Capacity:
     def free(self, at: int, resource: str) -> int | None:
         """What the node at this position has left of a resource, or None where that is unknown."""
         node = self._index.nodes[at]
-        if not node.allocatable or (resource in _ALWAYS_REPORTED and resource not in node.allocatable):
-            return None
-        return node.allocatable.get(resource, 0) - self._used[resource].get(node.name, 0)
+        absent = 0 if node.allocatable and resource not in _ALWAYS_REPORTED else None
+        amount = (node.allocatable or node.largest).get(resource, absent)
+        return None if amount is None else amount - self._used[resource].get(node.name, 0)
 
     def short_of(self, resource: str, amount: int) -> Nodes:
         """The nodes that are known to have less than this free."""

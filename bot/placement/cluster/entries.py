@@ -6,8 +6,17 @@ Every object takes this one way, whether it comes from kubectl, a snapshot or a 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bot.placement.cluster import devices
-from bot.placement.cluster.state import ClusterState, Limit, Pod, PriorityClass, RuntimeClass
+from bot.placement.cluster import devices, policies
+from bot.placement.cluster.state import (
+    DEFAULT_TOLERATIONS,
+    NODE_SELECTORS,
+    ClusterState,
+    Limit,
+    Pod,
+    PriorityClass,
+    Quota,
+    RuntimeClass,
+)
 from bot.placement.pod import parsing
 from bot.placement.pod.budgets import autoscaler_of, budget_of
 from bot.placement.pod.constraints import UNKNOWN, Requirement, holds_unknown
@@ -36,6 +45,11 @@ class Section(NamedTuple):
     keys: tuple[str, ...]  # of an entry, besides `name`
     trim: Callable[[Raw], Raw | None]  # the object → those keys, or None for an object that tells nothing
     read: Callable[[Raw], Any]  # an entry → the value in ClusterState
+    others: Mapping[str, str] = {}  # further kinds of the same list, each with its group and version
+
+    @property
+    def kinds(self) -> Mapping[str, str]:
+        return {self.kind: self.api, **self.others}
 
 
 def entry_of(raw: Raw, is_deployed: bool = False) -> tuple[str, Raw] | None:
@@ -45,7 +59,7 @@ def entry_of(raw: Raw, is_deployed: bool = False) -> tuple[str, Raw] | None:
     if name is None or not (is_deployed or name in SECTIONS):
         return None
     section, metadata = DEPLOYED_SECTIONS[name], as_map(raw, "metadata")
-    if group not in ("", section.api.rpartition("/")[0]) or (trimmed := section.trim(raw)) is None:
+    if group not in ("", section.kinds[raw["kind"]].rpartition("/")[0]) or (trimmed := section.trim(raw)) is None:
         return None
     whole = {"name": as_text(metadata.get("name")), "namespace": metadata.get("namespace"), **trimmed}
     kept = ((key, whole.get(key)) for key in ("name", *section.keys))
@@ -185,7 +199,26 @@ def _limits(entry: Raw) -> tuple[Limit, ...]:
 
 def _trim_quota(raw: Raw) -> Raw:
     spec = as_map(raw, "spec")
-    return {"hard": spec.get("hard"), "scoped": bool(spec.get("scopes") or spec.get("scopeSelector"))}
+    scopes = as_maps(as_map(spec, "scopeSelector").get("matchExpressions"))
+    named = (each for each in scopes if (each.get("scopeName"), each.get("operator")) == ("PriorityClass", "In"))
+    return {
+        "hard": spec.get("hard"),
+        "scoped": bool(spec.get("scopes") or spec.get("scopeSelector")),
+        "priorityClasses": next((each.get("values") for each in named), None),
+    }
+
+
+def _quota(entry: Raw) -> Quota:
+    classes = parsing.texts(entry.get("priorityClasses"))
+    if entry.get("scoped"):
+        return Quota({}, classes if classes and not holds_unknown(classes) else None)
+    return Quota(amounts(entry.get("hard")))
+
+
+def _trim_namespace(raw: Raw) -> Raw:
+    annotations = as_map(raw, "metadata", "annotations")
+    kept = {key: annotations[key] for key in (DEFAULT_TOLERATIONS, *NODE_SELECTORS) if key in annotations}
+    return {"labels": as_map(raw, "metadata").get("labels"), "annotations": kept}
 
 
 def _trim_pod(raw: Raw) -> Raw:
@@ -279,17 +312,30 @@ SECTIONS: Mapping[str, Section] = {
         "ResourceQuota",
         "v1",
         "quotas",
-        ("namespace", "hard", "scoped"),
+        ("namespace", "hard", "scoped", "priorityClasses"),
         _trim_quota,
-        lambda entry: {} if entry.get("scoped") else amounts(entry.get("hard")),
+        _quota,
     ),
     "namespaces": Section(
         "Namespace",
         "v1",
         "namespaces",
-        ("labels",),
-        lambda raw: as_map(raw, "metadata"),
-        lambda entry: parsing.labels(entry.get("labels")),
+        ("labels", "annotations"),
+        _trim_namespace,
+        lambda entry: parsing.labels(entry.get("labels")) | parsing.labels(entry.get("annotations")),
+    ),
+    "policies": Section(
+        "ClusterPolicy",
+        "kyverno.io/v1",
+        "policies",
+        ("mutations",),
+        policies.trim_policy,
+        policies.mutations,
+        {
+            "Policy": "kyverno.io/v1",
+            "MutatingPolicy": "policies.kyverno.io/v1",
+            **dict.fromkeys(("Assign", "ModifySet"), "mutations.gatekeeper.sh/v1"),
+        },
     ),
     "deviceClasses": Section(
         "DeviceClass",
@@ -322,7 +368,7 @@ SECTIONS: Mapping[str, Section] = {
         _pod,
     ),
 }
-_SPEC = ("namespace", "spec")
+_SPEC, _KUEUE = ("namespace", "spec"), "kueue.x-k8s.io/v1beta1"
 # An inventory has none of the other kinds: its copy of a budget that was renamed since would count as a second one.
 DEPLOYED_SECTIONS: Mapping[str, Section] = {
     **SECTIONS,
@@ -338,6 +384,20 @@ DEPLOYED_SECTIONS: Mapping[str, Section] = {
         "HorizontalPodAutoscaler", "autoscaling/v2", "autoscalers", _SPEC, _with_spec, autoscaler_of
     ),
     "scaledObjects": Section("ScaledObject", "keda.sh/v1alpha1", "scaled_objects", _SPEC, _with_spec, autoscaler_of),
+    "flavors": Section("ResourceFlavor", _KUEUE, "flavors", ("spec",), _with_spec, policies.flavor),
+    "clusterQueues": Section("ClusterQueue", _KUEUE, "cluster_queues", ("spec",), _with_spec, policies.resource_groups),
+    "localQueues": Section(
+        "LocalQueue", _KUEUE, "local_queues", _SPEC, _with_spec, lambda entry: as_map(entry, "spec").get("clusterQueue")
+    ),
+    "nodePools": Section(
+        "NodePool",
+        "karpenter.sh/v1",
+        "node_pools",
+        ("kind", "spec"),
+        dict,
+        dict,
+        {"ComputeClass": "cloud.google.com/v1"},
+    ),
 }
-_BY_KIND = {section.kind: name for name, section in DEPLOYED_SECTIONS.items()}
+_BY_KIND = {kind: name for name, section in DEPLOYED_SECTIONS.items() for kind in section.kinds}
 STATE_KINDS = frozenset(_BY_KIND)

@@ -7,8 +7,6 @@ from bot.placement.cluster.nodes import Cluster, Node, Taint
 from bot.placement.pod.constraints import HOSTNAME, Requirement, Term
 from bot.scheduling import Nodes, positions
 
-_REPLACED_BY = "karpenter.sh/nodepool"  # Karpenter adds a node like this one, as large as a waiting pod needs
-
 
 class Index:
     """The nodes of a cluster by label. Each key is indexed, and each requirement answered, once on first use."""
@@ -21,7 +19,7 @@ class Index:
         self.cordoned = self._set(at for at, node in enumerate(self.nodes) if node.cordoned)
         self.drained = self._set(at for at, node in enumerate(self.nodes) if node.drained)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
-        self.replaceable = self._set(at for at, node in enumerate(self.nodes) if _REPLACED_BY in node.labels)
+        self.doubted = [at for at, node in enumerate(self.nodes) if node.doubt]
         self.unsized = self._set(at for at, node in enumerate(self.nodes) if not node.allocatable)
         self.uncertain = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
         tainted = defaultdict(list)
@@ -114,3 +112,14 @@ class Index:
 
 def index_of(cluster: Cluster) -> Index:
     return cluster.derived("nodes", cluster.nodes, lambda: Index(cluster.nodes))
+
+
+def settled_index_of(cluster: Cluster) -> Index:
+    """The nodes with the labels that they may get once they run. A DaemonSet needs no node to be added for it."""
+
+    def build() -> Index:
+        if not any(each.later for each in cluster.nodes):
+            return index_of(cluster)
+        return Index(each._replace(optional=each.optional + each.later) for each in cluster.nodes)
+
+    return cluster.derived("settled", cluster.nodes, build)

@@ -52,6 +52,9 @@ class Node(NamedTuple):
     size: int | None = 1  # how many nodes it can stand for; None: any number
     allocatable: Amounts = _NONE  # empty: unknown
     drained: bool = False  # taken to be out of service. Unlike a cordon, nothing tolerates that
+    largest: Amounts = _NONE  # without `allocatable`: the most that a node of the pool can give, where that is known
+    later: tuple[str, ...] = ()  # patterns of the keys that its nodes may get, and that no node is added for
+    doubt: str = ""  # why it is unknown whether it takes any pod
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -85,7 +88,9 @@ class Node(NamedTuple):
 
 
 # Stands for the nodes that a partial inventory leaves out. No real node can have this name.
-UNLISTED = Node("other nodes", unknown=(ANY_NAME,), optional=("*",), is_pool=True, size=None)
+UNLISTED = Node("other nodes", unknown=(ANY_NAME,), optional=("*",), is_pool=True, size=None)._replace(
+    doubt="the inventory lists only some of the nodes"
+)
 
 
 class Pool(NamedTuple):
@@ -99,6 +104,8 @@ class Pool(NamedTuple):
     path: str = ""
     line: int = 1
     refused: tuple[str | Taint, ...] = ()  # the declared label keys and taints that its nodes may not give themselves
+    platform: str = ""
+    startup_taints: tuple[Taint, ...] = ()  # an agent removes them, so only it must tolerate them
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,12 +117,19 @@ class Cluster(BaseCluster):
     pools: tuple[tuple[Pool, tuple[Node, ...]], ...] = ()  # each declared pool with its observed nodes
     state: ClusterState = field(default_factory=ClusterState)
     knows_taints: bool = True  # False: it may have taints that its inventory does not show
-    tolerates_resources: bool = False  # it runs the ExtendedResourceToleration admission plugin
+    observed: tuple[Node, ...] = ()  # these two are what the inventory says, whatever the repository deploys
+    declared: tuple[Pool, ...] = ()
+    deployed_pools: object = None  # what `nodes` and `pools` hold of the repository's NodePools and autoscalers
     _derived: dict[str, tuple[object, object, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def size(self) -> int:
         return len(self.nodes)
+
+    @property
+    def may_grow(self) -> bool:
+        """Whether it is a cloud's, and its inventory shows neither its pools nor that it has no autoscaler."""
+        return self.state.knows_plugins and not self.pools
 
     def derived(self, name: str, source: object, build: Callable[[], T]) -> T:
         """A value built from the nodes and `source`. Copies of the cluster share it while both stay the same."""

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
 from bot.placement.cluster.devices import DeviceClass, DeviceRequest, DeviceSlice
+from bot.placement.cluster.policies import Mutation, PodFilter
 from bot.placement.pod.budgets import Autoscaler, Budget
-from bot.placement.pod.constraints import PodTerm, Term, Toleration, is_made_up
+from bot.placement.pod.constraints import Placement, PodTerm, Term, Toleration, is_made_up
 from bot.placement.pod.hooks import Hook
 from bot.placement.pod.quantities import Amounts
 from bot.placement.pod.storage import Claim, StorageClass, Volume
-from bot.placement.pod.workloads import HostPort, Workload
+from bot.placement.pod.workloads import HostPort, Raw, Workload
 
 _NONE: Amounts = MappingProxyType({})
 
@@ -53,6 +55,32 @@ class PodSecurity(NamedTuple):
     exempt: frozenset[str] = frozenset()  # namespaces
 
 
+class Plugin(StrEnum):
+    """A step of admission that only some platforms have."""
+
+    EXTENDED_RESOURCE_TOLERATION = auto()
+    POD_NODE_SELECTOR = auto()
+    POD_TOLERATION_RESTRICTION = auto()
+    PROJECT_NODE_SELECTOR = auto()
+    GKE_TOLERATIONS = auto()  # of Arm nodes and of compute classes, for a pod that selects them
+    CRITICAL_PRIORITY_QUOTA = auto()
+    WORKLOAD_SEPARATION = auto()  # a node is made for a label that a pod both selects and tolerates
+    AUTOPILOT_CONSTRAINTS = auto()
+
+
+# The annotations of a namespace that these plugins read.
+DEFAULT_TOLERATIONS = "scheduler.alpha.kubernetes.io/defaultTolerations"
+NODE_SELECTORS = {
+    "scheduler.alpha.kubernetes.io/node-selector": Plugin.POD_NODE_SELECTOR,
+    "openshift.io/node-selector": Plugin.PROJECT_NODE_SELECTOR,
+}
+
+
+class Quota(NamedTuple):
+    hard: Amounts  # empty if it has a scope
+    priority_classes: tuple[str, ...] | None = ()  # those that its scope names; None: it may cover any
+
+
 class Pod(NamedTuple):
     """A running pod, or the pod template of a workload that the repository deploys."""
 
@@ -78,8 +106,8 @@ class ClusterState:
     volumes: Mapping[str, Volume] = field(default_factory=dict)
     claims: Mapping[str, Claim] = field(default_factory=dict)
     limit_ranges: Mapping[str, tuple[Limit, ...]] = field(default_factory=dict)
-    quotas: Mapping[str, Amounts] = field(default_factory=dict)  # the hard limits of those without a scope
-    namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their labels
+    quotas: Mapping[str, Quota] = field(default_factory=dict)
+    namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # labels, and admission's annotations
     device_classes: Mapping[str, DeviceClass] = field(default_factory=dict)
     device_slices: Mapping[str, DeviceSlice] = field(default_factory=dict)
     device_claims: Mapping[str, tuple[DeviceRequest, ...]] = field(default_factory=dict)
@@ -87,7 +115,15 @@ class ClusterState:
     budgets: Mapping[str, Budget] = field(default_factory=dict)
     autoscalers: Mapping[str, Autoscaler] = field(default_factory=dict)
     scaled_objects: Mapping[str, Autoscaler] = field(default_factory=dict)
+    policies: Mapping[str, tuple[Mutation, ...]] = field(default_factory=dict)
+    flavors: Mapping[str, Placement] = field(default_factory=dict)
+    cluster_queues: Mapping[str, Mapping[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
+    local_queues: Mapping[str, str] = field(default_factory=dict)  # the ClusterQueue of each
+    node_pools: Mapping[str, Raw] = field(default_factory=dict)  # as they are written
     pods: tuple[Pod, ...] = ()
+    plugins: frozenset[Plugin] = frozenset()
+    knows_plugins: bool = False  # its provider chooses them, so it has no others
+    fargate: tuple[PodFilter, ...] = ()  # the pods that its profiles take
     pod_security: PodSecurity | None = None  # None: unknown, or not configured
     implied_namespaces: frozenset[str] = frozenset()  # Argo CD makes them without labels, unless they exist
     hooks: Mapping[tuple[str, str], Hook] = field(default_factory=dict)  # of one render's objects, by field and key

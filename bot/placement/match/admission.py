@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from bot.placement.cluster.state import ClusterState, Limit
-from bot.placement.pod.constraints import UNKNOWN
+from bot.placement.cluster.state import BUILT_IN_PRIORITIES, ClusterState, Limit, Plugin
+from bot.placement.match.mutation import namespace_selector
+from bot.placement.pod.constraints import UNKNOWN, is_made_up
 from bot.placement.pod.quantities import ONE, Amounts, rounded
 from bot.placement.pod.resources import Container, Resources
-from bot.placement.pod.security import BASELINE, RESTRICTED
+from bot.placement.pod.security import AUTOPILOT, BASELINE, RESTRICTED
 from bot.placement.pod.workloads import Workload
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class Rejection(NamedTuple):
     is_policy: bool = False  # it is `pod-refused`. The others are `invalid-constraint`
     text: str = ""  # of a policy: what stands on the offending line
     setting: str = ""  # of a policy: a sentence on what in the cluster makes it apply
-    is_assumed: bool = False  # it rests on the platform's config, which the running cluster may not have
+    is_assumed: bool = False  # it rests on a setting of the platform that the running cluster may not have
 
 
 def with_default_resources(workload: Workload, state: ClusterState) -> Workload:
@@ -68,7 +69,7 @@ def _pod_security(workload: Workload, state: ClusterState) -> Iterator[Rejection
         labels.get(f"{ENFORCE}-version", "")
     )
     for each in workload.violations if level in (BASELINE, RESTRICTED) else ():
-        if each.level == BASELINE or is_restricted:
+        if each.level == BASELINE or (each.level == RESTRICTED and is_restricted):
             yield Rejection("Pod Security", each.field, each.detail, True, each.text, setting, ENFORCE not in labels)
 
 
@@ -92,11 +93,49 @@ def _limits_and_quotas(workload: Workload, state: ClusterState) -> Iterator[Reje
         elif limit.type == "Pod":
             own = replace(resources, overhead={})
             yield from _outside(limit, "the pod", own.total(_requests), own.total(_container_limits))
-    for hard in _in_namespace(state.quotas, workload.namespace):
-        yield from _over_quota(hard, resources)
+    for quota in _in_namespace(state.quotas, workload.namespace):
+        yield from _over_quota(quota.hard, resources)
 
 
-CHECKS: Sequence[Callable[[Workload, ClusterState], Iterator[Rejection]]] = (_limits_and_quotas, _pod_security)
+def _autopilot(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    setting = "Autopilot allows that only to the workloads on its allowlists"
+    for each in workload.violations if Plugin.AUTOPILOT_CONSTRAINTS in state.plugins else ():
+        if each.level == AUTOPILOT and not _is_gke_namespace(workload.namespace):
+            yield Rejection("GKE Autopilot", each.field, each.detail, True, each.text, setting, is_assumed=True)
+
+
+def _critical_priority(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    name, namespace = workload.priority_class, workload.namespace
+    is_limited = Plugin.CRITICAL_PRIORITY_QUOTA in state.plugins and name in BUILT_IN_PRIORITIES
+    if not (is_limited and "quotas" in state.listed and namespace) or is_made_up(namespace):
+        return
+    scopes = [each.priority_classes for each in _in_namespace(state.quotas, namespace)]
+    if not (_is_gke_namespace(namespace) or any(each is None or name in each for each in scopes)):
+        setting = f"`{namespace}` has no ResourceQuota whose `scopeSelector` names that class"
+        yield Rejection("GKE", "priorityClassName", f"has the priority `{name}`", True, name, setting)
+
+
+def _namespace_selector(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    for each in namespace_selector(workload, state, state.plugins):
+        for own in workload.placement.node_selector:
+            if own.key == each.key and own != each:
+                setting = f"the namespace `{workload.namespace}` selects `{each}`"
+                yield Rejection(
+                    "Its namespace's node selector", "nodeSelector", f"selects `{own}`", True, own.key, setting
+                )
+
+
+def _is_gke_namespace(name: str) -> bool:
+    return name == "kube-system" or name.startswith("gke-")
+
+
+CHECKS: Sequence[Callable[[Workload, ClusterState], Iterator[Rejection]]] = (
+    _limits_and_quotas,
+    _pod_security,
+    _autopilot,
+    _critical_priority,
+    _namespace_selector,
+)
 
 
 def _limits(workload: Workload, state: ClusterState) -> list[Limit]:

@@ -92,7 +92,7 @@ class FreeResource:
     def __init__(self, resource: str, verdict: Verdict, running: RunningPods) -> None:
         self.need, self.running = Need("resources", Requirement(resource, "Exists")), running
         self.amount, self.replicas = verdict.workload.resources.requests[resource], verdict.workload.replicas
-        self.nodes, self.free, self.growing = verdict.index.nodes, verdict.index.all, verdict.growing
+        self.nodes, self.free = verdict.index.nodes, verdict.index.all
         self.pods: dict[int, int] = {}
 
     def allowed(self) -> Nodes:
@@ -108,12 +108,7 @@ class FreeResource:
     def signature(self, at: int) -> int:
         """How many replicas the node or pool holds."""
         free, size = self.running.free(at, self.need.requirement.key), self.nodes[at].size
-        is_plenty = self.growing >> at & 1
-        return (
-            self.replicas
-            if free is None or size is None or is_plenty
-            else min(free // self.amount * size, self.replicas)
-        )
+        return self.replicas if free is None or size is None else min(free // self.amount * size, self.replicas)
 
 
 class OwnVolumes:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.pods import own_pods, own_selector
-from bot.placement.cluster.running import RunningPods, empty_capacity, pod_index
+from bot.placement.cluster.running import RunningPods, pod_index
 from bot.placement.match.filters import Reason, Refusal
 from bot.placement.match.replicas import Room, blocks_rollout, room_for_replicas, room_in_rollout
 from bot.placement.match.verdict import Verdict, match_nodes
@@ -43,7 +43,7 @@ def match_now(workload: Workload, cluster: Cluster, is_update: bool = True) -> t
 
 def free_room(verdict: Verdict) -> dict[str, str]:
     """What each node has free of CPU, memory and all else that the workload requests, such as "2 cpu, 4Gi memory"."""
-    capacity = verdict.running or empty_capacity(verdict.cluster)
+    capacity = verdict.running or verdict.empty_capacity
     names = dict.fromkeys(("cpu", "memory", *(name for name in verdict.workload.resources.requests if name != PODS)))
     found = {
         node.name: ", ".join(
@@ -57,7 +57,7 @@ def free_room(verdict: Verdict) -> dict[str, str]:
 def shortage_of(workload: Workload, empty: Verdict) -> Shortage | None:
     """What the workload lacks beside the running pods, even with preemption. `empty` is its verdict without them."""
     cluster = empty.cluster
-    if not workload.is_daemon and (empty.growing or not workload.replicas):
+    if not (workload.is_daemon or workload.replicas):
         return None
     if cluster.state.pods and workload.kind != "Pod" and not own_selector(workload):
         return None  # its own old pods cannot be told from the others, and would count against it

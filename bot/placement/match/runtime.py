@@ -7,7 +7,6 @@ from bot.placement.cluster.nodes import CORDON, NOT_READY, UNREACHABLE
 from bot.placement.cluster.state import ClusterState, RuntimeClass
 from bot.placement.pod import parsing
 from bot.placement.pod.constraints import Toleration
-from bot.placement.pod.labels import ARCH
 from bot.placement.pod.workloads import Workload
 
 _EVICTIONS = tuple(Toleration(taint.key, "Exists", effect="NoExecute") for taint in (NOT_READY, UNREACHABLE))
@@ -28,27 +27,6 @@ def tolerations_of(workload: Workload) -> tuple[Toleration, ...]:
     # A toleration of the same key and effect suppresses the default, even when its value tolerates nothing.
     taken = {each.key for each in own if each.effect in ("", "NoExecute")}
     return (*own, *(each for each in _EVICTIONS if not taken & {"", each.key}))
-
-
-def with_resource_tolerations(workload: Workload) -> Workload:
-    """The workload tolerating a taint named after each extended resource that it requests, unless a DaemonSet."""
-    extended = [name for each in workload.resources.containers for name in each.requests if "/" in name]
-    if workload.is_daemon or not extended:
-        return workload
-    added = (Toleration(name, "Exists", effect="NoSchedule") for name in extended)
-    return _tolerating(workload, *added)
-
-
-def with_arm_toleration(workload: Workload) -> Workload:
-    """The workload tolerating the taint of GKE's Arm nodes, which GKE arranges for a pod that asks for Arm."""
-    if not any(each.key == ARCH and "arm64" in each.values for _, each in workload.placement.requirements()):
-        return workload
-    return _tolerating(workload, Toleration(ARCH, "Equal", "arm64", "NoSchedule"))
-
-
-def _tolerating(workload: Workload, *added: Toleration) -> Workload:
-    tolerations = parsing.sorted_set(workload.placement.tolerations + added)
-    return replace(workload, placement=workload.placement._replace(tolerations=tolerations))
 
 
 def with_parent(workload: Workload, state: ClusterState) -> Workload:

@@ -36,7 +36,7 @@ def crowd_around(workload: Workload, arriving: Sequence[Workload], cluster: Clus
         return None
     verdicts = _beside_running(cluster, tuple(arriving))
     own = next((each for each in verdicts if each.workload.identity == workload.identity), None)
-    if own is None or own.running is None or own.growing:
+    if own is None or own.running is None:
         return None
     rivals = [each for each in verdicts if not each.workload.is_daemon and not each.nodes & ~own.nodes]
     daemons = [each for each in verdicts if each.workload.is_daemon and each.sure & own.nodes]

@@ -7,12 +7,13 @@ from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import or_
 
-from bot.placement.cluster.index import index_of
-from bot.placement.cluster.nodes import UNLISTED, Cluster
+from bot.placement.cluster.capacity import Capacity
+from bot.placement.cluster.index import Index, index_of, settled_index_of
+from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.pods import OtherPods, PodIndex, own_pods, pod_of
 from bot.placement.cluster.references import Reference, missing_references
 from bot.placement.cluster.running import RunningPods, empty_capacity, pod_index
-from bot.placement.cluster.state import ClusterState
+from bot.placement.cluster.state import ClusterState, Pod
 from bot.placement.match.admission import Rejection, rejections, with_default_resources
 from bot.placement.match.filters import (
     DOWN,
@@ -30,9 +31,11 @@ from bot.placement.match.filters import (
     topology_needs,
     volumes,
 )
+from bot.placement.match.mutation import admitted, allowed
 from bot.placement.match.nearest import nearest_label
-from bot.placement.match.runtime import with_arm_toleration, with_parent, with_resource_tolerations, with_runtime_class
+from bot.placement.match.runtime import with_parent, with_runtime_class
 from bot.placement.pod.constraints import Requirement
+from bot.placement.pod.labels import ON_FARGATE
 from bot.placement.pod.workloads import Workload
 from bot.placement.validate.validation import RELEASE_KINDS
 from bot.scheduling import BaseVerdict, Doubt, Nodes, positions
@@ -40,10 +43,6 @@ from bot.support.memo import memoized
 from bot.support.words import conjugated, counted
 
 _LISTED = 3
-
-
-# A larger or another node mends these.
-_CROWDING = (Reason.RESOURCE, Reason.PORT, Reason.SPREAD, Reason.POD_AFFINITY, Reason.POD_ANTI_AFFINITY, Reason.DRAINED)
 
 
 class Verdict(BaseVerdict):
@@ -58,16 +57,12 @@ class Verdict(BaseVerdict):
     ) -> None:
         """With `is_guess`, the workload has only one of the placements that its operator may give it."""
         self.cluster, self.running, self._is_guess = cluster, running, is_guess
-        self.index = index_of(cluster)
+        self.index = settled_index_of(cluster) if workload.is_daemon else index_of(cluster)
         self.node_names, self.pools = self.index.names, self.index.pools
         workload = devices.with_served_resources(with_parent(workload, cluster.state), cluster.state)
-        self.workload = with_default_resources(
-            with_runtime_class(workload, cluster.state.runtime_classes), cluster.state
-        )
-        if cluster.tolerates_resources:
-            self.workload = with_resource_tolerations(self.workload)
-        if "cloud.google.com/gke-nodepool" in self.index.keys:
-            self.workload = with_arm_toleration(self.workload)
+        self._unadmitted = with_runtime_class(workload, cluster.state.runtime_classes)
+        with_defaults = with_default_resources(self._unadmitted, cluster.state)
+        self.workload, self._admission_doubts = admitted(with_defaults, cluster.state, self.index)
         # What a private cluster adds to it, such as the labels of a RuntimeClass, is private too.
         self.shown = workload if cluster.private else self.workload
         by_labels = (*taints.refusals(self.workload, self.index), *selectors.refusals(self.workload, self.index))
@@ -75,14 +70,6 @@ class Verdict(BaseVerdict):
         self.eligible = self.despite()  # the nodes that its labels and taints allow
         if not workload.is_volume:
             self.refusals = self.refusals + [each for each in self._state_refusals() if each.nodes]
-        self.growing = 0 if running and workload.is_daemon else self.eligible & self.index.replaceable
-        self._must_grow = not self.despite(*DOWN, Reason.NOT_ADMITTED) and bool(self.growing)
-        if self._must_grow:
-            self.refusals = [
-                each._replace(nodes=nodes)
-                for each in self.refusals
-                if (nodes := each.nodes & ~self.growing if each.reason in _CROWDING else each.nodes)
-            ]
         self.nodes = self.despite()
 
     @cached_property
@@ -100,8 +87,10 @@ class Verdict(BaseVerdict):
                 or_, (nodes for each, nodes in index.taints.items() if each.effect != "PreferNoSchedule"), 0
             )
             yield Doubt(tainted if field == "tolerations" else index.all, f"its `{field}` cannot be known here", True)
-        if UNLISTED.name in index.positions:
-            yield Doubt(1 << index.positions[UNLISTED.name], "the inventory lists only some of the nodes")
+        yield from (Doubt(1 << at, index.nodes[at].doubt) for at in index.doubted)
+        for doubt, name in self._admission_doubts:
+            is_named = name and not self.cluster.private
+            yield doubt._replace(clause=doubt.clause.replace("a policy", f"the policy `{name}`")) if is_named else doubt
         yield from selectors.doubts(workload, index, is_private=self.shown.placement != workload.placement)
         yield from fit.doubts(self.shown, index)
         yield from devices.doubts(workload, self.cluster.state, index)
@@ -109,8 +98,6 @@ class Verdict(BaseVerdict):
             yield Doubt(index.all, f"the inventory does not tell which nodes the RuntimeClass `{name}` selects")
         if self._is_guess:
             yield Doubt(index.all, "that depends on what its operator adds to the pod")
-        if self._must_grow:
-            yield Doubt(self.growing, "Karpenter has to add a node for it")
         may_start_alone = pod_affinity.is_met_by(workload, pod_of(workload), self.cluster.state)
         if not (may_start_alone or workload.skips_scheduler or self._pods_to_join):
             yield Doubt(index.all, "the pods that it must be near are not known")
@@ -127,9 +114,24 @@ class Verdict(BaseVerdict):
     def rejections(self) -> list[Rejection]:
         return list(rejections(self.workload, self.cluster.state))
 
+    @property
+    def empty_capacity(self) -> Capacity:
+        return empty_capacity(self.cluster) if self.workload.is_daemon else _beside_daemons(self.cluster)
+
+    @property
+    def doomed(self) -> Nodes:
+        """The nodes for which a DaemonSet's controller makes a pod that admission or Fargate then keeps off them."""
+        index, written = self.index, self._unadmitted
+        if not written.is_daemon or written.unknown:
+            return 0
+        runs = selectors.selected(self.workload.placement, index) & ~index.known_to_meet(ON_FARGATE)
+        return allowed(written, index) & ~runs & ~_unsure(written, index)
+
     def _state_refusals(self) -> Iterator[Refusal]:
         workload, state, index = self.workload, self.cluster.state, self.index
-        yield from fit.refusals(workload, empty_capacity(self.cluster), self.shown.resources.requests)
+        yield from fit.refusals(workload, self.empty_capacity, self.shown.resources.requests)
+        if workload.is_daemon:
+            yield Refusal(Reason.NO_DAEMONS, index.known_to_meet(ON_FARGATE), "run no DaemonSet", subject="Fargate")
         yield from devices.refusals(workload, state, index)
         if workload.claims or workload.claim_templates:
             yield from volumes.refusals(workload, state, index)
@@ -285,6 +287,20 @@ def waiting_for_each_other(cluster: Cluster) -> frozenset[tuple[str, str]]:
 
 
 @memoized
+def _beside_daemons(cluster: Cluster) -> Capacity:
+    """Empty nodes. An autoscaler counts the DaemonSets of a node that it adds, so those take their room."""
+    index = index_of(cluster)
+    bounded = sum(1 << at for at in positions(index.pools) if index.nodes[at].largest)
+    daemons = [each for each in cluster.state.deployed if bounded and each.is_daemon and not each.unknown]
+    pods = [
+        Pod(each.name, each.namespace, {}, index.names[at], each.resources.requests)
+        for each in daemons
+        for at in positions(allowed(each, index) & ~_unsure(each, index) & bounded)
+    ]
+    return Capacity(index, pods) if pods else empty_capacity(cluster)
+
+
+@memoized
 def deployed_index(state: ClusterState) -> PodIndex:
     return PodIndex(list(map(pod_of, state.deployed)))
 
@@ -312,8 +328,12 @@ def _certain_nodes(cluster: Cluster, at: int) -> Nodes:
     nodes = possible_nodes(workload, cluster)
     if not _is_pinned(workload, nodes):
         return 0
-    unsure = reduce(or_, (each.nodes for each in selectors.doubts(workload, index, False)), 0)
-    return nodes & ~(unsure if workload.is_daemon else index.pools)
+    return nodes & ~(_unsure(workload, index) if workload.is_daemon else index.pools)
+
+
+def _unsure(workload: Workload, index: Index) -> Nodes:
+    """The nodes of which it is unknown whether they have the labels that the workload asks for."""
+    return reduce(or_, (each.nodes for each in selectors.doubts(workload, index, False)), 0)
 
 
 @memoized

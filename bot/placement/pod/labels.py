@@ -12,6 +12,8 @@ CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 OS, ARCH = "kubernetes.io/os", "kubernetes.io/arch"
 ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+COMPUTE_CLASS, COMPUTE_TYPE = "cloud.google.com/compute-class", "eks.amazonaws.com/compute-type"
+ON_FARGATE = Requirement(COMPUTE_TYPE, "In", ("fargate",))
 
 DEPRECATED: Mapping[str, str] = {
     "beta.kubernetes.io/os": OS,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from bot.placement.pod.constraints import UNKNOWN, holds_unknown
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
-BASELINE, RESTRICTED = "baseline", "restricted"
+BASELINE, RESTRICTED, AUTOPILOT = "baseline", "restricted", "autopilot"
 
 _CAPABILITIES = """AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP
     SETUID SYS_CHROOT""".split()
@@ -21,13 +21,14 @@ _SYSCTLS = [
     ),
 ]
 _VOLUMES = "configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret".split()
+_NOT_ON_AUTOPILOT = ("hostNetwork", "hostPID", "hostIPC", "privileged")
 
 _Raw = Mapping[str, Any]
 _Found = Iterator[tuple[str, str, str]]  # the last three fields of a Violation
 
 
 class Violation(NamedTuple):
-    level: str  # the lowest that forbids it
+    level: str  # the lowest standard that forbids it, or else GKE Autopilot
     field: str
     detail: str  # a clause, with `code` in backticks
     text: str  # what stands on the offending line; empty for a field that is missing
@@ -37,6 +38,7 @@ def violations_of(spec: _Raw, is_whole_pod: bool) -> tuple[Violation, ...]:
     """Only of a whole pod can it be said that it lacks something."""
     containers = as_maps(spec.get("containers")) + as_maps(spec.get("initContainers"))
     found = [Violation(BASELINE, *each) for each in _baseline(spec, containers)]
+    found += [Violation(AUTOPILOT, *each) for each in _autopilot(spec, containers)]
     settings = [[list(each), each.get("securityContext")] for each in (spec, *containers)]
     if is_whole_pod and containers and not holds_unknown(settings):
         found += [Violation(RESTRICTED, *each) for each in _restricted(spec, containers)]
@@ -55,6 +57,18 @@ def _baseline(spec: _Raw, containers: Sequence[_Raw]) -> _Found:
             yield "ports", "has a `hostPort`", "hostPort"
     for context in (as_map(each, "securityContext") for each in (spec, *containers)):
         yield from (("securityContext", *each) for each in _privileges(context, spec.get("hostUsers") is False))
+
+
+def _autopilot(spec: _Raw, containers: Sequence[_Raw]) -> _Found:
+    yield from (each for each in _baseline(spec, containers) if each[2] in _NOT_ON_AUTOPILOT)
+    mounts = [mount for each in containers for mount in as_maps(each.get("volumeMounts"))]
+    written = {as_text(each.get("name")) for each in mounts if each.get("readOnly") in (None, False)}
+    for volume in as_maps(spec.get("volumes")):
+        path = as_text(as_map(volume, "hostPath").get("path"))
+        if path and not f"{path}/".startswith("/var/log/"):
+            yield "volumes", f"mounts the `hostPath` `{path}`", "hostPath"
+        elif path and as_text(volume.get("name")) in written:
+            yield "volumes", f"may write to the `hostPath` `{path}`", "hostPath"
 
 
 def _privileges(context: _Raw, has_own_users: bool) -> Iterator[tuple[str, str]]:

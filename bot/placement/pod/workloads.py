@@ -85,6 +85,7 @@ class Workload(BaseWorkload):
     parent: Parent | None = None
     runs_as: str = ""  # the kind of controller that runs the pods, where `kind` is a release or a custom resource
     is_suspended: bool = False
+    queue: str = ""  # its LocalQueue of Kueue
     hook: Hook | None = None
     own_budget: Budget | None = None  # the disruption budget that its operator makes
     violations: tuple[Violation, ...] = ()  # of the Pod Security Standards

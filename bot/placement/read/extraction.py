@@ -209,6 +209,7 @@ def workload_at(
     part = "" if native else _key_suffix(raw, path)
     pod_metadata = as_map(value_at(raw, path[:-1]), "metadata") if path[-1:] == ("spec",) else {}
     labels = pod_metadata.get("labels")
+    queue = as_text({**as_map(labels), **as_map(metadata, "labels")}.get("kueue.x-k8s.io/queue-name"))
     templates = as_maps(top.get("volumeClaimTemplates")) if native and kind == "StatefulSet" else []
     own_claims = {as_text(as_map(each, "metadata").get("name")): as_map(each, "spec") for each in templates}
     # A claim template takes the place of a volume with the same name.
@@ -237,7 +238,8 @@ def workload_at(
         claims=claim_names(mounted),
         claim_templates=(*(claim_of(name, "", each) for name, each in own_claims.items()), *ephemeral_claims(mounted)),
         first_ordinal=integer(as_map(top, "ordinals").get("start"), 0),
-        is_suspended=top.get("suspend") is True,
+        is_suspended=top.get("suspend") is True and not queue,  # Kueue starts it
+        queue=queue,
         hook=hook_of(as_map(metadata, "annotations")),
         violations=violations_of(spec, is_whole_pod=True) if native else (),
         volume_drivers=volume_drivers(name, spec) if kind == "DaemonSet" else (),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.clusters.assembly import with_deployed_pools
 from bot.git import Changed
 from bot.model.facts import AnyFacts
 from bot.placement.cluster.nodes import Cluster
@@ -35,7 +36,9 @@ def bind(
 
 
 def _running(cluster: BaseCluster, facts: AnyFacts) -> BaseCluster:
-    return cluster.with_state(laid_over(cluster.state, facts.own)) if isinstance(cluster, Cluster) else cluster
+    if not isinstance(cluster, Cluster):
+        return cluster
+    return with_deployed_pools(cluster.with_state(laid_over(cluster.state, facts.own)))
 
 
 def _twin(facts: AnyFacts, base: dict[str, AnyFacts]) -> AnyFacts | None:

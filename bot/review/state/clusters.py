@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.clusters.assembly import with_deployed_pools
 from bot.placement.cluster.nodes import Cluster
 from bot.placement.cluster.references import claims_of, foreign_classes, suspicions
 from bot.placement.cluster.state import ClusterState
@@ -69,7 +70,7 @@ def _reaches_others(pair: Pair, deployed: _Deployed, clusters: Sequence[Cluster]
         if not all(selected_by(key, after) for key in after.budgets):
             return True
     # The defaults of a chart are matched against a cluster without being deployed to it.
-    return pair.source.is_portable() and any(each.state.listed for each in clusters)
+    return pair.source.is_portable() and any(each.state.listed or each.state.knows_plugins for each in clusters)
 
 
 def _looks_outside(workload: Workload, own: ClusterState, cluster: Cluster) -> bool:
@@ -79,6 +80,8 @@ def _looks_outside(workload: Workload, own: ClusterState, cluster: Cluster) -> b
         workload.resources.devices and any(each.allocatable for each in cluster.nodes)
     )
     if cluster.state.pods or (names_others and cluster.state.listed) or has_devices or workload.parent:
+        return True
+    if not match_nodes(workload, cluster).sure:  # another source may bring a NodePool, a policy or a queue
         return True
     own = replace(own, pod_security=cluster.state.pod_security)
     is_faulted = any(suspicions(workload, own)) or any(each.is_policy for each in rejections(workload, own))
@@ -93,10 +96,11 @@ def _laid_over(sides: Sides, everything: Sequence[_Deployed]) -> Sides:
         # What head cannot render, and base could, is out of sight and not gone.
         seen = [each for each in everything if each.after.gaps <= each.before.gaps]
         before = combined([each.before.on(cluster.name) for each in seen]) if sides.base else None
-        return with_repository(cluster, now, before)
+        return with_deployed_pools(with_repository(cluster, now, before))
 
     def at_base(cluster: Cluster) -> Cluster:
-        return with_repository(cluster, combined([each.before.on(cluster.name) for each in everything]))
+        before = combined([each.before.on(cluster.name) for each in everything])
+        return with_deployed_pools(with_repository(cluster, before))
 
     base = sides.base and sides.base.with_clusters(map(at_base, sides.base.kubernetes))
     return sides._replace(base=base, head=sides.head.with_clusters(map(at_head, sides.head.kubernetes)))
@@ -121,4 +125,4 @@ def _outcome(workload: Workload, cluster: Cluster) -> object:
     verdict = match_nodes(workload, cluster)
     modes = [each.access_modes for each in claims_of(workload, cluster.state)]
     others = blocker_of(workload, cluster.state), uncovered(workload, cluster), verdict.workload.placement
-    return verdict.nodes, verdict.missing_references, verdict.rejections, modes, others
+    return verdict.fits, verdict.may_fit, verdict.missing_references, verdict.rejections, modes, others

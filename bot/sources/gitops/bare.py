@@ -64,6 +64,8 @@ def _is_manifest(context: Context, file: str) -> bool:
     if output.failure:
         return not ("{{" in text or "{%" in text)
     kinds = {each.kind for each in output.manifests}
-    is_listed = any(glob_matches(each, file) for cluster in context.config.clusters for each in cluster.nodes)
+    is_listed = any(
+        glob_matches(each, file) for cluster in context.config.clusters for each in cluster.nodes + cluster.pools
+    )
     is_dump = "Node" in kinds and (is_listed or _LIST.search(text))  # its pods run already
-    return bool(kinds - {"Node", "NodePool"}) and not is_dump
+    return bool(kinds - {"Node", *["NodePool"] * is_listed}) and not is_dump

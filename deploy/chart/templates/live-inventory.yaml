@@ -22,6 +22,12 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
     verbs: [list]
+  - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list]}
+  - {apiGroups: [cloud.google.com], resources: [computeclasses], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
+  - {apiGroups: [kyverno.io], resources: [clusterpolicies, policies], verbs: [list]}
+  - {apiGroups: [policies.kyverno.io], resources: [mutatingpolicies], verbs: [list]}
+  - {apiGroups: [mutations.gatekeeper.sh], resources: [assign, modifyset], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -15,6 +15,7 @@ class Reason(Enum):
     TAINT = auto()
     SELECTOR = auto()
     TOPOLOGY = auto()  # a node lacks the topology label
+    NO_DAEMONS = auto()
     PORT = auto()
     RESOURCE = auto()
     DEVICE = auto()  # no driver on the node offers a device that it claims

@@ -10,10 +10,18 @@ from bot.placement.cluster.references import claims_of, distinct_replicas, needs
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.filters import Reason, Refusal
 from bot.placement.pod.constraints import UNKNOWN, Requirement, is_made_up, selects
-from bot.placement.pod.labels import DEPRECATED, VOLUME_ZONE_KEYS
+from bot.placement.pod.labels import COMPUTE_TYPE, DEPRECATED, VOLUME_ZONE_KEYS
 from bot.placement.pod.storage import NO_PROVISIONER, ONE_POD, Claim, Volume
 from bot.placement.pod.workloads import Workload
 from bot.scheduling import Nodes
+
+# The nodes that can mount a provisioner's volumes, by the EKS guide.
+_EBS = (Requirement(COMPUTE_TYPE, "NotIn", ("auto", "fargate")),)
+_PROVISIONERS = {
+    "ebs.csi.aws.com": _EBS,
+    "kubernetes.io/aws-ebs": _EBS,
+    "ebs.csi.eks.amazonaws.com": (Requirement(COMPUTE_TYPE, "In", ("auto",)),),
+}
 
 
 class Binding(NamedTuple):
@@ -118,7 +126,8 @@ def _new_volume(claim: Claim, state: ClusterState, index: Index) -> Nodes:
     if claim.is_bound or claim.volume or is_made_up(claim.storage_class or ""):
         return index.all
     if storage_class and storage_class.provisioner != NO_PROVISIONER:
-        return index.meeting_any(storage_class.topologies, empty_holds=True) if storage_class.topologies else index.all
+        nodes = index.meeting_all(_PROVISIONERS.get(storage_class.provisioner, ()))
+        return nodes & index.meeting_any(storage_class.topologies or [()], empty_holds=True)
     is_static = storage_class or claim.storage_class == ""
     has_no_class = claim.storage_class and state.lacks("storage_classes", claim.storage_class)
     # A missing class that no volume stands in for is a missing reference, which is reported as such.
