@@ -6,6 +6,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bot.clusters.discovery import Found, find_clusters, find_nomad_clusters
@@ -128,6 +129,9 @@ def _sections(
     names = [each.name for each in whole]
     alike = _other_clusters(names, folders) or _cluster_folders(tree, names, folders)
     others = _environments(tree, names, alike)
+    if others and len(whole) == 1 and whole[0].is_shared:
+        whole = [replace(whole[0], name=name, paths=paths) for name, paths in others.items()]
+        home, others = next((each for each in whole if re.match("main$|prod", each.name)), None), {}
     several = folders if len(whole) + len(others) > 1 else []
     entries = "".join(_cluster(tree, each, each is home, several) for each in whole)
     for name, paths in others.items():
@@ -177,7 +181,7 @@ def _cluster_folders(tree: Tree, names: list[str], folders: list[str]) -> dict[s
 
 def _cluster(tree: Tree, found: Found, home: bool, folders: list[str]) -> str:
     paths = found.paths or _folders_named(found.name, folders)
-    runs = "job files" if found.paths else "overlays and releases"
+    runs = "job files" if found.paths and not found.is_shared else "overlays and releases"
     lines = [
         f"  {_quoted(found.name)}:",
         "    home: true" if home else "",

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
+from bot.clusters import autoscalers
 from bot.clusters.ansible import Hosts, project_of
 from bot.clusters.assembly import assemble
 from bot.clusters.formats import read_inventories, read_inventory
@@ -14,6 +16,8 @@ from bot.clusters.formats.talos import is_resolved
 from bot.clusters.formats.talos_layers import TalosLayer, is_layer
 from bot.clusters.inventory import File, Inventory, files_below, merged
 from bot.clusters.nomad.discovery import find_inventories
+from bot.clusters.terraform.code import is_code, read_code
+from bot.clusters.terraform.discovery import clusters_in
 from bot.git import Tree
 from bot.git.tree import is_within
 from bot.placement.cluster.nodes import Cluster
@@ -23,13 +27,16 @@ from bot.render.manifests.files import text_of
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
 
-_CANDIDATE = re.compile(r"\.(ya?ml|json|tfstate|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$")
+_CANDIDATE = re.compile(
+    r"\.(ya?ml|json|tfstate|tf|tofu|txt|ini|j2|tf?t?m?pl)$|(^|/)(hosts|inventory|inventor\w+/[^./]+)$"
+)
 _EXCLUDED = re.compile(
     r"(?i)(^|/)([._]?(tests?|testdata|fixtures|examples?|samples?|docs?|archived?|old)|node_modules|vendor|molecule"
     r"|roles|\.\w+)/|values|[-_.](example|sample)\b"
 )
 _MARKS = re.compile(
-    r"""kind"?: *"?(Node|ControlPlane)|(?m:^(nodes|pools|machine|\s+hosts):|^NAME +STATUS|^\[[-\w]+\])"""
+    r"""kind"?: *"?(Node|\w*ControlPlane|MachineDeployment)|eksctl\.io/"""
+    r"""|(?m:^(nodes|pools|machine|\s+hosts):|^NAME +STATUS|^\[[-\w]+\])"""
     r"""|"(format|terraform)_version\""""
 )
 # The settings that make a Talos patch matter for placement.
@@ -55,10 +62,13 @@ class Found:
     is_partial: bool = True  # it is only NodePools. Karpenter itself runs on nodes that none of them declares
     paths: list[str] = field(default_factory=list)  # the folders of what it runs, where its kind tells that
     is_layered: bool = False  # it is put together from Talos files, and no file lists its machines
+    is_shared: bool = False  # it is Terraform code from which each environment may be made
 
     @property
     def has_gaps(self) -> bool:
         """Whether it may have more nodes. A patch, to a Talos config or to a Node, exists only where one is needed."""
+        if any(each.platform == "cluster-api" for one in self.inventories for each in one.declarations):
+            return True  # the repository may be that of the cluster which manages this one
         if not (self.is_layered or self.nodes) or not self.inventories:
             return False
         cluster = assemble(self.name, self.inventories)
@@ -78,6 +88,7 @@ class _Candidate(NamedTuple):
     inventory: Inventory
     is_partial: bool = False
     is_layered: bool = False
+    is_shared: bool = False
 
     @property
     def is_talos(self) -> bool:
@@ -86,7 +97,7 @@ class _Candidate(NamedTuple):
 
 def find_clusters(tree: Tree) -> list[Found]:
     clusters: dict[str, Found] = {}
-    for name, files, inventory, is_partial, is_layered in sorted(
+    for name, files, inventory, is_partial, is_layered, is_shared in sorted(
         _candidates(tree), key=lambda each: not each.inventory.nodes
     ):
         if not inventory.nodes:
@@ -96,6 +107,7 @@ def find_clusters(tree: Tree) -> list[Found]:
         found.inventories.append(inventory)
         found.is_partial &= is_partial
         found.is_layered |= is_layered
+        found.is_shared |= is_shared
     return list(clusters.values())
 
 
@@ -120,7 +132,8 @@ def _candidates(tree: Tree) -> list[_Candidate]:
     whole: list[_Candidate] = []
     hosts: list[_Candidate] = []
     layers: dict[str, list[File]] = {}
-    for file in _files(tree):
+    files = list(_files(tree))
+    for file in (each for each in files if not is_code(each)):
         with suppress(FileError):
             if is_layer(file):
                 if _PLACES_NODE.search(file.text) or TalosLayer(file).stem_is_role:
@@ -134,11 +147,17 @@ def _candidates(tree: Tree) -> list[_Candidate]:
     # Talos files beside a talconfig.yaml or the like are its patches, or were generated from it.
     named = [each.files[0].folder for each in whole if each.is_talos and _stated_name(each.files[0])]
     whole = [each for each in whole if not (named and each.is_talos) or _stated_name(each.files[0])]
-    for root, files in layers.items():
+    for root, own in layers.items():
         if any(is_within(root, each) or is_within(each, root) for each in named):
             continue
         with suppress(FileError):
-            whole.append(_Candidate(_name(f"{root}/"), files, merged(read_inventories(files)), is_layered=True))
+            whole.append(_Candidate(_name(f"{root}/"), own, merged(read_inventories(own)), is_layered=True))
+    # A state or a snapshot of the same cloud says more than its code.
+    platforms = {one.platform for each in whole if not each.is_partial for one in each.inventory.declarations}
+    for name, own, is_shared in clusters_in(filter(is_code, files)):
+        code = read_code(own)
+        if platforms.isdisjoint(each.platform for each in code.declarations):
+            whole.append(_Candidate(name, own, code, is_shared=is_shared))
     # Ansible also installs Talos, or keeps the inventory of a cluster that has moved to it.
     taken = {each.name for each in whole if not each.inventory.nodes and not each.is_partial}
     machines = {one.name for each in whole for one in each.inventory.declarations}
@@ -158,15 +177,17 @@ def _files(tree: Tree) -> Iterator[File]:
 
 
 def _single(file: File, inventory: Inventory) -> _Candidate:
-    is_partial = not inventory.nodes and any(raw["kind"] == "NodePool" for raw in file.objects)
+    is_partial = not inventory.nodes and any(raw["kind"] in autoscalers.KINDS for raw in file.objects)
     name = (_own_folder(file.path) or _slug(_stated_name(file))) if not inventory.nodes else ""
     return _Candidate(name or _name(f"{file.folder}/" if is_partial else file.path), [file], inventory, is_partial)
 
 
 def _stated_name(file: File) -> str:
-    """The cluster's name in a talconfig.yaml, a topf.yaml or an Omni template."""
+    """The cluster's name in a talconfig.yaml, a topf.yaml, an Omni template, or a file of eksctl or Cluster API."""
     omni = (each.get("name") for each in as_maps(file.documents) if each.get("kind") == "Cluster")
-    return as_text(as_map(file.first).get("clusterName") or next(omni, ""))
+    eksctl = (as_map(raw, "metadata").get("name") for raw in file.objects if raw["kind"] == "ClusterConfig")
+    machines = (as_map(raw, "spec").get("clusterName") for raw in file.objects if raw["kind"] == "MachineDeployment")
+    return as_text(as_map(file.first).get("clusterName") or next(filter(None, chain(omni, eksctl, machines)), ""))
 
 
 def _runs_kubernetes(tree: Tree, inventory: File) -> bool:
