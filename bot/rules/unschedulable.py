@@ -50,6 +50,7 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
 
 
 def _doomed(workload: Workload, verdict: Verdict) -> Fault:
+    nodes = verdict.names(verdict.doomed & ~verdict.pools or verdict.doomed)
     is_fargate = verdict.doomed & verdict.index.known_to_meet(ON_FARGATE)
     why, action = (
         ("Fargate runs no DaemonSet", f"Add a node affinity with {code(ON_FARGATE.key)} `NotIn` `fargate`.")
@@ -62,7 +63,7 @@ def _doomed(workload: Workload, verdict: Verdict) -> Fault:
         (f"{named(workload)} makes pods that stay Pending on ", CLUSTERS, f": {why}."),
         where=Clue("tolerations", "tolerations") if is_fargate else None,
         cluster=verdict.cluster.name,
-        detail=f"{on(verdict)} those are the pods for {verdict.names(verdict.doomed)}.",
+        detail=f"{on(verdict)} those are the pods for {nodes}.",
         severity=Severity.WARNING,
         action=action,
     )

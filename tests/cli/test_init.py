@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from bot.cli import main
 from bot.clusters import load_cluster
@@ -148,3 +149,17 @@ def test_force_follows_no_link_out_of_the_repository(repo, tmp_path_factory):
     repo.commit({".placement.yaml": {"link": outside}})
     assert main(["init", "--force", "--repo", str(repo.path)]) == 2
     assert (outside.read_text(), repo.git("status", "--porcelain")) == ("mine", "")
+
+
+def test_terraform_code_gives_a_cluster_for_each_environment(tmp_path, capsys):
+    pool = 'resource "aws_eks_node_group" "main" {}\n'
+    files = {"infra/modules/eks/main.tf": pool, "infra/vpc.tf": 'resource "aws_vpc" "main" {}\n'}
+
+    def clusters(name, more):
+        assert main(["init", "--stdout", "--repo", str(Repo(tmp_path / name, files | more).path)]) == 0
+        return {name: each["pools"] for name, each in yaml.safe_load(capsys.readouterr().out)["clusters"].items()}
+
+    assert clusters("one", {}) == {"eks": "infra/modules/eks/main.tf"}
+    assert clusters("two", {f"infra/envs/{name}/pools.tf": pool for name in ("dev", "prod")}) == {
+        name: [f"infra/envs/{name}/pools.tf", "infra/modules/eks/main.tf"] for name in ("dev", "prod")
+    }

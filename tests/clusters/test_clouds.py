@@ -173,6 +173,11 @@ def test_what_is_no_literal_is_unknown(code):
     assert answer.endswith("?")
 
 
+def test_a_submodule_that_makes_no_pool_hides_nothing():
+    auth = 'module "auth" {\n source = "terraform-google-modules/kubernetes-engine/google//modules/auth"\n}'
+    assert fits(read("main.tf", auth + CODE["gke"]), "{}") == []
+
+
 def test_code_that_is_broken_or_has_no_pool_is_an_error():
     with pytest.raises(FileError, match=r"^main.tf:\d+: this is not valid HCL"):
         read("main.tf", CODE["aks"].replace('"]', '"'))

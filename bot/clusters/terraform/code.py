@@ -66,8 +66,13 @@ def _unread(resources: Sequence[Resource]) -> Iterator[Declaration]:
     for kind, name, values in resources:
         if "karpenter" in f"{kind} {name}" or values.get("enable_karpenter") in (True, UNKNOWN):
             yield pools.unseen("karpenter")
-        elif "/" in kind and kind not in READERS and not kind.startswith(".") and _FOREIGN_POOLS.search(kind):
+        elif "/" in kind and kind not in READERS and not kind.startswith(".") and _FOREIGN_POOLS.search(_part(kind)):
             yield pools.pool(name, "autoscaler", UNKNOWN, UNKNOWN, elastic=True, line=line_of(values))
+
+
+def _part(source: str) -> str:
+    """A submodule is told by its own name: that of a module for GKE may only sign in to it."""
+    return source.rpartition("//modules")[2]
 
 
 def _values(document: HclDocument, block: HclBlock, depth: int) -> dict[str, Any]:
