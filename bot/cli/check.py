@@ -1,15 +1,23 @@
 """Review the change from a base revision to a head: what will not schedule, where, why, and what fixes it."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from bot.cli.reviewing import add_review_flags, finish, running, with_threshold
 from bot.model.review import Review
-from bot.review import review
+from bot.review import review, review_rendered
 from bot.support.errors import UserError
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REV", help="what the change is merged into (default: the default branch)")
+    parser.add_argument(
+        "--rendered",
+        nargs=2,
+        type=Path,
+        metavar=("BEFORE", "AFTER"),
+        help="compare two outputs of any tool, each a file or a folder of manifests, in place of the sources",
+    )
     add_review_flags(parser)
     parser.add_argument("--post", action="store_true", help="in a GitHub or Forgejo Actions job: post the review")
 
@@ -17,6 +25,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     def reviewed(base: str | None, head: str | None) -> Review:
         with running(arguments) as options:
+            if arguments.rendered:
+                before, after = arguments.rendered
+                return with_threshold(review_rendered(arguments.repo, before, after, base, head, options), arguments)
             return with_threshold(review(arguments.repo, base, head, options), arguments)
 
     if not arguments.post:

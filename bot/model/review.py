@@ -130,6 +130,7 @@ class Finding(NamedTuple):
     remedy: str = ""  # the rule's general advice
     wording: Wording = Wording()
     fingerprint: str = ""  # tells it from every other finding, also from one that had the same id in an earlier push
+    affected: Location | None = None  # the line that suffers, where `location` is the edit that causes it
 
     @property
     def counts(self) -> bool:

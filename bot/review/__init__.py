@@ -32,6 +32,23 @@ def review(repo: Repo, base: str | None = None, head: str | None = None, options
 
 
 @aliases.one_budget()
+def review_rendered(
+    repo: Repo,
+    before: Path,
+    after: Path,
+    base: str | None = None,
+    head: str | None = None,
+    options: Options = _DEFAULTS,
+) -> Review:
+    """What differs between two outputs of any tool. The revisions give only the config and the inventories."""
+    from bot.review.run import review_of
+    from bot.review.select.rendered import with_outputs
+
+    # No patch is offered, since the next render would undo it.
+    return review_of(with_outputs(Revisions.of_change(repo, base, head, options), before, after), patches_for=())
+
+
+@aliases.one_budget()
 def audit(repo: Repo, head: str | None = None, options: Options = _DEFAULTS, base: str | None = None) -> Review:
     """Every finding at one revision, each as new. With `base`, policy and trusted hosts come from that branch."""
     from bot.review.run import review_of

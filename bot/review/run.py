@@ -12,6 +12,7 @@ from bot.review.judge.examine import examine_pair
 from bot.review.judge.findings import finding_of, findings_of, is_reported
 from bot.review.judge.gaps import Seen, gaps_of_all, seen_of
 from bot.review.judge.ids import fingerprint, with_final_ids
+from bot.review.judge.loose import judge_loose
 from bot.review.judge.rules import check_clusters
 from bot.review.on_branch import on_branch
 from bot.review.select.pairing import Pair
@@ -37,13 +38,14 @@ def judge(scope: Scope, patches_for: Collection[str] | None = None, patches: flo
     revisions, clusters = scope.revisions, scope.sides.head.clusters
     budget = PatchBudget((pair.lineage for pair in scope.pairs), patches_for, patches)
     judged = scope.for_each_pair(lambda pair: _judge_source(pair, scope, budget))
-    findings = [*_cluster_findings(scope), *(each for source in judged for each in source.findings)]
-    findings = with_final_ids(findings, revisions.policy, is_audit=revisions.base is None)
     gaps = gaps_of_all(scope, [source.seen for source in judged])
+    loose_findings, loose_changes = judge_loose(scope, gaps.loose)
+    findings = [*_cluster_findings(scope), *(each for source in judged for each in source.findings), *loose_findings]
+    findings = with_final_ids(findings, revisions.policy, is_audit=revisions.base is None)
     empty = revisions.empty_review()
     return empty._replace(
         findings=tuple(sorted(findings, key=_gravest_first)),
-        changes=tuple(each for source in judged for each in source.changes),
+        changes=(*(each for source in judged for each in source.changes), *loose_changes),
         skipped=gaps.skipped,
         undeployed=gaps.undeployed,
         notices=(*empty.notices, *gaps.notices, *budget.notices()),

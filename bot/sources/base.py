@@ -63,6 +63,10 @@ class Source(ABC):
         """The repository files that a review of the variant covers. A changed file that none covers is named."""
         return self.files(variant)
 
+    def files_left_out(self) -> Collection[str]:
+        """The manifests that it lists and that are missing from its output, since it could not be built whole."""
+        return ()
+
     def templating(self, variant: Variant) -> Templating | None:
         """The values and templates behind a variant. None where there are no values to experiment with."""
         return None

@@ -28,6 +28,7 @@ from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.manifests.patches import placement_field
 from bot.render.overlay.layout import Layout
+from bot.render.overlay.lenient import with_optional_patches
 from bot.render.overlay.plan import SUPPLIED, ExternalResource, Plan, values_files
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec, values_file
 from bot.support import limits
@@ -74,7 +75,9 @@ def build(context: Context, layout: Layout, source: str) -> Output:
         failure = failure_of(tree, error)
     except kustomize.BuildError as error:
         if gaps.partial:
-            return gaps + _salvaged(context, layout)  # a patch may well be for an object that is missing
+            with suppress(FileError, kustomize.BuildError):  # a patch may well be for an object that is missing
+                return gaps + Output(_objects(context, layout, is_lenient=True).manifests)
+            return gaps + _salvaged(context, layout)
         where = layout.top.line_of("") if layout.top.file else None
         failure = RenderFailure(f"Kustomize cannot build it: {error}", where)
     return gaps + _salvaged(context, layout) + Output(failure=failure)
@@ -125,7 +128,11 @@ def _is_yaml(tree: Tree, file: str) -> bool:
 
 
 def _objects(
-    context: Context, layout: Layout, without: Collection[str] = (), fields: Collection[str] | None = None
+    context: Context,
+    layout: Layout,
+    without: Collection[str] = (),
+    fields: Collection[str] | None = None,
+    is_lenient: bool = False,
 ) -> Output:
     """Run Kustomize, `without` some files, and with only those `fields` of each kustomization if any are given."""
     tree, plans = context.tree, layout.plans.values()
@@ -139,6 +146,8 @@ def _objects(
     kustomizations = {
         plan.folder: {key: value for key, value in plan.data.items() if not fields or key in fields} for plan in plans
     }
+    if is_lenient:
+        kustomizations = {folder: with_optional_patches(data, folder, files) for folder, data in kustomizations.items()}
     try:
         built = kustomize.build(context, files, kustomizations, layout.top.folder)
     except kustomize.BuildError:

@@ -44,6 +44,8 @@ def files_read(source: Source | None) -> set[str]:
 def candidates(scope: Scope) -> list[str]:
     """The changed files, or in an audit all files, that hold a workload or a placement field on either side."""
     revisions, context = scope.revisions, scope.sides.head.context
+    if revisions.outputs:
+        return []  # another tool has read the files
     head, base = revisions.head, revisions.base
     inventories = {file for cluster in scope.sides.head.clusters for file in cluster.files} | {context.config.path}
     return [

@@ -8,6 +8,8 @@ from bot.review.fix.budget import PatchBudget
 from bot.review.fix.choose import values_file, verified_patches
 from bot.review.fix.describe import is_settled, summary_of
 from bot.review.fix.diff import as_fix
+from bot.review.judge.advice import for_edited_nodes, for_foreign_chart
+from bot.review.judge.blame import edited_line
 from bot.review.judge.compare import compare_source
 from bot.review.judge.examine import Comparison, Examined
 from bot.review.judge.ids import both_ids, fingerprint, is_ignored_by
@@ -16,6 +18,7 @@ from bot.review.judge.node_counts import node_counts
 from bot.review.judge.rules import FaultKey, MergedFault
 from bot.schedulers import SCHEDULERS
 from bot.support import parallel
+from bot.support.words import code
 
 
 def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
@@ -53,9 +56,22 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
                 example=fault.example,
                 caution=fault.caution,
             )
+            fix = fix._replace(advice=for_foreign_chart(merged, head.runner(facts), location) or fix.advice)
         name, offer = pair.source.name, None if fix == Fix() else fix
-        findings.append(finding_of(merged, status, name, fingerprint_of(merged, status), policy, location, fits, offer))
+        finding = finding_of(merged, status, name, fingerprint_of(merged, status), policy, location, fits, offer)
+        findings.append(_at_the_change(finding, merged, comparison) if status is Status.NEW else finding)
     return findings
+
+
+def _at_the_change(finding: Finding, merged: MergedFault, comparison: Comparison) -> Finding:
+    """The finding on the line that the change touched, with the line that suffers named in its message."""
+    if comparison.sides.clusters_changed and (advice := for_edited_nodes(merged)):
+        finding = finding._replace(fix=(finding.fix or Fix())._replace(advice=advice))
+    if not (finding.location and (edited := edited_line(merged, finding.location, comparison))):
+        return finding
+    summary = f"{finding.summary} The affected line is {code(finding.location)}."
+    message = finding.message.replace(finding.summary, summary, 1)
+    return finding._replace(location=edited, affected=finding.location, summary=summary, message=message)
 
 
 def _is_asked_for(merged: MergedFault, fingerprint: str, comparison: Comparison, budget: PatchBudget) -> bool:

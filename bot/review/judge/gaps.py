@@ -1,6 +1,6 @@
 """What could not be checked: of one source, and of a whole review."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.config import NAME
@@ -26,6 +26,7 @@ class Seen(NamedTuple):
 
     skipped: list[Skip]
     files: set[str]  # those that it read
+    left_out: Collection[str]  # those of them that did not get into its output
     without_inventory: set[str | None]  # the clusters that its workloads run on and that have no inventory
 
 
@@ -33,12 +34,14 @@ class Gaps(NamedTuple):
     skipped: tuple[Skip, ...]
     undeployed: tuple[str, ...]
     notices: tuple[str, ...]
+    loose: tuple[str, ...]  # the files with a workload that may be deployed, and that no rendered source includes
 
 
 def seen_of(source: Source | None, head: Examined, changed: Changed) -> Seen:
     deployed = head.variants if source and not source.is_portable() else ()
     unmatched = {facts.variant.cluster for facts in deployed if facts.workloads and not facts.clusters}
-    return Seen(list(_gaps_of(head, changed)), coverage.files_read(source), unmatched)
+    left_out = source.files_left_out() if source and head.variants else ()
+    return Seen(list(_gaps_of(head, changed)), coverage.files_read(source), left_out, unmatched)
 
 
 def gaps_of_all(scope: Scope, sources: Sequence[Seen]) -> Gaps:
@@ -56,7 +59,10 @@ def gaps_of_all(scope: Scope, sources: Sequence[Seen]) -> Gaps:
             distinct[skip[:2]] = skip
     unmatched = {cluster for each in sources for cluster in each.without_inventory}
     notices = coverage.without_inventory(unmatched, bool(sides.head.clusters)) if scope.has_sources else [_NO_SOURCE]
-    return Gaps(tuple(distinct.values()), left.undeployed, (*sides.notices, *notices))
+    unseen = {file for each in sources for file in each.left_out}.intersection(candidates)
+    unseen -= {file for each in sources for file in unseen & each.files if file not in each.left_out}
+    loose = sorted(unseen.union(each.source for each in left.skipped if each.unchecked))
+    return Gaps(tuple(distinct.values()), left.undeployed, (*sides.notices, *notices), tuple(loose))
 
 
 def _gaps_of(head: Examined, changed: Changed) -> Iterator[Skip]:

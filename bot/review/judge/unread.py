@@ -105,3 +105,9 @@ def _listers(context: Context) -> dict[str, str]:
     """For each file that a kustomization names, the nearest one that does."""
     plans = (Layout.of(context, join(each, "..")).top for each in scan_manifests(context.tree).kustomizations)
     return {file: plan.file for plan in plans for file in plan.copied.values()}
+
+
+def is_patch(context: Context, file: str) -> bool:
+    """Whether a kustomization applies the file to other objects, so that it need not be whole."""
+    lister = _listed_by(context, file)
+    return bool(lister) and file in Layout.of(context, join(lister, "..")).top.modifiers

@@ -26,6 +26,14 @@ class Branch(NamedTuple):
     renamed: Mapping[str, str]  # head's path of each edited file that the base branch has moved
 
 
+class Outputs(NamedTuple):
+    """The files that another tool rendered, which are reviewed in place of the sources."""
+
+    root: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
 class Revisions(NamedTuple):
     """The files that a review compares: the base branch's tip, and what the merge makes of it."""
 
@@ -40,6 +48,7 @@ class Revisions(NamedTuple):
     head_config: Config
     notices: tuple[str, ...] = ()
     branch: Branch | None = None  # None where the base branch has not moved, so that `base` and `head` say it all
+    outputs: Outputs | None = None
 
     @classmethod
     def of_change(

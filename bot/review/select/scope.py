@@ -9,6 +9,7 @@ from bot.review.select.revisions import Revisions
 from bot.review.select.sides import Sides, sides_of
 from bot.sources.base import Source
 from bot.sources.kinds import discover
+from bot.sources.manifests import rendered_outputs
 from bot.support import parallel
 
 T = TypeVar("T")
@@ -48,6 +49,11 @@ def select(revisions: Revisions, everything: bool = False) -> Scope:
     """The scope with the sources that the change reaches. An audit, or a change to a cluster, reaches all."""
     sides, changed = sides_of(revisions), revisions.changed
     everything = everything or not sides.base or sides.clusters_changed
-    before = discover(sides.base.context, changed, everything) if sides.base else []
-    after = discover(sides.head.context, changed, everything)
+    if (outputs := revisions.outputs) and sides.base:
+        before = rendered_outputs(sides.base.context, outputs.root, outputs.before)
+        after = rendered_outputs(sides.head.context, outputs.root, outputs.after)
+        everything = True
+    else:
+        before = discover(sides.base.context, changed, everything) if sides.base else []
+        after = discover(sides.head.context, changed, everything)
     return Scope(revisions, sides, before, after, *pairs_to_review(before, after, changed, everything), everything)

@@ -26,6 +26,11 @@ _VARIABLE = re.compile(r"\$\{\w+[^{}\n]{0,200}\}")
 _SHARED_KINDS = ("ConfigMap", "HelmRepository", "OCIRepository", "GitRepository", "HelmChart", "HelmChartConfig")
 
 
+def without_variables(output: Output) -> Output:
+    masked = (replace(each, text=_VARIABLE.sub(UNKNOWN, each.text)) for each in output.manifests)
+    return replace(output, manifests=tuple(masked))
+
+
 class Folder(Deployed):
     """A Kustomize overlay. Subclasses add the edits that Flux and Argo CD make to its kustomization."""
 
@@ -39,13 +44,15 @@ class Folder(Deployed):
 
     def _finish(self, output: Output) -> Output:
         """The objects with their variables filled in. Where nothing declares the folder, a script may fill in any."""
-        if self.manifest:
-            return output
-        masked = (replace(each, text=_VARIABLE.sub(UNKNOWN, each.text)) for each in output.manifests)
-        return replace(output, manifests=tuple(masked))
+        return output if self.manifest else without_variables(output)
 
     def _own_files(self) -> Collection[str]:
         return [*super()._own_files(), self.layout.top.file]
+
+    def files_left_out(self) -> Collection[str]:
+        output = self._output
+        resources = self.layout.resources if output.failure or output.partial else ()
+        return set(resources) - {each.file for each in output.manifests}
 
     def _unbuilt(self) -> Sequence[str]:
         """The files that it deploys and that are not built here, such as Jsonnet."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from bot.downloads.references import ChartRef, GitRef
 from bot.git import Changed
 from bot.model.rendering import FileRole, Layer, Rendering, Templating, ValuePath, Variant
 from bot.model.review import Location, Values
@@ -64,6 +65,11 @@ class Release(Deployed):
         # What cannot be read may have changed all the same.
         sealed = [self.context.tree.files.get(path) for path in borrowed] if spec.unknown else []
         return spec.fingerprint(), self.clusters, sealed
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether its chart is someone else's."""
+        return isinstance(self._location(), ChartRef | GitRef)
 
     def installation(self) -> Installation | None:
         return None if self.folder is None else Installation(self.folder, frozenset(self._borrowed()))

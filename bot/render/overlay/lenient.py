@@ -1,0 +1,28 @@
+"""A kustomization that builds although some of the objects that it patches are out of reach."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bot.git.tree import join
+from bot.render.manifests.files import read_yaml
+from bot.support.shapes import as_map, as_maps, as_text, as_texts
+
+
+def with_optional_patches(data: Mapping[str, Any], folder: str, files: Mapping[str, bytes]) -> dict[str, Any]:
+    """Kustomize refuses a patch for a missing object, unless the patch has a `target`. Raises FileError."""
+    entries = [*({"path": each} for each in as_texts(data.get("patchesStrategicMerge"))), *as_maps(data.get("patches"))]
+    rest = {key: value for key, value in data.items() if key != "patchesStrategicMerge"}
+    return rest | {"patches": [each for entry in entries for each in _targeted(entry, folder, files)]}
+
+
+def _targeted(entry: Mapping[str, Any], folder: str, files: Mapping[str, bytes]) -> Iterator[Mapping[str, Any]]:
+    if entry.get("target"):
+        yield entry
+        return
+    path = join(folder, as_text(entry.get("path")))
+    for patch in as_maps(read_yaml(files.get(path) or as_text(entry.get("patch")).encode(errors="replace"), path)):
+        named = {"kind": patch.get("kind"), **as_map(patch, "metadata")}
+        target = {key: re.escape(as_text(named[key])) for key in ("kind", "name", "namespace") if named.get(key)}
+        yield {"target": target, "patch": json.dumps(patch)}
