@@ -14,7 +14,7 @@ home-only:
 
 hardcoded:
   about: |
-    A site-specific constraint is written in a template, and no value removes it while keeping the workload. The bot
+    A site-specific constraint or class is written in a template, and no value removes it while keeping the workload. The bot
     shows this by rendering with each value that could reach it.
   failing:
     charts/app/templates/worker.yaml: |
@@ -348,6 +348,60 @@ ignored-value:
     charts/app/values-staging.yaml: "nodeselector: {code14.nl/pool: worker}\n"
   fixed:
     charts/app/values-staging.yaml: "nodeSelector: {code14.nl/pool: worker}\n"
+
+no-placement-value:
+  about: |
+    No value can give a workload of a chart for strangers a node selector, or none can give it tolerations. A chart's
+    workloads are one item, with hooks first, since an install hangs on a hook that finds no node.
+  failing:
+    charts/app/templates/worker.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: worker}
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        nodeSelector: {{ toJson .Values.nodeSelector }}
+  fixed:
+    charts/app/templates/worker.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: worker}
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        nodeSelector: {{ toJson .Values.nodeSelector }}
+        tolerations: {{ toJson .Values.tolerations }}
+
+value-removed:
+  about: |
+    A placement value reached a workload before the change and is no longer read, while the workload stays. Every
+    override of it stops working without a word. It is a note for a value that the chart never declared, and where
+    the change drops some values and renames all the others.
+  base:
+    charts/app/values.yaml: "nodeSelector: {}\nworkerNodeSelector: {}\n"
+    charts/app/templates/worker.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: worker}
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        nodeSelector: {{ toJson .Values.workerNodeSelector }}
+  failing:
+    charts/app/values.yaml: "nodeSelector: {}\n"
+    charts/app/templates/worker.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: worker}
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        nodeSelector: {{ toJson .Values.nodeSelector }}
+  fixed:
+    charts/app/templates/worker.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: worker}
+      spec:
+        containers: [{name: worker, image: "worker:1"}]
+        nodeSelector: {{ toJson (.Values.workerNodeSelector | default .Values.nodeSelector) }}
 
 empty-override:
   about: |

@@ -24,6 +24,11 @@ def run(arguments: Namespace) -> int:
         say(f"{'Would fix' if arguments.dry_run else 'Fixed'} {finding.rule} {finding.id} at {finding.location}")
     for path in result.absent:
         say(f"Left out the patch for {path}, which is not checked out.")
+    for finding in result.left.findings if not arguments.ids else ():
+        if finding.rule == "empty-override":
+            say(f"Left {finding.rule} at {finding.location}. To clear that default: placement-bot fix {finding.id}")
+    for reminder in {each.fix.reminder for each in result.fixed if each.fix} - {""}:
+        say(reminder)
     if not result.fixed and not result.absent:
         say("No finding has a patch.")
     if left := sum(each.severity > Severity.NOTE for each in result.left.findings):

@@ -6,17 +6,19 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from bot.experiments.causes.classes import class_origins
+from bot.experiments.causes.classes import class_origins, constant_classes
 from bot.experiments.causes.origins import Origins, trace_origins
 from bot.experiments.effective import without_test_settings
 from bot.experiments.fillers import with_fillers
 from bot.experiments.runner import VariantRunner
 from bot.experiments.switches import hidden_workloads
-from bot.experiments.values.faults import unmatched_patches, value_faults
+from bot.experiments.values.faults import probe_values, read_values, unmatched_patches
 from bot.experiments.values.overrides import kept_defaults
+from bot.experiments.values.unplaceable import unplaceable
 from bot.experiments.versions import versioned_labels
 from bot.git import Tree
 from bot.gotemplate import conditions
+from bot.gotemplate.slips import at_opening_line
 from bot.model.facts import AnyFacts, Evidence, Experiment, Facts, FactsKey
 from bot.model.rendering import RenderFailure, Rendering, Variant
 from bot.model.review import Values
@@ -58,18 +60,18 @@ def observe(
     if any(each.variant.scheduler != KUBERNETES for each in runners):
         plain = {each: _as_rendered(each.variant, each.baseline, name) for each in runners}
         return Observation(tuple(plain.values()), {facts.key: each for each, facts in plain.items()})
-    alone = {runner.variant.name: runner.baseline.failure for runner in runners}
+    alone = {runner.variant.name: _failure_of(runner) for runner in runners}
     runners = with_fillers(_with_alternatives(runners))
     complete = [runner for runner in runners if not (runner.baseline.failure or runner.baseline.partial)]
-    traced, faults = parallel.both(
+    traced, probed = parallel.both(
         lambda: _traced(runners, portable_labels, source.is_portable() and Experiment.CAUSES in experiments),
-        lambda: list(value_faults(complete)) if complete and Experiment.VALUES in experiments else [],
+        lambda: probe_values(complete if Experiment.VALUES in experiments else []),
     )
 
     def facts_of(each: _Traced) -> Facts:
         runner, rendering = each.runner, each.runner.baseline
         kept = kept_defaults(runner) if runner in complete and Experiment.OVERRIDES in experiments else ()
-        own_faults = (fault for at, fault in faults if at is runner)
+        own_faults = (fault for at, fault in probed.faults if at is runner)
         contents = runner.once("contents", lambda: contents_of(source, rendering, tree))
         keys = {workload.key for workload in each.workloads}
         added = tuple(workload for workload in contents.workloads if workload.key in keys) or tuple(each.workloads)
@@ -77,6 +79,9 @@ def observe(
         own = contents.state.running(effective)
         traces_classes = runner in complete and source.is_portable() and Experiment.CLASSES in experiments
         classes = class_origins(runner, own) if traces_classes else {}
+        is_offered = (
+            source.is_portable() and Experiment.VALUES in experiments and not (rendering.failure or rendering.partial)
+        )
         return Facts(
             variant=runner.variant,
             workloads=added if each.switch else contents.workloads,
@@ -86,6 +91,11 @@ def observe(
                 value_faults=(*own_faults, *unmatched_patches(rendering)),
                 kept_defaults=tuple(kept),
                 class_origins=classes,
+                constant_classes=tuple(constant_classes(runner, own, classes)) if traces_classes else (),
+                reach=probed.reach,
+                read_values=read_values(runner) if is_offered else None,
+                unplaceable=tuple(unplaceable(runner, each.workloads)) if is_offered else (),
+                source_faults=tuple(fault for _, fault in probed.faults),
                 versioned_labels=frozenset(versioned_labels(runner)),
                 untried_switches=each.untried,
                 other_workloads=tuple(one for other in traced if other is not each for one in other.workloads),
@@ -93,7 +103,7 @@ def observe(
             portable_labels=portable_labels,
             source=name,
             switch=each.switch,
-            failure=rendering.failure,
+            failure=_failure_of(runner),
             failure_alone=alone.get(runner.variant.name),
             filled=() if each.switch else tuple(sorted(map(values.dotted, runner.fillers))),
             skipped=rendering.skipped,
@@ -104,6 +114,14 @@ def observe(
 
     variants = tuple(map(facts_of, traced))
     return Observation(variants, {facts.key: each.runner for facts, each in zip(variants, traced, strict=True)})
+
+
+def _failure_of(runner: VariantRunner) -> RenderFailure | None:
+    failure = runner.baseline.failure
+    with suppress(FileError):  # a values file is what fails
+        if failure and runner.templating:
+            return at_opening_line(failure, runner.templating.templates)
+    return failure
 
 
 def _as_rendered(variant: Variant, rendering: Rendering[Any], source: str) -> AnyFacts:

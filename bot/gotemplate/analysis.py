@@ -100,6 +100,14 @@ class TemplateAnalysis:
             (read[len(path) :], printed) for read, printed in near if len(read) >= len(path) and overlaps(read, path)
         ]
 
+    def rootless(self, path: ValuePath) -> list[Use]:
+        """The uses that mean that value, and write `.Values` inside a `range` or `with` that has moved the dot."""
+        return [
+            use
+            for use in self.uses
+            if "Values" in use.path[1:] and (*use.place.top.scope, *use.path[use.path.index("Values") + 1 :]) == path
+        ]
+
     def spans_of(self, top: str) -> list[TextSpan]:
         """The text spans that the template of that name reaches."""
         return self._spans_by_top.get(top, [])

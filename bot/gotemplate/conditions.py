@@ -105,6 +105,8 @@ class _Solver:
                 yield {path: portable_value(field, None) if (field := field_of(path)) else [ENTRY]}
             case Call("range", (argument,)):
                 yield from self.ways(argument, wanted)
+            case Call("ternary", (Literal("true" | True), Literal("false" | "" | False), condition)):
+                yield from self.ways(condition, wanted)
             case Call("include", printed):
                 yield from self.answers(printed, None, wanted)
             case _ if value is _UNDECIDED:

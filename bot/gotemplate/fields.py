@@ -16,7 +16,8 @@ _NAMES = ("nodeSelector", "affinity", *LISTS, *CLASSES)
 # Such as `extraTolerations` and `linuxNodeSelector`. Of affinities only a few: `sessionAffinity` is no placement.
 _PREFIXED = re.compile(
     r"(?!(?:enabled?|disable|use|set|create|has|allow|with|is|skip|inherit|merge)[A-Z])"  # these name a switch
-    r"[a-z]\w*(NodeSelector|Tolerations|TopologySpreadConstraints)|(?:extra|additional|custom|linux|windows)(Affinity)"
+    r"[a-z]\w*([Nn]odeSelector|[Tt]olerations|[Tt]opologySpreadConstraints)"
+    r"|(?:extra|additional|custom|linux|windows)(Affinity)"
 )
 _PRESET = re.compile(r"(pod|podAnti|node|anti)Affinity(Preset)?")
 
@@ -53,6 +54,10 @@ def misspelt_field(name: str) -> str | None:
     """The placement field of which `name` is a misspelling, if any."""
     close = [each for each in _NAMES if each[0] == name[:1].lower() and abs(len(each) - len(name)) <= 2]
     return nearest(name.replace("_", "").replace("-", ""), close, 0.85) if close else None
+
+
+def empty_value(field: str) -> Any:
+    return "" if field in CLASSES else [] if field in LISTS else {}
 
 
 def spec_field(field: str) -> str:

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
-_ACTION = re.compile(rf"\{{\{{-?\s*+(?:/\*.*?\*/\s*-?|((?:{_STRING}|[^\"`{{}}]++)*+))\}}\}}", re.DOTALL)
+ACTION = re.compile(rf"\{{\{{-?\s*+(?:/\*.*?\*/\s*-?|((?:{_STRING}|[^\"`{{}}]++)*+))\}}\}}", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|\)(?:\.\w+)*|:=|[(|=,]|[^\s()|=,:\"`]+")
 _WORD = re.compile(r"[a-z]+\b")
-_OPENERS = ("if", "with", "range", "define", "block")
+OPENERS = ("if", "with", "range", "define", "block")
 
 
 class Text(NamedTuple):
@@ -56,7 +56,7 @@ def parse(text: str) -> list[Node]:
             current = open_blocks[-1][0].otherwise
             keyword, rest = _first_word(rest)
             chained = True
-        if keyword in _OPENERS:
+        if keyword in OPENERS:
             block = Block(node.line, keyword, rest, [], [])
             current.append(block)
             open_blocks.append((block, current, chained))
@@ -78,7 +78,7 @@ def _first_word(source: str) -> tuple[str, str]:
 
 def _scan(text: str) -> Iterator[Text | TemplateAction]:
     line, position = 1, 0
-    for found in _ACTION.finditer(text):
+    for found in ACTION.finditer(text):
         between = text[position : found.start()]
         if between and not between.isspace():
             yield Text(line, between)

@@ -12,6 +12,7 @@ from typing_extensions import TypeVar
 from bot.model.rendering import FileRole, RenderFailure, ValuePath, Variant
 from bot.model.review import Location, Skip, Values
 from bot.placement.cluster.nodes import Cluster
+from bot.placement.cluster.references import Reference
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.verdict import Verdict
 from bot.placement.pod.constraints import PodTerm, Requirement
@@ -50,6 +51,9 @@ class Symptom(Enum):
 
     UNREAD = auto()  # the values of that field that the templates do read
     ONLY_TESTED = auto()  # the same
+    DEAD_SECTION = auto()  # the section that no template reads
+    NOT_FROM_ROOT = auto()
+    LACKS_SECTION = auto()  # the section that has no default
     MISSPELT = auto()  # the value that was meant
     NEEDS_OTHER_VALUE = auto()  # that value
     NEEDS_OTHER_OFF = auto()  # that switch
@@ -82,7 +86,33 @@ class ValueFault(NamedTuple):
     seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
     library: str = ""  # the template of another chart that writes the pod spec, and so ought to print the value
+    lacks_root: bool = False  # a template reads it as `.Values` where the dot is something else
     silent: bool = False  # not worth telling, or a real variant's output shows it; but it is not gone either
+
+
+class Reach(NamedTuple):
+    """Where a placement value arrives once it is set."""
+
+    field: str
+    workloads: tuple[Workload, ...]
+    location: Location | None  # a template line that prints it
+    is_declared: bool  # a values file or the chart's documentation has it
+
+
+class Unplaceable(NamedTuple):
+    """A workload, and the placement fields that no value can give it."""
+
+    workload: Workload
+    fields: tuple[str, ...]
+    location: Location  # of its `containers`
+
+
+class ConstantClass(NamedTuple):
+    """A class that a template names outright."""
+
+    reference: Reference
+    location: Location
+    workload: Workload | None  # None: the class is that of a claim which no rendered pod mounts
 
 
 class KeptDefault(NamedTuple):
@@ -103,7 +133,12 @@ class Evidence(NamedTuple):
     origins: Mapping[tuple[str, Requirement], Origin] = MappingProxyType({})  # by workload key
     value_faults: tuple[ValueFault, ...] = ()
     kept_defaults: tuple[KeptDefault, ...] = ()
-    class_origins: Mapping[tuple[str, str, str], Origin] = MappingProxyType({})  # by workload key, field and class
+    class_origins: Mapping[tuple[str, Reference], Origin] = MappingProxyType({})  # by workload key
+    constant_classes: tuple[ConstantClass, ...] = ()
+    reach: Mapping[ValuePath, Reach] = MappingProxyType({})  # of the chart's values, in any variant
+    read_values: tuple[ValuePath, ...] | None = None  # all that the templates may print or test, if that is known
+    source_faults: tuple[ValueFault, ...] = ()  # the `value_faults` of all variants
+    unplaceable: tuple[Unplaceable, ...] = ()
     versioned_labels: frozenset[tuple[str, str]] = frozenset()  # workload key, and a selector key that holds a version
     other_workloads: tuple[Workload, ...] = ()  # those of the source's other variants, and behind its switches
     untried_switches: tuple[str, ...] = ()  # the templates whose switched-off workloads the search did not get to

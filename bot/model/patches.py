@@ -36,6 +36,47 @@ class PrintValue(NamedTuple):
 
     path: Path
     field: str
+    template: str = ""  # only in the pods of this template
+
+
+class AddPlacement(NamedTuple):
+    """Give the pod a new value for each of those fields, and for `affinity` if it has none."""
+
+    fields: tuple[str, ...]
+
+
+class ReadFromRoot(NamedTuple):
+    """Write `$.Values` where that value is read as `.Values` inside a `range` or `with`."""
+
+    path: Path
+
+
+class Unguard(NamedTuple):
+    """Free the field on the causing line from a condition on another value."""
+
+    path: Path
+    field: str
+    tested: str
+
+
+class Declare(NamedTuple):
+    """Give a value that the templates read an empty default."""
+
+    path: Path
+    field: str
+
+
+class KeepOldName(NamedTuple):
+    """Let the templates read a renamed value under its old name too."""
+
+    old: Path
+    new: Path
+
+
+class DropLabels(NamedTuple):
+    """Take those labels out of the workload's pod selector."""
+
+    keys: tuple[str, ...]
 
 
 class AddAffinity(NamedTuple):
@@ -55,7 +96,22 @@ class KeepTogether(NamedTuple):
     labels: tuple[tuple[str, str], ...]
 
 
-Mend = MakeValue | Rename | SetNull | Reindent | PrintValue | AddAffinity | Recreate | KeepTogether
+Mend = (
+    MakeValue
+    | Rename
+    | SetNull
+    | Reindent
+    | PrintValue
+    | AddPlacement
+    | ReadFromRoot
+    | Unguard
+    | Declare
+    | KeepOldName
+    | DropLabels
+    | AddAffinity
+    | Recreate
+    | KeepTogether
+)
 
 
 class LineEdit(NamedTuple):

@@ -56,6 +56,7 @@ class RenderFailure(NamedTuple):
     exact: bool = True  # False: the line is one of the output, so the cause is only near it
     certain: bool = True  # False: it may be down to a dependency that could not be had
     is_syntax: bool = False  # a file does not parse or is refused, so no values can make it render
+    slip: str = ""  # a clause on what is wrong with that line, where the message names a later one
 
 
 class UnmatchedPatch(NamedTuple):

@@ -58,6 +58,7 @@ class Fix(NamedTuple):
     values_files: tuple[str, ...] = ()  # where `values` belong: the file of each cluster that needs them
     example: Values | None = None  # YAML that goes with the advice; it was not rendered
     caution: str = ""  # the harm that `values` do too
+    reminder: str = ""  # what the repository's CI wants beside the patch
 
 
 class ClusterFit(NamedTuple):

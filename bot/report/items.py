@@ -68,22 +68,39 @@ class Item(NamedTuple):
     @property
     def beside_table(self) -> list[str]:
         """The told messages, without the sentences that the table repeats."""
-        rows = {fit.cluster for fit in self.fits if fit.stranded and fit.why}
-        return [
-            " ".join(
-                [
-                    each.summary or each.message,
-                    *(text for at, text, in_table in each.sentences if not (in_table and at in rows)),
-                ]
-            )
-            for each in self.told
-        ]
+        return self._messages({fit.cluster for fit in self.fits if fit.stranded and fit.why})
+
+    @property
+    def messages(self) -> list[str]:
+        return self._messages(set())
+
+    def _messages(self, rows: set[str]) -> list[str]:
+        """Findings that one label strands one workload share a message: the first one's, with the sentences of all."""
+        parts: dict[object, list[str]] = {}
+        for each in self.told:
+            key = (each.workload, each.subject) if each.wording.strands else each.id
+            sentences = [text for at, text, in_table in each.sentences if not (in_table and at in rows)]
+            parts.setdefault(key, [each.summary or each.message]).extend(sentences)
+        return [" ".join(dict.fromkeys(each)) for each in parts.values()]
+
+    @property
+    def is_only_a_default(self) -> bool:
+        """Whether a site-specific default is all that is wrong, since every listed cluster has its way round it."""
+        return all(
+            each.wording.strands
+            and not (each.wording.speaks_for or each.clusters)
+            and len(each.fits) > 1
+            and not any(fit.stranded for fit in each.fits)
+            for each in self.findings
+        )
 
     @property
     def fix(self) -> Fix:
         """The patch, override and advice that the findings on the lead's workload offer between them."""
         fixes = [each.fix for each in self._of_lead if each.fix]
         patched = next((fix for fix in fixes if fix.patch), Fix())
+        if self.is_only_a_default:
+            return patched._replace(values=None, advice="", example=None)  # the clusters have done all that
         # An override that does harm is shown only where no patch does better.
         override = next((fix for fix in fixes if fix.values and not (fix.caution and fix.patch)), Fix())
         advised = next((fix for fix in fixes if fix.advice), Fix())
@@ -109,8 +126,13 @@ def _holds(values: object, fields: Values) -> bool:
 
 
 def gathered(findings: Iterable[Finding]) -> list[Item]:
-    """The findings as items, the gravest first. Sharing is transitive: a line can join two causes."""
-    ordered = sorted(findings, key=lambda each: (-each.severity, not each.wording.speaks_for))
+    """The findings as items, the gravest first. Sharing is transitive: a line can join two causes.
+
+    Among findings with one cause, the first is the one with more to say, such as that of a hook.
+    """
+    ordered = sorted(
+        findings, key=lambda each: (-each.severity, not each.wording.speaks_for, not (each.cause and each.sentences))
+    )
     parents = list(range(len(ordered)))
 
     def root(index: int) -> int:

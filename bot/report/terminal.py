@@ -82,7 +82,7 @@ def _item(item: Item, label: str, colour: str, general: str = "") -> Iterator[Li
     if item.patch_shown_for:
         yield f"  The patch above, for {item.patch_shown_for}, is for this too.", ""
     elif fix.patch:
-        yield f"  {fix.summary or 'This patch resolves it.'}", ""
+        yield f"  {fix.summary or 'This patch resolves it.'} {fix.reminder}", ""
         yield from _indented(_diff(changed_lines(fix.patch)), 2)
     if fix.values:
         where = f", in {listed(fix.values_files)}" if fix.values_files else ""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.model.review import Change, Finding, Review, Status
+from bot.report.items import Item
 from bot.report.text import listed, one_line
 from bot.support.words import counted
 
@@ -12,7 +13,12 @@ def headline(review: Review) -> str:
     """The first line of a report, with `code` in backticks."""
     if new := [each for each in review.findings if each.counts]:
         gravest = max(each.severity for each in new)
-        return _effect([each for each in new if each.severity == gravest]) or counted(len(new), "new finding")
+        worst = [each for each in new if each.severity == gravest]
+        if Item(tuple(worst)).is_only_a_default and not any(fit.stranded for each in new for fit in each.fits):
+            has_nodes = all(fit.after for each in worst for fit in each.fits)
+            opening = "Every listed cluster has nodes" if has_nodes else "No listed cluster lacks nodes"
+            return f"{opening}; only the default is site-specific"
+        return _effect(worst) or counted(len(new), "new finding")
     parts = []
     if resolved := review.with_status(Status.RESOLVED):
         parts.append(_resolution(resolved))

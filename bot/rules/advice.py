@@ -1,13 +1,21 @@
-"""What to select instead of a site-specific label."""
+"""Which classes are one site's, and what to select instead of a site-specific label."""
+
+import re
+from collections.abc import Callable, Iterator
 
 from bot.model.facts import Facts, Origin
 from bot.model.review import Values
+from bot.placement.cluster.references import Reference
 from bot.placement.match.verdict import match_nodes
 from bot.placement.pod.constraints import Requirement
 from bot.placement.pod.labels import ARCH, CONTROL_PLANE, OS, Reach, reach
 from bot.placement.pod.printing import off_control_plane
 from bot.placement.pod.workloads import Workload
+from bot.rules.base import Fault
 from bot.support.words import code, listed
+
+# The RuntimeClasses that well-known add-ons and distributions create.
+_ADD_ON_RUNTIMES = re.compile(r"nvidia(-\w+)?|gvisor|runsc|kata(-[\w-]+)?|crun|sysbox-runc|wasm[\w-]*|spin|habana")
 
 
 def wanted(field: str, requirement: Requirement) -> str:
@@ -76,3 +84,22 @@ def _distinguishing_labels(facts: Facts, workload: Workload) -> list[Requirement
             if found:
                 return found
     return []
+
+
+def is_everywhere(facts: Facts, reference: Reference) -> bool:
+    """Whether each of two or more listed clusters has the class."""
+    return len(facts.listed) > 1 and all(
+        reference.name in getattr(each.state, reference.section) for each in facts.listed
+    )
+
+
+def is_add_on(reference: Reference) -> bool:
+    return reference.kind == "RuntimeClass" and bool(_ADD_ON_RUNTIMES.fullmatch(reference.name))
+
+
+def with_traded_classes(facts: Facts, find: Callable[[Facts], Iterator[Fault]]) -> Iterator[Fault]:
+    """The faults of classes. One that a workload trades for a site-specific constraint is not resolved, but silent."""
+    yield from find(facts)
+    if before := facts.before:
+        tied = {key for key, _ in facts.evidence.origins.keys() - before.evidence.origins.keys()}
+        yield from (each._replace(silent=True) for each in find(before) if each.workload and each.workload.key in tied)

@@ -14,7 +14,7 @@ from bot.placement.pod.workloads import Workload
 from bot.rules.advice import advice, example, safe_override, wanted
 from bot.rules.base import Fault, named, rule
 from bot.support import values
-from bot.support.words import code
+from bot.support.words import code, listed
 
 _UNSAFE = "It also lets the privileged pod onto control-plane nodes, since no value of the chart can keep it off them."
 
@@ -83,7 +83,12 @@ def _message(facts: Facts, workload: Workload, needed: str, requirement: Require
     place = f" ({code(origin.values_path)})" if origin.values_path and origin.role is FileRole.DEFAULTS else ""
     effect = "it gets no pod" if workload.is_daemon else "its pods stay Pending"
     why = "Other clusters lack that label" if is_own_key(requirement) else "That names one cluster's nodes"
-    text = f"{named(workload)}{when} requires {needed}{default}{place}. {why}, so elsewhere {effect}."
+    text = f"{named(workload)}{when} requires {needed}{default}{place}. "
+    homes = [each.name for each in facts.listed if match_nodes(workload, each).has_label(requirement)]
+    # The other listed clusters have values files of their own, and what those give is another variant's to tell.
+    if origin.clears and 0 < len(homes) < len(facts.listed) and {each.name for each in facts.clusters} <= set(homes):
+        return f"{text}That default suits only {listed(map(code, homes))}, so any other cluster has to override it."
+    text += f"{why}, so elsewhere {effect}."
     if is_own_key(requirement) and (known := nearest_well_known(requirement.key)):
         text += f" The nearest well-known label is {code(known)}."
     return text

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
-from bot.model.patches import Mend, PrintValue, Reindent, Rename
+from bot.model.patches import Declare, Mend, PrintValue, ReadFromRoot, Reindent, Rename, Unguard
 from bot.model.review import Headline, Severity
 from bot.placement.pod.constraints import FILLER
 from bot.rules.base import Fault, rule
@@ -13,6 +13,9 @@ from bot.support.words import code, listed
 _SYMPTOMS = {
     Symptom.UNREAD: "is read by no template of {source}{hint}",
     Symptom.ONLY_TESTED: "is tested but never printed{hint}",
+    Symptom.DEAD_SECTION: "does nothing, since no template reads anything of the section {0}",
+    Symptom.NOT_FROM_ROOT: "is read as `.Values` inside a `range` or `with`, where only `$.Values` holds the values",
+    Symptom.LACKS_SECTION: "is read through {0}, which has no default, so the render fails unless that is set",
     Symptom.MISSPELT: "is read by no template; it looks like a slip for {0}",
     Symptom.NEEDS_OTHER_VALUE: "is printed only when {0} is set too",
     Symptom.NEEDS_OTHER_OFF: "is printed only when {0} is off",
@@ -34,6 +37,7 @@ _SYMPTOMS = {
 }
 _LAYOUT = (Symptom.BREAKS_RENDER, Symptom.AS_TEXT, Symptom.PARTLY_INDENTED, Symptom.BESIDE_KEY, Symptom.WRONG_PATH)
 _ADVICE = {
+    Symptom.DEAD_SECTION: "Remove the section, or correct its name.",
     Symptom.HIDDEN_BY_DEFAULT: "Merge the two values, or move the default to the one that comes last.",
     Symptom.NEEDS_OTHER_VALUE: "Move it out of that condition.",
     Symptom.NEEDS_OTHER_OFF: "Move it out of that condition.",
@@ -53,6 +57,7 @@ _ADVICE = {
     by_subject=True,
 )
 def ignored_value(facts: Facts) -> Iterator[Fault]:
+    dead: set[tuple[str, ...]] = set()
     for fault in facts.evidence.value_faults:
         is_minor = fault.symptom is Symptom.MISSES_WORKLOAD
         # Each workload that a value misses, and each file that sets one in vain, is a finding of its own.
@@ -68,8 +73,10 @@ def ignored_value(facts: Facts) -> Iterator[Fault]:
             mend=mend,
             action=action,
             advice=_ADVICE.get(fault.symptom, ""),
-            silent=fault.silent,
+            silent=fault.silent or (fault.symptom is Symptom.DEAD_SECTION and fault.names in dead),
         )
+        if fault.symptom is Symptom.DEAD_SECTION:
+            dead.add(fault.names)
 
 
 def _path(fault: ValueFault) -> str:
@@ -79,6 +86,14 @@ def _path(fault: ValueFault) -> str:
 def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
     if fault.symptom is Symptom.MISSPELT:
         return Rename(str(fault.path[-1]), fault.field), "Correct the name."
+    if fault.lacks_root:
+        return ReadFromRoot(fault.path), "Read it as `$.Values`."
+    if fault.symptom is Symptom.LACKS_SECTION:
+        return Declare(fault.path, fault.field), "Give the value an empty default."
+    if fault.symptom in (Symptom.NEEDS_OTHER_VALUE, Symptom.NEEDS_OTHER_OFF):
+        return Unguard(fault.path, fault.field, fault.names[0]), "Print the value whenever it is set."
+    if fault.symptom is Symptom.MISSES_WORKLOAD and fault.workload:
+        return PrintValue(fault.path, fault.field, fault.workload.template), "Print the value in the pod spec."
     if fault.symptom is Symptom.UNREAD and fault.field and not fault.set_in:
         return PrintValue(fault.path, fault.field), "Print the value in the pod spec."
     return (

@@ -23,6 +23,7 @@ def render_failed(facts: Facts) -> Iterator[Fault]:
     is_slip = bool(failure and failure.is_syntax and failure.location and failure.location.path in facts.changed)
     if failure and failure.certain and (rendered or facts.variant.expected or is_slip):
         verb = "no longer renders" if rendered else "does not render"
-        message = f"{code(facts.source)} {verb}{facts.variant.phrase}: {code(failure.message, 600)}"
+        cause = f"{failure.slip}." if failure.slip else code(failure.message, 600)
+        message = f"{code(facts.source)} {verb}{facts.variant.phrase}: {cause}"
         # The same error on another line is the same fault.
         yield Fault(None, re.sub(r"\d+", "", failure.message)[:200], message, failure.location, counts_as_new=rendered)

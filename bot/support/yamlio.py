@@ -8,6 +8,7 @@ import yaml
 
 from bot.support import aliases, limits
 from bot.support.errors import FileError
+from bot.support.unclosed import unclosed
 
 KeyPath = tuple[str | int, ...]
 
@@ -72,7 +73,13 @@ def compose_all(text: str, path: str) -> list[yaml.Node]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         last = len(text.splitlines()) or 1
-        raise FileError(path, line and min(line, last), f"not valid YAML: {error.problem}") from None
+        opened = (
+            unclosed(text, line, "flow" in (error.context or ""))
+            if line and "depth" not in str(error.problem)
+            else None
+        )
+        line, problem = opened or (line and min(line, last), str(error.problem))
+        raise FileError(path, line, f"not valid YAML: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise FileError(path, None, f"not valid YAML: {str(error).splitlines()[0]}") from None
     if "*" in text and "&" in text:

@@ -171,9 +171,9 @@ def test_a_branch_that_was_cut_before_a_cluster_was_listed_is_judged_against_it(
     assert [each.clusters for each in repo.propose({}).failing] == [("staging",)]
 
 
-def test_a_block_that_is_never_closed_is_told_at_the_files_last_line(repo):
+def test_a_block_that_is_never_closed_is_told_at_the_line_that_opens_it(repo):
     (finding,) = repo.propose({"charts/app/templates/open.yaml": "{{ if .Values.a }}\na: b\n"}).findings
-    assert finding.location == ("charts/app/templates/open.yaml", 2)
+    assert finding.location == ("charts/app/templates/open.yaml", 1)
 
 
 def test_with_no_rule_off_the_experiments_are_those_that_the_rules_need():

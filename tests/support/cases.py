@@ -99,6 +99,12 @@ def _helm(chart, *flags, stdin=""):
     return subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stdout
 
 
+def _defaults(chart):
+    """What the chart renders by default. None if the very fault keeps it from rendering."""
+    with contextlib.suppress(subprocess.CalledProcessError):
+        return list(yaml.safe_load_all(_helm(chart)))
+
+
 def _assert_finding(want, finding, repo, report):
     for key in {"severity", "clusters"} & want.keys():
         assert finding[key] == want[key]
@@ -114,7 +120,7 @@ def _assert_finding(want, finding, repo, report):
         assert clears["text"] not in rendered
         assert clears.get("keeps", "") in rendered
     if want.get("patch_resolves"):
-        defaults = list(yaml.safe_load_all(_helm(chart)))
+        defaults = _defaults(chart)
         repo.git("apply", "-", stdin=finding["fix"]["patch"])
         for path, text in filter(None, [want.get("patch_keeps")]):
             assert text in (repo.path / path).read_bytes().decode()
@@ -124,6 +130,7 @@ def _assert_finding(want, finding, repo, report):
             finding["rule"],
             "render-failed",
         }
-        assert list(yaml.safe_load_all(_helm(chart))) == defaults
+        patched = list(yaml.safe_load_all(_helm(chart)))
+        assert defaults in (None, patched)
         assert len(after["skipped"]) <= len(report["skipped"])
         repo.git("reset", "-q", "--hard", "HEAD~1")

@@ -105,7 +105,8 @@ def _confirmed(
     runner: VariantRunner, workload: Workload, field: str, word: str, matches: list[TextMatch]
 ) -> TextMatch | None:
     packaged = _is_packaged(runner, word)
-    matches = _in_reached_templates(runner, workload, matches)
+    if not (field == "storageClassName" and workload.claims):  # a claim may have a template of its own
+        matches = _in_reached_templates(runner, workload, matches)
     if len(matches) > 1 and not packaged:
         matches = _within_reach(runner, workload, word, matches) or matches
     if not matches or (len(matches) == 1 and not packaged):

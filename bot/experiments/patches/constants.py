@@ -4,15 +4,18 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from textwrap import dedent
 from typing import Any, NamedTuple
 
+from bot.experiments.objects import parts_of
 from bot.experiments.patches.editing import ValuesFile, indent_of
 from bot.experiments.patches.templates import CONTAINERS, enclosing, end_of_entry, printing, to_yaml, value_expression
 from bot.experiments.runner import VariantRunner
 from bot.git import Changed
 from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Place
+from bot.gotemplate.fields import empty_value
 from bot.gotemplate.symbols import ANY, paths
 from bot.model.patches import Entry, LineEdit, Proposal
 from bot.model.rendering import ValuePath
@@ -20,13 +23,21 @@ from bot.placement.pod.workloads import Workload
 from bot.sources.charts.index import ChartIndex
 from bot.support import values, yamlio
 
-_FIELD = re.compile(r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints):")
+_FIELD = re.compile(
+    r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints|tolerations|\w+ClassName):"
+)
 _DICT = re.compile(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
 _EXPRESSION = "\0"  # stands for the value's expression until its path is chosen
 _COMMENTS: dict[type, str] = {
     dict: "Where the pods run. Set it to null to clear it; {} does not, because Helm merges maps.",
     list: "How the pods are spread. Set it to null or [] to clear it.",
     str: "Where the pods run. Set it to null to clear it.",
+}
+_CLASS_COMMENT = "The name of a class that the cluster has. Set it to null to name none."
+_NEW_COMMENTS = {
+    "nodeSelector": "The labels that a node must have to run the pods.",
+    "tolerations": "The taints that the pods tolerate.",
+    "affinity": "The affinity and anti-affinity of the pods.",
 }
 _VOLUME_COMMENT = "The nodes that have the volume's disk. Replace the terms to move it; a local volume must have some."
 _AFFINITY_COMMENT = "Where the selector is cleared, use this to keep the privileged pods off control-plane nodes."
@@ -41,14 +52,11 @@ class _Rewrite(NamedTuple):
     is_whole_field: bool = False
 
 
-def constant_to_value(runner: VariantRunner, workload: Workload, document: ValuesFile, at: int) -> Iterator[Proposal]:
+def constant_to_value(
+    runner: VariantRunner, workload: Workload | None, document: ValuesFile, at: int
+) -> Iterator[Proposal]:
     """A proposal for each values path that could hold the constant on that line, the most natural first."""
-    places = [
-        span.place
-        for span in runner.analysis.spans
-        if span.place.template.file == document.file and span.first <= at + 1 <= span.last
-    ]
-    place = next((each for each in places if each.top.name == workload.template), next(iter(places), None))
+    place, is_own = _place_at(runner, workload, document.file, at)
     rewrite = next(_rewrites(document.lines, at), None)
     if place is None or not place.top.file or rewrite is None or type(rewrite.default) not in _COMMENTS:
         return
@@ -56,8 +64,9 @@ def constant_to_value(runner: VariantRunner, workload: Workload, document: Value
         yield from _with_inline_default(runner, workload, place, document, rewrite)
         return
     file = join(_folder(place), "values.yaml")
-    comment = _VOLUME_COMMENT if workload.is_volume else _COMMENTS[type(rewrite.default)]
-    for path in _paths(runner, place, workload, rewrite.name, {each.top for each in places} == {place.top}):
+    comment = _CLASS_COMMENT if rewrite.name.endswith("ClassName") else _COMMENTS[type(rewrite.default)]
+    comment = _VOLUME_COMMENT if workload and workload.is_volume else comment
+    for path in _paths(runner, place, workload, rewrite.name, is_own):
         if not (expression := value_expression(place, path)) or not _is_free(runner, place, path):
             continue
         lines = [line.replace(_EXPRESSION, expression) for line in rewrite.lines]
@@ -68,6 +77,55 @@ def constant_to_value(runner: VariantRunner, workload: Workload, document: Value
             lines += printing(document.lines, column, "affinity", value_expression(place, affinity) or "")
             entries.append(Entry(file, affinity, {}, _AFFINITY_COMMENT, declares=True))
         yield Proposal((LineEdit(document.file, rewrite.first, rewrite.end, tuple(lines)),), tuple(entries))
+
+
+def placement_values(
+    runner: VariantRunner, workload: Workload, document: ValuesFile, at: int, fields: tuple[str, ...]
+) -> Iterator[Proposal]:
+    """A proposal for each section that could hold new values for the pod whose `containers` are on that line."""
+    place, is_own = _place_at(runner, workload, document.file, at)
+    if place is None or not place.top.file or _is_shared(runner, place):
+        return
+    spans, uses, _ = parts_of(runner, workload)
+    has_affinity = any("ffinity" in str(each) for each in (*(span.text for span in spans), *(use.path for use in uses)))
+    column, file = indent_of(document.lines[at]), join(_folder(place), "values.yaml")
+    for *section, last in _paths(runner, place, workload, "nodeSelector", is_own):
+        edits, entries, added = [], [], []
+        for field in fields if has_affinity else (*fields, "affinity"):
+            path = (*section, field)
+            expression = value_expression(place, path)
+            if last != "nodeSelector" or not expression or not _is_free(runner, place, path):
+                break
+            default = empty_value(field)
+            if constant := _constant_beside(document.lines, at, field):
+                lines = tuple(line.replace(_EXPRESSION, expression) for line in constant.lines)
+                edits.append(LineEdit(document.file, constant.first, constant.end, lines))
+                default = constant.default
+            else:
+                added += printing(document.lines, column, field, expression)
+            entries.append(Entry(file, path, default, _NEW_COMMENTS[field], declares=True))
+        else:
+            yield Proposal((*edits, LineEdit(document.file, at, at, tuple(added))), tuple(entries))
+
+
+def _constant_beside(lines: list[str], at: int, field: str) -> _Rewrite | None:
+    """The rewrite of that field, if the pod spec around that line has it as a constant."""
+    spec = next(islice(enclosing(lines, at), 1, None), None)
+    key = " " * indent_of(lines[at]) + f"{field}:"
+    for number in range(spec + 1 if spec is not None else 0, len(lines)):
+        if lines[number].startswith("---"):
+            break
+        if lines[number].startswith(key):
+            return next((each for each in _rewrites(lines, number) if each.name == field), None)
+    return None
+
+
+def _place_at(runner: VariantRunner, workload: Workload | None, file: str, at: int) -> tuple[Place | None, bool]:
+    """How the workload's template reaches that line, and whether no other template does."""
+    spans = runner.analysis.spans
+    places = [each.place for each in spans if each.place.template.file == file and each.first <= at + 1 <= each.last]
+    place = next((each for each in places if workload and each.top.name == workload.template), next(iter(places), None))
+    return place, len({each.top for each in places}) == 1
 
 
 def affinity_value(runner: VariantRunner, workload: Workload, section: ValuePath) -> Iterator[Proposal]:
@@ -85,7 +143,7 @@ def affinity_value(runner: VariantRunner, workload: Workload, section: ValuePath
 
 
 def _with_inline_default(
-    runner: VariantRunner, workload: Workload, place: Place, document: ValuesFile, rewrite: _Rewrite
+    runner: VariantRunner, workload: Workload | None, place: Place, document: ValuesFile, rewrite: _Rewrite
 ) -> Iterator[Proposal]:
     """Proposals for a library. Its own values.yaml is not its users', so the default has to stay in the template."""
     column = indent_of(document.lines[rewrite.first])
@@ -122,10 +180,12 @@ def _is_shared(runner: VariantRunner, place: Place) -> bool:
     return sum(charts.is_affected(each, changed) for each in charts.directories if not charts.is_library(each)) > 1
 
 
-def _needs_affinity(runner: VariantRunner, workload: Workload) -> bool:
+def _needs_affinity(runner: VariantRunner, workload: Workload | None) -> bool:
     """Whether a privileged pod would have no way to stay off control-plane nodes once its selector is cleared."""
-    return workload.privileged and not any(
-        "affinity:" in each.text for each in runner.analysis.spans_of(workload.template)
+    return (
+        workload is not None
+        and workload.privileged
+        and not any("affinity:" in each.text for each in runner.analysis.spans_of(workload.template))
     )
 
 
@@ -159,9 +219,11 @@ def _rewrites(lines: list[str], at: int) -> Iterator[_Rewrite]:
             yield _Rewrite(at, at + 1, "nodeSelector", default, [margin + line for line in body])
 
 
-def _paths(runner: VariantRunner, place: Place, workload: Workload, name: str, is_own: bool) -> list[ValuePath]:
+def _paths(runner: VariantRunner, place: Place, workload: Workload | None, name: str, is_own: bool) -> list[ValuePath]:
     """Paths for the new value. `is_own` says that the constant serves one template, and so one component."""
-    words = re.findall(r"[a-z][a-z0-9]*", workload.name.removeprefix("release-name").lower()) or [workload.kind.lower()]
+    chart, stem = place.top.name.partition("/")[0], place.top.name.rpartition("/")[2].partition(".")[0]
+    own_name = workload.name.removeprefix("release-name").removeprefix(f"-{chart}-") if workload else stem
+    words = re.findall(r"[a-z][a-z0-9]*", own_name.lower()) or [workload.kind.lower() if workload else "storage"]
     camel = words[0] + "".join(map(str.title, words[1:]))
     sections = _sections(runner, place, {*words, camel.lower()}, is_own)
     pods = {span.place.top for span in runner.analysis.spans if "containers:" in span.text}

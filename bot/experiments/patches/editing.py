@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from bot.experiments.patches.protected import is_protected
+from bot.experiments.patches.readme import add_row
 from bot.git import Tree
 from bot.git.tree import join
 from bot.model.patches import Entry, Proposal
@@ -80,6 +81,11 @@ def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
             schema = real(join(entry.file, "../values.schema.json"))
             if entry.declares and tree.exists(schema):
                 _allow(document(schema), entry.path, {"type": [_JSON_TYPES[type(entry.value)], "null"]})
+            # A README is often generated from the values, and then CI wants just this row in it.
+            if entry.declares and tree.exists(readme := real(join(entry.file, "../README.md"))):
+                table = documents.get(readme) or ValuesFile(tree, readme)
+                add_row(table.lines, entry)
+                documents |= {readme: table} if table.to_bytes() != tree.read(readme) else {}
     except FileError:
         return None
     return {file: each.to_bytes() for file, each in documents.items()}

@@ -3,24 +3,34 @@
 import re
 from collections.abc import Iterator
 
-from bot.experiments.patches.constants import affinity_value, constant_to_value
+from bot.experiments.patches.constants import affinity_value, constant_to_value, placement_values
 from bot.experiments.patches.editing import ValuesFile, indent_of
+from bot.experiments.patches.expressions import from_root, testing_itself, with_old_name, without_labels
 from bot.experiments.patches.shared_use import shared_use
 from bot.experiments.patches.templates import CONTAINERS, end_of_entry, printing, value_expression
 from bot.experiments.runner import VariantRunner
+from bot.git.tree import join
 from bot.gotemplate.analysis import TextSpan
+from bot.gotemplate.fields import empty_value
 from bot.model.patches import (
     AddAffinity,
+    AddPlacement,
+    Declare,
+    DropLabels,
+    Entry,
+    KeepOldName,
     KeepTogether,
     LineEdit,
     MakeValue,
     Mend,
     PrintValue,
     Proposal,
+    ReadFromRoot,
     Recreate,
     Reindent,
     Rename,
     SetNull,
+    Unguard,
 )
 from bot.model.rendering import ValuePath
 from bot.model.review import Location
@@ -40,8 +50,23 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
         match mend:
             case _ if at >= len(document.lines):
                 pass
-            case MakeValue() if workload:
+            case MakeValue():
                 return list(constant_to_value(runner, workload, document, at))
+            case AddPlacement(fields) if workload:
+                return list(placement_values(runner, workload, document, at, fields))
+            case ReadFromRoot(path):
+                return list(from_root(runner, path))
+            case Unguard(path, field, tested):
+                return [*testing_itself(document, at, path, tested), *_moved(document, at, field)]
+            case KeepOldName(old, new):
+                return list(with_old_name(runner, old, new))
+            case DropLabels(keys) if workload:
+                return list(without_labels(runner, workload, keys))
+            case Declare(path, field):
+                file = join(runner.source.anchor(runner.variant).path, "../values.yaml")
+                return [
+                    Proposal(entries=(Entry(file, path, empty_value(field), f"The pods' {field}.", declares=True),))
+                ]
             case AddAffinity(section) if workload:
                 return list(affinity_value(runner, workload, section))
             case Recreate() | KeepTogether() if workload:
@@ -51,9 +76,10 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
             case SetNull(keys):
                 return list(_with_nulls(document, at, keys))
             case Reindent(field):
-                return list(_reindented(document, at, field))
-            case PrintValue(path, field):
-                return list(_printed_in_pods(runner, path, field))
+                in_place, moved = list(_reindented(document, at, field)), list(_moved(document, at, field))
+                return [*in_place[:1], *moved, *in_place[1:]]
+            case PrintValue(path, field, template):
+                return list(_printed_in_pods(runner, path, field, template))
     except FileError:
         pass
     return []
@@ -86,29 +112,54 @@ def _with_nulls(document: ValuesFile, at: int, keys: tuple[str, ...]) -> Iterato
 
 def _reindented(document: ValuesFile, at: int, field: str) -> Iterator[Proposal]:
     """Proposals for the field at or near that line: in the column of `containers`, and in the column that it has."""
-    lines, key = document.lines, re.compile(rf" *{field}:")
+    lines = document.lines
+    if entry := _entry_near(lines, at, field):
+        for column in dict.fromkeys(indent_of(lines[each]) for each in [*_containers(lines, entry.start), entry.start]):
+            edit = _in_column(document, entry, column, with_guard=column != indent_of(lines[entry.start]))
+            if list(edit.lines) != lines[edit.first : edit.end]:
+                yield Proposal((edit,))
+
+
+def _moved(document: ValuesFile, at: int, field: str) -> Iterator[Proposal]:
+    """A proposal to move the field at or near that line, with its own condition, to just above `containers`."""
+    if entry := _entry_near(document.lines, at, field):
+        for to in _containers(document.lines, entry.start):
+            edit = _in_column(document, entry, indent_of(document.lines[to]), with_guard=True)
+            if to != edit.end:
+                yield Proposal((edit._replace(lines=()), edit._replace(first=to, end=to)))
+
+
+def _entry_near(lines: list[str], at: int, field: str) -> range | None:
     nearby = (*range(at, max(at - _NEARBY, -1), -1), *range(at + 1, min(at + _NEARBY, len(lines))))
-    if (start := next((number for number in nearby if key.match(lines[number])), None)) is None:
-        return
+    if (start := next((number for number in nearby if re.match(rf" *{field}:", lines[number])), None)) is None:
+        return None
     end = end_of_entry(lines, start)
     if end == start + 1 and end < len(lines) and lines[start].rstrip().endswith(":"):
         end += 1  # its content is indented too little to count as a part of it
-    containers = [number for number, line in enumerate(lines) if re.match(r" *containers:", line)]
-    nearest = sorted(containers, key=lambda number: abs(number - start))[:1]
-    for column in dict.fromkeys([*(indent_of(lines[number]) for number in nearest), indent_of(lines[start])]):
-        first, last, shift = start, end, column - indent_of(lines[start])
-        if (
-            shift
-            and first
-            and last < len(lines)
-            and _OPENS.fullmatch(lines[first - 1])
-            and _CLOSES.fullmatch(lines[last])
-        ):
-            first, last = first - 1, last + 1
-        block = [_shifted(line, shift) for line in lines[first:last]]
-        block[start - first : end - first] = _with_content_under_key(block[start - first : end - first], column + 2)
-        if block != lines[first:last]:
-            yield Proposal((LineEdit(document.file, first, last, tuple(block)),))
+    return range(start, end)
+
+
+def _containers(lines: list[str], at: int) -> list[int]:
+    """The nearest line with `containers` in the document of that line, if there is one."""
+    found = (number for number, line in enumerate(lines) if CONTAINERS.match(line))
+    own = (each for each in found if not any(line.startswith("---") for line in lines[min(each, at) : max(each, at)]))
+    return sorted(own, key=lambda number: abs(number - at))[:1]
+
+
+def _in_column(document: ValuesFile, entry: range, column: int, with_guard: bool) -> LineEdit:
+    lines, first, last = document.lines, entry.start, entry.stop
+    if (
+        with_guard
+        and first
+        and last < len(lines)
+        and _OPENS.fullmatch(lines[first - 1])
+        and _CLOSES.fullmatch(lines[last])
+    ):
+        first, last = first - 1, last + 1
+    block = [_shifted(line, column - indent_of(lines[entry.start])) for line in lines[first:last]]
+    own = slice(entry.start - first, entry.stop - first)
+    block[own] = _with_content_under_key(block[own], column + 2)
+    return LineEdit(document.file, first, last, tuple(block))
 
 
 def _shifted(line: str, shift: int) -> str:
@@ -133,11 +184,11 @@ def _with_content_under_key(entry: list[str], column: int) -> list[str]:
     return [f"{key}: {printed}"] if rest.strip() else [entry[0], " " * column + printed]
 
 
-def _printed_in_pods(runner: VariantRunner, path: ValuePath, field: str) -> Iterator[Proposal]:
+def _printed_in_pods(runner: VariantRunner, path: ValuePath, field: str, template: str) -> Iterator[Proposal]:
     """A proposal for the pod specs that lack the field: of the value's section, or of all for a top-level value."""
     analysis, section = runner.analysis, path[:-1]
     edits = []
-    for span in analysis.spans:
+    for span in analysis.spans_of(template) if template else analysis.spans:
         top, file = span.place.top, span.place.template.file
         found = None if span.is_action or top.scope or "/tests/" in top.name else CONTAINERS.search(span.text)
         if not (found and file and _lacks(analysis.spans_of(top.name), field)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from bot.experiments.runner import VariantRunner
 from bot.experiments.values.contexts import printing_uses, probe_signature
@@ -14,8 +15,8 @@ from bot.experiments.values.results import ProbeFailure
 from bot.experiments.values.unread import unread, unread_presets
 from bot.gotemplate import conditions
 from bot.gotemplate.fields import field_of, spec_field
-from bot.model.facts import Symptom, ValueFault
-from bot.model.rendering import FileRole, Rendering
+from bot.model.facts import Reach, Symptom, ValueFault
+from bot.model.rendering import FileRole, Rendering, ValuePath
 from bot.model.review import Location
 from bot.placement.pod.constraints import Placement
 from bot.placement.pod.parsing import AFFINITIES, labels
@@ -25,8 +26,38 @@ from bot.render.manifests.documents import documents
 from bot.support import parallel, values
 
 
-def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunner, ValueFault]]:
-    """The faults of the placement values of those variants, each with the variant in which it was seen."""
+class ProbedValues(NamedTuple):
+    faults: list[tuple[VariantRunner, ValueFault]]  # each with the variant in which it was seen
+    reach: dict[ValuePath, Reach]
+
+
+def probe_values(runners: Sequence[VariantRunner]) -> ProbedValues:
+    """What becomes of the placement values of those variants."""
+    reach: dict[ValuePath, Reach] = {}
+    return ProbedValues(list(_faults(runners, reach)), reach)
+
+
+def read_values(runner: VariantRunner) -> tuple[ValuePath, ...] | None:
+    """What the templates print, and the placement values that they test. None if that is not known in full."""
+    analysis = runner.analysis
+    if not analysis.complete or any(field_of((name,)) for name in analysis.unresolved):
+        return None
+    read = dict.fromkeys(use.path for use in analysis.uses if use.printed or field_of(use.path))
+    return (*read, *(runner.templating.missing if runner.templating else ()))
+
+
+def _note_reach(runner: VariantRunner, results: Results, reach: dict[ValuePath, Reach]) -> None:
+    for probe, result in results.arrivals.items():
+        if result.reached:
+            known = reach.get(probe.path) or Reach(
+                probe.field, (), _reader(runner, probe, result.reached[0]), probe.is_declared
+            )
+            reach[probe.path] = known._replace(workloads=(*known.workloads, *result.reached))
+
+
+def _faults(
+    runners: Sequence[VariantRunner], reach: dict[ValuePath, Reach]
+) -> Iterator[tuple[VariantRunner, ValueFault]]:
     catalogue = Catalogue()
     plans = {runner: catalogue.of(runner) for runner in runners if runner.templating}
     kinds = {runner: probe_signature(runner, plans[runner]) if len(plans) > 1 else runner for runner in plans}
@@ -43,7 +74,10 @@ def value_faults(runners: Sequence[VariantRunner]) -> Iterator[tuple[VariantRunn
         yield from ((runner, fault) for fault in unread_presets(runner))
     for runner in plans:
         own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].arrivals]
-        results[runner].failures |= probe_switched(runner, own).failures
+        switched = probe_switched(runner, own)
+        results[runner].failures |= switched.failures
+        _note_reach(runner, results[runner], reach)
+        _note_reach(runner, switched, reach)
         for probe in (each for each in own if each in silent and each.is_declared):
             # One that the chart does not declare is a slip of each file that sets it.
             layers = [probe.layer] if probe.layer.role is FileRole.DEFAULTS else catalogue.setters[probe.path].values()
@@ -92,6 +126,7 @@ def _failed(
         location=location,
         workload=failure.workload,
         seen_with=seen_with,
+        lacks_root=bool(runner.analysis.rootless(probe.path)),
         silent=rejected,
     )
 

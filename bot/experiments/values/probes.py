@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from bot.experiments.runner import VariantRunner
+from bot.experiments.values.documented import Shown, documented
 from bot.git.tree import is_within, join
 from bot.gotemplate.analysis import Use
 from bot.gotemplate.fields import CLASSES, LISTS, field_of, marked_text, marked_value, misspelt_field, placement_value
-from bot.gotemplate.symbols import ANY
+from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole, Layer, ValuePath
 from bot.model.review import Location, Values
@@ -38,6 +39,7 @@ class Probe:
     mark: str
     misspelt: bool = False
     is_declared: bool = True  # False: no values file has it, and `layer` gives the template line that reads it
+    is_standard: bool = False  # the chart's documentation shows it in the shape that the field has in a pod spec
 
     @property
     def name(self) -> str:
@@ -46,7 +48,7 @@ class Probe:
     def shapes(self) -> list[Any]:
         """The values to try: of the declared type, or both data and YAML text where the declaration allows either."""
         value = marked_value(self.field, self.mark)
-        if isinstance(value, str):
+        if isinstance(value, str) or self.is_standard:
             return [value]
         if isinstance(self.declared, str):
             return (
@@ -57,6 +59,8 @@ class Probe:
     def parts(self) -> list[Any]:
         """Pieces of the field, which a chart may take under the field's name and complete itself."""
         whole = marked_value(self.field, self.mark)
+        if self.is_standard:
+            return []
         if isinstance(self.declared, str) and not isinstance(whole, str):
             return [self.mark + "a", json.dumps(whole)]  # a name, or the field as JSON text, which some operators take
         if self.field in AFFINITIES:
@@ -89,6 +93,13 @@ class Catalogue:
     def of(self, runner: VariantRunner) -> list[Probe]:
         """The probes of the values that the variant's files give, and of those that only its templates read."""
         found: dict[ValuePath, Probe] = {}
+        shown = runner.memo.get("documented", partial(_documented, runner))
+
+        def is_standard(path: ValuePath, declared: Any = None) -> bool:
+            is_text = isinstance(declared, str) or path in runner.analysis.texts
+            first = tuple(0 if isinstance(step, int) else step for step in path)
+            return not (declared or is_text) and first in shown and shown[first].is_standard
+
         for layer in judged_layers(runner):
             for path, field, value, misspelt in _given_in(runner, layer):
                 if layer.scope and "global" in path:
@@ -98,19 +109,47 @@ class Catalogue:
                     values.get(runner.values, path[:-1]), dict
                 ):
                     self.setters.setdefault(path, {}).setdefault(layer.locate(path), layer)
-                    found[path] = self._probes.setdefault(path, Probe(path, field, value, layer, self._mark, misspelt))
+                    probe = Probe(path, field, value, layer, self._mark, misspelt, is_standard=is_standard(path, value))
+                    found[path] = self._probes.setdefault(path, probe)
         for path, field, at in _read_values(runner) if runner.source.owns_defaults() else ():
             layer, like = (
                 Layer(FileRole.DEFAULTS, {}, partial(_at_line, at)),
                 "" if path in runner.analysis.texts else None,
             )
-            probe = Probe(path, field, like, layer, self._mark, is_declared=False)
+            probe = Probe(path, field, like, layer, self._mark, is_declared=False, is_standard=is_standard(path))
             found[path] = self._probes.setdefault(path, probe)
+        for path, (at, _) in shown.items():
+            if path not in found and _is_promised(runner, path):
+                layer = Layer(FileRole.DEFAULTS, {}, partial(_at_line, at))
+                probe = Probe(path, field_of(path) or "", None, layer, self._mark, is_standard=is_standard(path))
+                found[path] = self._probes.setdefault(path, probe)
         return [probe for path, probe in found.items() if not is_for_missing_chart(runner, path)]
 
     @property
     def _mark(self) -> str:
         return f"{MARK}{len(self._probes)}x"
+
+
+def _documented(runner: VariantRunner) -> dict[ValuePath, Shown]:
+    own = (each.file for each in judged_layers(runner) if each.role is FileRole.DEFAULTS and not each.scope)
+    return documented(runner.tree, file) if (file := next(own, None)) else {}
+
+
+def _is_promised(runner: VariantRunner, path: ValuePath) -> bool:
+    """Whether a value that only the documentation has is meant at just that path.
+
+    A comment's indent is loose, and a table may leave out the section that its heading names.
+    """
+    if values.get(runner.values, path, values.MISSING) is not values.MISSING:
+        return False
+    reads = {read for use in runner.analysis.uses if (read := placement_value(use.path))}
+    if any(overlaps(read, path) and len(read) == len(path) for read in reads):
+        return True
+    is_ambiguous = any(
+        read[-len(path) :] == path or (read[-1] == path[-1] and values.get(runner.values, read) is None)
+        for read in reads
+    )
+    return not is_ambiguous and (len(path) == 1 or path[0] in runner.values)
 
 
 def _given_in(runner: VariantRunner, layer: Layer) -> list[tuple[ValuePath, str, Any, bool]]:
@@ -152,7 +191,7 @@ def _read_values(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Locati
 def _read_patterns(runner: VariantRunner) -> Iterator[tuple[ValuePath, str, Location]]:
     reads: dict[ValuePath, list[Use]] = {}
     for use in runner.analysis.uses:
-        if (pattern := placement_value(use.path)) and use.place.template.file:
+        if (pattern := placement_value(use.path)) and use.place.template.file and "Values" not in pattern:
             reads.setdefault(pattern, []).append(use)
     wholes = {use.path for use in runner.analysis.uses if use.printed and use.path}
     for pattern, uses in reads.items():

@@ -82,7 +82,9 @@ def _switched(runner: VariantRunner, settings: Settings, members: list[tuple[Pro
     switched, probes = runner.switched(settings), list(dict.fromkeys(probe for probe, _ in members))
     rendering = switched.probe({each.path: each.setting() for each in probes})
     if not rendering.failure:
-        return _batch(switched, probes, ProbedOutput(switched, rendering))
+        results = _batch(switched, probes, ProbedOutput(switched, rendering))
+        results.failures |= {each: failure for each in probes if (failure := _lacks_section(switched, each))}
+        return results
     if not switched.baseline.failure:
         return _batch(switched, probes)
     if not (completed := with_required_values(switched)).baseline.failure:
@@ -90,9 +92,30 @@ def _switched(runner: VariantRunner, settings: Settings, members: list[tuple[Pro
     # The switches themselves break the render, so find out which.
     distinct = list(dict.fromkeys(repr(mode.settings) for _, mode in members))
     first = set(distinct[: len(distinct) // 2])
+    if not first:
+        return Results(failures={each: failure for each in probes if (failure := _breaks_as_it_is(completed, each))})
     halves = ([each for each in members if (repr(each[1].settings) in first) == side] for side in (True, False))
-    groups = [group for half in halves for group in grouped(half)] if first else []
+    groups = [group for half in halves for group in grouped(half)]
     return _merged(parallel.each(lambda group: _switched(runner, *group), groups))
+
+
+def _lacks_section(runner: VariantRunner, probe: Probe) -> ProbeFailure | None:
+    """The failure of a switched-on template that reads the value through a section which has no default."""
+    sections = (probe.path[:end] for end in range(1, len(probe.path)))
+    absent = next((each for each in sections if values.get(runner.values, each) is None), None)
+    failure = runner.baseline.failure if absent else None
+    if not (absent and failure and f"{values.dotted(probe.path)}>: nil pointer" in failure.message):
+        return None
+    switches = (conditions.describe(_needed(runner, probe)),)
+    return ProbeFailure(Symptom.LACKS_SECTION, (values.dotted(absent),), location=failure.location, seen_with=switches)
+
+
+def _breaks_as_it_is(runner: VariantRunner, probe: Probe) -> ProbeFailure | None:
+    """The failure of a switched-on template that renders only once the value's default is cleared."""
+    failure = runner.baseline.failure and values.get(runner.values, probe.path) and _breakage(runner.baseline.failure)
+    if not failure or runner.trial({probe.path: values.MISSING}).failure:
+        return None
+    return failure._replace(seen_with=(conditions.describe(_needed(runner, probe)),))
 
 
 def _merged(results: Sequence[Results]) -> Results:
@@ -168,7 +191,7 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
             rendering = runner.probe({probe.path: [shape[0], shape[0] | shape[1]]})
         if rendering.failure:
             is_refused = schemas.is_refusal(rendering.failure)
-            failures.append(_refusal(runner, probe) if is_refused else _breakage(rendering.failure))
+            failures.append(_refusal(runner, probe) if is_refused else _breakage(rendering.failure, probe))
             continue
         result = ProbedOutput(runner, rendering).of(probe)
         if not result.misplaced and (result.reached or not any(failures)):
@@ -176,7 +199,8 @@ def _alone(runner: VariantRunner, probe: Probe) -> Results:
         failures += result.misplaced[:1]
     failure = failures[0] if failures else None
     is_broken = failure and failure.symptom is Symptom.BREAKS_RENDER
-    if failure and (has_own_shape(runner, probe.path, probe.field) or (is_broken and _wakes_section(runner, probe))):
+    is_own_shape = not probe.is_standard and has_own_shape(runner, probe.path, probe.field)
+    if failure and (is_own_shape or (is_broken and _wakes_section(runner, probe))):
         failure = None
     if failure and runner.switches:
         failure = failure._replace(seen_with=(conditions.describe(_needed(runner, probe)),))
@@ -224,8 +248,9 @@ def _needed(runner: VariantRunner, probe: Probe) -> Settings:
     return {path: value for path, value in runner.switches.items() if path in tested} or runner.switches
 
 
-def _breakage(failure: RenderFailure) -> ProbeFailure | None:
-    if not _CHART_ERROR.search(failure.message):
+def _breakage(failure: RenderFailure, probe: Probe | None = None) -> ProbeFailure | None:
+    refuses_own_example = probe and probe.is_standard and "can't evaluate field" in failure.message
+    if not (refuses_own_example or _CHART_ERROR.search(failure.message)):
         return None
     template = re.search(r"[^\s\"(]+/templates/[^\s:\"]+", failure.message)
     exact = failure.location if failure.exact else None

@@ -11,6 +11,7 @@ from bot.gotemplate.fields import field_of, is_preset
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import Symptom, ValueFault
 from bot.model.rendering import FileRole
+from bot.model.review import Location
 from bot.support import values
 
 # An entry that starts on this line, and whose value has an anchor. Comments, line ends and a tag may come between.
@@ -27,7 +28,15 @@ def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     tested = [use for use in analysis.uses if use.path[: len(probe.path)] == probe.path]
     if any(len(use.path) > len(probe.path) for use in tested):
         return
-    read = list(dict.fromkeys(use.path for use in analysis.uses if use.printed and field_of(use.path) == probe.field))
+    for use in analysis.rootless(probe.path):
+        if file := use.place.template.file:
+            yield probe.fault(Symptom.NOT_FROM_ROOT, location=Location(file, use.line), lacks_root=True)
+            return
+    if probe.layer.role is FileRole.DEFAULTS and not probe.misspelt and (dead := _dead_section(analysis, probe)):
+        yield probe.fault(Symptom.DEAD_SECTION, [dead])
+        return
+    printed = (use.path for use in analysis.uses if use.printed and "Values" not in use.path)
+    read = list(dict.fromkeys(path for path in printed if field_of(path) == probe.field))
     sibling = (*probe.path[:-1], probe.field)
     if probe.misspelt and sibling in read:
         yield probe.fault(Symptom.MISSPELT, [values.dotted(sibling)])
@@ -35,6 +44,16 @@ def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
         symptom = Symptom.ONLY_TESTED if tested else Symptom.UNREAD
         yield probe.fault(symptom, map(values.dotted, read), library=_library(analysis))
+
+
+def _dead_section(analysis: TemplateAnalysis, probe: Probe) -> str:
+    """The widest section around the value of which no template reads anything, unless it has only placement values."""
+    for section in (probe.path[:end] for end in range(len(probe.layer.scope) + 1, len(probe.path))):
+        content = values.get(probe.layer.data, section)
+        is_component = isinstance(content, dict) and not all(field_of((key,)) for key in content)
+        if is_component and not analysis.reads_within(section):
+            return values.dotted(section)
+    return ""
 
 
 def _library(analysis: TemplateAnalysis) -> str:

@@ -38,6 +38,12 @@ def repair(repo: Path, ids: Collection[str], options: Options, dry_run: bool = F
     review = review_of(start, patches_for=ids or None, patches=math.inf)
     if unknown := set(ids) - {each.id for each in review.findings}:
         raise UserError(f'no finding has the id "{min(unknown)}"; `placement-bot audit` lists them')
+    # A report shows one patch below the ids of all findings with one line or cause.
+    bare = [each for each in review.findings if each.id in ids and not (each.fix and each.fix.patch)]
+    shared = {key for each in bare for key in (each.location, each.cause) if key}
+    if others := {each.id for each in review.findings if shared & {each.location, each.cause}} - set(ids):
+        ids = {*ids, *others}
+        review = review_of(start, patches_for=ids, patches=math.inf)
     for _ in range(_ROUNDS):
         patches = [(each, dict(each.fix.contents)) for each in review.findings if each.fix and each.fix.contents]
         absent |= {path for _, patch in patches for path in patch if not _is_checked_out(root, start.head, path)}

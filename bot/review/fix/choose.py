@@ -11,9 +11,9 @@ from bot.experiments.patches.proposals import proposals_for
 from bot.experiments.patches.protected import is_protected
 from bot.git.tree import join
 from bot.model.facts import Experiment, Facts
-from bot.model.patches import AddAffinity, Entry, MakeValue, Proposal, Reindent, SetNull
+from bot.model.patches import AddAffinity, AddPlacement, Entry, MakeValue, PrintValue, Proposal, Reindent, SetNull
 from bot.model.rendering import ValuePath
-from bot.model.review import Location, Values
+from bot.model.review import Location, Severity, Values
 from bot.placement.match.verdict import match_nodes
 from bot.placement.pod.workloads import Workload
 from bot.review.fix.diff import changed_ranges, collide
@@ -38,9 +38,11 @@ class _PatchRequest(NamedTuple):
         return self.proposals[0].is_shared
 
 
-def verified_patches(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> list[Verified]:
-    """The patches for those faults at head that render as promised."""
-    requests = list(_requests(comparison, faults))
+def verified_patches(
+    comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]], are_named: bool = False
+) -> list[Verified]:
+    """The patches for those faults at head that render as promised. `are_named`: a user asked for them by id."""
+    requests = list(_requests(comparison, [each for each in faults if are_named or not _is_held_back(each[0])]))
     groups = _grouped(comparison, requests)
     # Each patch takes a review of its own, so many are first tried as one.
     may_join = not any(request.is_shared for request in requests)
@@ -52,10 +54,8 @@ def verified_patches(comparison: Comparison, faults: Sequence[tuple[MergedFault,
 def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Location]]) -> Iterator[_PatchRequest]:
     """Pair each fault with its proposals. Skip a proposal if an earlier fault already adds the same values key."""
     tree, claims, by_line = comparison.sides.head.context.tree, dict[object, Location](), dict[object, list[Proposal]]()
-    for merged, location in faults:
+    for merged, location in sorted(faults, key=lambda each: each[0].severity is Severity.NOTE):
         fault, facts = merged.lead
-        if isinstance(fault.mend, SetNull) and all(map(_should_keep_default, merged.sightings)):
-            continue
         if fault.mend and facts:
             key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
             if key not in by_line:
@@ -68,6 +68,10 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
                 yield _PatchRequest(merged, usable)
         elif merged.rule.wording.strands and fault.workload and _overrides(comparison.head, [fault.workload.key]):
             yield _PatchRequest(merged, [Proposal()])
+
+
+def _is_held_back(merged: MergedFault) -> bool:
+    return isinstance(merged.lead.fault.mend, SetNull) and all(map(_should_keep_default, merged.sightings))
 
 
 def _should_keep_default(sighting: Sighting) -> bool:
@@ -90,6 +94,8 @@ def _grouped(comparison: Comparison, requests: Sequence[_PatchRequest]) -> list[
     for request in requests:
         ranges = changed_ranges(tree, applied(tree, request.proposals[:1]) or {})
         ranges += [("", 0, 0)] if _may_override(comparison, request.merged) and not request.is_shared else []
+        if isinstance(request.merged.lead.fault.mend, AddPlacement):
+            ranges.append((request.merged.lead.fault.cause, 0, 0))  # they are told as one item
         touching = [group for group in groups if collide(group[1], ranges)]
         members = [*(each for group in touching for each in group[0]), request]
         groups = [group for group in groups if group not in touching]
@@ -104,7 +110,7 @@ def _may_override(comparison: Comparison, merged: MergedFault) -> bool:
 def _patch_for(comparison: Comparison, group: list[_PatchRequest], may_drop: bool = True) -> Verified | None:
     """The group's patch. If a proposal fails verification, the next proposal is tried."""
     tree, faults = comparison.sides.head.context.tree, tuple(request.merged for request in group)
-    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | AddAffinity | None) for each in faults)
+    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | AddAffinity | AddPlacement | None) for each in faults)
     mended = tuple(each for each in faults if not isinstance(each.lead.fault.mend, AddAffinity | None))
     # A patch that moves or adds a field may collide with a value that prints the same one.
     with_probes = any(
@@ -117,6 +123,8 @@ def _patch_for(comparison: Comparison, group: list[_PatchRequest], may_drop: boo
         patched = examine_patched(comparison, patch, with_probes) if patch else comparison.head
         if patched is None or any(each.key in patched.faults for each in mended):
             continue
+        if any(map(_would_move_pods, faults)) and not keeps_output(comparison, patch, patched):
+            continue
         if not must_keep or not patch or keeps_output(comparison, patch, patched):
             plain = Verified(mended, patch, patched, (), must_keep)
             if any(request.is_shared for request in group):
@@ -126,6 +134,13 @@ def _patch_for(comparison: Comparison, group: list[_PatchRequest], may_drop: boo
     # One fault that cannot be mended must not cost the others their patch.
     first = [request for request in group if request.proposals is group[0].proposals]
     return _patch_for(comparison, first) if may_drop and len(first) < len(group) else None
+
+
+def _would_move_pods(merged: MergedFault) -> bool:
+    """Whether the patch hands a chart's value to a running workload, which may be meant to stand apart."""
+    fault = merged.lead.fault
+    is_running = isinstance(fault.workload, Workload) and fault.workload.keeps_running
+    return is_running and isinstance(fault.mend, PrintValue)
 
 
 def _with_overrides(comparison: Comparison, plain: Verified, proposals: list[Proposal]) -> Verified | None:

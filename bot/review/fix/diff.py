@@ -12,6 +12,7 @@ from itertools import product
 from bot.git import Tree
 from bot.model.rendering import Patch
 from bot.model.review import Fix, Hunk
+from bot.review.fix.versions import version_reminder
 
 Range = tuple[str, int, int]  # a file, and a slice of its lines
 
@@ -32,7 +33,9 @@ def as_fix(tree: Tree, patch: Patch) -> Fix:
             diff += _binary_diff(before, data) if "\N{REPLACEMENT CHARACTER}" in "".join(lines) else lines
             hunks += _hunks(path, old, new)
     text = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in diff)
-    return Fix(patch=text, hunks=tuple(hunks), contents=tuple(sorted(patch.items())))
+    return Fix(
+        patch=text, hunks=tuple(hunks), contents=tuple(sorted(patch.items())), reminder=version_reminder(tree, patch)
+    )
 
 
 def changed_ranges(tree: Tree, patch: Patch) -> list[Range]:

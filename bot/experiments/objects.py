@@ -1,0 +1,36 @@
+"""Which parts of a chart's templates make one workload's object, where a template makes several."""
+
+import re
+from itertools import pairwise
+
+from bot.experiments.runner import VariantRunner
+from bot.gotemplate.analysis import Place, TextSpan, Use
+from bot.placement.pod.workloads import Workload
+
+
+def parts_of(runner: VariantRunner, workload: Workload) -> tuple[list[TextSpan], list[Use], range]:
+    """The text and the uses of values that go into the workload's object, and its lines in its template."""
+    spans, uses = runner.analysis.spans_of(workload.template), runner.analysis.uses_of(workload.template)
+    text = spans[0].place.top.text.split("\n") if spans else []
+    cuts = [0, *(at for at, line in enumerate(text) if line.startswith("---")), len(text)]
+    kind = re.compile(rf"kind: *[\"']?{workload.kind}\b")
+    documents = [range(first + 1, end + 1) for first, end in pairwise(cuts) if any(map(kind.match, text[first:end]))]
+    twins = [
+        each.key
+        for each in runner.baseline.workloads
+        if (each.template, each.kind) == (workload.template, workload.kind)
+    ]
+    is_known = len(documents) == len(twins) and workload.key in twins
+    lines = documents[twins.index(workload.key)] if is_known else range(1, len(text) + 1)
+    whole = "\n".join(text)
+
+    def is_inside(place: Place, first: int, last: int) -> bool:
+        if not place.calls:
+            return first < lines.stop and last >= lines.start
+        # A helper is followed once for a template, so one that another helper calls may be any object's.
+        return (
+            len(place.calls) > 1 or place.calls[0] not in whole or any(place.calls[0] in text[at - 1] for at in lines)
+        )
+
+    own_spans = [each for each in spans if is_inside(each.place, each.first, each.last)]
+    return own_spans, [each for each in uses if is_inside(each.place, each.line, each.line)], lines

@@ -1,0 +1,231 @@
+"""What a chart's maintainer is told of values that are missing, gone or only documented, and the patches for them."""
+
+import pytest
+
+from bot.experiments.patches.readme import add_row
+from bot.experiments.values.documented import documented
+from bot.git import Repository
+from bot.gotemplate.slips import at_opening_line
+from bot.model.patches import Entry
+from bot.model.rendering import RenderFailure, Template
+from bot.model.review import Location
+from bot.report.items import sort
+from bot.report.markdown import inline_comments
+from bot.review.fix.versions import version_reminder
+from bot.support import yamlio
+from bot.support.errors import FileError
+from tests.review.test_patches import VALUES, mended, patches, pod, text
+from tests.support.repos import rules_of
+
+TEMPLATES = "charts/app/templates"
+
+
+def placed(section):
+    return [f"{field}: {{{{ toJson .Values.{section}.{field} }}}}" for field in ("nodeSelector", "tolerations")]
+
+
+def new_rules(review):
+    return [each.rule for each in review.with_status("new")]
+
+
+def test_workloads_without_values_are_one_item_with_the_hook_first_and_one_patch(repo):
+    hook = {
+        path: each.replace("name: z}", "name: z, annotations: {helm.sh/hook: pre-install}}")
+        for path, each in pod("z").items()
+    }
+    both = {f"{TEMPLATES}/both.yaml": "---\n".join([*pod("b", *placed("b")).values(), *pod("c").values()])}
+    values = {VALUES: "b: {nodeSelector: {}, tolerations: []}\n"}
+    repo.commit({f"{TEMPLATES}/web.yaml": None})
+    review = repo.propose(values | hook | both | pod("a", "nodeSelector: {kubernetes.io/os: linux}"))
+    (item,) = sort(review).new
+    assert (item.lead.workload, item.others, len(patches(review))) == ("Pod/z", ["Pod/a", "Pod/c"], 1)
+    assert len(inline_comments(review, suggestions=False)) == 1
+    assert new_rules(mended(repo, review)) == []
+    assert yamlio.load_all(text(repo, VALUES), "")[0]["a"] == {
+        "nodeSelector": {"kubernetes.io/os": "linux"},
+        "tolerations": [],
+        "affinity": {},
+    }
+
+
+def test_a_value_that_may_hold_any_field_of_the_pod_is_enough(repo):
+    assert (
+        new_rules(
+            repo.propose(
+                {VALUES: "{}", f"{TEMPLATES}/web.yaml": None}
+                | pod("a", "{{- with .Values.more }}{{ toYaml . | nindent 2 }}{{ end }}")
+            )
+        )
+        == []
+    )
+
+
+def test_a_renamed_value_gets_a_patch_that_reads_both_names(repo):
+    repo.commit({VALUES: "old: {nodeSelector: {}, tolerations: []}\n"} | pod("a", *placed("old")))
+    review = repo.propose({VALUES: "new: {nodeSelector: {}, tolerations: []}\n"} | pod("a", *placed("new")))
+    assert rules_of(review) == ["value-removed"] * 2
+    assert "now reads `new.nodeSelector`" in review.findings[0].message
+    assert rules_of(mended(repo, review)) == []
+
+
+def test_a_dead_section_is_told_once(repo):
+    review = repo.propose({VALUES: "gone: {image: a, nodeSelector: {}, tolerations: [], affinity: {}}\n"})
+    assert ["section `gone`" in each.message for each in review.findings] == [True]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            VALUES: "a: {size: 1}\n",
+            "charts/app/README.md": "| Key | Default |\n|---|---|\n| `a.priorityClassName` | |\n",
+        },
+        {VALUES: "a:\n  size: 1\n  # priorityClassName: high\n"},
+    ],
+)
+def test_a_value_that_is_only_documented_has_to_work(repo, files):
+    review = repo.propose(files | pod("a", "hostname: a{{ .Values.a.size }}", "tolerations: [{operator: Exists}]"))
+    assert rules_of(review) == ["ignored-value"]
+    assert "priorityClassName" in review.findings[0].message
+    assert rules_of(mended(repo, review)) == []
+
+
+def test_a_value_is_probed_in_the_shape_of_its_comment(repo):
+    one = pod(
+        "a", "{{- with .Values.a.tolerations }}", "tolerations: [{key: {{ .key }}, operator: Exists}]", "{{- end }}"
+    )
+    assert rules_of(repo.propose({VALUES: "a:\n  tolerations:\n"} | one)) == []
+    assert rules_of(repo.propose({VALUES: "a:\n  tolerations:\n  # - key: gpu\n"})) == ["ignored-value"]
+
+
+def test_comments_are_read_with_their_sections_and_lists(repo):
+    values = """\
+workers: []
+# - name: a
+#   tolerations:
+#     - key: gpu
+podSpec: {}
+# nodeSelector: {}
+web:
+  # tolerations: which taints the pods tolerate
+  # affinity: {}
+"""
+    tree = Repository(repo.path).tree(repo.commit({VALUES: values}))
+    assert set(documented(tree, VALUES)) == {
+        ("workers", 0, "tolerations"),
+        ("podSpec", "nodeSelector"),
+        ("web", "affinity"),
+    }
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["{{- if .Values.a.nodeSelector }}", "tolerations: {{ toJson .Values.a.tolerations }}", "{{- end }}"],
+        ["{{- with .Values.a.tolerations }}", "tolerations: {{ toJson .Values.a.tolerations }}", "{{- end }}"],
+    ],
+)
+def test_a_wrong_condition_and_a_wrong_dot_get_a_patch(repo, lines):
+    review = repo.propose({VALUES: "a: {nodeSelector: {}, tolerations: []}\n"} | pod("a", placed("a")[0], *lines))
+    assert rules_of(review) == ["ignored-value"]
+    assert rules_of(mended(repo, review)) == []
+
+
+def test_a_constant_class_in_a_claim_that_is_switched_off_gets_a_patch(repo):
+    claim = "{{ if .Values.on }}\nkind: PersistentVolumeClaim\napiVersion: v1\nmetadata: {name: a}\n"
+    claim += "spec:\n  storageClassName: attic\n{{ end }}\n"
+    review = repo.propose({f"{TEMPLATES}/claim.yaml": claim})
+    assert rules_of(review) == ["hardcoded"]
+    assert rules_of(mended(repo, review)) == []
+
+
+@pytest.mark.parametrize(
+    "labels", ["app: a\n      helm.sh/chart: app-{{ .Chart.Version }}", '{{- include "labels" . | nindent 6 }}']
+)
+def test_only_a_new_selector_loses_its_version(repo, labels):
+    files = {
+        f"{TEMPLATES}/_labels.tpl": '{{- define "labels" -}}\n'
+        "app: a\nhelm.sh/chart: app-{{ .Chart.Version }}\n{{- end }}\n",
+        f"{TEMPLATES}/a.yaml": f"""\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: a}}
+spec:
+  selector:
+    matchLabels:
+      {labels}
+  template:
+    metadata:
+      labels: {{{{- include "labels" . | nindent 8 }}}}
+    spec:
+      containers: [{{name: a, image: a}}]
+      nodeSelector: {{{{ toJson .Values.nodeSelector }}}}
+      tolerations: {{{{ toJson .Values.tolerations }}}}
+""",
+    }
+    review = repo.propose(files)
+    assert (rules_of(review), patches(repo.audit())) == (["unstable-selector"], [])
+    assert rules_of(mended(repo, review)) == []
+
+
+@pytest.mark.parametrize(
+    ("table", "at", "row"),
+    [
+        (
+            ["| Key | Type | Default | Description |", "|-|-|-|-|", "| a | int | `1` | |", "| z | int | `1` | |"],
+            3,
+            "| b.tolerations | list | `[]` | Taints. |",
+        ),
+        (
+            ["Parameter | Description | Default", "--- | --- | ---", "`b.size` | Size | `1`", "`a` | A | `1`"],
+            3,
+            "| `b.tolerations` | Taints. | `[]` |",
+        ),
+    ],
+)
+def test_a_new_value_gets_a_row_in_the_form_of_the_table(table, at, row):
+    lines = list(table)
+    add_row(lines, Entry("values.yaml", ("b", "tolerations"), [], "Taints."))
+    assert lines == [*table[:at], row, *table[at:]]
+
+
+@pytest.mark.parametrize(
+    ("command", "wants"), [("ct lint", True), ("ct lint --check-version-increment=false", False), ("helm lint", False)]
+)
+def test_a_version_is_asked_for_only_where_ci_checks_it(repo, command, wants):
+    tree = Repository(repo.path).tree(repo.commit({".github/workflows/ci.yml": f"run: {command}\n"}))
+    assert bool(version_reminder(tree, [VALUES])) == wants
+
+
+@pytest.mark.parametrize("slip", ["{x: 1", "[x, y", '"x', "'x", "{x: [1, 2}"])
+@pytest.mark.parametrize("rest", ["c: 1\nd: 2\n", "c: {e: 1}\nd: \"it\"\nf: 'is'\n", ""])
+def test_an_unclosed_bracket_or_quote_in_yaml_is_blamed_on_its_own_line(slip, rest):
+    with pytest.raises(FileError, match=r"^f:2: .*is not closed"):
+        yamlio.load_all(f"a: [1] # isn't {{\nb: {slip}\n{rest}", "f")
+
+
+def test_a_missing_comma_is_not_blamed_on_the_bracket():
+    with pytest.raises(FileError, match=r"^f:3: "):
+        yamlio.load_all('{\n"a": "x"\n"b": "y"\n}', "f")
+
+
+@pytest.mark.parametrize(
+    "slip", ["a: {{ .Values.a", "{{- if .Values.a }}", "a: {b: {{ .Values.a }}", 'a: "{{ .Values.a }}', "a: [b"]
+)
+def test_an_unclosed_part_of_a_template_is_blamed_on_its_own_line(repo, slip):
+    (finding,) = repo.propose(pod("a", slip, "hostname: a", 'subdomain: "b"', "c: {{ .Release.Name }}")).findings
+    assert (finding.location.line, "this line" in finding.message) == (6, True)
+
+
+def test_an_end_belongs_to_the_block_with_its_indent():
+    template = Template("t", "{{ if .a }}\n  {{ with .b }}\n  x\n{{ end }}\n", "t")
+    failure = RenderFailure("unexpected EOF", Location("t", 5), is_syntax=True)
+    assert at_opening_line(failure, [template]).location.line == 2
+
+
+def test_no_patch_moves_a_running_workload_that_a_value_misses(repo):
+    database = text(repo, f"{TEMPLATES}/web.yaml").partition("      {{- with")[0].replace("web", "db")
+    files = {f"{TEMPLATES}/db.yaml": database}
+    assert patches(repo.propose(files))
+    review = repo.propose({VALUES: "nodeSelector: {kubernetes.io/arch: amd64}\n"})
+    assert [each.fix for each in review.findings if each.rule == "ignored-value"] == [None]
