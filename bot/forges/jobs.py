@@ -7,7 +7,7 @@ from bot.forges.base import Repo
 from bot.support import limits
 from bot.support.cache import digest
 
-_MAY_HOLD_COMMAND = re.compile(r"(?:\A|[\r\n]) {0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
+_MAY_HOLD_COMMAND = re.compile(r"(?:\A|[\r\n])[ \u00a0\u2007\u202f]{0,3}(?:/p|/ok-to-test|@\w)", re.IGNORECASE)
 
 
 class MalformedEvent(Exception):

@@ -3,19 +3,24 @@
 import asyncio
 import contextlib
 import logging
+import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from bot.config import NAME
 from bot.forges.base import CommitStatus, Forge, ForgeDown, PullRequest, Refused, RepoDetails
-from bot.model.review import Review
+from bot.model.review import Review, Status
 from bot.publish import statuses
 from bot.publish.git import git
 from bot.publish.inline import add_inline_comments, update_inline_comments
 from bot.report.markdown import MARKER
+from bot.rules import all_rules
+from bot.support.words import listed
 
 log = logging.getLogger(__name__)
 
+_FIXED = re.compile(r"(?m)^- ([a-z-]+) ([0-9a-f]{6,12})$")  # a line of the message of a commit by `/placement fix`
 _OPTS_OUT = (
     f"This pull request deletes `{NAME}`. Once it is merged, those settings no longer apply, "
     "and only a CI job still reviews placement on that branch."
@@ -38,6 +43,7 @@ async def post_review(
         clone, "diff-tree", "--diff-filter=D", review.base, review.head, "--", f":(top){NAME}"
     ):
         review, is_news = review._replace(notices=(_OPTS_OUT, *review.notices)), True
+    review = review._replace(notices=(*await _fixed(clone, review), *review.notices))
     body = await asyncio.to_thread(statuses.write_summary, forge, pull.repo, review, welcome=welcome, commands=commands)
     url = None
     if await _is_current(forge, pull):
@@ -51,9 +57,19 @@ async def post_review(
     return statuses.of_review(review, body, url)
 
 
+async def _fixed(clone: Path, review: Review) -> list[str]:
+    """A sentence on the findings that `/placement fix` committed patches for, and that are gone."""
+    if not review.base:
+        return []
+    messages = await git(clone, "log", "--grep=^Placement-Comment: ", "--format=%B", f"{review.base}..{review.head}")
+    left = {each.id for each in review.findings if each.status is not Status.RESOLVED}
+    gone = [f"`{rule}` (id `{id}`)" for rule, id in _FIXED.findall(messages) if id not in left and rule in all_rules()]
+    return [f"Fixed on this branch by `/placement fix`: {listed(gone)}."] if gone and not review.unchecked else []
+
+
 async def post_failure(forge: Forge, pull: PullRequest, error: Exception, *, silent: bool = False) -> CommitStatus:
     """Say why there is no review, in place of the summary."""
-    status = statuses.of_failure(error)
+    status = statuses.of_failure(error, file_url=partial(forge.file_url, pull.repo, pull.head))
     with despite_refusal("the summary"):
         if await _is_current(forge, pull):
             return status._replace(

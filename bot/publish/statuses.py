@@ -6,12 +6,12 @@ from functools import partial
 
 from bot.forges.base import Annotation, CommitStatus, Forge, RepoDetails, State
 from bot.model.review import Outcome, Review
-from bot.report.markdown import summary
+from bot.report.markdown import FileUrl, summary
 from bot.report.rendering import render
 from bot.report.text import one_line
 from bot.report.verdict import status_line
 from bot.support.dirs import data_dir
-from bot.support.errors import ConfigError, MachineFault, UserError
+from bot.support.errors import ConfigError, FileError, MachineFault, UserError
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +43,10 @@ def of_review(review: Review, details: str, url: str | None) -> CommitStatus:
     return CommitStatus(_STATES[review.outcome], status_line(review), url, details, annotations)
 
 
-def of_failure(error: Exception, *, will_retry: bool = False) -> CommitStatus:
+def of_failure(error: Exception, *, will_retry: bool = False, file_url: FileUrl | None = None) -> CommitStatus:
     kind, cause = _kind_of(error), cause_of(error)
-    details = render("server/failed.md.j2", cause=cause, kind=kind, will_retry=will_retry)
+    at = error if isinstance(error, FileError) and error.line and cause == str(error) else None
+    details = render("server/failed.md.j2", cause=cause, kind=kind, will_retry=will_retry, at=at, file_url=file_url)
     # A status is plain text, so the cause is not escaped as Markdown.
     line = f"{plain(State.ERROR, kind, will_retry=will_retry).line} {cause}"
     state = State.FAILURE if kind == "broken-config" else State.ERROR

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.model.explanation import Explanation
-from bot.model.review import Finding, Location, Review, Status
+from bot.model.review import Finding, Location, Review, Severity, Status
 from bot.report.diffs import alike
 from bot.report.gaps import by_cause
 from bot.report.items import Item, gathered, sort
@@ -62,8 +62,11 @@ def explanation(explanations: Sequence[Explanation], limit: int | None, file_url
 def inline_comments(review: Review, *, suggestions: bool) -> list[InlineComment]:
     """A comment for each line that causes a new finding."""
     by_line: dict[Location, list[Finding]] = {}
-    for finding in review.findings:
-        if finding.counts and finding.location:
+    new = [each for each in review.findings if each.counts]
+    leads = {each.lead.id for each in gathered(new)}
+    for finding in new:
+        # Notes with one cause get one comment between them.
+        if finding.location and (finding.severity > Severity.NOTE or not finding.cause or finding.id in leads):
             by_line.setdefault(finding.location, []).append(finding)
     return [_inline(review, location, gathered(findings)[0], suggestions) for location, findings in by_line.items()]
 
@@ -73,7 +76,9 @@ def outdated_inline(review: Review, ids: Collection[str], file_url: FileUrl) -> 
     found = [each for each in review.findings if each.id in ids and each.status is not Status.RESOLVED]
     items = gathered([each for each in found if each.counts] or found)
     is_certain = not (review.unchecked or not_rendered(review))
-    return render("inline_outdated.md.j2", items=items, ids=list(ids), is_certain=is_certain, file_url=file_url)
+    return render(
+        "inline_outdated.md.j2", review=review, items=items, ids=list(ids), is_certain=is_certain, file_url=file_url
+    )
 
 
 def _inline(review: Review, location: Location, item: Item, suggestions: bool) -> InlineComment:

@@ -93,6 +93,15 @@ def explain(
     return explain(Revisions.of_change(repo, base, head, options), target)
 
 
+def nearest_workload(
+    repo: Repo, base: str | None, head: str | None, name: str, options: Options = _DEFAULTS
+) -> str | None:
+    """The workload that a name which `explain` does not know may mean."""
+    from bot.review.views.explain import nearest_workload
+
+    return nearest_workload(Revisions.of_change(repo, base, head, options), name)
+
+
 def patched_files(repo: Repo, head: str, findings: Iterable[Finding]) -> dict[str, bytes]:
     """The new content of each file that the patches of those findings change. They are of a review of `head`."""
     from bot.review.fix import apply

@@ -11,6 +11,7 @@ from bot.review import review
 from bot.server.store import Accepted, Unbound
 from bot.server.workspace import Workspace
 from bot.support.errors import MachineFault, UserError
+from bot.support.words import code, listed
 
 
 async def with_acknowledgements(space: Workspace, number: int, base: str, result: Review) -> Review:
@@ -18,7 +19,20 @@ async def with_acknowledgements(space: Workspace, number: int, base: str, result
     for each in await space.store.unbound(space.job.repo, number):
         await space.store.bind(space.job.repo, number, each.id, await _finding_of(each, space, number, base, result))
     accepted = await space.store.acknowledgements(space.job.repo, number)
-    return result._replace(findings=tuple(marked(each, accepted) for each in result.findings))
+    findings = tuple(marked(each, accepted) for each in result.findings)
+    lapsed = [
+        _lapse(each, accepted[each.fingerprint]) for each in findings if each.counts and each.fingerprint in accepted
+    ]
+    return result._replace(findings=findings, notices=(*lapsed, *result.notices))
+
+
+def _lapse(finding: Finding, was: Accepted) -> str:
+    clusters = listed(code(each) for each in finding.clusters if each not in was.clusters)
+    change = f"now reaches {clusters}" if clusters else "is more severe now"
+    return (
+        f"The acknowledgement of id {code(finding.id)} by {code(was.by.user)} has lapsed: the finding {change}. "
+        "Acknowledge it again if that is acceptable too."
+    )
 
 
 def marked(finding: Finding, accepted: Mapping[str, Accepted]) -> Finding:

@@ -6,12 +6,13 @@ import pytest
 import yaml
 
 from bot.report.markdown import MARKER
-from demo.incident import BASE, CONSTANT, HELPER
+from demo.incident import BASE, CONSTANT, FIX, HELPER, STAGING
 from tests.support.github.operations import reply_to
 from tests.support.loopback import eventually
 from tests.support.projects import verdict
 
 CONFIG = ".placement.yaml"
+FREED = "executor: {enabled: true, nodeSelector: null}\n"
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +51,7 @@ def test_an_inline_comment_follows_its_finding_and_no_cross_stays_on_green(site,
     assert inline() == original
     verdict(project, project.push(number, {HELPER: "{{/* moved */}}\n" + CONSTANT[HELPER]}))
     assert "Moved" in inline() and f"{HELPER}#L6)" in inline()
+    assert "constant in a template" in inline() and "**Fix:**" in inline()
     assert verdict(project, project.push(number, {HELPER: BASE[HELPER]})).state == "success"
     assert "Resolved" in inline()
     assert "❌" not in all_text(project, number)
@@ -85,7 +87,48 @@ def test_deleting_the_config_and_a_review_that_cannot_run_get_a_comment(project)
     assert "deletes `.placement.yaml`" in project.posted(number)[0]["body"]
     number, status = reviewed(project, {"clusters/staging.yaml": "kind: List\nitems: [\n"})
     assert status.state in ("error", "failure")
-    assert re.search(r"clusters/staging.yaml:\d: .*YAML", project.posted(number)[0]["body"])
+    assert re.search(r"clusters/staging.yaml#L2\): not valid YAML: the `\[` on", project.posted(number)[0]["body"])
+
+
+def test_after_a_fix_each_reply_and_the_summary_are_true_of_the_new_head(site):
+    project = site.project(BASE | STAGING)
+    number, _ = reviewed(project, CONSTANT)
+    before, summary = project.head(number), project.posted(number)[0]["body"]
+    assert summary.partition("| cluster |")[0].count("`ScaledJob/worker`") == 1
+    first, *_, last = re.findall(r"id `(\w{6})`", summary)
+
+    reply = site.say(project, "owner", number, f"/placement fix {last}\n/placement recheck\n/placement fix {first}")[1]
+    assert ("Committed" in reply, "does not pass" in reply, "Nothing" in reply) == (True, False, False)
+    after = eventually(lambda: (head := project.head(number)) != before and head)
+    assert verdict(project, after).state == "success"
+    summary = project.posted(number)[0]["body"]
+    for words in (f"`hardcoded` (id `{first}`)", "Every listed cluster has nodes", "suits only `homelab`", "4 of 4"):
+        assert words in summary
+    assert not re.search("Pending|Override that works|only on one site", summary)
+    assert "The check passes as it is" in site.say(project, "owner", number, "/placement fix it")[1]
+    site.say(project, "owner", number, f"/placement ack {re.findall(r'id `(.{6})`', summary)[-1]} meant")
+    assert "is acknowledged" in site.say(project, "owner", number, "/placement fix")[1]
+
+
+def test_explain_leads_with_the_variant_that_has_the_finding_and_a_closed_request_gets_an_answer(site):
+    project = site.project(BASE | {"charts/executor/values-staging.yaml": FREED})
+    number, _ = reviewed(project, FIX)
+    (id,) = set(re.findall(r"id `(\w{6})`", project.posted(number)[0]["body"]))
+    reply = site.say(project, "owner", number, f"\u00a0/placement\u00a0explain id {id}, wroker and {id[:5]}")[1]
+    assert [f"id `{id}`" in each for each in reply.split("### ")[1:]] == [True, False]
+    assert "Did you mean `ScaledJob/worker`?" in reply and f"Did you mean `{id}`?" in reply
+    project.edit(number, state="closed")
+    assert "is closed" in site.say(project, "owner", number, "/placement recheck")[1]
+    assert site.say(project, "reader", number, "/placement recheck")[1] == ""
+
+
+def test_a_lapsed_acknowledgement_is_explained(site):
+    project = site.project(BASE | {"charts/executor/values-staging.yaml": FREED})
+    number, _ = reviewed(project, FIX)
+    (id,) = set(re.findall(r"id `(\w{6})`", project.posted(number)[0]["body"]))
+    site.say(project, "owner", number, f"/placement ack {id} meant")
+    assert verdict(project, project.push(number, {"charts/executor/values-staging.yaml": None})).state == "failure"
+    assert f"`{id}` by `owner` has lapsed: the finding now reaches `staging`" in project.posted(number)[0]["body"]
 
 
 @pytest.mark.parametrize("site", ["github"], indirect=True)

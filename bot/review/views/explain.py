@@ -9,11 +9,12 @@ from bot.experiments.runner import VariantRunner
 from bot.model.explanation import ExplainedCluster, ExplainedConstraint, ExplainedNode, Explanation
 from bot.model.facts import AnyFacts
 from bot.model.rendering import FileRole, ValuePath
+from bot.model.review import Finding
 from bot.placement.pod.workloads import Workload
 from bot.review.fix.budget import PatchBudget
-from bot.review.judge.examine import examine_pair
+from bot.review.judge.examine import examine_pair, observe_pair
 from bot.review.judge.findings import findings_of
-from bot.review.judge.ids import both_ids, with_final_ids
+from bot.review.judge.ids import both_ids, fingerprint, with_final_ids
 from bot.review.on_branch import line_on_branch, on_branch
 from bot.review.select.pairing import Pair
 from bot.review.select.revisions import Revisions
@@ -21,7 +22,7 @@ from bot.review.select.scope import Scope, select
 from bot.review.state.clusters import with_cluster_state
 from bot.schedulers import SCHEDULERS
 from bot.scheduling import BaseVerdict, BaseWorkload, Nodes
-from bot.support.words import conjugated
+from bot.support.words import conjugated, nearest
 
 
 def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
@@ -32,6 +33,19 @@ def explain(revisions: Revisions, target: str) -> tuple[Explanation, ...]:
     seen = {pair.lineage for pair in affected.pairs}
     others = [pair for pair in select(revisions, everything=True).pairs if pair.lineage not in seen]
     return _explain_each(affected._replace(pairs=others), target)
+
+
+def nearest_workload(revisions: Revisions, name: str) -> str | None:
+    """The workload at head, in any source, whose name is most like that one."""
+    scope = select(revisions, everything=True)
+    heads = scope.for_each_pair(lambda pair: observe_pair(pair, scope.sides, revisions.policy)[1].variants)
+    workloads = (each for variants in heads for facts in variants for each in facts.workloads)
+    by_name = {known: str(each) for each in workloads for known in _names(each)}
+    return by_name.get(nearest(name, by_name, 0.5) or "")
+
+
+def _names(workload: BaseWorkload) -> list[str]:
+    return [each.lower() for each in (str(workload), workload.name, workload.name.removeprefix("release-name-"))]
 
 
 def _explain_each(scope: Scope, target: str) -> tuple[Explanation, ...]:
@@ -50,9 +64,23 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
     groups: dict[object, list[tuple[BaseWorkload, AnyFacts]]] = {}
     for facts in comparison.head.variants:
         for each in facts.workloads:
-            if names & {str(each).lower(), each.name.lower(), each.name.lower().removeprefix("release-name-")}:
+            if names.intersection(_names(each)):
                 constraints = SCHEDULERS[facts.variant.scheduler].constraints(each)
                 groups.setdefault((each.key, *constraints), []).append((each, facts))
+    seen_in = {
+        fingerprint(pair.source.identity, (pair.before or pair.source).name, key): {
+            each.key for each in merged.variants
+        }
+        for key, merged in comparison.head.faults.items()
+    }
+
+    def findings_in(group: list[tuple[BaseWorkload, AnyFacts]]) -> tuple[Finding, ...]:
+        variants, own = (
+            {facts.key for _, facts in group},
+            (each for each in findings if each.workload == str(group[0][0])),
+        )
+        return tuple(each for each in own if not variants.isdisjoint(seen_in.get(each.fingerprint, ())))
+
     explanations = [
         Explanation(
             source=source,
@@ -60,7 +88,7 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
             variants=tuple(filter(None, (facts.switch or facts.variant.name for _, facts in group))),
             constraints=tuple(_constraints(group[0][0], comparison.head.runner(group[0][1]), revisions)),
             clusters=tuple({each.name: each for member in group for each in _clusters(*member)}.values()),
-            findings=tuple(each for each in findings if each.workload == str(group[0][0])),
+            findings=findings_in(group),
         )
         for group in groups.values()
     ]
@@ -68,6 +96,7 @@ def _explained(scope: Scope, target: str, pair: Pair) -> list[Explanation]:
     alone = [
         Explanation(source, each.workload or each.rule, (), (), (), (each,)) for each in findings if each.id == target
     ]
+    explanations.sort(key=lambda each: (target not in [one.id for one in each.findings], not each.findings))
     return explanations or alone
 
 

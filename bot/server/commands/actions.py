@@ -5,18 +5,21 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from bot.model.explanation import Explanation
 from bot.model.review import Review, Status
 from bot.report.markdown import audit_reply, explanation, trial
 from bot.report.rendering import render
-from bot.review import explain, try_values
+from bot.review import explain, nearest_workload, try_values
 from bot.server.commands.access import AccessLevel
 from bot.server.commands.fixing import fix
-from bot.server.commands.ids import leading_ids
+from bot.server.commands.ids import FILLER_WORDS, leading_ids
 from bot.server.commands.overrides import values_of
 from bot.server.commands.parser import Command
 from bot.server.commands.turn import Turn, reply
 from bot.support import yamlio
 from bot.support.words import nearest
+
+_TARGETS = 5  # of one `explain`
 
 
 class Action(NamedTuple):
@@ -35,14 +38,25 @@ async def _recheck(turn: Turn, command: Command) -> str:
 
 
 async def _explain(turn: Turn, command: Command) -> str:
-    target = command.argument.strip("` .?!")
-    if re.fullmatch("[0-9A-F]{6,12}", target, re.IGNORECASE):
-        target = target.lower()
-    if not target:
+    words = (each.strip("`.?!:()") for each in re.split(r"[\s,;]+", command.argument.lower()))
+    targets = list(dict.fromkeys(each for each in words if each and each not in FILLER_WORDS))[:_TARGETS]
+    if not targets:
         return reply("usage", name="explain")
     (worker, path, _, options), base = await turn.pull.checkout()
-    explanations = await worker.call(explain, path, base, turn.pull.pull.head, target, options)
-    return await asyncio.to_thread(explanation, explanations, turn.limit, turn.pull.file_url)
+    head, explanations, parts = turn.pull.pull.head, list[Explanation](), []
+    for target in targets:
+        if found := await worker.call(explain, path, base, head, target, options):
+            explanations += [each for each in found if each not in explanations]
+            continue
+        ids = [each.id for each in (await turn.pull.review()).findings]
+        guess = nearest(target[:40], ids) or await worker.call(
+            nearest_workload, path, base, head, target[:200], options
+        )
+        parts.append(reply("no-workload", typed=target, guess=guess))
+    if explanations:
+        room = turn.limit - len("".join(parts).encode())
+        parts.insert(0, await asyncio.to_thread(explanation, explanations, room, turn.pull.file_url))
+    return "\n".join(parts)
 
 
 async def _ack(turn: Turn, command: Command) -> str:
@@ -81,7 +95,7 @@ async def _unack(turn: Turn, command: Command) -> str:
     return reply("withdrawn", withdrawn=withdrawn, unknown=[each for each in ids if each not in withdrawn])
 
 
-def after_acknowledging(review: Review) -> str:
+def after_acknowledging(review: Review, is_head: bool) -> str:
     """The end of a reply to `ack`: one `ignore` block for all that is acknowledged, and what still fails."""
     entries = []
     for each in review.findings:
@@ -91,7 +105,7 @@ def after_acknowledging(review: Review) -> str:
         if entry and entry not in entries:
             entries.append(entry)
     block = yamlio.dump({"ignore": entries}) if entries else ""
-    return reply("after-ack", block=block, failing=[each.id for each in review.failing])
+    return reply("after-ack", block=block, failing=[each.id for each in review.failing if is_head])
 
 
 async def _try(turn: Turn, command: Command) -> str:

@@ -5,7 +5,7 @@ import contextlib
 import hashlib
 import logging
 
-from bot.forges.base import Comment, Forge, ForgeDown, Refused
+from bot.forges.base import Comment, Forge, ForgeDown, PullRequest, Refused
 from bot.forges.jobs import command_text
 from bot.publish.statuses import cause_of, is_machine_fault
 from bot.server.commands.access import access_level_of
@@ -58,14 +58,15 @@ async def _answer(space: Workspace, comment: Comment) -> None:
         log.warning("ignoring %s, who is over the limit on commands", job.login)
         return
     pull = await open_pull(space)
-    if pull is None:
+    request = pull.pull if pull else await _closed_pull(space)
+    if request is None:
         return
     answered = f"<!-- placement-reply {job.comment} -->"
     refused = f"<!-- placement-refused {hashlib.sha256(job.login.lower().encode()).hexdigest()[:12]} -->"
     said = "".join([each.body for each in await forge.comments(job.number) if await forge.is_self(each.author)])
     if answered in said:
         return
-    level, is_certain = await access_level_of(job, forge, pull.pull)
+    level, is_certain = await access_level_of(job, forge, request)
     allowed = [each for each in commands if level >= action_for(each).needs]
     # For `fix`, the level decides between a commit and a patch to paste.
     needs_proof = len(allowed) < len(commands) or any(each.name == "fix" for each in commands)
@@ -73,31 +74,48 @@ async def _answer(space: Workspace, comment: Comment) -> None:
     too_many = bool(allowed) and earlier + len(commands) > limits.COMMANDS_PER_MINUTE
     log.info("%s (%s) gives %s", job.login, level.name.lower(), ", ".join(each.name[:20] for each in commands[:20]))
     with contextlib.suppress(Refused):  # the comment may be gone
-        reaction = "eyes" if allowed and not (too_many or must_repeat) else "confused"
+        reaction = "eyes" if pull and allowed and not (too_many or must_repeat) else "confused"
         await forge.react(job.comment, reaction, inline=bool(job.thread))
 
     parts = []
-    if must_repeat:
+    if pull is None:
+        parts += [reply("closed")] if allowed else []
+    elif must_repeat:
         parts.append(reply("repeat", login=job.login, edited=is_edited))
     elif too_many:
         parts.append(reply("too-many", limit=limits.COMMANDS_PER_MINUTE))
     elif allowed:
         parts += await _obey(Turn(pull, level, (forge.comment_limit - _ROOM_FOR_MORE) // len(allowed)), allowed)
-    if len(allowed) < len(commands) and refused not in said and not must_repeat:
+    if len(allowed) < len(commands) and refused not in said and pull and not must_repeat:
         parts.append(f"{refused}\n{reply('refused', login=job.login)}")
     if answer := "\n\n".join(dict.fromkeys(each.strip() for each in parts if each.strip())):
         await forge.add_comment(job.number, f"{answered}\n{answer}", job.thread)
 
 
+async def _closed_pull(space: Workspace) -> PullRequest | None:
+    """The job's pull request, if being closed is all that keeps the bot from it."""
+    pull = await space.forge.pull(space.job.number)
+    is_ours = not pull.open and pull.repo.id == space.job.repo.id and await space.has_config(pull.base_branch)
+    return pull if is_ours else None
+
+
+def _fix_last(commands: list[Command]) -> list[Command]:
+    """The commands with each `fix` joined into a last one, since a commit ends the head that the others are about."""
+    arguments = [each.argument for each in commands if each.name == "fix"]
+    fix = [Command("fix", " ".join(arguments) if all(arguments) else "")] if arguments else []
+    return [each for each in commands if each.name != "fix"] + fix
+
+
 async def _obey(turn: Turn, commands: list[Command]) -> list[str]:
     """Run the commands, bring the review up to date, and return the parts of the reply."""
     pull = turn.pull
-    parts = [await _run(turn, each) for each in commands]
+    parts = [await _run(turn, each) for each in _fix_last(commands)]
+    turn.recheck &= not turn.committed  # the new commit gets a review of its own
     status = await settle(pull.space, pull.pull.head, pull, fresh=turn.recheck) if turn.republish else None
     if turn.recheck and status:
         parts.append(reply("rechecked", head=pull.pull.head, status=status))
     if turn.acknowledged and pull.state.inputs:
-        parts.append(after_acknowledging(await pull.review()))
+        parts.append(after_acknowledging(await pull.review(), is_head=not turn.committed))
     return parts
 
 

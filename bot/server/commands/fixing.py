@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from bot.forges.base import Refused
 from bot.forges.jobs import Job
-from bot.model.review import Finding, Status
+from bot.model.review import Finding, Outcome, Status
 from bot.publish.commits import has_executable, make_commit, patch_of, push_commit
 from bot.publish.git import GitFailed, git
 from bot.report.escaping import verbatim
+from bot.report.items import sort
 from bot.report.rendering import render
 from bot.review import patched_files
 from bot.server.commands.access import AccessLevel
-from bot.server.commands.ids import leading_ids
+from bot.server.commands.ids import FILLER_WORDS, leading_ids
 from bot.server.commands.parser import Command
 from bot.server.commands.turn import Turn, reply
 
@@ -33,13 +35,18 @@ async def fix(turn: Turn, command: Command) -> str:
         return _reply("moved")
     review = await turn.pull.review()
     present = {each.id: each for each in review.findings if each.status is not Status.RESOLVED}
-    ids = [each for each in leading_ids(command.argument, present)[0] if each not in ("all", "please")]
+    named = leading_ids(command.argument, [*present, *FILLER_WORDS])[0]
+    ids = [each for each in named if each not in FILLER_WORDS]
     if unknown := [each for each in ids if each not in present]:
         return reply("no-finding", wanted=unknown, ids=list(present))
     wanted = [present[each] for each in ids] or [each for each in review.findings if each.counts]
-    findings = [each for each in wanted if each.fix and each.fix.patch]
+    # The summary shows one patch below all the ids of an item.
+    items = (each.findings for each in sort(review).new if any(one.id in ids for one in each.findings))
+    with_items = {each.id: each for each in chain(wanted, *items)}
+    findings = [each for each in with_items.values() if each.fix and each.fix.patch]
     if not findings:
-        return _reply("nothing", findings=wanted)
+        accepted = [each.id for each in present.values() if each.acknowledged]
+        return _reply("nothing", findings=wanted, accepted=accepted, passes=review.outcome is not Outcome.FAILED)
     files = await worker.call(patched_files, clone, pull.head, findings)
     message = _message(findings, job)
     commit = await make_commit(clone, pull.head, files, message)
@@ -52,6 +59,7 @@ async def fix(turn: Turn, command: Command) -> str:
                 commit = await forge.add_signed_commit(pull, files, message)
             else:
                 await push_commit(forge, clone, pull, commit)
+            turn.committed = True
             return _reply("committed", commit=commit, findings=findings)
         except (GitFailed, Refused) as failure:
             log.warning("could not commit: %s", getattr(failure, "output", failure))

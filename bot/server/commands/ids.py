@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 _WORD = re.compile(r"(?:(?:and|&|ids?)\s+)*[`(\[]*([^\s,;]+?)[`)\].:!]*(?:[\s,;]+|\Z)", re.IGNORECASE)
+FILLER_WORDS = ("id", "ids", "and", "&", "it", "this", "that", "these", "them", "all", "everything", "please", "the")
 
 
 def leading_ids(text: str, known: Collection[str]) -> tuple[list[str], str]:

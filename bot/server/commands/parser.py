@@ -26,6 +26,7 @@ class Command(NamedTuple):
 
 
 def parse(body: str) -> list[Command]:
+    body = re.sub(r"[\u00a0\u2007\u202f]", " ", body)  # phones and editors put in spaces that do not break
     lines = re.split(r"\r\n|\r|\n", body)
     tokens = _BLOCKS.parse(body)
     commands, quotes = [], 0

@@ -17,6 +17,7 @@ class Turn:
     republish: bool = False
     recheck: bool = False
     acknowledged: bool = False
+    committed: bool = False  # so `pull` is no longer the branch's head
 
 
 def reply(kind: str, **context: object) -> str:
