@@ -130,6 +130,25 @@ def cluster_repository(*_):
     yield "one release changed among 100 Kustomizations, warm", gitops.measure(), 0.15, "of building them all"
 
 
+def homelab(folder, _):
+    from benchmarks import gitops
+
+    audit, bump = gitops.warm_against_cold(folder)
+    yield "a Flux homelab of 140 sources: warm `audit`", audit, 0.25, "of a cold one"
+    yield "the same: a warm bump of its shared chart", bump, 0.2, "of a cold one"
+
+
+def many_sources(folder, _):
+    from benchmarks import gitops
+
+    for work, files_of, few in (
+        ("300 helmfile releases against 30", gitops.helmfile_releases, 30),
+        ("the same, all stranded", gitops.stranded_releases, 30),
+        ("1,000 folders of manifests against 100", gitops.manifest_folders, 100),
+    ):
+        yield work, gitops.growth(folder / files_of.__name__, files_of, few), 12, "times"
+
+
 def host_port(folder, _):
     def auditing(count):
         ports = {"containers": [{"name": "a", "ports": [{"containerPort": 80, "hostPort": 80}]}]}
@@ -164,6 +183,8 @@ ROWS = {
         running_pods,
         dump,
         cluster_repository,
+        homelab,
+        many_sources,
         host_port,
         server,
     )

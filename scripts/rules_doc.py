@@ -30,8 +30,8 @@ Each example is a pull request to [a small repository](../tests/cases/_start.yam
 
 def page():
     rules = all_rules().values()
-    rows = "".join(f"| [`{rule.name}`](#{rule.name}) | {rule.severity} | {rule.remedy} |\n" for rule in rules)
-    return "\n".join([_INTRODUCTION, f"| rule | severity | remedy |\n|---|---|---|\n{rows}", *map(_section, rules)])
+    index = ", ".join(f"[`{rule.name}`](#{rule.name})" for rule in rules)
+    return "\n".join([_INTRODUCTION, f"{index}\n", *map(_section, rules)])
 
 
 def schema():

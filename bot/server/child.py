@@ -24,7 +24,8 @@ from bot.placement.read.operator_table import operator_table
 from bot.support import limits, process, records
 from bot.support.errors import MachineFault, UserError
 
-_NOT_FOR_REVIEWS = {"__main__", "api", "cli", "forges", "publish", "report", "server"}
+# Few reviews download anything, and the HTTP client would take a fifth of this process's memory.
+_NOT_WARMED = {"__main__", "api", "cli", "downloads", "forges", "publish", "report", "server"}
 _INSTALLER = "bot.support.conda"  # it is large, and runs as a program of its own
 
 
@@ -54,7 +55,7 @@ def use_scratch(directory: str) -> int:
 
 def _warm_up() -> None:
     for package in pkgutil.iter_modules(bot.__path__):
-        if package.name not in _NOT_FOR_REVIEWS:
+        if package.name not in _NOT_WARMED:
             module = import_module(f"bot.{package.name}")
             for each in pkgutil.walk_packages(getattr(module, "__path__", ()), f"{module.__name__}."):
                 if each.name != _INSTALLER:

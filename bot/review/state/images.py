@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.downloads.images import ImageDownloads
 from bot.model.facts import AnyFacts, Images
 from bot.placement.match.platforms import USUAL, by_platform, is_mixed
 from bot.placement.match.verdict import Verdict
@@ -27,6 +26,8 @@ def images_of(before: Sequence[AnyFacts], after: Sequence[AnyFacts], sides: Side
     names = sorted(
         {name for images, platforms in touched if platforms - {USUAL} for name in images if not is_made_up(name)}
     )
+    from bot.downloads.images import ImageDownloads  # it brings the HTTP client, which few reviews need
+
     downloads = ImageDownloads(context.options, context.trusted, context.cache)
     platforms, failures = dict[str, tuple[str, ...]](), dict[str, str]()
 
