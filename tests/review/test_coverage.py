@@ -4,7 +4,7 @@ import pytest
 
 from bot.support import limits
 from tests.support.gitops import HOME, deployment, flux, kustomization, only, pin_patch, pinned, reasons, release
-from tests.support.repos import rules_of
+from tests.support.repos import START, rules_of
 
 APPS = {"flux/apps.yaml": flux("apps", "./apps"), "apps/kustomization.yaml": kustomization("api.yaml")}
 APPS |= {"apps/api.yaml": deployment()}
@@ -123,3 +123,9 @@ def test_a_starter_is_not_deployed_whatever_its_name(repo):
     starter = {"starters/web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}"}
     review = repo.propose(starter | {"starters/web/templates/a.yaml": "{{ .Values.<CHARTNAME> }}" + deployment()})
     assert (review.outcome, review.undeployed) == ("passed", ("starters/web/templates/a.yaml",))
+
+
+def test_an_archived_chart_is_not_deployed(repo):
+    archived = {path.replace("charts/", ".archive/"): text for path, text in START.items() if "charts/" in path}
+    review = repo.propose(archived | {".archive/app/values.yaml": "nodeSelector: {disk: tape}\n"})
+    assert (review.findings, review.sources) == ((), ()) and ".archive/app/values.yaml" in review.undeployed

@@ -15,6 +15,7 @@ from bot.support.words import code
 ENCRYPTED = "it is encrypted with git-crypt"
 MANIFESTS = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
 
 
 def content(tree: Tree, path: str) -> bytes:
@@ -83,3 +84,9 @@ def line_with(tree: Tree, files: Iterable[str], text: str, after: str = "") -> L
             if at >= 0:
                 return Location(file, written.count("\n", 0, at) + 1)
     return None
+
+
+def is_archived(path: str) -> bool:
+    """Whether a file lies in a folder at the top, or a hidden one, of what no longer runs."""
+    found = _ARCHIVED.search(path)
+    return bool(found and (found.start() == 0 or found[2][0] in "._"))

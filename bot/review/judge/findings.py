@@ -40,7 +40,9 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
     wanted = [(merged, location) for merged, location in asked if _may_have_patch(merged, head)]
     granted = budget.claim(pair.lineage, [location for _, location in wanted])
     ids = [(merged, both_ids(fingerprint_of(merged))[1]) for merged, _ in new]
-    patches = _patches(comparison, [each for each in wanted if each[1] in granted], ids)
+    patches = _patches(
+        comparison, [each for each in wanted if each[1] in granted], ids, are_named=budget.ids is not None
+    )
     findings = []
     for (merged, status), location in places:
         fault, facts = merged.lead
@@ -88,13 +90,16 @@ def _may_have_patch(merged: MergedFault, head: Examined) -> bool:
 
 
 def _patches(
-    comparison: Comparison, wanted: list[tuple[MergedFault, Location]], new: list[tuple[MergedFault, str]]
+    comparison: Comparison,
+    wanted: list[tuple[MergedFault, Location]],
+    new: list[tuple[MergedFault, str]],
+    are_named: bool,
 ) -> dict[FaultKey, Fix]:
     """The verified patch of each fault that has one, with what it does and which findings it settles."""
     if not wanted:
         return {}
     fixes: dict[FaultKey, Fix] = {}
-    for each in verified_patches(comparison, wanted):
+    for each in verified_patches(comparison, wanted, are_named):
         settled = (id for merged, id in new if is_settled(merged, each, comparison))
         fix = as_fix(comparison.sides.head.context.tree, each.patch)
         fix = fix._replace(summary=summary_of(each, comparison, [merged for merged, _ in new]), settles=tuple(settled))

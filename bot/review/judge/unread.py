@@ -12,6 +12,7 @@ from bot.render.manifests.files import (
     MANIFESTS,
     content,
     folders_above,
+    is_archived,
     is_encrypted,
     kustomization_in,
     text_of,
@@ -21,7 +22,7 @@ from bot.render.overlay.layout import Layout
 from bot.review.judge.coverage import Unread, is_submodule
 from bot.sources.charts.index import ChartIndex
 from bot.sources.flux.artifact import is_ignored
-from bot.sources.gitops.scan import is_archived, is_sample, scan_manifests
+from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.support.memo import memoized
 from bot.support.words import code
 

@@ -14,7 +14,7 @@ from bot.render.helm.chart import load_directory
 from bot.render.helm.prepared import PreparedChart
 from bot.render.helm.template import Target
 from bot.render.layers import file_layer
-from bot.render.manifests.files import failure_of
+from bot.render.manifests.files import failure_of, is_archived
 from bot.render.manifests.objects import masked
 from bot.render.release.declared import with_missing_dependencies
 from bot.sources.base import Source
@@ -40,7 +40,7 @@ def is_reviewed(context: Context, directory: str) -> bool:
     if not any(config.chart(directory) for config in configs):
         return False
     is_named = any(entry.path == directory for config in configs for entry in config.charts or ())
-    is_part = index.is_subchart(directory) and not is_named
+    is_part = (index.is_subchart(directory) or is_archived(f"{directory}/")) and not is_named
     return not (is_part or index.is_library(directory) or index.is_starter(directory))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from bot.git import Tree
 from bot.git.tree import is_under, is_within, join
 from bot.model.source_kinds import DEPLOYING_KINDS
-from bot.render.manifests.files import MANIFESTS, failure_of, folders_above, kustomization_in, read_yaml
+from bot.render.manifests.files import MANIFESTS, failure_of, folders_above, is_archived, kustomization_in, read_yaml
 from bot.render.manifests.objects import Manifest
 from bot.render.manifests.output import read_plain
 from bot.render.overlay.layout import Layout
@@ -15,7 +15,7 @@ from bot.sources.gitops.deployed import Deployed, Graph, GraphPosition
 from bot.sources.gitops.environments import environments
 from bot.sources.gitops.folder import Folder
 from bot.sources.gitops.repository import written_in
-from bot.sources.gitops.scan import is_archived, is_sample, scan_manifests
+from bot.sources.gitops.scan import is_sample, scan_manifests
 from bot.sources.gitops.unrenderable import UnrenderableSource
 from bot.support.errors import FileError
 from bot.support.shapes import as_text

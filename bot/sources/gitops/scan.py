@@ -7,13 +7,12 @@ from typing import NamedTuple
 from bot.git import Tree
 from bot.git.tree import is_under, join
 from bot.model.source_kinds import DEPLOYING_APIS, HELMFILE, OVERLAY
-from bot.render.manifests.files import content, text_of
+from bot.render.manifests.files import content, is_archived, text_of
 from bot.support.errors import FileError
 from bot.support.memo import memoized
 
 _CHART_PART = re.compile(r"(?:^|(?<=/))(?=(?:templates|ci|crds|tests)/|(?:Chart|requirements|values)[^/]*$)")
 _RELEASES = re.compile(r"(?m)^(releases|helmfiles|bases):")
-_ARCHIVED = re.compile(r"(?i)(^|/)([._]?(archived?|attic|deprecated|graveyard)|[._](old|disabled|unused))/")
 ENVIRONMENT_FOLDERS = re.compile(r"clusters|environments|envs?|sites|stages")
 _TEST_ENVIRONMENT = re.compile(rf"\b({ENVIRONMENT_FOLDERS.pattern}|overlays)/test/")
 _SAMPLE = re.compile(
@@ -67,9 +66,3 @@ def is_sample(path: str, listed: Iterable[str] = ()) -> bool:
     if not (_SAMPLE.search(_TEST_ENVIRONMENT.sub("", path)) or is_archived(path)):
         return False
     return not is_under([each for each in listed if not join(each, "**").startswith("*")], path)
-
-
-def is_archived(path: str) -> bool:
-    """Whether a file lies in a folder at the top, or a hidden one, of what no longer runs."""
-    found = _ARCHIVED.search(path)
-    return bool(found and (found.start() == 0 or found[2][0] in "._"))
