@@ -1,4 +1,4 @@
-"""The inventories of release 0.2. Each part of them still decides a verdict."""
+"""The inventories of releases 0.2 and 0.3. Each part of them still decides a verdict."""
 
 import json
 from pathlib import Path
@@ -50,7 +50,9 @@ def test_the_snapshot_tells_the_clusters_state(spec, fits, rules, tmp_path, caps
     assert verdict("snapshot.yaml", spec, "data", tmp_path, capsys) == (fits, rules)
 
 
-@pytest.mark.parametrize(("name", "flags"), [("snapshot.yaml", ["--pods"]), ("nomad.json", [])])
+@pytest.mark.parametrize(
+    ("name", "flags"), [("snapshot.yaml", ["--pods"]), ("nomad.json", []), ("../0.3/snapshot.yaml", [])]
+)
 def test_a_snapshot_of_a_snapshot_loses_nothing(name, flags, capsys):
     assert main(["snapshot", *flags, "--from", str(RELEASED / name)]) == 0
     assert capsys.readouterr().out == (RELEASED / name).read_text()
@@ -84,3 +86,19 @@ def test_the_nomad_snapshot_tells_its_nodes(tmp_path, capsys):
 )
 def test_the_typed_inventory_opens_whole(spec, fits, rules, tmp_path, capsys):
     assert verdict("inventory.yaml", spec, "default", tmp_path, capsys) == (fits, rules)
+
+
+@pytest.mark.parametrize(
+    ("namespace", "spec", "fits", "rules"),
+    [
+        ("default", "{}", [], ["unschedulable"]),
+        ("jobs", "{}", ["batch"], []),
+        ("jobs", asking("cpu: 5"), [], ["unschedulable"]),
+        ("team", "nodeSelector: {tier: batch}", ["batch?"], []),
+        ("web", "{}", ["fargate-web"], []),
+        ("default", "nodeSelector: {disk: ssd}\ntolerations: [{operator: Exists}]", [], ["unschedulable"]),
+        ("strict", "hostPID: true\ntolerations: [{operator: Exists}]", [], ["pod-refused"]),
+    ],
+)
+def test_the_snapshot_of_0_3_tells_what_adds_nodes_and_changes_pods(namespace, spec, fits, rules, tmp_path, capsys):
+    assert verdict("../0.3/snapshot.yaml", spec, namespace, tmp_path, capsys) == (fits, rules)

@@ -149,3 +149,15 @@ def test_any_input_is_read_or_refused_with_a_line_that_exists(data):
 )
 def test_the_way_it_was_saved_does_not_matter(encoding, newline, ending):
     assert parse_config((RELEASED + ending).replace("\n", newline).encode(encoding)) == parse_config(RELEASED.encode())
+
+
+def test_the_config_of_release_0_3_opens_whole():
+    config = parse_config((ROOT / "tests/released/0.3/placement.yaml").read_bytes())
+    assert config.watch
+    assert [(each.preset, each.partial) for each in config.clusters] == [
+        (None, True),
+        ("eks-auto", False),
+        ("gke-autopilot", False),
+    ]
+    assert len(config.rules) == 6
+    assert config.rules.keys() <= all_rules().keys()

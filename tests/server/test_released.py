@@ -15,9 +15,7 @@ from tests.support.projects import GitHubProject, verdict
 RELEASED = Path(__file__).parent.parent / "released"
 
 
-@pytest.mark.parametrize(
-    ("release", "files"), [("0.1", BASE | {".placement.yaml": ""}), ("0.2", BASE)], ids=["0.1", "0.2"]
-)
+@pytest.mark.parametrize(("release", "files"), [("0.1", BASE | {".placement.yaml": ""}), ("0.2", BASE), ("0.3", BASE)])
 def test_its_jobs_run_its_comments_are_edited_and_its_acknowledgement_holds(release, files, bot, github):
     stored = {each.name: each.read_text() for each in (RELEASED / release).iterdir()}
     (bot.directory / "data").mkdir()
