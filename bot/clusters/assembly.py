@@ -1,7 +1,7 @@
 """Combine observed nodes, declared pools and the pools that the repository deploys into one cluster."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ from bot.placement.cluster.nodes import UNLISTED, Cluster, Node, Pool
 from bot.placement.cluster.state import ClusterState
 from bot.placement.pod.constraints import UNKNOWN
 from bot.placement.pod.labels import CONTROL_PLANE
+from bot.placement.pod.workloads import Raw
 from bot.support.memo import memoized
 
 _GENERATED_SUFFIX = r"(-?\d{18}[0-9a-f]{8})?"  # what Terraform adds to a name that is given as a prefix
@@ -73,14 +74,16 @@ def _with_pools(cluster: Cluster) -> Cluster:
     """A pool counts as a node if it has no observed nodes or can grow."""
     state = cluster.state
     _, gone, controllers = basis = _deployed(state)
-    deployed = {each.name: pool_of(each) for each in _declarations(state)}
+    written, former = (_declarations(each) for each in (state.node_pools, state.former_pools))
+    deployed = {name: pool_of(each) for name, each in written.items()}
     listed = [each for each in cluster.declared if each.node.name not in {*deployed, *gone}]
     seen = [each for each in (*listed, *deployed.values()) if each.node is UNLISTED or not each.node.doubt]
     names = {each.node.name for each in seen}
+    owned = ((node, node.labels.get(NODE_POOL, "")) for node in cluster.observed)
     observed = [
-        _replaced(node, deployed.get(node.labels.get(NODE_POOL, "")))
-        for node in cluster.observed
-        if node.labels.get(NODE_POOL) not in gone
+        _replaced(node, written[name], former.get(name)) if name in written else node
+        for node, name in owned
+        if name not in gone and not (name in written and _is_ruled_out(node, written[name]))
     ]
     unseen = {each.platform: each for each in listed if each not in seen}
     unseen |= {name: pool_of(pools.unseen(name)) for name in controllers if all(e.platform != name for e in listed)}
@@ -120,18 +123,26 @@ def _controllers(names: Collection[str]) -> list[str]:
     return [name for name, each in PLATFORMS.items() if each.controller and each.controller in text]
 
 
-def _declarations(state: ClusterState) -> Iterator[Declaration]:
-    for name, raw in state.node_pools.items():
+def _declarations(objects: Mapping[str, Raw]) -> dict[str, Declaration]:
+    found: dict[str, Declaration] = {}
+    for name, raw in objects.items():
         with suppress(BadEntry):  # the API server refuses it too
-            yield from autoscalers.declared(raw["kind"], name, raw.get("spec") or {})
+            found |= {each.name: each for each in autoscalers.declared(raw["kind"], name, raw.get("spec") or {})}
+    return found
 
 
-def _replaced(node: Node, pool: Pool | None) -> Node:
+def _is_ruled_out(node: Node, pool: Declaration) -> bool:
+    """Whether the NodePool's requirements no longer allow the node, so that Karpenter launches another kind."""
+    asked = (each for each in pool.implied if each.key in node.labels)
+    return pool.size != 0 and not all(each.matches(node.labels[each.key]) for each in asked)
+
+
+def _replaced(node: Node, pool: Declaration, former: Declaration | None) -> Node:
     """Karpenter replaces a node that differs from its NodePool."""
-    if pool is None:
-        return node
+    dropped = former.labels.keys() - {each.key for each in pool.implied} if former and not pool.maybe else ()
+    kept = {key: value for key, value in node.labels.items() if key not in dropped}
     own = (each for each in node.taints if each.key.startswith("node.kubernetes.io/"))
-    return node._replace(labels={**node.labels, **pool.labels}, taints=(*pool.taints, *own))
+    return node._replace(labels={**kept, **pool.labels}, taints=(*pool.taints, *own))
 
 
 def _marked(nodes: Iterable[Node]) -> set[str]:

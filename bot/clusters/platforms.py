@@ -194,6 +194,7 @@ def pool_of(declared: Declaration, default_platform: str | None = None) -> Pool:
         allocatable=declared.allocatable,
         largest=declared.largest,
         later=(*declared.later, *(ADD_ON_LABELS if platform.is_strict else ())),
+        hides_taints=declared.hides_taints and not declared.machine,
     )
     if declared.is_unseen:
         node = UNLISTED._replace(name=declared.name, doubt=platform.unseen or PLATFORMS["autoscaler"].unseen)

@@ -92,6 +92,7 @@ def _declaration(one: Declaration) -> dict[str, Any]:
         selects=[each.written() for each in one.selects],
         later=list(one.later),
         unseen=one.is_unseen,
+        taintsUnknown=one.hides_taints and not one.machine,
     )
     if one.machine:
         return entry

@@ -29,6 +29,7 @@ class Fault(NamedTuple):
     since: int  # seconds since the epoch
     commit: str  # the default branch's at that time
     changes: Sequence[str] = ()  # what had changed in the cluster since the round before
+    gaps: Sequence[str] = ()  # a digest of each thing that was not checked in its source when it was last seen
 
     @property
     def key(self) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from bot.forges.base import Forge, Issue, RepoDetails
 from bot.model.watch import Fault, Round, Traits
 from bot.report.watch import MARKER, TITLE, issue_text
 from bot.support import limits
+from bot.support.cache import digest
 from bot.support.words import code, counted, listed
 
 _HIDDEN = re.compile(r"<!-- placement-faults ([\w=-]+) -->")
@@ -45,7 +46,7 @@ async def keep_issue(
     issue = await _the_issue(forge)
     told = {each.key: each for each in (_hidden_in(issue.body) if issue else ())}
     known = {each.key: each for each in last.faults} | told
-    present = {each.key: known.get(each.key, each) for each in _faults_of(seen, last, now)}
+    present = {each.key: known.get(each.key, each)._replace(gaps=each.gaps) for each in _faults_of(seen, last, now)}
     waiting = [
         each
         for key, each in present.items()
@@ -95,7 +96,8 @@ def _faults_of(seen: Round, last: Memory, now: int) -> Iterator[Fault]:
         # In a cluster that scales, many nodes change between two rounds. What the finding names comes first.
         ranked = sorted(changes.get(cluster, ()), key=lambda each: each[0] not in finding.message)
         told = [sentence for _, sentence in ranked[: limits.WATCHED_CHANGES]]
-        yield Fault(finding.fingerprint, cluster, finding.source, what, now, seen.review.head[:12], told)
+        gaps = sorted(_gaps_of(finding.source, seen))
+        yield Fault(finding.fingerprint, cluster, finding.source, what, now, seen.review.head[:12], told, gaps)
 
 
 def _changes(before: Traits, after: Traits, is_private: bool) -> Iterator[tuple[str, str]]:
@@ -116,11 +118,16 @@ def _changes(before: Traits, after: Traits, is_private: bool) -> Iterator[tuple[
 def _is_out_of_sight(fault: Fault, seen: Round) -> bool:
     """Whether this round could not have seen the fault. A source that is missing may be the child of a broken one."""
     review = seen.review
-    unchecked = {each.source for each in review.unchecked}
+    # A gap through which the fault was seen does not hide it, and may last for good.
+    has_new_gap = not _gaps_of(fault.source, seen) <= set(fault.gaps)
     broken = {each.source for each in review.findings if each.rule == "render-failed"}
     down = any(each.host_down for each in review.skipped)
     is_orphan = fault.source not in review.sources and bool(broken or down)
-    return fault.cluster in seen.unread or fault.source in unchecked | broken or is_orphan
+    return fault.cluster in seen.unread or has_new_gap or fault.source in broken or is_orphan
+
+
+def _gaps_of(source: str, seen: Round) -> set[str]:
+    return {digest(each.reason)[:6] for each in seen.review.unchecked if each.source == source}
 
 
 def _packed(faults: Sequence[Fault]) -> str:

@@ -6,6 +6,7 @@ from bot.model.facts import Facts
 from bot.model.review import Headline, Severity
 from bot.placement.match.drivers import uncovered
 from bot.placement.match.filters import Reason
+from bot.placement.match.startup import needs_own_agent, without_agent
 from bot.placement.match.verdict import Verdict
 from bot.placement.pod.workloads import Workload
 from bot.rules._clusters import is_unrendered, on, verdict_before
@@ -36,11 +37,26 @@ def daemon_misses_nodes(facts: Facts) -> Iterator[Fault]:
             yield Fault(workload, f"driver for {each.user}", message, _clue(workload), name)
         tainted = verdict.despite(Reason.TAINT) & ~verdict.nodes & ~told
         if before := verdict_before(facts, workload, verdict):
+            yield from _left_starting(workload, verdict, before)
             had = {node.name for node in before.index.members(before.nodes)}
             if lost := sum(1 << at for at, node in enumerate(verdict.node_names) if tainted >> at & 1 and node in had):
                 yield _tainted(workload, verdict, lost, "no longer gets a pod on")
         elif tainted and workload.identity in verdict.cluster.state.new:
             yield _tainted(workload, verdict, tainted, "gets no pod on")._replace(severity=Severity.NOTE)
+
+
+def _left_starting(workload: Workload, verdict: Verdict, before: Verdict) -> Iterator[Fault]:
+    """The startup taints that the change leaves without an agent, if this DaemonSet was it or may be meant to be."""
+    cluster, tolerated = verdict.cluster, [each for each in before.workload.placement.tolerations if each.key]
+    for pool, taint in without_agent(cluster):
+        is_new = all(taint not in each.startup_taints for each, _ in before.cluster.pools)
+        may_be_agent = is_new and needs_own_agent(taint) and not cluster.state.has_unrendered
+        if pool in verdict.fits + verdict.may_fit and (may_be_agent or any(map(taint.tolerated_by, tolerated))):
+            what = "a pool's startup taint" if cluster.private else f"the startup taint {code(taint)} of {code(pool)}"
+            message = (f"{named(workload)} does not tolerate {what} on ", CLUSTERS, ".")
+            detail = "Nor does any other workload of the repository. A new node takes no pod until an agent removes it."
+            cause = f"{cluster.name}: {what}"
+            yield Fault(workload, "startup taint", message, _clue(workload), cluster.name, detail, cause=cause)
 
 
 def _tainted(workload: Workload, verdict: Verdict, nodes: Nodes, effect: str) -> Fault:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from bot.model.facts import Facts
 from bot.model.patches import Recreate
 from bot.model.review import Headline, Severity
+from bot.placement.match.filters.devices import most_pods
 from bot.placement.match.room import Shortage, shortage_of
 from bot.placement.match.together import Crowd, crowd_around, grows
 from bot.placement.match.verdict import Verdict
@@ -24,6 +25,8 @@ from bot.rules._clusters import (
 )
 from bot.rules.base import CLUSTERS, Clue, Fault, named, rule
 from bot.support.words import code, counted, listed
+
+_GIVE_BACK = "Let the old pod give its device back first."
 
 
 @rule(
@@ -45,12 +48,27 @@ def no_room(facts: Facts) -> Iterator[Fault]:
             fault = Fault(workload, subject, message, where, verdict.cluster.name, detail)
             rollout = fault._replace(subject=f"{subject} rollout", silent=not shortage.in_rollout)
             if shortage.in_rollout and subject in workload.resources.devices:
-                rollout = rollout._replace(mend=Recreate(), action="Let the old pod give its device back first.")
+                rollout = rollout._replace(mend=Recreate(), action=_GIVE_BACK)
             yield rollout
             if not shortage.in_rollout:
                 yield fault
         elif crowd := crowd_around(workload, _growing(facts, verdict), verdict.cluster):
             yield _together(workload, crowd, verdict)
+        elif workload.keeps_running and not workload.is_daemon:
+            for claim, most in most_pods(verdict.workload, verdict.cluster.state, verdict.index, verdict.nodes):
+                yield from _too_few_devices(workload, verdict, claim, most)
+
+
+def _too_few_devices(workload: Workload, verdict: Verdict, claim: str, most: int) -> Iterator[Fault]:
+    if most >= workload.replicas + workload.must_surge:
+        return
+    shortage = Shortage(verdict, most, workload.replicas, in_rollout=most == workload.replicas)
+    message = (f"{_effect(workload, shortage)} on ", CLUSTERS, _ending(workload, verdict))
+    detail = f"{on(verdict)} its nodes have the devices of {code(claim)} for {counted(most, 'pod')}."
+    fault = Fault(workload, claim, message, Clue("resourceClaims", claim), verdict.cluster.name, detail)
+    yield fault._replace(subject=f"{claim} rollout", silent=not shortage.in_rollout, mend=Recreate(), action=_GIVE_BACK)
+    if not shortage.in_rollout:
+        yield fault
 
 
 def _growing(facts: Facts, verdict: Verdict) -> list[Workload]:

@@ -35,6 +35,9 @@ from bot.support.words import code, listed
 )
 def unschedulable(facts: Facts) -> Iterator[Fault]:
     for workload, verdict in facts.each_verdict():
+        if refusal := next((each for each in verdict.refusals if each.reason is Reason.NO_FLAVOR), None):
+            yield _never_admitted(facts, workload, verdict, refusal)
+            continue
         if verdict.feasible and verdict.doomed:
             yield _doomed(workload, verdict)
         if allowed := verdict.despite(*DOWN, *STATE):
@@ -47,6 +50,20 @@ def unschedulable(facts: Facts) -> Iterator[Fault]:
         for need in _to_blame(verdict, before):
             fault = _fault(workload, verdict, need)
             yield fault._replace(where=edited) if edited else fault
+
+
+def _never_admitted(facts: Facts, workload: Workload, verdict: Verdict, refusal: Refusal) -> Fault:
+    why = f": Kueue can choose no flavor of the queue {code(workload.queue)} for it."
+    return Fault(
+        workload,
+        "flavor",
+        (f"{named(workload)} never starts on ", CLUSTERS, why),
+        where=added_need(verdict, verdict_before(facts, workload, verdict)) or Clue("labels", "queue-name"),
+        cluster=verdict.cluster.name,
+        reason=f"{on(verdict)} the flavor {refusal.subject}.",
+        severity=None if workload.replicas else Severity.WARNING,
+        action="Tolerate a flavor's `nodeTaints`, and select no label that contradicts its `nodeLabels`.",
+    )
 
 
 def _doomed(workload: Workload, verdict: Verdict) -> Fault:

@@ -119,7 +119,9 @@ class _Use:
     def _unless_together(self, other: Workload, share: str, where: Clue | None = None) -> Fault | None:
         """The fault of pods that may be on one node, if nothing keeps them there."""
         workload, verdict = self.workload, self.verdict
-        if self.is_pinned or LOCAL_DRIVER.search(self.driver) or _are_joined(workload, other, self.state, hard=True):
+        is_joined = _are_joined(workload, other, self.state, hard=True)
+        leader = _free_to_move(workload, other) if is_joined else None
+        if self.is_pinned or LOCAL_DRIVER.search(self.driver) or (is_joined and not leader):
             return None
         if any(each.unknown or is_unrendered(each) for each in (workload, other)):
             return None
@@ -129,6 +131,8 @@ class _Use:
                 return None
         if all(map(_is_on_one_host, (workload, other))):
             return None
+        if leader:
+            return self._led_by(leader, other, share)
         message = f"{share}, and nothing keeps them on one node. A pod on another node cannot mount it."
         # The default class may make local volumes, and a cluster without an inventory may have one node.
         is_shown = bool(verdict and self.driver) or not (verdict or self.facts.variant.bound)
@@ -138,6 +142,18 @@ class _Use:
         labels = tuple((each.key, each.values[0]) for each in other.pod_selector or () if len(each.values) == 1)
         may_join = labels and other.keeps_running and not other.is_daemon
         return fault._replace(mend=KeepTogether(labels), action="Keep the pods on one node.") if may_join else fault
+
+    def _led_by(self, leader: Workload, other: Workload, share: str) -> Fault:
+        """A note, since the scheduler prefers the node of a pod that requires this one."""
+        message = f"{share}, and no affinity holds {code(leader)}. If it restarts on another node, it cannot mount it."
+        advice = f"Give both pods one label, and a required `podAffinity` on `{HOSTNAME}` for that label."
+        # A change that adds the affinity is a mend, and often this rule's own patch.
+        former = {each.identity: each.placement.pod_affinity for each in self.state.at_base()}
+        if before := self.facts.before:
+            former |= {each.identity: each.placement.pod_affinity for each in before.effective_workloads}
+        follower = other if leader is self.workload else self.workload
+        is_mend = bool(before) and not former.get(follower.identity)
+        return self._fault(" one way", message, advice=advice)._replace(severity=Severity.NOTE, silent=is_mend)
 
     def _must_be_apart(self) -> bool:
         workload = self.workload
@@ -167,7 +183,9 @@ class _Use:
                     (each.identity in self.state.added, not each.keeps_running, each.identity)
                     for each in (workload, other)
                 ]
-                found.append(fault._replace(silent=ranks[0] < ranks[1] and self.claim.name in other.claims))
+                found.append(
+                    fault._replace(silent=fault.silent or (ranks[0] < ranks[1] and self.claim.name in other.claims))
+                )
         return min(found, key=lambda each: each.silent, default=None)
 
     def _other_users(self) -> Iterator[Workload]:
@@ -255,6 +273,13 @@ def _are_joined(one: Workload, other: Workload, state: ClusterState, hard: bool)
         for (first, second), own in zip(pairs, terms, strict=True)
         for term in own
     )
+
+
+def _free_to_move(one: Workload, other: Workload) -> Workload | None:
+    """Of two lasting workloads that an affinity joins, the one that nothing holds."""
+    held = ((each, any(term.hard for term in each.placement.pod_affinity)) for each in (one, other))
+    free = (each for each, has_affinity in held if not has_affinity and not _is_on_one_host(each))
+    return next(free, None) if one.keeps_running and other.keeps_running else None
 
 
 def _is_large_pool(nodes: Nodes, verdict: Verdict) -> bool:

@@ -276,3 +276,19 @@ def test_observed_nodes_show_fargate_and_autopilot():
     autopilot = read("nodes.yaml", "{observed: true, nodes: [{name: a, labels: {kubernetes.io/hostname: gk3-prod-1}}]}")
     assert fits(autopilot, "{nodeSelector: {tier: batch}}") == []
     assert "gke-autopilot" in fits(autopilot, f"{{{TOLERATING}nodeSelector: {{tier: batch}}}}")
+
+
+@pytest.mark.parametrize(("repeat", "size"), [("", 1), ("count = 3", None), ("for_each = var.zones", None)])
+def test_a_repeated_pool_has_no_known_size(repeat, size):
+    code = f'resource "digitalocean_kubernetes_node_pool" "a" {{\n  node_count = 1\n  {repeat}\n}}\n'
+    assert [each.size for each in assemble("cloud", read("main.tf", code)).nodes] == [size]
+
+
+def test_a_known_module_is_read_from_its_git_address_too():
+    source = "git::https://github.com/terraform-aws-modules/terraform-aws-eks.git?ref=v20.8.0"
+    assert fits(read("main.tf", EKS_MODULE.replace("terraform-aws-modules/eks/aws", source)), "{}") == ["core"]
+
+
+def test_a_machine_pool_is_a_pool():
+    pool = "{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachinePool, metadata: {name: more}}"
+    assert fits(read("pool.yaml", pool), "{}") == ["more?"]

@@ -87,3 +87,13 @@ def test_a_name_from_the_cluster_stays_text(tracker):
     tracker.look(1, {"nodes.yaml": inventory({"@owner <!-- x": {}})})
     tracker.look(2)
     assert "`@owner <!\u200b-- x` joined the cluster" in tracker.issues[0]["body"]
+
+
+def test_a_gap_that_was_always_there_does_not_keep_a_mended_fault_open(tracker):
+    cards = app("films", {}).replace(
+        "      nodeSelector", "      resourceClaims: [{resourceClaimName: a}]\n      nodeSelector"
+    )
+    tracker.look(1, LOST | {"apps/films.yaml": cards})
+    assert [each.source for each in watch_round(tracker.repo.path).review.unchecked] == ["apps"]
+    assert tracker.look(2) == [True]
+    assert tracker.look(3, HEALTHY) == [False]

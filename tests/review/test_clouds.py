@@ -3,7 +3,9 @@
 import pytest
 import yaml
 
-from tests.support.repos import Repo
+from bot.report import as_json
+from tests.support.estates import workload
+from tests.support.repos import Repo, rules_of
 from tests.support.watched import app
 
 CONFIG = {".placement.yaml": "clusters:\n  cloud: {nodes: nodes.yaml}\n"}
@@ -129,3 +131,151 @@ def test_a_compute_class_is_unknown_until_it_is_deployed(tmp_path):
     assert "ComputeClass" in gap
     made = manifest("cloud.google.com/v1", "ComputeClass", "cheap", {"nodePoolAutoCreation": {"enabled": True}})
     assert outcome(repository(tmp_path / "seen", gke, {"infra/class.yaml": made}).propose(change)) == ([], [])
+
+
+def test_policies_of_one_name_in_two_namespaces_both_count(tmp_path):
+    rules = {"rules": [{"mutate": {"patchStrategicMerge": {"spec": {"tolerations": []}}}}]}
+    files = {
+        f"policies/{each}.yaml": manifest("kyverno.io/v1", "Policy", "place", rules, namespace=each) for each in "ab"
+    }
+    findings, (gap,) = outcome(repository(tmp_path, {"a": "b"}, files, [TAINT]).propose(new_app("a")))
+    assert not findings
+    assert "the policy `a/place`" in gap
+
+
+def test_a_policy_may_give_a_daemon_set_its_toleration(tmp_path):
+    repo = repository(tmp_path, {"a": "b"}, {"policies/place.yaml": POLICIES["kyverno"]}, [TAINT])
+    findings, gaps = outcome(
+        repo.propose({k: v.replace("Deployment", "DaemonSet") for k, v in new_app("team-a").items()})
+    )
+    assert (findings, len(gaps)) == ([], 1)
+
+
+@pytest.mark.parametrize(("patched", "rules"), [("resources", []), ("image", ["invalid-constraint"])])
+def test_a_policy_may_add_the_requests_that_a_quota_demands(tmp_path, patched, rules):
+    mutate = {"patchStrategicMerge": {"spec": {"containers": [{patched: {}}]}}}
+    files = {
+        "infra/policy.yaml": manifest("kyverno.io/v1", "ClusterPolicy", "fill", {"rules": [{"mutate": mutate}]}),
+        "infra/quota.yaml": manifest("v1", "ResourceQuota", "all", {"hard": {"cpu": 9}}, namespace="team"),
+    }
+    assert rules_of(repository(tmp_path, {"a": "b"}, files).propose(new_app("team"))) == rules
+
+
+def labelled_pool(labels):
+    template = {"metadata": {"labels": labels}, "spec": {"requirements": []}}
+    return {"infra/pool.yaml": manifest("karpenter.sh/v1", "NodePool", "all", {"template": template})}
+
+
+@pytest.mark.parametrize(
+    ("selector", "change"),
+    [
+        ({"tier": "web"}, labelled_pool({})),
+        (KARPENTER, node_pool({"key": "karpenter.sh/capacity-type", "operator": "In", "values": ["spot"]})),
+    ],
+    ids=["label", "requirement"],
+)
+def test_karpenter_replaces_the_nodes_that_a_node_pool_no_longer_describes(tmp_path, selector, change):
+    files = labelled_pool({"tier": "web"}) | {"apps/web.yaml": app("web", selector)}
+    review = repository(tmp_path, KARPENTER | {"tier": "web"}, files).propose(change)
+    assert outcome(review)[0] == [("unschedulable", "Deployment/web")]
+
+
+def agent(*keys):
+    tolerations = [{"key": each, "operator": "Exists"} for each in keys]
+    return {"agents/agent.yaml": yaml.safe_dump(workload("agent", "DaemonSet", tolerations=tolerations))}
+
+
+def starting(key):
+    return node_pool(startupTaints=[{"key": key, "effect": "NoSchedule"}])
+
+
+OWN, CILIUM = "example.com/warming", "node.cilium.io/agent-not-ready"
+
+
+@pytest.mark.parametrize(
+    ("base", "change", "is_stuck"),
+    [
+        (node_pool() | agent(), starting(OWN), True),
+        (starting(CILIUM) | agent(CILIUM), agent(), True),
+        (node_pool() | agent(), starting(CILIUM), False),
+        (node_pool() | agent(OWN), starting(OWN), False),
+    ],
+)
+def test_a_startup_taint_needs_an_agent(tmp_path, base, change, is_stuck):
+    review = repository(tmp_path, {"a": "b"}, base).propose(change)
+    assert outcome(review)[0] == [("daemon-misses-nodes", "DaemonSet/agent")] * is_stuck
+
+
+def queued(flavor, cluster_queue="all", **pod):
+    api, job = "kueue.x-k8s.io/v1beta1", {"template": workload("train", memory="1Gi", **pod)["spec"]["template"]}
+    groups = [{"coveredResources": ["memory"], "flavors": [{"name": "cheap"}]}]
+    return {
+        "queue/flavor.yaml": manifest(api, "ResourceFlavor", "cheap", flavor),
+        "queue/all.yaml": manifest(api, "ClusterQueue", "all", {"resourceGroups": groups}),
+        "queue/own.yaml": manifest(api, "LocalQueue", "own", {"clusterQueue": cluster_queue}, namespace="ml"),
+        "ml/job.yaml": manifest(
+            "batch/v1", "Job", "train", job, namespace="ml", labels={"kueue.x-k8s.io/queue-name": "own"}
+        ),
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        (queued({"nodeTaints": [TAINT]}), "`cheap` has the untolerated taint `tier:NoSchedule`"),
+        (queued({"nodeLabels": {"a": "c"}}, nodeSelector={"a": "b"}), "`cheap` has the label `a=c`"),
+        (queued({"nodeTaints": [TAINT]}, tolerations=[TAINT]), None),
+        (queued({"nodeTaints": [TAINT], "tolerations": [TAINT]}), None),
+        (queued({"nodeTaints": [TAINT]}, cluster_queue=["malformed"]), None),
+    ],
+)
+def test_a_job_for_which_kueue_can_choose_no_flavor(tmp_path, change, why):
+    review = repository(tmp_path, {"a": "b"}).propose(change)
+    assert rules_of(review) == ["unschedulable"] * bool(why)
+    assert not why or ("Kueue can choose no flavor" in as_json(review) and why in as_json(review))
+
+
+FARGATE = {
+    ".placement.yaml": "clusters:\n  cloud: {pools: eks.yaml}\n",
+    "eks.yaml": yaml.safe_dump(
+        {
+            "apiVersion": "eksctl.io/v1alpha5",
+            "kind": "ClusterConfig",
+            "fargateProfiles": [{"name": "own", "selectors": [{"namespace": "apps", "labels": {"app": "web"}}]}],
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("added", "rules"),
+    [
+        (workload("web"), []),
+        (workload("web", hostNetwork=True), ["pod-refused"]),
+        (workload("other", tolerations=[{"operator": "Exists"}]), ["unschedulable"]),
+    ],
+)
+def test_fargate_runs_only_what_a_profile_selects_and_without_the_host(tmp_path, added, rules):
+    assert rules_of(Repo(tmp_path, FARGATE).propose({"apps/all.yaml": yaml.safe_dump(added)})) == rules
+
+
+def test_a_pool_whose_taints_become_a_variable_is_not_checked(tmp_path):
+    code = 'resource "azurerm_kubernetes_cluster_node_pool" "all" {\n  name = "all"\n}\n'
+    files = {".placement.yaml": "clusters:\n  cloud: {pools: main.tf}\n", "main.tf": code} | new_app("team")
+    findings, (gap,) = outcome(
+        Repo(tmp_path, files).propose({"main.tf": code.replace("}", "  node_taints = var.own\n}")})
+    )
+    assert not findings
+    assert "does not tell a pool's taints" in gap
+
+
+def test_a_malformed_node_pool_or_affinity_breaks_no_review(tmp_path):
+    term = {"matchExpressions": [{"key": "cloud.google.com/compute-class", "operator": "In"}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    change = {
+        "infra/pool.yaml": manifest("karpenter.sh/v1", "NodePool", "all", ["text"]),
+        "new/api.yaml": yaml.safe_dump(workload("api", affinity=affinity)),
+    }
+    assert rules_of(repository(tmp_path, {"cloud.google.com/gke-nodepool": "a"}).propose(change)) == [
+        "invalid-constraint"
+    ]

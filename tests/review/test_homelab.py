@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from bot.model.options import Options
+from bot.placement.cluster.entries import entry_of
 from bot.placement.match.admission import ENFORCE
 from bot.review import audit_drain
 from bot.support.values import merge
@@ -174,6 +175,41 @@ def test_a_claim_needs_a_node_that_offers_its_class(tmp_path, host, state, rules
     )
     review = estate(tmp_path, NODES, [template], **state).propose(file(template, films))
     assert (rules_of(review), bool(review.unchecked)) == (rules, is_unknown)
+
+
+@pytest.mark.parametrize(
+    ("cards", "asked", "replicas", "says"),
+    [
+        ([{}], {}, 1, "A rolling update"),
+        ([{}, {}], {}, 3, "room for 2 of the 3"),
+        ([{}, {}], {"count": 2}, 1, "A rolling update"),
+        ([{}, {}], {}, 1, None),
+        ([{}], {"adminAccess": True}, 1, None),
+        ([{"allowMultipleAllocations": True}], {}, 1, None),
+    ],
+)
+def test_each_pod_needs_a_device_of_its_own(tmp_path, cards, asked, replicas, says):
+    pool = {"name": "a", "resourceSliceCount": 1}
+    spec = {"driver": "gpu.example.com", "nodeName": "a", "pool": pool, "devices": cards}
+    _, listed = entry_of(thing("resource.k8s.io/v1", "ResourceSlice", "a", spec=spec))
+    devices = {"requests": [{"name": "card", "exactly": {"deviceClassName": "gpu", **asked}}]}
+    template = thing("resource.k8s.io/v1", "ResourceClaimTemplate", "card", spec={"spec": {"devices": devices}})
+    films = workload("films", replicas=replicas, resourceClaims=[{"name": "c", "resourceClaimTemplateName": "card"}])
+    repo = estate(tmp_path, NODES, [template], deviceClasses=CLASSES, resourceSlices=[listed])
+    findings = repo.propose(file(template, merge(films, ROLLING))).findings
+    assert [(each.rule, says in each.message) for each in findings] == [("no-room", True)] * bool(says)
+    if findings and replicas == 1:
+        assert repo.propose(dict(findings[0].fix.contents)).findings == ()
+
+
+def test_a_one_way_affinity_is_a_note_except_where_a_change_adds_it(tmp_path):
+    follower = mounting("stats", affinity=beside("web"))
+    repo = estate(tmp_path, NODES, [claim(), mounting()])
+    assert repo.propose(file(claim(), mounting(), follower)).findings == ()
+    (finding,) = repo.audit().findings
+    assert (finding.rule, str(finding.severity)) == ("volume-conflict", "note")
+    assert "no affinity holds `Deployment/web`" in finding.message
+    assert repo.audit(file(claim(), mounting(nodeSelector={HOST: "a"}), follower)).findings == ()
 
 
 def test_a_new_taint_names_who_loses_the_node(tmp_path):

@@ -1,4 +1,4 @@
-"""Cluster API's MachineDeployments and control planes."""
+"""Cluster API's MachineDeployments, MachinePools and control planes."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from bot.placement.pod.workloads import Raw
 from bot.support.errors import FileError
 from bot.support.shapes import as_map, as_maps, as_text
 
-KINDS = ("MachineDeployment", "KubeadmControlPlane", "TalosControlPlane", "RKE2ControlPlane", "KThreesControlPlane")
+_WORKERS = ("MachineDeployment", "MachinePool")
+KINDS = (*_WORKERS, "KubeadmControlPlane", "TalosControlPlane", "RKE2ControlPlane", "KThreesControlPlane")
 # The labels of a Machine that reach its node.
 _SYNCED = re.compile(r"node-role\.kubernetes\.io/|(.*\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io)/")
 _FROM_ZERO = "capacity.cluster-autoscaler.kubernetes.io/"
@@ -30,12 +31,12 @@ def read(file: File) -> Inventory | None:
 
 def _pool(raw: Raw, file: File) -> Declaration:
     name, annotations = as_text(as_map(raw, "metadata").get("name")), as_map(raw, "metadata", "annotations")
-    spec, is_worker = as_map(raw, "spec"), raw["kind"] == "MachineDeployment"
+    spec, is_worker = as_map(raw, "spec"), raw["kind"] in _WORKERS
     template = as_map(spec, "template" if is_worker else "machineTemplate")
     config = _bootstrap(as_map(template, "spec", "bootstrap", "configRef"), file) or spec.get("kubeadmConfigSpec")
     node = as_map(config, "joinConfiguration", "nodeRegistration")
     arguments = node.get("kubeletExtraArgs")
-    flags = {each.get("name"): each.get("value") for each in as_maps(arguments)} | labels(arguments)
+    flags = {as_text(each.get("name")): each.get("value") for each in as_maps(arguments)} | labels(arguments)
     listed = _split(flags.get("node-labels"), annotations.get(f"{_FROM_ZERO}labels"))
     own = {
         key: value for key, value in labels(as_map(template, "metadata").get("labels")).items() if _SYNCED.match(key)

@@ -35,7 +35,7 @@ _ANY_NODE = ("name", "labels", "taints", "allocatable")
 _OBSERVED = (*_ANY_NODE, "cordoned", "pods")
 _MACHINE = (*_ANY_NODE, "platform", "maybe", "pods")
 _AUTOSCALED = ("size", "autoscale", "largest", "startupTaints", "selects", "later", "unseen")
-_POOL = (*_ANY_NODE, "platform", "maybe", "match", *_AUTOSCALED)
+_POOL = (*_ANY_NODE, "platform", "maybe", "match", "taintsUnknown", *_AUTOSCALED)
 _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
     dict: (
         "a map",
@@ -57,7 +57,7 @@ _TYPES: Mapping[type, tuple[str, tuple[str, ...]]] = {
             "priorityClasses",
         ),
     ),
-    int: ("a whole number", ("value", "priority")),
+    int: ("a whole number", ("value", "priority", "count")),
     bool: ("true or false", ("default", "globalDefault", "bound", "scoped", "selective")),
 }
 _BOOLEAN = re.compile("(?i)true|yes|on|false|no|off")
@@ -167,6 +167,7 @@ class _ShortForm:
             selects=tuple(map(pod_filter, as_maps(raw.get("selects")))),
             later=tuple(as_texts(raw.get("later"))),
             is_unseen=is_true(raw.get("unseen")),
+            hides_taints=is_true(raw.get("taintsUnknown")),
         )
 
     def _declaration(self, raw: Raw) -> Declaration:

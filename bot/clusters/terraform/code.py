@@ -18,8 +18,11 @@ from bot.support import limits
 from bot.support.process import LimitExceeded
 
 _FOREIGN_POOLS = re.compile(r"node[-_]?(group|pool)|(/|-)(aks|gke|kubernetes-engine|managedcluster)\b", re.IGNORECASE)
+# A module of the registry is NAMESPACE/NAME/PROVIDER, and its repository NAMESPACE/terraform-PROVIDER-NAME.
+_BY_GIT = re.compile(r".*github\.com[/:]([\w-]+)/terraform-([a-z]+)-([\w-]+)(?:\.git)?(//[^?]*)?(?:\?.*)?")
 _MAY_HOLD_POOLS = re.compile(
-    "|".join(re.escape(each) for each in (*READERS, "karpenter")) + rf"|source *=.*(?i:{_FOREIGN_POOLS.pattern})"
+    "|".join(re.escape(each) for each in (*READERS, "karpenter", "terraform-aws-eks"))
+    + rf"|source *=.*(?i:{_FOREIGN_POOLS.pattern})"
 )
 
 
@@ -57,6 +60,7 @@ def _resources(document: HclDocument) -> Iterator[Resource]:
         values = _values(document, block, 0)
         names = [document.text(each).strip('"') for each in block.node.named_children if each.type == "string_lit"]
         source = str(values.get("source")).removeprefix("registry.terraform.io/").rstrip("/")
+        source = _BY_GIT.sub(r"\1/\3/\2\4", source)
         if names and values.get("count") != 0:
             yield Resource(names[0] if block.kind == "resource" else source, names[-1], values)
 

@@ -47,7 +47,7 @@ class _Unknown(dict[str, Any]):
 
 def pools_of(resources: Iterable[Resource]) -> list[Declaration]:
     found = [
-        (kind in _CLUSTERS, pools.named(each, name)._replace(line=each.line if each.line > 1 else line_of(values)))
+        (kind in _CLUSTERS, _of_block(pools.named(each, name), values))
         for kind, name, values in resources
         if kind in READERS
         for each in READERS[kind](values)
@@ -55,6 +55,12 @@ def pools_of(resources: Iterable[Resource]) -> list[Declaration]:
     # A cluster's state also lists the pools that are resources of their own.
     own = {(pool.platform, pool.name) for inline, pool in found if not inline}
     return [pool for inline, pool in found if not (inline and (pool.platform, pool.name) in own)]
+
+
+def _of_block(pool: Declaration, values: Raw) -> Declaration:
+    """A block that is repeated stands for several pools, so one's size is no limit."""
+    is_repeated = "for_each" in values or values.get("count", 1) != 1
+    return pool._replace(line=pool.line if pool.line > 1 else line_of(values), size=None if is_repeated else pool.size)
 
 
 def _blocks(values: Raw, name: str) -> list[Raw]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from bot.placement.pod.constraints import UNKNOWN, holds_unknown
+from bot.placement.pod.parsing import integer
 from bot.placement.pod.workloads import Raw
 from bot.support.shapes import as_map, as_maps, as_text
 
@@ -20,11 +21,13 @@ class DeviceClass(NamedTuple):
 class DeviceSlice(NamedTuple):
     driver: str
     node: str = ""  # empty: its devices may be reached from any node
+    devices: int | None = None  # None: unknown, or pods can share one
 
 
 class DeviceRequest(NamedTuple):
     device_class: str
     is_selective: bool = False  # it has selectors or constraints, or needs several devices
+    devices: int = 1  # the fewest devices that it keeps from other pods
 
 
 def trim_class(raw: Raw) -> Raw:
@@ -43,15 +46,20 @@ def trim_slice(raw: Raw) -> Raw:
     """A slice's own name is random, and one driver may have several on a node."""
     spec = as_map(raw, "spec")
     driver, node = as_text(spec.get("driver")) if spec.get("devices") else "", as_text(spec.get("nodeName"))
+    devices, pool = as_maps(spec.get("devices")), as_map(spec, "pool")
+    is_whole = node and pool.get("name") == node and pool.get("resourceSliceCount") == 1
+    is_counted = is_whole and not any(each.get("allowMultipleAllocations") for each in devices)
     return {
-        "name": "-".join(filter(None, (node, driver))) or "empty",
+        # The name keeps a slice that is counted from standing for one that is not.
+        "name": "-".join(filter(None, (node, driver, "all" if is_counted else ""))) or "empty",
+        "count": len(devices) if is_counted else None,
         "driver": driver or None,
         "nodeName": node or None,
     }
 
 
 def device_slice(entry: Raw) -> DeviceSlice:
-    return DeviceSlice(as_text(entry.get("driver")), as_text(entry.get("nodeName")))
+    return DeviceSlice(as_text(entry.get("driver")), as_text(entry.get("nodeName")), integer(entry.get("count"), None))
 
 
 def trim_claim(raw: Raw) -> Raw | None:
@@ -64,10 +72,16 @@ def trim_claim(raw: Raw) -> Raw | None:
         is_selective = exact.get("selectors") or exact.get("count", 1) != 1 or devices.get("constraints")
         # Which one of `firstAvailable` is taken is unknown.
         name = as_text(exact.get("deviceClassName")) or UNKNOWN
-        found.append({"class": name, "selective": True} if is_selective else {"class": name})
+        count = 0 if exact.get("adminAccess") else integer(exact.get("count"), 1)
+        found.append(
+            {"class": name} | ({"selective": True} if is_selective else {}) | ({} if count == 1 else {"count": count})
+        )
     return {"devices": [{"class": UNKNOWN}] if holds_unknown(as_map(raw, "spec")) else found}
 
 
 def requests(entry: Raw) -> tuple[DeviceRequest, ...]:
     listed = as_maps(entry.get("devices"))
-    return tuple(DeviceRequest(as_text(each.get("class")) or UNKNOWN, bool(each.get("selective"))) for each in listed)
+    return tuple(
+        DeviceRequest(as_text(each.get("class")) or UNKNOWN, bool(each.get("selective")), integer(each.get("count"), 1))
+        for each in listed
+    )

@@ -346,7 +346,12 @@ SECTIONS: Mapping[str, Section] = {
         devices.device_class,
     ),
     "resourceSlices": Section(
-        "ResourceSlice", _DEVICES, "device_slices", ("driver", "nodeName"), devices.trim_slice, devices.device_slice
+        "ResourceSlice",
+        _DEVICES,
+        "device_slices",
+        ("driver", "nodeName", "count"),
+        devices.trim_slice,
+        devices.device_slice,
     ),
     "resourceClaims": Section(
         "ResourceClaim", _DEVICES, "device_claims", ("namespace", "devices"), devices.trim_claim, devices.requests
@@ -387,14 +392,19 @@ DEPLOYED_SECTIONS: Mapping[str, Section] = {
     "flavors": Section("ResourceFlavor", _KUEUE, "flavors", ("spec",), _with_spec, policies.flavor),
     "clusterQueues": Section("ClusterQueue", _KUEUE, "cluster_queues", ("spec",), _with_spec, policies.resource_groups),
     "localQueues": Section(
-        "LocalQueue", _KUEUE, "local_queues", _SPEC, _with_spec, lambda entry: as_map(entry, "spec").get("clusterQueue")
+        "LocalQueue",
+        _KUEUE,
+        "local_queues",
+        _SPEC,
+        _with_spec,
+        lambda entry: as_text(as_map(entry, "spec").get("clusterQueue")),
     ),
     "nodePools": Section(
         "NodePool",
         "karpenter.sh/v1",
         "node_pools",
         ("kind", "spec"),
-        dict,
+        lambda raw: {"kind": raw["kind"], **_with_spec(raw)},
         dict,
         {"ComputeClass": "cloud.google.com/v1"},
     ),

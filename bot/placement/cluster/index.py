@@ -20,6 +20,7 @@ class Index:
         self.drained = self._set(at for at, node in enumerate(self.nodes) if node.drained)
         self.pools = self._set(at for at, node in enumerate(self.nodes) if node.is_pool)
         self.doubted = [at for at, node in enumerate(self.nodes) if node.doubt]
+        self.hiding_taints = self._set(at for at, node in enumerate(self.nodes) if node.hides_taints)
         self.unsized = self._set(at for at, node in enumerate(self.nodes) if not node.allocatable)
         self.uncertain = self._set(at for at, node in enumerate(self.nodes) if node.unknown or node.optional)
         tainted = defaultdict(list)

@@ -55,6 +55,7 @@ class Node(NamedTuple):
     largest: Amounts = _NONE  # without `allocatable`: the most that a node of the pool can give, where that is known
     later: tuple[str, ...] = ()  # patterns of the keys that its nodes may get, and that no node is added for
     doubt: str = ""  # why it is unknown whether it takes any pod
+    hides_taints: bool = False  # the pool is declared with taints that are no literals
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -10,7 +10,9 @@ from bot.placement.pod.constraints import UNKNOWN, Placement, holds_unknown
 from bot.placement.pod.workloads import Raw, Workload
 from bot.support.shapes import as_map, as_maps, as_text, as_texts
 
-_MUTABLE = (*parsing.FIELDS, "securityContext")
+_MUTABLE = (*parsing.FIELDS, "securityContext", "resources")
+# What a controller makes on the way to its pods.
+_MAKES = {"CronJob": "Job", "Deployment": "ReplicaSet"}
 
 
 class PodFilter(NamedTuple):
@@ -24,7 +26,8 @@ class PodFilter(NamedTuple):
     def selects(self, workload: Workload) -> bool | None:
         """None if that is unknown."""
         namespace, own = workload.namespace, workload.pod_labels
-        if self.kinds and workload.native and {"Pod", "*", workload.kind}.isdisjoint(self.kinds):
+        kinds = {"Pod", "*", workload.kind, _MAKES.get(workload.kind)}
+        if self.kinds and workload.native and kinds.isdisjoint(self.kinds):
             return False
         answers: list[bool | None] = []
         if holds_unknown((namespace, self.namespaces)) or not namespace:
@@ -65,7 +68,10 @@ def trim_policy(raw: Raw) -> Raw | None:
         text = json.dumps(change, default=str)
         if fields := [name for name in _MUTABLE if name in text]:
             found.append({"fields": fields, **pods.written()})
-    return {"mutations": found} if found else None
+    metadata = as_map(raw, "metadata")
+    # Two namespaces may each have a Policy of one name.
+    parts = (metadata.get("namespace") if raw["kind"] == "Policy" else None, metadata.get("name"))
+    return {"name": "/".join(filter(None, map(as_text, parts))), "mutations": found} if found else None
 
 
 def mutations(entry: Raw) -> tuple[Mutation, ...]:
@@ -103,10 +109,21 @@ def _labels(match: Raw, key: str, kinds: tuple[str, ...]) -> tuple[tuple[str, st
     return tuple(parsing.labels(as_map(match, key).get("matchLabels")).items()) if kinds == ("Pod",) else ()
 
 
-def flavor(entry: Raw) -> Placement:
-    """What a ResourceFlavor adds to a pod."""
+class Flavor(NamedTuple):
+    """A ResourceFlavor of Kueue."""
+
+    adds: Placement
+    taints: tuple[tuple[str, ...], ...]  # the key, value and effect of each that a pod must tolerate to get the flavor
+
+
+def flavor(entry: Raw) -> Flavor:
     spec = as_map(entry, "spec")
-    return parsing.placement({"nodeSelector": spec.get("nodeLabels"), "tolerations": spec.get("tolerations")})
+    listed = as_maps(spec.get("nodeTaints"))
+    taints = (tuple(as_text(each.get(key)) for key in ("key", "value", "effect")) for each in listed)
+    return Flavor(
+        parsing.placement({"nodeSelector": spec.get("nodeLabels"), "tolerations": spec.get("tolerations")}),
+        tuple(each for each in taints if each[2] in ("NoSchedule", "NoExecute") and not holds_unknown(each)),
+    )
 
 
 def resource_groups(entry: Raw) -> Mapping[tuple[str, ...], tuple[str, ...]]:

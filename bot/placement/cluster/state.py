@@ -8,9 +8,9 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from bot.placement.cluster.devices import DeviceClass, DeviceRequest, DeviceSlice
-from bot.placement.cluster.policies import Mutation, PodFilter
+from bot.placement.cluster.policies import Flavor, Mutation, PodFilter
 from bot.placement.pod.budgets import Autoscaler, Budget
-from bot.placement.pod.constraints import Placement, PodTerm, Term, Toleration, is_made_up
+from bot.placement.pod.constraints import PodTerm, Term, Toleration, is_made_up
 from bot.placement.pod.hooks import Hook
 from bot.placement.pod.quantities import Amounts
 from bot.placement.pod.storage import Claim, StorageClass, Volume
@@ -116,10 +116,11 @@ class ClusterState:
     autoscalers: Mapping[str, Autoscaler] = field(default_factory=dict)
     scaled_objects: Mapping[str, Autoscaler] = field(default_factory=dict)
     policies: Mapping[str, tuple[Mutation, ...]] = field(default_factory=dict)
-    flavors: Mapping[str, Placement] = field(default_factory=dict)
+    flavors: Mapping[str, Flavor] = field(default_factory=dict)
     cluster_queues: Mapping[str, Mapping[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
     local_queues: Mapping[str, str] = field(default_factory=dict)  # the ClusterQueue of each
     node_pools: Mapping[str, Raw] = field(default_factory=dict)  # as they are written
+    former_pools: Mapping[str, Raw] = field(default_factory=dict)  # the same before the change
     pods: tuple[Pod, ...] = ()
     plugins: frozenset[Plugin] = frozenset()
     knows_plugins: bool = False  # its provider chooses them, so it has no others

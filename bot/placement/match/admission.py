@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
 _BEFORE_RESTRICTED_SETTLED = re.compile(r"v1\.(1?[0-9]|2[0-4])")
+_NOT_ON_FARGATE = ("hostNetwork", "hostPID", "hostIPC", "hostPath", "hostPort", "privileged")
 
 
 class Rejection(NamedTuple):
@@ -104,6 +105,14 @@ def _autopilot(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
             yield Rejection("GKE Autopilot", each.field, each.detail, True, each.text, setting, is_assumed=True)
 
 
+def _fargate(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    if workload.is_daemon or not any(each.selects(workload) for each in state.fargate):
+        return
+    for each in workload.violations:
+        if each.level == BASELINE and each.text in _NOT_ON_FARGATE:
+            yield Rejection("Fargate", each.field, each.detail, True, each.text, "a Fargate profile selects them")
+
+
 def _critical_priority(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
     name, namespace = workload.priority_class, workload.namespace
     is_limited = Plugin.CRITICAL_PRIORITY_QUOTA in state.plugins and name in BUILT_IN_PRIORITIES
@@ -133,6 +142,7 @@ CHECKS: Sequence[Callable[[Workload, ClusterState], Iterator[Rejection]]] = (
     _limits_and_quotas,
     _pod_security,
     _autopilot,
+    _fargate,
     _critical_priority,
     _namespace_selector,
 )

@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 
 from bot.placement.cluster.index import Index
 from bot.placement.cluster.nodes import Taint
+from bot.placement.cluster.policies import Flavor
 from bot.placement.cluster.state import DEFAULT_TOLERATIONS, NODE_SELECTORS, ClusterState, Plugin, keys_named
-from bot.placement.match.filters import Reason, selectors, taints
+from bot.placement.match.filters import Reason, Refusal, selectors, taints
 from bot.placement.pod import parsing
 from bot.placement.pod.constraints import UNKNOWN, Placement, Requirement, Term, Toleration
 from bot.placement.pod.labels import ARCH, COMPUTE_CLASS, ON_FARGATE, is_private_key
 from bot.placement.pod.workloads import Workload
 from bot.scheduling import Doubt, Nodes
+from bot.support.words import code
 
 _FLAVOR_CHOICES = 16
-_BUILT_IN_CLASSES = ("autopilot", "autopilot-spot", "autopilot-arm")
+_BUILT_IN_CLASSES = {"autopilot", "autopilot-spot", "autopilot-arm"}
 # The parts of a placement that each field of a pod spec gives.
 _PARTS = {
     "nodeSelector": ("node_selector",),
@@ -34,6 +36,7 @@ _PARTS = {
 class Admitted(NamedTuple):
     workload: Workload
     doubts: tuple[tuple[Doubt, str], ...] = ()  # each with the name of the cluster's object that causes it, if any
+    refusals: tuple[Refusal, ...] = ()
 
     def placed(self, **parts: Any) -> "Admitted":
         return self._replace(workload=replace(self.workload, placement=self.workload.placement._replace(**parts)))
@@ -49,17 +52,25 @@ class Admitted(NamedTuple):
     def doubting(self, nodes: Nodes, clause: str, name: str = "") -> "Admitted":
         return self._replace(doubts=(*self.doubts, (Doubt(nodes, clause), name)))
 
+    def refused(self, refusal: Refusal) -> "Admitted":
+        return self._replace(refusals=(*self.refusals, refusal))
+
     def not_knowing(self, field: str, index: Index, clause: str, name: str = "") -> "Admitted":
         """The pod with a field that may hold anything."""
         if field == "securityContext":
             return self._replace(workload=replace(self.workload, violations=()))
+        if field == "resources":
+            resources = replace(self.workload.resources, complete=False)
+            return self._replace(workload=replace(self.workload, resources=resources))
         if field != "tolerations":
             cleared = {part: getattr(Placement(), part) for part in _PARTS.get(field, ())}
             return self.placed(**cleared).doubting(index.all, clause, name)
         refusals = list(taints.refusals(self.workload, index))
         own = [each for each in refusals if isinstance(each.about, Taint) and each.reason is Reason.TAINT]
         tolerations = (Toleration(each.about.key, "Exists") for each in own if each.about)
-        return self.adding((), tolerations).doubting(reduce(or_, (each.nodes for each in own), 0), clause, name)
+        # A policy may change a DaemonSet itself, and not only its pods.
+        widened = self.placed(tolerations=parsing.sorted_set([*self.workload.placement.tolerations, *tolerations]))
+        return widened.doubting(reduce(or_, (each.nodes for each in own), 0), clause, name)
 
 
 def admitted(workload: Workload, state: ClusterState, index: Index) -> Admitted:
@@ -98,7 +109,7 @@ def _namespace(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
     if text and runs:
         with suppress(ValueError, RecursionError):
             return pod.adding((), parsing.placement({"tolerations": json.loads(text)}).tolerations)
-    if text and (runs or not state.knows_plugins):
+    if text and (runs or not state.knows_plugins) and not pod.workload.is_daemon:
         return pod.not_knowing("tolerations", index, unsure.format("default tolerations"))
     return pod
 
@@ -112,15 +123,37 @@ def _kueue(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
     groups = state.cluster_queues.get(state.local_queues[local[0]]) if len(local) == 1 else None
     if groups is None or any(name not in state.flavors for names in groups.values() for name in names):
         return pod.not_knowing("tolerations", index, "its Kueue queue and flavors are not in the repository")
-    needed = (names for resources, names in groups.items() if workload.resources.requests.keys() & set(resources))
+    offered = []
+    for names in (names for resources, names in groups.items() if workload.resources.requests.keys() & set(resources)):
+        obstacles = {name: _obstacle(state.flavors[name], workload.placement) for name in names}
+        if names and all(obstacles.values()) and not pod.doubts:
+            why = "; ".join(f"{code(name)} {each}" for name, each in obstacles.items())
+            return pod.refused(
+                Refusal(Reason.NO_FLAVOR, index.all, "are of no flavor that Kueue can choose", subject=why)
+            )
+        offered.append([state.flavors[name].adds for name in names if pod.doubts or not obstacles[name]])
     choices = [
         pod.adding(
-            (each for name in names for each in state.flavors[name].node_selector),
-            (each for name in names for each in state.flavors[name].tolerations),
+            (one for each in added for one in each.node_selector), (one for each in added for one in each.tolerations)
         )
-        for names in islice(product(*needed), _FLAVOR_CHOICES)
+        for added in islice(product(*offered), _FLAVOR_CHOICES)
     ]
     return next((each for each in choices if allowed(each.workload, index)), next(iter(choices), pod))
+
+
+def _obstacle(flavor: Flavor, own: Placement) -> str:
+    """Why Kueue cannot give a pod the flavor, as a clause. Empty if it can."""
+    for taint in (Taint(*each) for each in flavor.taints):
+        if not any(map(taint.tolerated_by, (*own.tolerations, *flavor.adds.tolerations))):
+            return f"has the untolerated taint {code(taint)}"
+    labels = {each.key: each for each in flavor.adds.node_selector}
+
+    def contradicted(term: Term) -> Requirement | None:
+        asked = (each for each in term if each.key in labels)
+        return next((labels[each.key] for each in asked if not each.matches(labels[each.key].values[0])), None)
+
+    by_term = [contradicted(own.node_selector + term) for term in own.required or [()]]
+    return f"has the label {code(by_term[0])}" if all(by_term) else ""
 
 
 def _extended_resources(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
@@ -142,7 +175,7 @@ def _gke(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
         is_separated = any(
             taint.tolerated_by(one) for taint in own for one in pod.workload.placement.tolerations if one.key
         )
-        if each.key == COMPUTE_CLASS and (not state.node_pools or each.values[0] in _BUILT_IN_CLASSES):
+        if each.key == COMPUTE_CLASS and (not state.node_pools or not _BUILT_IN_CLASSES.isdisjoint(each.values)):
             pod = _without(pod, each).doubting(index.all, "its ComputeClass is not in the repository or the inventory")
         elif is_separated and Plugin.WORKLOAD_SEPARATION in state.plugins and is_private_key(each.key):
             pod = _without(pod, each)
@@ -160,9 +193,12 @@ def _without(pod: Admitted, requirement: Requirement) -> Admitted:
 def _fargate(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
     """A pod that a profile selects gets a node of its own, whatever other nodes and pods there are."""
     answers = {each.selects(pod.workload) for each in state.fargate} - {False}
-    if not answers or pod.workload.is_daemon:
-        return pod
     nodes, own = index.known_to_meet(ON_FARGATE), pod.workload.placement
+    if pod.workload.is_daemon:
+        return pod.refused(Refusal(Reason.FARGATE, nodes, "run no DaemonSet", subject="Fargate"))
+    if not answers:
+        clause = "take only the pods that a Fargate profile selects"
+        return pod.refused(Refusal(Reason.FARGATE, nodes, clause, subject="Fargate")) if state.fargate else pod
     pod = pod.adding((), [Toleration(ON_FARGATE.key, "Exists")])
     if True not in answers:
         return pod.doubting(nodes, "a Fargate profile may select it; list the file that has the profiles under `pools`")

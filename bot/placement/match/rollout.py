@@ -95,7 +95,7 @@ def with_repository(cluster: Cluster, now: ClusterState, before: ClusterState | 
         dropped = [each for each in before.deployed if each.identity not in new]
         added = frozenset(key for key in new if key not in old or not _is_alike(old[key], new[key]))
         former = tuple(each for each in before.deployed if each.identity in added or each.identity not in new)
-        state = replace(state, **kept, gone=frozenset(gone), former=former, added=added)
+        state = replace(state, **kept, gone=frozenset(gone), former=former, added=added, former_pools=before.node_pools)
     return cluster.with_state(replace(state, pods=_pods_after_rollout(cluster, state, dropped)))
 
 

@@ -34,13 +34,14 @@ from bot.placement.match.filters import (
 from bot.placement.match.mutation import admitted, allowed
 from bot.placement.match.nearest import nearest_label
 from bot.placement.match.runtime import with_parent, with_runtime_class
+from bot.placement.match.startup import needs_own_agent, without_agent
 from bot.placement.pod.constraints import Requirement
 from bot.placement.pod.labels import ON_FARGATE
 from bot.placement.pod.workloads import Workload
 from bot.placement.validate.validation import RELEASE_KINDS
 from bot.scheduling import BaseVerdict, Doubt, Nodes, positions
 from bot.support.memo import memoized
-from bot.support.words import conjugated, counted
+from bot.support.words import code, conjugated, counted
 
 _LISTED = 3
 
@@ -62,7 +63,9 @@ class Verdict(BaseVerdict):
         workload = devices.with_served_resources(with_parent(workload, cluster.state), cluster.state)
         self._unadmitted = with_runtime_class(workload, cluster.state.runtime_classes)
         with_defaults = with_default_resources(self._unadmitted, cluster.state)
-        self.workload, self._admission_doubts = admitted(with_defaults, cluster.state, self.index)
+        self.workload, self._admission_doubts, self._admission_refusals = admitted(
+            with_defaults, cluster.state, self.index
+        )
         # What a private cluster adds to it, such as the labels of a RuntimeClass, is private too.
         self.shown = workload if cluster.private else self.workload
         by_labels = (*taints.refusals(self.workload, self.index), *selectors.refusals(self.workload, self.index))
@@ -88,6 +91,11 @@ class Verdict(BaseVerdict):
             )
             yield Doubt(tainted if field == "tolerations" else index.all, f"its `{field}` cannot be known here", True)
         yield from (Doubt(1 << at, index.nodes[at].doubt) for at in index.doubted)
+        yield from taints.doubts(workload, index)
+        for pool, taint in without_agent(self.cluster):
+            if pool in self.cluster.state.node_pools and pool in index.positions and needs_own_agent(taint):
+                clause = f"nothing in the repository tolerates the startup taint {code(taint)}, to remove it"
+                yield Doubt(1 << index.positions[pool], clause)
         for doubt, name in self._admission_doubts:
             is_named = name and not self.cluster.private
             yield doubt._replace(clause=doubt.clause.replace("a policy", f"the policy `{name}`")) if is_named else doubt
@@ -130,8 +138,7 @@ class Verdict(BaseVerdict):
     def _state_refusals(self) -> Iterator[Refusal]:
         workload, state, index = self.workload, self.cluster.state, self.index
         yield from fit.refusals(workload, self.empty_capacity, self.shown.resources.requests)
-        if workload.is_daemon:
-            yield Refusal(Reason.NO_DAEMONS, index.known_to_meet(ON_FARGATE), "run no DaemonSet", subject="Fargate")
+        yield from self._admission_refusals
         yield from devices.refusals(workload, state, index)
         if workload.claims or workload.claim_templates:
             yield from volumes.refusals(workload, state, index)

@@ -15,7 +15,8 @@ class Reason(Enum):
     TAINT = auto()
     SELECTOR = auto()
     TOPOLOGY = auto()  # a node lacks the topology label
-    NO_DAEMONS = auto()
+    FARGATE = auto()
+    NO_FLAVOR = auto()  # Kueue never starts it
     PORT = auto()
     RESOURCE = auto()
     DEVICE = auto()  # no driver on the node offers a device that it claims

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.placement.cluster.devices import DeviceRequest
+from bot.placement.cluster.devices import DeviceClass, DeviceRequest
 from bot.placement.cluster.index import Index
 from bot.placement.cluster.state import ClusterState, keys_named
 from bot.placement.match.filters import Reason, Refusal
 from bot.placement.pod.constraints import UNKNOWN, is_made_up
 from bot.placement.pod.workloads import Workload
-from bot.scheduling import Doubt, Nodes
+from bot.scheduling import Doubt, Nodes, positions
 
 _IMPLICIT = "deviceclass.resource.kubernetes.io/"  # every class serves the extended resource of its own name
 
@@ -37,6 +37,20 @@ def doubts(workload: Workload, state: ClusterState, index: Index) -> Iterator[Do
             yield Doubt(index.all, "what its device selectors decide is not checked")
         else:
             yield Doubt(index.pools, "the inventory does not tell which devices a new node has")
+
+
+def most_pods(workload: Workload, state: ClusterState, index: Index, nodes: Nodes) -> Iterator[tuple[str, int]]:
+    """Each claim that is made anew for every pod, with the most pods that the devices of these nodes can serve."""
+    for subject, request in _requests(workload, state):
+        driver = state.device_classes.get(request.device_class, DeviceClass()).driver
+        is_own = subject in (*workload.resources.templates, *workload.resources.served)
+        if not (is_own and driver and request.devices > 0 and "device_slices" in state.listed) or nodes & index.pools:
+            continue
+        names = {"", *(index.names[at] for at in positions(nodes))}
+        slices = [each for each in state.device_slices.values() if each.driver == driver and each.node in names]
+        has_plugin = any(each.allocatable.get(subject) for each in index.members(nodes))
+        if slices and not has_plugin and all(each.node and each.devices is not None for each in slices):
+            yield subject, sum((each.devices or 0) // request.devices for each in slices)
 
 
 def _class_serving(resource: str, state: ClusterState) -> str:

@@ -7,6 +7,7 @@ from bot.placement.cluster.nodes import CORDON, NOT_READY, UNREACHABLE
 from bot.placement.match.filters import Reason, Refusal
 from bot.placement.match.runtime import tolerations_of
 from bot.placement.pod.workloads import Workload
+from bot.scheduling import Doubt
 
 
 def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
@@ -25,3 +26,8 @@ def refusals(workload: Workload, index: Index) -> Iterator[Refusal]:
             else:
                 clause = f"have the untolerated taint `{taint}`"
                 yield Refusal(Reason.TAINT, nodes, clause, "have an untolerated taint", taint)
+
+
+def doubts(workload: Workload, index: Index) -> Iterator[Doubt]:
+    if index.hiding_taints and all(each.key or each.effect for each in tolerations_of(workload)):
+        yield Doubt(index.hiding_taints, "the inventory does not tell a pool's taints")
