@@ -171,5 +171,7 @@ def _objections(group: TaskGroup, tasks: Sequence[Raw]) -> Iterator[Objection]:
     for each in (each for task in tasks for each in _constraints(task)):
         if each.operator in (DISTINCT_HOSTS, DISTINCT_PROPERTY):
             yield Objection(f"{each.operator} belongs to a job or a group, not to a task", "constraint", each.operator)
+    if group.canaries and any(each.per_alloc for each in group.volumes):
+        yield Objection("a group with canaries cannot have a per_alloc volume", "per_alloc", "true")
     if group.is_daemon and group.replicas > 1:
         yield Objection(f"a {group.job_type} job cannot have a count above 1", "count", str(group.replicas))

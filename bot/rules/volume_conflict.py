@@ -104,13 +104,15 @@ class _Use:
         several = (
             (not verdict or verdict.eligible.bit_count() > 1) and not _is_on_one_host(workload)
             if workload.is_daemon
-            else (self.state.fewest_replicas(workload) or 0) > 1
+            else (self.state.most_replicas(workload) or 0) > 1
         )
         if not (several and workload.keeps_running):
             return None
         before = self.facts.before.effective_by_key.get(workload.key) if self.facts.before else None
         where = Clue("replicas", "replicas") if before and before.replicas < workload.replicas else None
         share = f"The pods of {named(workload)} share {self.what}"
+        if self.state.fewest_replicas(workload) == 1 and not workload.is_daemon:
+            share, where = f"{share} once its autoscaler adds one", Clue("maxReplicas", "maxReplica")
         if self.mode == ONE_POD or workload.is_daemon or self._must_be_apart():
             why = "only one pod may use it" if self.mode == ONE_POD else "they must be on different nodes"
             return self._fault("", f"{share}, but {why}. Only one of them starts.", where)
@@ -268,7 +270,12 @@ def _are_joined(one: Workload, other: Workload, state: ClusterState, hard: bool)
         [term for term in each.placement.pod_affinity if term.topology_key == HOSTNAME and term.hard == hard]
         for each, _ in pairs
     ]
-    return all(terms) or any(
+    # A DaemonSet's pod is on many nodes, and so draws them to no single one.
+    daemons = [pod_of(each) for each in state.deployed if each.is_daemon] if all(terms) else []
+    to_third = (
+        any(not any(term_selects(term, one.namespace, pod, state) for pod in daemons) for term in own) for own in terms
+    )
+    return all(to_third) or any(
         term_selects(term, first.namespace, pod_of(second), state) is not False
         for (first, second), own in zip(pairs, terms, strict=True)
         for term in own

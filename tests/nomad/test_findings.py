@@ -133,3 +133,9 @@ def test_a_canary_cannot_claim_a_volume_of_one_writer(tmp_path, mode, rules):
     volume = CSI.replace("}", f'access_mode = "{access}"; }}')
     repo = homelab(tmp_path, {FILE: job(group=volume)})
     assert rules_of(repo.propose({FILE: job("update { canary = 1 }", group=volume)})) == rules
+
+
+def test_nomad_refuses_a_volume_for_each_allocation_beside_canaries(tmp_path):
+    own = CSI.replace("}", "per_alloc = true; }")
+    repo = homelab(tmp_path, {FILE: job(group=own)})
+    assert rules_of(repo.propose({FILE: job(group=f"{own}; update {{ canary = 1 }}")})) == ["render-failed"]

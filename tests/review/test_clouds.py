@@ -158,7 +158,26 @@ def test_a_policy_may_add_the_requests_that_a_quota_demands(tmp_path, patched, r
         "infra/policy.yaml": manifest("kyverno.io/v1", "ClusterPolicy", "fill", {"rules": [{"mutate": mutate}]}),
         "infra/quota.yaml": manifest("v1", "ResourceQuota", "all", {"hard": {"cpu": 9}}, namespace="team"),
     }
-    assert rules_of(repository(tmp_path, {"a": "b"}, files).propose(new_app("team"))) == rules
+    review = repository(tmp_path, {"a": "b"}, files).propose(new_app("team"))
+    assert rules_of(review) == rules
+    assert any("unless a policy changes it" in each for each in outcome(review)[1]) != bool(rules)
+
+
+def test_a_policy_of_kubernetes_itself_counts(tmp_path):
+    spec = {"mutations": [{"applyConfiguration": {"expression": "Object{spec: Object.spec{tolerations: []}}"}}]}
+    policy = manifest("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicy", "place", spec)
+    findings, (gap,) = outcome(
+        repository(tmp_path, {"a": "b"}, {"infra/a.yaml": policy}, [TAINT]).propose(new_app("a"))
+    )
+    assert not findings
+    assert "the policy `place`" in gap
+
+
+def test_a_critical_priority_on_gke_is_not_checked_without_the_quotas(tmp_path):
+    change = {"new/api.yaml": yaml.safe_dump(workload("api", priorityClassName="system-node-critical"))}
+    findings, (gap,) = outcome(repository(tmp_path, {"cloud.google.com/gke-nodepool": "a"}).propose(change))
+    assert not findings
+    assert "ResourceQuota" in gap
 
 
 def labelled_pool(labels):

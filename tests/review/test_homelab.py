@@ -212,6 +212,20 @@ def test_a_one_way_affinity_is_a_note_except_where_a_change_adds_it(tmp_path):
     assert repo.audit(file(claim(), mounting(nodeSelector={HOST: "a"}), follower)).findings == ()
 
 
+@pytest.mark.parametrize(("most", "rules"), [(1, []), (3, ["volume-conflict"])])
+def test_an_autoscaler_of_another_source_adds_a_pod_to_a_volume(tmp_path, most, rules):
+    spec = {"maxReplicas": most, "scaleTargetRef": {"kind": "Deployment", "name": "web"}}
+    change = file(thing("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec), path="more/all.yaml")
+    repo = estate(tmp_path, NODES, [claim(), mounting()])
+    assert rules_of(repo.propose(change | {"more/kustomization.yaml": "resources: [all.yaml]"})) == rules
+
+
+def test_an_affinity_for_a_daemon_set_keeps_no_pods_together(tmp_path):
+    base = [claim(), workload("agent", "DaemonSet")]
+    review = estate(tmp_path, NODES, base).propose(file(*base, mounting(replicas=2, affinity=beside("agent"))))
+    assert rules_of(review) == ["volume-conflict"]
+
+
 def test_a_new_taint_names_who_loses_the_node(tmp_path):
     objects = [workload("web"), workload("pinned", nodeSelector={HOST: "a"}), workload("logs", "DaemonSet")]
     review = estate(tmp_path, NODES, objects).propose(inventory(TAINTED))

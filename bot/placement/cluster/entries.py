@@ -377,6 +377,13 @@ _SPEC, _KUEUE = ("namespace", "spec"), "kueue.x-k8s.io/v1beta1"
 # An inventory has none of the other kinds: its copy of a budget that was renamed since would count as a second one.
 DEPLOYED_SECTIONS: Mapping[str, Section] = {
     **SECTIONS,
+    "policies": SECTIONS["policies"]._replace(
+        others={
+            **SECTIONS["policies"].others,
+            "NamespacedMutatingPolicy": "policies.kyverno.io/v1",
+            "MutatingAdmissionPolicy": "admissionregistration.k8s.io/v1",
+        }
+    ),
     "budgets": Section(
         "PodDisruptionBudget",
         "policy/v1",

@@ -70,7 +70,10 @@ def trim_policy(raw: Raw) -> Raw | None:
             found.append({"fields": fields, **pods.written()})
     metadata = as_map(raw, "metadata")
     # Two namespaces may each have a Policy of one name.
-    parts = (metadata.get("namespace") if raw["kind"] == "Policy" else None, metadata.get("name"))
+    parts = (
+        metadata.get("namespace") if raw["kind"] in ("Policy", "NamespacedMutatingPolicy") else None,
+        metadata.get("name"),
+    )
     return {"name": "/".join(filter(None, map(as_text, parts))), "mutations": found} if found else None
 
 

@@ -162,10 +162,18 @@ class ClusterState:
 
     def fewest_replicas(self, workload: Workload) -> int | None:
         """How many pods the workload has when its autoscaler, if any, keeps the fewest. None if that is unknown."""
+        return self._scale_of(workload).minimum
+
+    def most_replicas(self, workload: Workload) -> int | None:
+        scale = self._scale_of(workload)
+        return scale.maximum or scale.minimum
+
+    def _scale_of(self, workload: Workload) -> Autoscaler:
         for key, each in (*self.autoscalers.items(), *self.scaled_objects.items()):
             if each.target == str(workload) and key.partition("/")[0] in ("", workload.namespace):
-                return each.minimum
-        return None if "replicas" in workload.unknown_traits else workload.replicas
+                return each
+        replicas = None if "replicas" in workload.unknown_traits else workload.replicas
+        return Autoscaler(str(workload), replicas, replicas)
 
     def class_of(self, claim: Claim) -> StorageClass | None:
         """The claim's storage class, where it is known. Among several defaults it is not."""

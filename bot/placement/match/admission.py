@@ -113,14 +113,20 @@ def _fargate(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
             yield Rejection("Fargate", each.field, each.detail, True, each.text, "a Fargate profile selects them")
 
 
-def _critical_priority(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+def lacks_critical_quota(workload: Workload, state: ClusterState) -> bool:
+    """Whether GKE admits the pod's priority only with a ResourceQuota, and none of the known ones is for it."""
     name, namespace = workload.priority_class, workload.namespace
     is_limited = Plugin.CRITICAL_PRIORITY_QUOTA in state.plugins and name in BUILT_IN_PRIORITIES
-    if not (is_limited and "quotas" in state.listed and namespace) or is_made_up(namespace):
-        return
+    if not (is_limited and namespace) or is_made_up(namespace):
+        return False
     scopes = [each.priority_classes for each in _in_namespace(state.quotas, namespace)]
-    if not (_is_gke_namespace(namespace) or any(each is None or name in each for each in scopes)):
-        setting = f"`{namespace}` has no ResourceQuota whose `scopeSelector` names that class"
+    return not (_is_gke_namespace(namespace) or any(each is None or name in each for each in scopes))
+
+
+def _critical_priority(workload: Workload, state: ClusterState) -> Iterator[Rejection]:
+    if "quotas" in state.listed and lacks_critical_quota(workload, state):
+        name = workload.priority_class
+        setting = f"`{workload.namespace}` has no ResourceQuota whose `scopeSelector` names that class"
         yield Rejection("GKE", "priorityClassName", f"has the priority `{name}`", True, name, setting)
 
 

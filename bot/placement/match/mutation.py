@@ -197,7 +197,7 @@ def _fargate(pod: Admitted, state: ClusterState, index: Index) -> Admitted:
     if pod.workload.is_daemon:
         return pod.refused(Refusal(Reason.FARGATE, nodes, "run no DaemonSet", subject="Fargate"))
     if not answers:
-        clause = "take only the pods that a Fargate profile selects"
+        clause = "are only for the pods that a Fargate profile selects"
         return pod.refused(Refusal(Reason.FARGATE, nodes, clause, subject="Fargate")) if state.fargate else pod
     pod = pod.adding((), [Toleration(ON_FARGATE.key, "Exists")])
     if True not in answers:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import or_
@@ -14,7 +15,7 @@ from bot.placement.cluster.pods import OtherPods, PodIndex, own_pods, pod_of
 from bot.placement.cluster.references import Reference, missing_references
 from bot.placement.cluster.running import RunningPods, empty_capacity, pod_index
 from bot.placement.cluster.state import ClusterState, Pod
-from bot.placement.match.admission import Rejection, rejections, with_default_resources
+from bot.placement.match.admission import Rejection, lacks_critical_quota, rejections, with_default_resources
 from bot.placement.match.filters import (
     DOWN,
     Need,
@@ -99,6 +100,14 @@ class Verdict(BaseVerdict):
         for doubt, name in self._admission_doubts:
             is_named = name and not self.cluster.private
             yield doubt._replace(clause=doubt.clause.replace("a policy", f"the policy `{name}`")) if is_named else doubt
+        state = self.cluster.state
+        if "quotas" not in state.listed and lacks_critical_quota(workload, state):
+            yield Doubt(
+                index.all, "GKE admits its priority only with a ResourceQuota, and the inventory lists no quotas"
+            )
+        if state.policies and not self.rejections:
+            for each in rejections(with_default_resources(self._unadmitted, state), state):
+                yield Doubt(index.all, f"admission refuses it ({each.kind}) unless a policy changes it first")
         yield from selectors.doubts(workload, index, is_private=self.shown.placement != workload.placement)
         yield from fit.doubts(self.shown, index)
         yield from devices.doubts(workload, self.cluster.state, index)
@@ -213,6 +222,9 @@ class Verdict(BaseVerdict):
     @cached_property
     def why(self) -> str:
         for _, requirement in () if self.feasible or self.cluster.private else self.missing:
+            if any(fnmatchcase(requirement.key, each) for node in self.index.nodes for each in node.later):
+                unknown = f"an autoscaler adds no node for `{requirement.key}`, which a node gets only once it runs"
+                return f"{self.counted_reasons}; {unknown}"
             if nearest := nearest_label(requirement, self.index):
                 what = "name" if requirement.on_field else "label"
                 return f"{self.counted_reasons}; the nearest {what} is `{nearest}`"

@@ -8,6 +8,8 @@ from bot.placement.pod import parsing
 from bot.placement.pod.constraints import Term
 from bot.support.shapes import as_map, as_text
 
+_KEDA_MAXIMUM = 100
+
 
 class Budget(NamedTuple):
     name: str  # empty for one that an operator makes
@@ -32,6 +34,7 @@ class Budget(NamedTuple):
 class Autoscaler(NamedTuple):
     target: str  # `Kind/name`
     minimum: int | None  # of the pods while there are any. None: unknown
+    maximum: int | None
 
 
 def budget_of(name: str, spec: Mapping[str, Any]) -> Budget:
@@ -43,4 +46,5 @@ def autoscaler_of(raw: Mapping[str, Any]) -> Autoscaler:
     """A HorizontalPodAutoscaler, or KEDA's ScaledObject."""
     spec, target = as_map(raw, "spec"), as_map(raw, "spec", "scaleTargetRef")
     minimum = parsing.integer(spec.get("minReplicas") or spec.get("minReplicaCount") or 1, None)
-    return Autoscaler(f"{as_text(target.get('kind')) or 'Deployment'}/{as_text(target.get('name'))}", minimum)
+    maximum = parsing.integer(spec.get("maxReplicas") or spec.get("maxReplicaCount", _KEDA_MAXIMUM), None)
+    return Autoscaler(f"{as_text(target.get('kind')) or 'Deployment'}/{as_text(target.get('name'))}", minimum, maximum)

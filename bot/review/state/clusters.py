@@ -124,5 +124,6 @@ def _affected(others: Branch, sides: Sides) -> list[Lineage]:
 def _outcome(workload: Workload, cluster: Cluster) -> object:
     verdict = match_nodes(workload, cluster)
     modes = [each.access_modes for each in claims_of(workload, cluster.state)]
+    is_shared = bool(workload.claims) and (cluster.state.most_replicas(workload) or 0) > 1
     others = blocker_of(workload, cluster.state), uncovered(workload, cluster), verdict.workload.placement
-    return verdict.fits, verdict.may_fit, verdict.missing_references, verdict.rejections, modes, others
+    return verdict.fits, verdict.may_fit, verdict.missing_references, verdict.rejections, modes, is_shared, others
