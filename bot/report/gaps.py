@@ -54,6 +54,9 @@ def _without_names(found: re.Match[str]) -> str:
 def _gaps(group: list[Skip]) -> Iterator[Gap]:
     sources, reason = tuple(dict.fromkeys(each.source for each in group)), group[0].reason
     if len(sources) <= _TOLD_ONE_BY_ONE:
-        yield from (Gap((each.source,), each.reason) for each in group)
+        for source in sources:
+            own = [each.reason for each in group if each.source == source]
+            own = own if len(own) <= _TOLD_ONE_BY_ONE else [f"{own[0]}. Likewise {len(own) - 1} more"]
+            yield from (Gap((source,), each) for each in own)
     else:
         yield Gap(sources, reason, next((text for cause, text in _REMEDIES.items() if re.search(cause, reason)), ""))

@@ -36,3 +36,8 @@ def test_causes_that_need_another_remedy_stay_apart():
 
 def test_a_few_sources_each_keep_their_own_reason():
     assert [gap.reason for gap in by_cause(OFFLINE[:3])] == [each.reason for each in OFFLINE[:3]]
+
+
+def test_one_cause_takes_one_line_within_a_source_too():
+    [gap] = by_cause(each._replace(source="apps") for each in OFFLINE)
+    assert gap.reason.endswith("Likewise 19 more")
