@@ -107,6 +107,7 @@ def _run(program: Path, files: Mapping[str, bytes], top: str) -> bytes:
 
 def _cause(stderr: str) -> str:
     """The cause in Kustomize's error, without the clause for each folder above it or a quoted object."""
+    stderr = re.sub(r"map\[string\]interface \{\}\(nil\): yaml: unmarshal errors:\s*", "", stderr)
     message = stderr[max(0, stderr.find("Error: ")) :].strip().partition("\n")[0]
     message = _CONTEXT.sub("", message.rpartition("must resolve to a file': ")[2])
     return (

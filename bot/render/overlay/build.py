@@ -28,7 +28,7 @@ from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.manifests.output import Output
 from bot.render.manifests.patches import placement_field
 from bot.render.overlay.layout import Layout
-from bot.render.overlay.lenient import with_optional_patches
+from bot.render.overlay.lenient import emptied_of, with_optional_patches, with_replicas_of
 from bot.render.overlay.plan import SUPPLIED, ExternalResource, Plan, values_files
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec, values_file
 from bot.support import limits
@@ -75,8 +75,10 @@ def build(context: Context, layout: Layout, source: str) -> Output:
         failure = failure_of(tree, error)
     except kustomize.BuildError as error:
         if gaps.partial:
-            with suppress(FileError, kustomize.BuildError):  # a patch may well be for an object that is missing
-                return gaps + Output(_objects(context, layout, is_lenient=True).manifests)
+            # A patch may well be for an object that is missing. Else only the folders that lack one are given up.
+            for emptied in ((), {each.plan.folder for each in layout.external} - {layout.top.folder}):
+                with suppress(FileError, kustomize.BuildError):
+                    return gaps + Output(_objects(context, layout, emptied=emptied).manifests)
             return gaps + _salvaged(context, layout)
         where = layout.top.line_of("") if layout.top.file else None
         failure = RenderFailure(f"Kustomize cannot build it: {error}", where)
@@ -132,9 +134,12 @@ def _objects(
     layout: Layout,
     without: Collection[str] = (),
     fields: Collection[str] | None = None,
-    is_lenient: bool = False,
+    emptied: Collection[str] | None = None,
 ) -> Output:
-    """Run Kustomize, `without` some files, and with only those `fields` of each kustomization if any are given."""
+    """Run Kustomize, `without` some files, and with only those `fields` of each kustomization if any are given.
+
+    With `emptied`, those folders yield nothing, and no patch needs its object.
+    """
     tree, plans = context.tree, layout.plans.values()
     copied = {path: real for plan in plans for path, real in plan.copied.items()}
     files = dict(zip(copied, tree.read_many(list(copied.values())), strict=True))
@@ -146,8 +151,11 @@ def _objects(
     kustomizations = {
         plan.folder: {key: value for key, value in plan.data.items() if not fields or key in fields} for plan in plans
     }
-    if is_lenient:
-        kustomizations = {folder: with_optional_patches(data, folder, files) for folder, data in kustomizations.items()}
+    if emptied is not None:
+        resources = "\n".join(text_of(tree, file) for file in layout.resources)
+        for folder, data in kustomizations.items():
+            lenient = with_replicas_of(with_optional_patches(data, folder, files), resources)
+            kustomizations[folder] = emptied_of(data) if folder in emptied else lenient
     try:
         built = kustomize.build(context, files, kustomizations, layout.top.folder)
     except kustomize.BuildError:

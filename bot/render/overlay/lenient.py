@@ -17,6 +17,17 @@ def with_optional_patches(data: Mapping[str, Any], folder: str, files: Mapping[s
     return rest | {"patches": [each for entry in entries for each in _targeted(entry, folder, files)]}
 
 
+def with_replicas_of(data: Mapping[str, Any], resources: str) -> dict[str, Any]:
+    """The kustomization without its counts of replicas for objects that the text of `resources` does not name."""
+    named = set(re.findall(r"""name"?: *["']?([\w.-]+)""", resources))
+    return {**data, "replicas": [each for each in as_maps(data.get("replicas")) if as_text(each.get("name")) in named]}
+
+
+def emptied_of(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The kustomization without objects. Kustomize refuses one that has no field at all."""
+    return {key: data[key] for key in ("apiVersion", "kind") if key in data} | {"resources": [], "buildMetadata": []}
+
+
 def _targeted(entry: Mapping[str, Any], folder: str, files: Mapping[str, bytes]) -> Iterator[Mapping[str, Any]]:
     if entry.get("target"):
         yield entry
