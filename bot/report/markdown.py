@@ -53,7 +53,14 @@ def explanation(explanations: Sequence[Explanation], limit: int | None, file_url
     def write(kept: Mapping[str, int]) -> str:
         shown = explanations[: kept["workloads"]]
         dropped = len(explanations) - len(shown)
-        return render("explanation.md.j2", explanations=shown, nodes=kept["nodes"], dropped=dropped, file_url=file_url)
+        return render(
+            "explanation.md.j2",
+            explanations=shown,
+            nodes=kept["nodes"],
+            dropped=dropped,
+            file_url=file_url,
+            gathered=gathered,
+        )
 
     nodes = max((len(cluster.nodes) for each in explanations for cluster in each.clusters), default=0)
     return fitted(write, {"nodes": nodes, "workloads": len(explanations)}, limit)

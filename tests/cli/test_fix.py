@@ -153,6 +153,13 @@ def test_only_the_stranded_cluster_gets_an_override(repo, selector):
     assert "unschedulable" not in rules_of(repo.propose({}))
 
 
+def test_any_id_above_a_patch_applies_it(repo):
+    pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a, image: a}]\n"
+    review = repo.propose({"charts/app/templates/a.yaml": pod + "  nodeSelector: {example.com/pool: a}\n"})
+    (id,) = (each.id for each in review.findings if each.rule == "home-only")
+    assert "Fixed hardcoded" in fix(repo, id).stderr
+
+
 def test_an_override_that_would_start_a_workload_is_not_offered(repo):
     pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: proxy}\nspec: {containers: [{name: a, image: a}]}\n"
     repo.commit(

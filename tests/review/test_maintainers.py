@@ -229,3 +229,14 @@ def test_no_patch_moves_a_running_workload_that_a_value_misses(repo):
     assert patches(repo.propose(files))
     review = repo.propose({VALUES: "nodeSelector: {kubernetes.io/arch: amd64}\n"})
     assert [each.fix for each in review.findings if each.rule == "ignored-value"] == [None]
+
+
+def test_entries_of_a_list_may_change_places_between_values_files(repo):
+    ((path, each),) = pod("each", "tolerations: {{ toJson .tolerations }}").items()
+    template = "{{ range .Values.pods }}\n---\n" + each.replace("name: each", "name: {{ .name }} ") + "{{ end }}"
+    files = {VALUES: "pods: [{name: a}]\n", "charts/app/values-two.yaml": "pods: [{name: b}, {name: a}]\n"}
+    guarded = template.replace(
+        "  tolerations: {{ toJson .tolerations }}",
+        "  {{- with .tolerations }}\n  tolerations: {{ toJson . }}\n  {{- end }}",
+    )
+    assert rules_of(repo.propose(files | {path: guarded})) == []

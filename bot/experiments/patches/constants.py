@@ -27,6 +27,7 @@ _FIELD = re.compile(
     r" *(nodeSelector|nodeName|affinity|nodeAffinity|topologySpreadConstraints|tolerations|\w+ClassName):"
 )
 _DICT = re.compile(r'\(dict(?: +"[^"]*" +"[^"]*")+\)')
+_NOT_OF_PODS = frozenset(("service", "serviceAccount", "ingress", "image", "rbac", "resources"))
 _EXPRESSION = "\0"  # stands for the value's expression until its path is chosen
 _COMMENTS: dict[type, str] = {
     dict: "Where the pods run. Set it to null to clear it; {} does not, because Helm merges maps.",
@@ -251,7 +252,8 @@ def _sections(runner: VariantRunner, place: Place, names: set[str], is_own: bool
         if span.place.template is place.template and span.place.calls == place.calls
     )
     named = [each for each, _ in read.most_common() if is_own and str(each[-1]).lower() in names]
-    return [*named, *(each for each in reversed(switches) if each in read and everyone)]
+    found = [*named, *(each for each in reversed(switches) if each in read and everyone)]
+    return [each for each in found if _NOT_OF_PODS.isdisjoint(each)]
 
 
 def _is_free(runner: VariantRunner, place: Place, path: ValuePath) -> bool:

@@ -141,8 +141,10 @@ def _missed(probe: Probe, results: dict[VariantRunner, Results]) -> Iterator[tup
     for runner, result in landed.items() if reached else ():
         served = results[runner].served(spec_field(probe.field))
         here = runner.once("by name", partial(_by_name, runner))
+        # In another values file, the same place in a list may be another workload's.
+        is_other_entry = bool(result.reached) and any(isinstance(step, int) for step in probe.path)
         for name, (home, workload) in reached.items():
-            if name not in served and not told and _is_dropped(runner, probe, workload, here.get(name)):
+            if not (name in served or told or is_other_entry) and _is_dropped(runner, probe, workload, here.get(name)):
                 told.add(name)
                 variants, at = (home.variant.name, runner.variant.name), _reader(runner, probe, workload)
                 yield runner, probe.fault(Symptom.DROPPED_IN_VARIANT, variants, location=at, workload=workload)
