@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
         say(f"Left out the patch for {path}, which is not checked out.")
     for finding in result.left.findings if not arguments.ids else ():
         if finding.rule == "empty-override":
-            say(f"Left {finding.rule} at {finding.location}. To clear that default: placement-bot fix {finding.id}")
+            say(f"Left {finding.rule} at {finding.location}. To patch it, try `placement-bot fix {finding.id}`.")
     for reminder in {each.fix.reminder for each in result.fixed if each.fix} - {""}:
         say(reminder)
     if not result.fixed and not result.absent:

@@ -160,6 +160,13 @@ def test_any_id_above_a_patch_applies_it(repo):
     assert "Fixed hardcoded" in fix(repo, id).stderr
 
 
+def test_a_default_that_works_is_cleared_only_when_its_finding_is_named(repo):
+    repo.commit(CONFIG | PIN | {HOMELAB: "nodeSelector: {}\n", STAGING: FREED})
+    id = fix(repo).stderr.partition("placement-bot fix ")[2][:6]
+    assert text(repo, HOMELAB) == "nodeSelector: {}\n"
+    assert (fix(repo, id).code, text(repo, HOMELAB)) == (0, "nodeSelector: null\n")
+
+
 def test_an_override_that_would_start_a_workload_is_not_offered(repo):
     pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: proxy}\nspec: {containers: [{name: a, image: a}]}\n"
     repo.commit(
