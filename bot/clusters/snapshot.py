@@ -109,10 +109,14 @@ def _labels(known: Mapping[str, str], unknown: Term) -> dict[str, Any]:
         key: ANY if list(operators) == ["Exists"] else operators["In"] if list(operators) == ["In"] else operators
         for key, operators in facts.items()
     }
-    for key, value in known.items():
-        is_private = _ID_KEY.search(key) or _is_address_or_id(value) or may_be_secret_label(key, value)
-        labels[key] = ANY if is_private and key not in _POOL_KEYS else value
-    return dict(sorted(labels.items()))
+    stated = (*known.items(), *((each.key, value) for each in unknown if not each.on_field for value in each.values))
+    masked = {key: ANY for key, value in stated if _is_private(key, value)}
+    return dict(sorted({**labels, **known, **masked}.items()))
+
+
+def _is_private(key: str, value: str) -> bool:
+    is_telling = _ID_KEY.search(key) or _is_address_or_id(value) or may_be_secret_label(key, value)
+    return bool(is_telling) and key not in _POOL_KEYS
 
 
 def _taints(taints: Sequence[Taint]) -> list[str]:

@@ -292,3 +292,19 @@ def test_a_known_module_is_read_from_its_git_address_too():
 def test_a_machine_pool_is_a_pool():
     pool = "{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachinePool, metadata: {name: more}}"
     assert fits(read("pool.yaml", pool), "{}") == ["more?"]
+
+
+def test_a_snapshot_masks_a_label_in_the_autoscalers_pool_as_on_its_node():
+    labels = {"eks.amazonaws.com/nodegroup": "core", "example.com/token": "hunter", "gateway": "192.0.2.7", "a": "b"}
+    status = yaml.safe_dump({"nodeGroups": [{"name": "eks-core-1", "health": {"maxSize": 3}}]})
+    objects = [
+        {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a", "labels": labels}},
+        {"kind": "ConfigMap", "metadata": {"name": "cluster-autoscaler-status"}, "data": {"status": status}},
+    ]
+    (pool,) = yaml.safe_load(snapshot(read("nodes.yaml", yaml.safe_dump_all(objects))))["pools"]
+    assert [pool["labels"][key] for key in labels] == [["core"], "*", "*", ["b"]]
+
+
+def test_an_eksctl_group_whose_sizes_are_variables_may_grow():
+    config = "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, nodeGroups: [{name: a, maxSize: '${MOST}'}]}"
+    assert [each.elastic for each in read("eks.yaml", config)[0].declarations] == [True]

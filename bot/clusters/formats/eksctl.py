@@ -50,7 +50,7 @@ def _group(group: Raw, is_managed: bool) -> Declaration:
             *label_in(OS, ["windows"] * as_text(group.get("amiFamily")).startswith("Windows")),
         ),
         size=most if "maxSize" in group else wanted or None,
-        elastic="maxSize" in group and most != least,
+        elastic="maxSize" in group and (most is None or most != least),
     )
     # From zero, the autoscaler knows the labels of a group that EKS does not manage only by its tags.
     if not is_managed and least == 0 and not wanted and not is_true(group.get("propagateASGTags")):
