@@ -19,7 +19,7 @@ class Round(NamedTuple):
     private: frozenset[str]
 
 
-class Fault(NamedTuple):
+class WatchedFault(NamedTuple):
     """One finding on one cluster. Issues and the database hold these, so only add fields, with defaults."""
 
     fingerprint: str

@@ -15,7 +15,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.forges.base import Forge, Issue, RepoDetails
-from bot.model.watch import Fault, Round, Traits
+from bot.model.watch import Round, Traits, WatchedFault
 from bot.report.watch import MARKER, TITLE, issue_text
 from bot.support import limits
 from bot.support.cache import digest
@@ -27,18 +27,18 @@ _HIDDEN = re.compile(r"<!-- placement-faults ([\w=-]+) -->")
 class Memory(NamedTuple):
     """What the last round saw."""
 
-    faults: Sequence[Fault] = ()
+    faults: Sequence[WatchedFault] = ()
     nodes: Mapping[str, Traits] = {}
 
     @classmethod
     def restored(cls, text: str | bytes | None) -> "Memory":
         faults, nodes, *_ = json.loads(text) if text else cls()
-        return cls([Fault(*each[: len(Fault._fields)]) for each in faults], nodes)
+        return cls([WatchedFault(*each[: len(WatchedFault._fields)]) for each in faults], nodes)
 
 
 async def keep_issue(
     forge: Forge, repo: RepoDetails, seen: Round, last: Memory, now: int, reboot_seconds: float
-) -> tuple[Memory, list[Fault]]:
+) -> tuple[Memory, list[WatchedFault]]:
     """Bring the issue up to date. Returns what to remember, and the faults that wait for another round.
 
     A fault is told once two rounds in a row have seen it; on a live cluster, rounds that are `reboot_seconds` apart.
@@ -84,7 +84,7 @@ async def _edit(forge: Forge, issue: Issue, is_open: bool, body: str) -> None:
         await forge.edit_issue(wanted)
 
 
-def _faults_of(seen: Round, last: Memory, now: int) -> Iterator[Fault]:
+def _faults_of(seen: Round, last: Memory, now: int) -> Iterator[WatchedFault]:
     """Each fault of the round, as if it began now."""
     changes = {
         name: list(_changes(last.nodes[name], nodes, name in seen.private))
@@ -97,7 +97,7 @@ def _faults_of(seen: Round, last: Memory, now: int) -> Iterator[Fault]:
         ranked = sorted(changes.get(cluster, ()), key=lambda each: each[0] not in finding.message)
         told = [sentence for _, sentence in ranked[: limits.WATCHED_CHANGES]]
         gaps = sorted(_gaps_of(finding.source, seen))
-        yield Fault(finding.fingerprint, cluster, finding.source, what, now, seen.review.head[:12], told, gaps)
+        yield WatchedFault(finding.fingerprint, cluster, finding.source, what, now, seen.review.head[:12], told, gaps)
 
 
 def _changes(before: Traits, after: Traits, is_private: bool) -> Iterator[tuple[str, str]]:
@@ -115,7 +115,7 @@ def _changes(before: Traits, after: Traits, is_private: bool) -> Iterator[tuple[
         yield re.split("[=:]", value)[0] or names[0], f"{who} {clause}"
 
 
-def _is_out_of_sight(fault: Fault, seen: Round) -> bool:
+def _is_out_of_sight(fault: WatchedFault, seen: Round) -> bool:
     """Whether this round could not have seen the fault. A source that is missing may be the child of a broken one."""
     review = seen.review
     # A gap through which the fault was seen does not hide it, and may last for good.
@@ -130,11 +130,11 @@ def _gaps_of(source: str, seen: Round) -> set[str]:
     return {digest(each.reason)[:6] for each in seen.review.unchecked if each.source == source}
 
 
-def _packed(faults: Sequence[Fault]) -> str:
+def _packed(faults: Sequence[WatchedFault]) -> str:
     return base64.urlsafe_b64encode(zlib.compress(json.dumps(Memory(faults)).encode())).decode()
 
 
-def _hidden_in(body: str) -> Sequence[Fault]:
+def _hidden_in(body: str) -> Sequence[WatchedFault]:
     """The faults that an issue tells of. A maintainer may have edited it, and then each is new."""
     with contextlib.suppress(ValueError, TypeError, zlib.error):
         if found := _HIDDEN.search(body):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from bot.model.watch import Fault, Round
+from bot.model.watch import Round, WatchedFault
 from bot.report.items import gathered
 from bot.report.markdown import FileUrl
 from bot.report.rendering import render
@@ -13,7 +13,9 @@ MARKER = "<!-- placement-watch -->"
 TITLE = "Placement: what cannot run on the default branch"
 
 
-def issue_text(seen: Round, faults: Sequence[Fault], unseen: Sequence[Fault], limit: int, file_url: FileUrl) -> str:
+def issue_text(
+    seen: Round, faults: Sequence[WatchedFault], unseen: Sequence[WatchedFault], limit: int, file_url: FileUrl
+) -> str:
     """`unseen` are the faults of earlier rounds that this one could not check."""
     oldest = {each.fingerprint: each for each in sorted(faults, key=lambda each: -each.since)}
     items = gathered(each for each in seen.review.findings if each.fingerprint in oldest)

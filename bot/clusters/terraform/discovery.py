@@ -16,13 +16,13 @@ _ENVIRONMENT = re.compile(
 _CLOUDS = {"fargate": "eks", "autoscaler": "", "karpenter": ""}
 
 
-class Group(NamedTuple):
+class ClusterCode(NamedTuple):
     name: str
     files: list[File]
     is_shared: bool  # no file is of one environment, so each of them may be made from these
 
 
-def clusters_in(files: Iterable[File]) -> Iterator[Group]:
+def clusters_in(files: Iterable[File]) -> Iterator[ClusterCode]:
     """A cluster for each cloud and environment. It gets the files of no environment too: a pool too many harms less."""
     found: list[tuple[File, str, str]] = []
     for file in files:
@@ -36,6 +36,6 @@ def clusters_in(files: Iterable[File]) -> Iterator[Group]:
         environments = sorted({name for _, own, name in found if own == cloud and name})
         for name in environments or [""]:
             own_files = [file for file, own, at in found if own in (cloud, "") and (at in (name, "") or not name)]
-            yield Group(
+            yield ClusterCode(
                 "-".join(filter(None, (name, cloud if len(clouds) > 1 or not name else ""))), own_files, not name
             )
