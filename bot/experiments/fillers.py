@@ -1,4 +1,7 @@
-"""Make up the values without which a chart refuses to render. Made-up text is unknown, so no rule judges it."""
+"""Make up the values without which a chart refuses to render. Made-up text is unknown, so no rule judges it.
+
+A constraint that holds such text is left out, such a toleration tolerates everything, and such a selector is not empty.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Placement values that no template can print, under any condition."""
+"""Placement values that no template can print, under any condition.
+
+A copy of all of `.Values` does not count as printing. A missing library hides an unread value only where one of its
+helpers could print placement: not in an Ingress, a name or the labels.
+"""
 
 import re
 from collections.abc import Iterator
