@@ -1,4 +1,4 @@
-# How each operator makes pods from its custom resources. docs/operators.md explains the keys.
+# How each operator makes pods from its custom resources. operator_table.py explains the keys.
 
 monitoring.coreos.com/Prometheus:
   version: v1
