@@ -1,4 +1,8 @@
-"""Ansible inventories for k3s and its kin: servers and agents by their groups, labels and taints by their variables."""
+"""Ansible inventories for k3s and its kin: servers and agents by their groups, labels and taints by their variables.
+
+A server has `node-role.kubernetes.io/control-plane=true` where the project speaks of k3s, and else any value. A label
+among the variables of a group without hosts may be on any node.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
