@@ -3,8 +3,8 @@
 
 home-only:
   about: |
-    A chart that strangers install imposes, in a template or its `values.yaml`, a constraint that only one estate can
-    meet: a private label, a host name, or a named zone or pool. It is an error when a listed cluster is left without a
+    A chart that strangers install imposes, in a template or its `values.yaml`, a
+    [site-specific constraint](charts.md#site-specific-constraints). It is an error when a listed cluster is left without a
     node. List labels that all your clusters share in `portable_labels`, or set `portable: false` on a chart that never
     leaves home.
   failing: &private
@@ -14,8 +14,7 @@ home-only:
 
 hardcoded:
   about: |
-    A site-specific constraint or class is written in a template, and no value removes it while keeping the workload. The bot
-    shows this by rendering with each value that could reach it.
+    A site-specific constraint or class is written in a template, and no value removes it while keeping the workload.
   failing:
     charts/app/templates/worker.yaml: |
       apiVersion: v1
@@ -37,8 +36,8 @@ hardcoded:
 unschedulable:
   about: |
     No node of a listed cluster accepts the workload: by its labels and taints, by its requests against an empty node,
-    by its volumes and devices, or by the host ports and affinity of pods that the repository puts there for certain. The message
-    counts the nodes by reason, and names the nearest label that exists. It is a warning for a DaemonSet, at zero
+    by its volumes and devices, or by the host ports and affinity of pods that the repository puts there for certain.
+    It is a warning for a DaemonSet, at zero
     replicas, where only taints keep out a release whose chart could not be rendered, and where a managed cluster may
     add a larger node.
   base: &staging
@@ -55,8 +54,8 @@ unschedulable:
 no-room:
   about: |
     Empty nodes would take the workload, but beside the [running pods](inventories.md#the-clusters-state) a replica, a
-    rolling update's extra pod or a DaemonSet's pod gets no node, and preemption would not help. The message gives the
-    shortfall and the age of the inventory. Workloads that one change adds count together, and a rolling update needs
+    rolling update's extra pod or a DaemonSet's pod gets no node, and preemption would not help.
+    Workloads that one change adds count together, and a rolling update needs
     a spare device. It is not raised where Karpenter can add a node.
   base:
     .placement.yaml: &edge |
@@ -351,8 +350,8 @@ ignored-value:
 
 no-placement-value:
   about: |
-    No value can give a workload of a chart for strangers a node selector, or none can give it tolerations. A chart's
-    workloads are one item, with hooks first, since an install hangs on a hook that finds no node.
+    No value can give a workload of a chart for strangers a node selector, or none can give it tolerations.
+    Hooks count, since an install hangs on a hook that finds no node.
   failing:
     charts/app/templates/worker.yaml: |
       apiVersion: v1
@@ -416,8 +415,8 @@ empty-override:
 
 render-failed:
   about: |
-    A variant rendered at base and fails at head, or a variant that the config names fails. A discovered variant that
-    never rendered is only listed as not checked.
+    A variant rendered at base and fails at head, a variant that the config names fails, or a changed template does not
+    parse. Any other that never rendered is only listed as not checked.
   failing:
     charts/app/templates/settings.yaml: |
       apiVersion: v1
@@ -483,7 +482,9 @@ pod-refused:
     Pod Security refuses the pods, though their controller is accepted. The level is the namespace's
     `pod-security.kubernetes.io/enforce` label, from the inventory, the repository or Argo CD's
     `managedNamespaceMetadata`. For a namespace without one it is that of the cluster's Talos config, and the finding is
-    a warning. It is not raised where the namespace is unknown.
+    a warning. It is not raised where the namespace is unknown. Also refused are a pod that reaches into the host on
+    Fargate or Autopilot, a critical priority without its quota on GKE, and a selector that contradicts its namespace's.
+    On Autopilot that is a warning, since Google's partners are exempt.
   base:
     .placement.yaml: *edge
     clusters/edge.yaml: |
