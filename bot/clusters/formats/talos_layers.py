@@ -1,4 +1,11 @@
-"""Talos configs in layers: shared files, files for a role and a patch for each node, plain or as templates."""
+"""Talos configs in layers: shared files, files for a role and a patch for each node, plain or as templates.
+
+- A file that has a host name, or lies in `nodes/`, declares one node.
+- A file with a node's name in its own or its folder's applies to that node.
+- A file with a role's name there applies to the nodes of that role. A role's config with no such node is a pool.
+- A file that starts a config, is the only shared file, or has a name such as `common` applies to every node.
+- Any other patch may apply to any node, as if under a condition.
+"""
 
 import posixpath
 import re
