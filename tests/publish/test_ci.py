@@ -11,6 +11,7 @@ import pytest
 
 from bot.support import tools
 from demo.incident import BASE, CONSTANT
+from tests.support.gitops import deployment
 from tests.support.projects import GiteaProject, GitHubProject
 from tests.support.watched import HEALTHY, LOST, WATCHED
 
@@ -29,7 +30,7 @@ def job(request, tmp_path):
         project.bot = "github-actions[bot]"
         source, api, token = f"file://{project.remote.path}", server.api_url, server.new_token(project.bot)
 
-    def run(event, payload, token=token, command="check"):
+    def run(event, payload, token=token, command="check", flags=()):
         checkout = tmp_path / secrets.token_hex(3)
         left_behind = f"http.{server.url}/.extraheader=Authorization: basic c3RhbGU="
         subprocess.run(["git", "clone", "--quiet", "--depth=1", source, checkout], check=True)
@@ -44,7 +45,7 @@ def job(request, tmp_path):
             "GITHUB_API_URL": api,
             "GITHUB_TOKEN": token,
         }
-        command = [sys.executable, "-m", "bot", command, "--post", "--repo", checkout]
+        command = [sys.executable, "-m", "bot", command, "--post", "--repo", checkout, *flags]
         return subprocess.run(command, env=env, capture_output=True, text=True)
 
     return project, run
@@ -61,6 +62,20 @@ def test_a_pull_request_job_posts_once_however_often_it_runs(job):
     assert "hardcoded" in comment["body"]
     assert "/placement" not in comment["body"]
     assert len(project.inline(number)) == 1
+    assert project.statuses(project.head(number))[-1].state == "failure"
+
+
+def test_two_rendered_outputs_are_posted_like_any_review(job, tmp_path):
+    project, run = job
+    number = project.propose({"main.cue": "// Another tool reads this.\n"})
+    project.commit("main", {"README.md": "Meanwhile.\n"})
+    outputs = {tmp_path / "before.yaml": deployment(), tmp_path / "after.yaml": deployment(nodeSelector=["a"])}
+    for file, text in outputs.items():
+        file.write_text(text)
+    done = run("pull_request", {"pull_request": {"number": number}}, flags=["--rendered", *outputs])
+    assert (done.returncode, done.stderr) == (1, "")
+    (comment,) = project.posted(number)
+    assert "invalid-constraint" in comment["body"] and "after.yaml:" in comment["body"]
     assert project.statuses(project.head(number))[-1].state == "failure"
 
 
