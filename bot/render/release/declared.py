@@ -1,6 +1,8 @@
 """The placement that a release declares, for when its chart is out of reach.
 
 Which pods a value reaches is up to the chart, so two declarations are joined only where they must meet.
+A post-renderer for every Deployment or StatefulSet is applied on top of the top-level values. One that may be for
+other pods is judged alone.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Match each source at head with itself at base, and choose the pairs to review."""
+"""Match each source at head with itself at base, and choose the pairs to review.
+
+The folders that deploy other folders are built to learn their children. Any other is built if one of its files changed,
+or a chart, source or ConfigMap that it uses. A release whose chart, values and post-renderers come out the same is not
+rendered, nor is it for another environment's values file.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache

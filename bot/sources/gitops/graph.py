@@ -102,6 +102,9 @@ class DeploymentGraph:
     def find(self, asker: Deployed, kind: str, namespace: str, name: str, *, early: bool = False) -> Manifest | None:
         """The object that a source refers to, as its cluster has it. None if that cannot be told.
 
+        It comes from the same Kustomization, else from another of that cluster after its patches, else from a file
+        that nothing deploys.
+
         With `early`, the asker is not built yet, so only the roots and its ancestors' children are searched.
         """
 

@@ -1,4 +1,7 @@
-"""The sources that nothing else in the repository deploys. Nothing is built to find them."""
+"""The sources that nothing else in the repository deploys. Nothing is built to find them.
+
+A patch file is never a root. An overlay with a Flux Kustomization for its own folder gets that one's variables.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
