@@ -17,6 +17,11 @@ def on_branch(finding: Finding, revisions: Revisions) -> Finding:
     if finding.status is Status.RESOLVED:
         return finding._replace(location=_same_line(judged, revisions.tip, branch.fork, judged.path) or judged)
     finding = finding._replace(fix=finding.fix and _rebased(finding.fix, revisions.head, branch))
+    if finding.affected and (moved := line_on_branch(finding.affected, revisions)):
+        message, summary = (
+            each.replace(code(finding.affected), code(moved)) for each in (finding.message, finding.summary)
+        )
+        finding = finding._replace(affected=moved, message=message, summary=summary)
     if location := line_on_branch(judged, revisions):
         return finding._replace(location=location)
     remark = f" The base branch has since gained the line that it comes from, {code(judged)}."

@@ -2,13 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.git import Changed
 from bot.model.rendering import FileRole, Patch, Rendering, Templating, Variant
 from bot.model.review import Location, Values
 from bot.scheduling import BaseWorkload
 from bot.support.cache import Cache
+
+
+class FormerSource(NamedTuple):
+    """The chart under which release 0.2 reported the findings of a source. Its `ignore` entries still hold."""
+
+    name: str
+    identity: str
+    release: str  # the source's name for what the chart's own render calls `release-name`
 
 
 class Source(ABC):
@@ -31,6 +39,9 @@ class Source(ABC):
         """Whether it renders the same as that source at base."""
         inputs = self.fingerprint(changed)
         return inputs is not None and inputs == earlier.fingerprint(changed)
+
+    def former(self) -> FormerSource | None:
+        return None
 
     def is_parent(self) -> bool:
         """Whether it may deploy more folders or charts of the repository. Nothing is built to tell."""

@@ -7,7 +7,8 @@ from bot.model.options import Options
 from bot.review import explain, is_outdated, review
 from tests.support.estates import estate, node, workload
 from tests.support.gitops import TWO
-from tests.support.repos import START, rules_of
+from tests.support.repos import START, Repo, rules_of
+from tests.support.watched import LOST, WATCHED
 
 VALUES, TEMPLATE = "charts/app/values.yaml", "charts/app/templates/web.yaml"
 FILLER = "".join(f"key{number}: 1\n" for number in range(8))
@@ -95,3 +96,15 @@ def test_a_review_of_an_inventory_rests_on_every_source(tmp_path):
     repo = estate(tmp_path, [node("a", {"disk": "ssd"})], [workload("web")])
     inputs = repo.propose({"home.yaml": (repo.path / "home.yaml").read_text().replace("ssd", "nvme")}).inputs
     assert (is_outdated(inputs, ["new/app.yaml"]), is_outdated(inputs, ["README.md"])) == (True, False)
+
+
+def test_the_affected_line_is_that_of_the_branch(tmp_path):
+    repo = Repo(tmp_path, WATCHED)
+    repo.git("checkout", "-q", "-b", "change")
+    repo.commit(LOST)
+    repo.git("checkout", "-q", "main")
+    (before,) = review(repo.path, "main", "change").findings
+    repo.commit({"apps/zigbee.yaml": "# One line more.\n" + WATCHED["apps/zigbee.yaml"]})
+    (after,) = review(repo.path, "main", "change").findings
+    assert "The affected line is `apps/zigbee.yaml:18`" in before.message
+    assert (after.affected, after.message) == (before.affected, before.message)

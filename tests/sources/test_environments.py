@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from bot.cli import main
+from bot.review import audit
 from bot.support import yamlio
 from tests.support.gitops import HOME, POOL, TWO, application, flux, kustomization, line_at, only, pinned, reasons
 from tests.support.repos import START, Repo, rules_of
@@ -129,3 +130,16 @@ def test_values_that_another_source_reads_or_with_other_keys_are_not(tmp_path):
         {"sites/homelab/values.yaml": "{}", "values-homelab.yaml": SITE + "controller: {}\nrbac: {}\n"}
     )
     assert rules_of(review) == [] and [each.source for each in review.unchecked] == ["values-homelab.yaml"]
+
+
+@pytest.mark.parametrize("name", ["web", "{{ .Release.Name }}-api"])
+@pytest.mark.parametrize("by", ["id", "source"])
+def test_what_was_ignored_in_the_chart_stays_ignored_in_its_application(tmp_path, name, by):
+    template = "charts/app/templates/web.yaml"
+    files = START | TWO | STRANDED | {template: START[template].replace("name: web", f"name: {name}", 1)}
+    old = only(audit(Repo(tmp_path / "alone", files).path))
+    repo = Repo(tmp_path / "fleet", FLEET | files)
+    assert only(audit(repo.path)).id != old.id
+    entry = f"{{id: '{old.id}'}}" if by == "id" else f"{{source: {old.source}, workload: {old.workload}}}"
+    repo.commit({".placement.yaml": f"{TWO['.placement.yaml']}ignore: [{entry}]\n"})
+    assert not audit(repo.path).findings

@@ -4,6 +4,7 @@ from functools import partial
 
 from bot.config import Config
 from bot.model.review import ClusterFit, ClusterSentence, Finding, Fix, Location, Status
+from bot.placement.pod.constraints import RELEASE_NAME
 from bot.review.fix.budget import PatchBudget
 from bot.review.fix.choose import values_file, verified_patches
 from bot.review.fix.describe import is_settled, summary_of
@@ -17,6 +18,7 @@ from bot.review.judge.locate import is_same_line, location_of
 from bot.review.judge.node_counts import node_counts
 from bot.review.judge.rules import FaultKey, MergedFault
 from bot.schedulers import SCHEDULERS
+from bot.sources.base import FormerSource
 from bot.support import parallel
 from bot.support.words import code
 
@@ -34,6 +36,8 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
 
     compared = compare_source(base.faults, head.faults, head.variants, partial(is_same_line, comparison))
     reported = [each for each in compared if is_reported(each[0], pair.source.name, policy)]
+    if policy.ignore and (former := pair.source.former()):
+        reported = [each for each in reported if not _was_ignored(each[0], former, policy)]
     places = list(zip(reported, parallel.each(lambda each: located(*each), reported), strict=True))
     new = [(merged, location) for (merged, status), location in places if status is Status.NEW]
     asked = [each for each in new if _is_asked_for(each[0], fingerprint_of(each[0]), comparison, budget)]
@@ -63,6 +67,16 @@ def findings_of(comparison: Comparison, budget: PatchBudget) -> list[Finding]:
         finding = finding_of(merged, status, name, fingerprint_of(merged, status), policy, location, fits, offer)
         findings.append(_at_the_change(finding, merged, comparison) if status is Status.NEW else finding)
     return findings
+
+
+def _was_ignored(merged: MergedFault, former: FormerSource, policy: Config) -> bool:
+    key, workload = merged.key, str(merged.lead.fault.workload or "")
+    for name in (former.release, RELEASE_NAME):
+        renamed = key._replace(workload=key.workload.replace(former.release, name, 1))
+        id = fingerprint(former.identity, former.name, renamed)
+        if is_ignored_by(policy, key.rule, former.name, workload.replace(former.release, name, 1), both_ids(id)):
+            return True
+    return False
 
 
 def _at_the_change(finding: Finding, merged: MergedFault, comparison: Comparison) -> Finding:

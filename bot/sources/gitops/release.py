@@ -12,6 +12,7 @@ from bot.model.review import Location, Values
 from bot.render.manifests.lines import Lines
 from bot.render.manifests.objects import Manifest, manifests_in
 from bot.render.release.renderer import ReleaseRenderer, ReleaseSpec
+from bot.sources.base import FormerSource
 from bot.sources.charts.index import ChartIndex
 from bot.sources.gitops.deployed import Deployed, Installation
 from bot.support import values, yamlio
@@ -73,6 +74,13 @@ class Release(Deployed):
 
     def installation(self) -> Installation | None:
         return None if self.folder is None else Installation(self.folder, frozenset(self._borrowed()))
+
+    def former(self) -> FormerSource | None:
+        is_below_chart = any(each.manifest is None and each.installation() for each in self.position.ancestors)
+        if self.folder is None or not is_below_chart:
+            return None
+        identity = ChartIndex.of(self.context).identity(self.folder)
+        return FormerSource(self.folder or ".", identity, self._resolved.spec.target.release)
 
     def templating(self, variant: Variant) -> Templating | None:
         return self._renderer.templating()
