@@ -95,6 +95,7 @@ def observe(
                 reach=probed.reach,
                 read_values=read_values(runner) if is_offered else None,
                 unplaceable=tuple(unplaceable(runner, each.workloads)) if is_offered else (),
+                is_own_chart=source.owns_defaults(),
                 source_faults=tuple(fault for _, fault in probed.faults),
                 versioned_labels=frozenset(versioned_labels(runner)),
                 untried_switches=each.untried,

@@ -52,6 +52,7 @@ class Symptom(Enum):
     UNREAD = auto()  # the values of that field that the templates do read
     ONLY_TESTED = auto()  # the same
     DEAD_SECTION = auto()  # the section that no template reads
+    BORROWED = auto()  # the value of another component that the workload takes instead
     NOT_FROM_ROOT = auto()
     LACKS_SECTION = auto()  # the section that has no default
     MISSPELT = auto()  # the value that was meant
@@ -86,6 +87,7 @@ class ValueFault(NamedTuple):
     seen_with: tuple[str, ...] = ()  # the switches and the variant that it takes to show
     set_in: str = ""  # the name of the values file that sets it, where the chart does not declare it
     library: str = ""  # the template of another chart that writes the pod spec, and so ought to print the value
+    removable: tuple[ValuePath, ...] = ()  # the empty defaults to remove, where no pod could take the value
     lacks_root: bool = False  # a template reads it as `.Values` where the dot is something else
     silent: bool = False  # not worth telling, or a real variant's output shows it; but it is not gone either
 
@@ -139,6 +141,7 @@ class Evidence(NamedTuple):
     read_values: tuple[ValuePath, ...] | None = None  # all that the templates may print or test, if that is known
     source_faults: tuple[ValueFault, ...] = ()  # the `value_faults` of all variants
     unplaceable: tuple[Unplaceable, ...] = ()
+    is_own_chart: bool = False  # the source is a chart whose templates and defaults are in the repository
     versioned_labels: frozenset[tuple[str, str]] = frozenset()  # workload key, and a selector key that holds a version
     other_workloads: tuple[Workload, ...] = ()  # those of the source's other variants, and behind its switches
     untried_switches: tuple[str, ...] = ()  # the templates whose switched-off workloads the search did not get to

@@ -66,6 +66,25 @@ class Declare(NamedTuple):
     field: str
 
 
+class RemoveValues(NamedTuple):
+    """Take those values out of the values file of the causing line, and out of the README's table."""
+
+    paths: tuple[Path, ...]
+
+
+class RemoveTwin(NamedTuple):
+    """Remove the field on the causing line, if the pod spec prints it once more in the same way."""
+
+    field: str
+
+
+class ClearDefault(NamedTuple):
+    """Replace the default on the causing line by null or an empty text."""
+
+    path: Path
+    empty: str | None
+
+
 class KeepOldName(NamedTuple):
     """Let the templates read a renamed value under its old name too."""
 
@@ -106,6 +125,9 @@ Mend = (
     | ReadFromRoot
     | Unguard
     | Declare
+    | RemoveValues
+    | RemoveTwin
+    | ClearDefault
     | KeepOldName
     | DropLabels
     | AddAffinity

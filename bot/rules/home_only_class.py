@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from bot.model.facts import Experiment, Facts
+from bot.model.facts import Experiment, Facts, Origin
+from bot.model.patches import ClearDefault
 from bot.model.rendering import FileRole
 from bot.model.review import Headline, Severity
 from bot.rules.advice import is_add_on, is_everywhere, with_traded_classes
 from bot.rules.base import Fault, named, rule
+from bot.support import values
 from bot.support.words import code
 
 
@@ -36,6 +38,14 @@ def _faults(facts: Facts) -> Iterator[Fault]:
                 origin.location,
                 severity=Severity.NOTE if is_add_on(each) else None,
                 values=origin.clears,
+                # A listed cluster may rely on the default, and an add-on's class is needed wherever the chart runs.
+                mend=None if facts.listed or is_add_on(each) else _cleared(origin),
+                action=f"Leave the default empty. Whoever has installed the chart must then set {code(each.name)}.",
                 # `missing-reference` says it already.
                 silent=any(cluster.state.lacks(each.section, each.name) for cluster in facts.clusters),
             )
+
+
+def _cleared(origin: Origin) -> ClearDefault | None:
+    leaves = (ClearDefault(path, value) for path, value in values.walk(origin.clears) if value in (None, ""))
+    return next((each for each in leaves if values.dotted(each.path) == origin.values_path), None)

@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 
 from bot.model.facts import Experiment, Facts, Symptom, ValueFault
-from bot.model.patches import Declare, Mend, PrintValue, ReadFromRoot, Reindent, Rename, Unguard
+from bot.model.patches import (
+    Declare,
+    Mend,
+    PrintValue,
+    ReadFromRoot,
+    Reindent,
+    RemoveTwin,
+    RemoveValues,
+    Rename,
+    Unguard,
+)
 from bot.model.review import Headline, Severity
 from bot.placement.pod.constraints import FILLER
 from bot.rules.base import Fault, rule
@@ -14,6 +24,7 @@ _SYMPTOMS = {
     Symptom.UNREAD: "is read by no template of {source}{hint}",
     Symptom.ONLY_TESTED: "is tested but never printed{hint}",
     Symptom.DEAD_SECTION: "does nothing, since no template reads anything of the section {0}",
+    Symptom.BORROWED: "is read by no template, and {workload} takes {0}, which is meant for another workload",
     Symptom.NOT_FROM_ROOT: "is read as `.Values` inside a `range` or `with`, where only `$.Values` holds the values",
     Symptom.LACKS_SECTION: "is read through {0}, which has no default, so the render fails unless that is set",
     Symptom.MISSPELT: "is read by no template; it looks like a slip for {0}",
@@ -59,7 +70,7 @@ _ADVICE = {
 def ignored_value(facts: Facts) -> Iterator[Fault]:
     dead: set[tuple[str, ...]] = set()
     for fault in facts.evidence.value_faults:
-        is_minor = fault.symptom is Symptom.MISSES_WORKLOAD
+        is_minor = fault.symptom in (Symptom.MISSES_WORKLOAD, Symptom.BORROWED)
         # Each workload that a value misses, and each file that sets one in vain, is a finding of its own.
         scope = fault.workload.key if is_minor and fault.workload else fault.set_in
         mend, action = _mend(fault)
@@ -86,13 +97,17 @@ def _path(fault: ValueFault) -> str:
 def _mend(fault: ValueFault) -> tuple[Mend | None, str]:
     if fault.symptom is Symptom.MISSPELT:
         return Rename(str(fault.path[-1]), fault.field), "Correct the name."
+    if fault.removable:
+        return RemoveValues(fault.removable), "Remove the placement values that no pod takes."
+    if fault.symptom is Symptom.TWICE:
+        return RemoveTwin(fault.field), "Print the field once."
     if fault.lacks_root:
         return ReadFromRoot(fault.path), "Read it as `$.Values`."
     if fault.symptom is Symptom.LACKS_SECTION:
         return Declare(fault.path, fault.field), "Give the value an empty default."
     if fault.symptom in (Symptom.NEEDS_OTHER_VALUE, Symptom.NEEDS_OTHER_OFF):
         return Unguard(fault.path, fault.field, fault.names[0]), "Print the value whenever it is set."
-    if fault.symptom is Symptom.MISSES_WORKLOAD and fault.workload:
+    if fault.symptom in (Symptom.MISSES_WORKLOAD, Symptom.BORROWED) and fault.workload:
         return PrintValue(fault.path, fault.field, fault.workload.template), "Print the value in the pod spec."
     if fault.symptom is Symptom.UNREAD and fault.field and not fault.set_in:
         return PrintValue(fault.path, fault.field), "Print the value in the pod spec."

@@ -31,8 +31,6 @@ def value_removed(facts: Facts) -> Iterator[Fault]:
         for path, reach in was.reach.items()
         if path not in now.reach and not any(overlaps(each, path) for each in now.read_values)
     }
-    # Whoever drops some values and renames all the others is writing the chart anew, and knows that.
-    is_rewrite = len(gone) == len(was.reach) and any(gone.values()) and not all(gone.values())
     for path, new in gone.items():
         staying = [present[each.key] for each in was.reach[path].workloads if each.key in present]
         is_told = any(each.path == path and not each.silent for each in now.source_faults)
@@ -44,7 +42,7 @@ def value_removed(facts: Facts) -> Iterator[Fault]:
                 f"The value {_shown(path)} no longer reaches {listed(map(code, staying))}, so whoever sets it loses "
                 f"that placement without a word.{f' The chart now reads {_shown(new)}.' if new else ''}",
                 now.reach[new].location if new else None,
-                severity=None if was.reach[path].is_declared and not is_rewrite else Severity.NOTE,
+                severity=None if was.reach[path].is_declared else Severity.NOTE,
                 mend=KeepOldName(path, new) if new else None,
                 action="Read the old name too.",
             )

@@ -84,7 +84,7 @@ class _Use:
         yield from filter(None, [shared])
         if self.workload.must_surge and not self.workload.is_daemon:
             for fault in self._in_rollout():
-                if fault.severity is not Severity.NOTE:
+                if fault.severity is not Severity.NOTE or self.facts.evidence.is_own_chart:
                     fault = fault._replace(mend=Recreate(), action="Let the old pod stop first.")
                 is_told = shared is not None and not shared.silent and shared.severity is not Severity.NOTE
                 yield fault._replace(silent=fault.silent or is_told)

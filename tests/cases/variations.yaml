@@ -100,7 +100,7 @@ anchor-in-chart-values:
             tolerations:
               {{- toYaml . | nindent 8 }}
             {{- end }}
-  expect: {exit: 0}
+  expect: {exit: 0, may: [value-removed]}
 
 anchor-in-release:
   base:

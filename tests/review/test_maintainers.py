@@ -8,12 +8,14 @@ from bot.git import Repository
 from bot.gotemplate.slips import at_opening_line
 from bot.model.patches import Entry
 from bot.model.rendering import RenderFailure, Template
-from bot.model.review import Location
+from bot.model.review import Location, Status
 from bot.report.items import sort
 from bot.report.markdown import inline_comments
 from bot.review.fix.versions import version_reminder
+from bot.server.commands.fixing import _reply
 from bot.support import yamlio
 from bot.support.errors import FileError
+from tests.report.reviews import HARDCODED
 from tests.review.test_patches import VALUES, mended, patches, pod, text
 from tests.support.repos import rules_of
 
@@ -25,7 +27,7 @@ def placed(section):
 
 
 def new_rules(review):
-    return [each.rule for each in review.with_status("new")]
+    return [each.rule for each in review.with_status(Status.NEW)]
 
 
 def test_workloads_without_values_are_one_item_with_the_hook_first_and_one_patch(repo):
@@ -71,6 +73,92 @@ def test_a_renamed_value_gets_a_patch_that_reads_both_names(repo):
 def test_a_dead_section_is_told_once(repo):
     review = repo.propose({VALUES: "gone: {image: a, nodeSelector: {}, tolerations: [], affinity: {}}\n"})
     assert ["section `gone`" in each.message for each in review.findings] == [True]
+
+
+def test_empty_values_that_no_pod_takes_are_removed_with_their_rows(repo):
+    readme, table = "charts/app/README.md", "| Key | Default |\n|---|---|\n| `gone.image` | a |\n"
+    values = "gone:\n  image: a\n  # -- Where it runs\n  nodeSelector: {}\n  tolerations: []\n"
+    review = repo.propose({VALUES: values, readme: table + "| `gone.tolerations` | [] |\n"})
+    assert new_rules(mended(repo, review)) == []
+    assert (text(repo, VALUES), text(repo, readme)) == ("gone:\n  image: a\n", table)
+
+
+def test_a_dead_value_that_somebody_filled_in_is_not_removed(repo):
+    review = repo.propose({VALUES: "gone:\n  image: a\n  tolerations: [{operator: Exists}]\n"})
+    assert (new_rules(review), patches(review)) == (["ignored-value"], [])
+
+
+def test_a_field_that_is_printed_twice_loses_one(repo):
+    block = ["{{- with .Values.a.nodeSelector }}", "nodeSelector: {{ toJson . }}", "{{- end }}"]
+    review = repo.propose({VALUES: "a: {nodeSelector: {}, tolerations: []}"} | pod("a", *block, placed("a")[1], *block))
+    assert "stand twice" in review.findings[0].message
+    assert new_rules(mended(repo, review)) == []
+    assert text(repo, f"{TEMPLATES}/a.yaml").count("nodeSelector:") == 1
+
+
+def deployment(name, *lines, strategy=""):
+    spec = "".join(f"      {line}\n" for line in ("containers: [{name: a, image: a}]", *lines))
+    return {
+        f"{TEMPLATES}/{name}.yaml": f"apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: {name}}}\nspec:\n"
+        f"{strategy}  selector: {{matchLabels: {{app: {name}}}}}\n"
+        f"  template:\n    metadata: {{labels: {{app: {name}}}}}\n    spec:\n{spec}"
+    }
+
+
+@pytest.mark.parametrize(
+    ("strategy", "file"),
+    [
+        ("", f"{TEMPLATES}/db.yaml"),
+        ("  strategy:\n    type: RollingUpdate\n    rollingUpdate: {maxSurge: 1}\n", f"{TEMPLATES}/db.yaml"),
+        ("  strategy: {{ toJson .Values.db.strategy }}\n", VALUES),
+    ],
+)
+def test_a_deployment_with_a_claim_is_offered_recreate(repo, strategy, file):
+    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: c}\nspec: {accessModes: [ReadWriteOnce]}"
+    files = deployment(
+        "db", "volumes: [{name: c, persistentVolumeClaim: {claimName: c}}]", *placed("db"), strategy=strategy
+    )
+    values = "db:\n  nodeSelector: {}\n  tolerations: []\n  strategy: {}\n"
+    review = repo.propose(files | {VALUES: values, f"{TEMPLATES}/claim.yaml": claim})
+    assert new_rules(review) == ["volume-conflict"]
+    assert new_rules(mended(repo, review)) == []
+    assert "type: Recreate" in text(repo, file)
+
+
+@pytest.mark.parametrize("own", ["", ", tolerations: []"])
+def test_a_workload_that_takes_another_components_value_gets_its_own(repo, own):
+    values = f"api: {{nodeSelector: {{}}, tolerations: []}}\ndb: {{nodeSelector: {{}}{own}}}\n"
+    files = deployment("api", *placed("api")) | deployment("db", placed("db")[0], placed("api")[1])
+    review = repo.propose(files | {VALUES: values})
+    assert [("`db.tolerations`" in each.message, each.severity.name) for each in review.findings] == [
+        (True, "WARNING" if own else "NOTE")
+    ]
+    assert new_rules(mended(repo, review)) == []
+    assert "(.Values.db.tolerations | default .Values.api.tolerations)" in text(repo, f"{TEMPLATES}/db.yaml")
+
+
+def test_a_default_class_of_one_site_is_cleared(repo):
+    values = "a:\n  nodeSelector: {}\n  tolerations: []\n  priorityClassName: ours # why\n"
+    files = pod("a", *placed("a"), "priorityClassName: {{ .Values.a.priorityClassName }}")
+    review = repo.propose(files | {VALUES: values})
+    assert new_rules(review) == ["home-only-class"]
+    assert new_rules(mended(repo, review)) == []
+    assert text(repo, VALUES) == values.replace("ours", "null")
+
+
+def test_a_chart_renders_with_a_section_that_has_no_default_switched_off(repo):
+    lines = ["{{- if .Values.a.pin.enabled }}", "nodeSelector:", "  {{ .Values.a.pin.key }} : b", "{{- end }}"]
+    review = repo.propose({VALUES: "a: {size: 1}\n"} | pod("a", *lines) | pod("b"))
+    assert "Pod/b" in [each.workload for each in review.findings if each.rule == "no-placement-value"]
+
+
+def test_a_default_that_breaks_a_switched_off_template_is_found(repo):
+    values = "a: {enabled: false, nodeSelector: {kubernetes.io/os: linux}, tolerations: []}\n"
+    files = pod("a", "nodeSelector: {{ toYaml .Values.a.nodeSelector }}", placed("a")[1])
+    switched = {path: f"{{{{- if .Values.a.enabled }}}}\n{each}{{{{- end }}}}\n" for path, each in files.items()}
+    (finding,) = repo.propose(switched | {VALUES: values}).findings
+    assert "`a.nodeSelector` breaks the render" in finding.message
+    assert "a.enabled=true" in finding.message
 
 
 @pytest.mark.parametrize(
@@ -195,6 +283,13 @@ def test_a_new_value_gets_a_row_in_the_form_of_the_table(table, at, row):
 def test_a_version_is_asked_for_only_where_ci_checks_it(repo, command, wants):
     tree = Repository(repo.path).tree(repo.commit({".github/workflows/ci.yml": f"run: {command}\n"}))
     assert bool(version_reminder(tree, [VALUES])) == wants
+
+
+@pytest.mark.parametrize(("kind", "times"), [("committed", 1), ("by-hand", 1), ("moved", 0)])
+def test_the_reply_to_fix_asks_once_for_a_new_version(kind, times):
+    asking = HARDCODED._replace(fix=HARDCODED.fix._replace(reminder="Raise the version."))
+    reply = _reply(kind, commit="a" * 40, obstacle="fork", block="", findings=[HARDCODED, asking, asking])
+    assert reply.count("Raise the version.") == times
 
 
 @pytest.mark.parametrize("slip", ["{x: 1", "[x, y", '"x', "'x", "{x: [1, 2}"])

@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from bot.experiments.objects import parts_of
 from bot.experiments.patches.constants import affinity_value, constant_to_value, placement_values
 from bot.experiments.patches.editing import ValuesFile, indent_of
 from bot.experiments.patches.expressions import from_root, testing_itself, with_old_name, without_labels
+from bot.experiments.patches.removals import without_default, without_values
 from bot.experiments.patches.shared_use import shared_use
 from bot.experiments.patches.templates import CONTAINERS, end_of_entry, printing, value_expression
 from bot.experiments.runner import VariantRunner
+from bot.experiments.values.borrowed import section_of
 from bot.git.tree import join
 from bot.gotemplate.analysis import TextSpan
-from bot.gotemplate.fields import empty_value
+from bot.gotemplate.fields import empty_value, field_of
 from bot.model.patches import (
     AddAffinity,
     AddPlacement,
+    ClearDefault,
     Declare,
     DropLabels,
     Entry,
@@ -28,6 +32,8 @@ from bot.model.patches import (
     ReadFromRoot,
     Recreate,
     Reindent,
+    RemoveTwin,
+    RemoveValues,
     Rename,
     SetNull,
     Unguard,
@@ -35,6 +41,7 @@ from bot.model.patches import (
 from bot.model.rendering import ValuePath
 from bot.model.review import Location
 from bot.placement.pod.workloads import Workload
+from bot.support import values
 from bot.support.errors import FileError
 
 _INDENT = re.compile(r"\b(n?indent) +(\d+)")
@@ -63,10 +70,13 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
             case DropLabels(keys) if workload:
                 return list(without_labels(runner, workload, keys))
             case Declare(path, field):
-                file = join(runner.source.anchor(runner.variant).path, "../values.yaml")
-                return [
-                    Proposal(entries=(Entry(file, path, empty_value(field), f"The pods' {field}.", declares=True),))
-                ]
+                return [Proposal(entries=(_declaration(runner, path, field),))]
+            case RemoveValues(paths):
+                return list(without_values(runner.tree, document, paths))
+            case RemoveTwin(field):
+                return list(_without_twin(runner, document, at, field))
+            case ClearDefault():
+                return list(without_default(runner.tree, document, mend))
             case AddAffinity(section) if workload:
                 return list(affinity_value(runner, workload, section))
             case Recreate() | KeepTogether() if workload:
@@ -79,10 +89,56 @@ def proposals_for(mend: Mend, runner: VariantRunner, workload: Workload | None, 
                 in_place, moved = list(_reindented(document, at, field)), list(_moved(document, at, field))
                 return [*in_place[:1], *moved, *in_place[1:]]
             case PrintValue(path, field, template):
-                return list(_printed_in_pods(runner, path, field, template))
+                return [*_printed_in_pods(runner, path, field, template), *_before_borrowed(runner, path, field)]
     except FileError:
         pass
     return []
+
+
+def _declaration(runner: VariantRunner, path: ValuePath, field: str) -> Entry:
+    file = join(runner.source.anchor(runner.variant).path, "../values.yaml")
+    return Entry(file, path, empty_value(field), f"The pods' {field}.", declares=True)
+
+
+def _without_twin(runner: VariantRunner, document: ValuesFile, at: int, field: str) -> Iterator[Proposal]:
+    """A proposal to remove the field at or near that line, if its pod has the same block and conditions again."""
+    lines = document.lines
+
+    def block(entry: range) -> LineEdit:
+        edit = _in_column(document, entry, indent_of(lines[entry.start]), with_guard=True)
+        return edit._replace(lines=tuple(line.strip() for line in edit.lines))
+
+    def guards(number: int) -> list[object]:
+        spans = (each for each in runner.analysis.spans if each.place.template.file == document.file)
+        return [each.place.guards for each in spans if each.first <= number + 1 <= each.last and field in each.text]
+
+    if entry := _entry_near(lines, at, field):
+        own = block(entry)
+        for other in (number for number, line in enumerate(lines) if line == lines[entry.start]):
+            is_near = other != entry.start and _containers(lines, other) == _containers(lines, entry.start)
+            is_same = block(range(other, end_of_entry(lines, other))).lines == own.lines
+            if is_near and is_same and guards(other) == guards(entry.start):
+                yield Proposal((own._replace(lines=()),))
+                return
+
+
+def _before_borrowed(runner: VariantRunner, path: ValuePath, field: str) -> Iterator[Proposal]:
+    """A proposal to read the value first where its component's template takes that of another component."""
+    for workload in runner.baseline.workloads:
+        if (section_of(runner, workload),) != path[:-1]:
+            continue
+        readers = [use for use in parts_of(runner, workload)[1] if field_of(use.path) == field]
+        if len({use.path for use in readers}) != 1 or any(use.place.calls for use in readers):
+            continue
+        if file := readers[0].place.template.file:
+            lines = ValuesFile(runner.tree, file).lines
+            old = re.compile(rf"(\$?\.Values\.){re.escape(values.dotted(readers[0].path))}(?![\w.])")
+            both = rf"(\g<1>{values.dotted(path)} | default \g<0>)"
+            numbers = sorted({use.line - 1 for use in readers if old.search(lines[use.line - 1])})
+            edits = tuple(LineEdit(file, at, at + 1, (old.sub(both, lines[at]),)) for at in numbers)
+            is_declared = values.get(runner.values, path, values.MISSING) is not values.MISSING
+            if edits:
+                yield Proposal(edits, () if is_declared else (_declaration(runner, path, field),))
 
 
 def _renamed(document: ValuesFile, at: int, rename: Rename) -> Iterator[Proposal]:

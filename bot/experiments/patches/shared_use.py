@@ -1,11 +1,13 @@
-"""Let pods share a volume or a device: by `Recreate`, or by a pod affinity. Written as a value, or in the manifest."""
+"""Let pods share a volume or a device: by `Recreate`, or by a pod affinity. Written as a value, or in the object."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from bot.experiments.patches.editing import ValuesFile, applied
+from bot.experiments.objects import parts_of
+from bot.experiments.patches.editing import ValuesFile, applied, indent_of
+from bot.experiments.patches.templates import end_of_entry
 from bot.experiments.runner import VariantRunner
 from bot.model.patches import Entry, KeepTogether, LineEdit, Proposal, Recreate
 from bot.model.rendering import FileRole, Layer, Rendering, ValuePath
@@ -30,8 +32,8 @@ class _Setting(NamedTuple):
 def shared_use(runner: VariantRunner, workload: Workload, mend: Recreate | KeepTogether) -> Iterator[Proposal]:
     """The first proposal that changes this workload as it is meant to, and no other."""
     settings = _in_values(runner, workload, mend) if runner.templating else _in_manifest(runner, workload, mend)
-    for setting in islice(settings, _RENDERS):
-        proposal = _proposal(runner, setting)
+    proposals = (_proposal(runner, each) for each in islice(settings, _RENDERS))
+    for proposal in chain(_in_template(runner, workload) if isinstance(mend, Recreate) else (), proposals):
         patch = applied(runner.tree, [proposal])
         if patch and _is_as_meant(runner.baseline, runner.render(patch=patch), workload, mend):
             yield proposal
@@ -54,6 +56,23 @@ def _in_manifest(runner: VariantRunner, workload: Workload, mend: Recreate | Kee
             yield _Setting(file, ("spec", "strategy", "type"), "Recreate")
         else:
             yield _Setting(file, (*workload.path, "affinity", "podAffinity"), _affinity(mend))
+
+
+def _in_template(runner: VariantRunner, workload: Workload) -> Iterator[Proposal]:
+    """The strategy as a constant in the chart's own template, unless a value has a say in it."""
+    if not runner.source.owns_defaults() or "/charts/" in workload.template:
+        return
+    spans, uses, own = parts_of(runner, workload)
+    if not (spans and (file := spans[0].place.top.file)) or any(set(use.path) & set(_STRATEGIES) for use in uses):
+        return
+    lines = ValuesFile(runner.tree, file).lines
+    for spec in [at for at in range(own.start - 1, own.stop - 1) if lines[at].rstrip() == "spec:"][:1]:
+        keys = [at for at in range(spec + 1, own.stop - 1) if lines[at].lstrip()[:1].isalpha()]
+        margin = " " * indent_of(lines[keys[0]]) if keys else "  "
+        old = next((at for at in keys if lines[at].startswith(f"{margin}strategy:")), None)
+        first, end = (spec + 1, spec + 1) if old is None else (old, end_of_entry(lines, old))
+        if old is not None or not any("strategy:" in span.text for span in spans):
+            yield Proposal((LineEdit(file, first, end, (f"{margin}strategy:", f"{margin * 2}type: Recreate")),))
 
 
 def _in_values(runner: VariantRunner, workload: Workload, mend: Recreate | KeepTogether) -> Iterator[_Setting]:
@@ -114,4 +133,10 @@ def _is_as_meant(before: Rendering, after: Rendering, workload: Workload, mend: 
     strategies = (as_map(raw, "spec", "strategy") for raw, _ in after.objects)
     if any(each.get("type") == "Recreate" and each.get("rollingUpdate") for each in strategies):
         return False
-    return list(after.workloads) == [meant(each) if each.key == workload.key else each for each in before.workloads]
+    # A template that makes several Deployments gives them one strategy, which suits those with a claim.
+    alike = (each for each in before.workloads if each.template == workload.template and each.claims)
+    may_change = {each.key for each in alike if isinstance(mend, Recreate)} - {workload.key}
+    return len(before.workloads) == len(after.workloads) and all(
+        new == (meant(old) if old.key == workload.key else old) or (old.key in may_change and new == meant(old))
+        for old, new in zip(before.workloads, after.workloads, strict=True)
+    )

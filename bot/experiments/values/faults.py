@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.experiments.runner import VariantRunner
+from bot.experiments.values.borrowed import borrowed
 from bot.experiments.values.contexts import printing_uses, probe_signature
 from bot.experiments.values.hindrances import hindered
 from bot.experiments.values.probes import MARK, Catalogue, Probe
@@ -73,6 +74,7 @@ def _faults(
     for runner in runners:
         yield from ((runner, fault) for fault in unread_presets(runner))
     for runner in plans:
+        yield from ((runner, fault) for fault in borrowed(runner))
         own = [probe for probe in plans[runner] if homes[probe] is runner and probe in results[runner].arrivals]
         switched = probe_switched(runner, own)
         results[runner].failures |= switched.failures

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterator
 
 from bot.experiments.runner import VariantRunner
+from bot.experiments.values.borrowed import section_of
 from bot.experiments.values.probes import Probe, is_for_missing_chart, judged_layers
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TemplateAnalysis, Use
 from bot.gotemplate.fields import field_of, is_preset
 from bot.gotemplate.symbols import ANY, overlaps
 from bot.model.facts import Symptom, ValueFault
-from bot.model.rendering import FileRole
+from bot.model.rendering import FileRole, ValuePath
 from bot.model.review import Location
 from bot.support import values
 
@@ -37,7 +38,7 @@ def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
             yield probe.fault(Symptom.NOT_FROM_ROOT, location=Location(file, use.line), lacks_root=True)
             return
     if probe.layer.role is FileRole.DEFAULTS and not probe.misspelt and (dead := _dead_section(analysis, probe)):
-        yield probe.fault(Symptom.DEAD_SECTION, [dead])
+        yield probe.fault(Symptom.DEAD_SECTION, [values.dotted(dead)], removable=_removable(runner, probe, dead))
         return
     printed = (use.path for use in analysis.uses if use.printed and "Values" not in use.path)
     read = list(dict.fromkeys(path for path in printed if field_of(path) == probe.field))
@@ -47,17 +48,42 @@ def unread(runner: VariantRunner, probe: Probe) -> Iterator[ValueFault]:
     elif not probe.misspelt or probe.layer.role is not FileRole.DEFAULTS:
         read.sort(key=lambda path: (-len(set(path) & set(probe.path)), len(path)))
         symptom = Symptom.ONLY_TESTED if tested else Symptom.UNREAD
-        yield probe.fault(symptom, map(values.dotted, read), library=_library(analysis))
+        removable = _removable(runner, probe, probe.path) if not tested and _has_no_pod(runner, probe) else ()
+        yield probe.fault(symptom, map(values.dotted, read), library=_library(analysis), removable=removable)
 
 
-def _dead_section(analysis: TemplateAnalysis, probe: Probe) -> str:
+def _dead_section(analysis: TemplateAnalysis, probe: Probe) -> ValuePath:
     """The widest section around the value of which no template reads anything, unless it has only placement values."""
     for section in (probe.path[:end] for end in range(len(probe.layer.scope) + 1, len(probe.path))):
         content = values.get(probe.layer.data, section)
         is_component = isinstance(content, dict) and not all(field_of((key,)) for key in content)
         if is_component and not analysis.reads_within(section):
-            return values.dotted(section)
-    return ""
+            return section
+    return ()
+
+
+def _has_no_pod(runner: VariantRunner, probe: Probe) -> bool:
+    """Whether the value's section is read, but by no template with a pod that could be the section's."""
+    analysis, section = runner.full_analysis, probe.path[:-1]
+    pods = {span.place.top.name for span in analysis.spans if "containers:" in span.text}
+    readers = {use.place.top.name for use in analysis.uses if use.path[: len(section)] == section}
+    # A pod that is named after another section, and takes the field from there, is that section's.
+    for workload in runner.baseline.workloads:
+        own = (section_of(runner, workload), probe.field)
+        if own[:1] != section[:1] and any(use.path == own for use in analysis.uses_of(workload.template)):
+            pods.discard(workload.template)
+    return bool(section and readers and runner.baseline.workloads) and readers.isdisjoint(pods)
+
+
+def _removable(runner: VariantRunner, probe: Probe, dead: ValuePath) -> tuple[ValuePath, ...]:
+    """The placement values at or below that path. Nothing if one is set, or if the name may be a slip for another."""
+    below = (dead, *(path for path, _ in values.walk(values.get(probe.layer.data, dead), dead)))
+    found = tuple(path for path in below if field_of(path))
+    own = (use for use in runner.full_analysis.uses if not use.place.top.scope)
+    read = (use.path for use in own if field_of(use.path) and ANY not in use.path)
+    may_be_slip = any(len(path) > 1 and values.get(runner.values, path[:-1]) is None for path in read)
+    is_set = any(values.get(runner.values, path) for path in found)
+    return found if probe.layer.role is FileRole.DEFAULTS and not (is_set or may_be_slip) else ()
 
 
 def _library(analysis: TemplateAnalysis) -> str:

@@ -11,7 +11,19 @@ from bot.experiments.patches.proposals import proposals_for
 from bot.experiments.patches.protected import is_protected
 from bot.git.tree import join
 from bot.model.facts import Experiment, Facts
-from bot.model.patches import AddAffinity, AddPlacement, Entry, MakeValue, PrintValue, Proposal, Reindent, SetNull
+from bot.model.patches import (
+    AddAffinity,
+    AddPlacement,
+    ClearDefault,
+    Entry,
+    MakeValue,
+    PrintValue,
+    Proposal,
+    Recreate,
+    Reindent,
+    RemoveValues,
+    SetNull,
+)
 from bot.model.rendering import ValuePath
 from bot.model.review import Location, Severity, Values
 from bot.placement.match.verdict import match_nodes
@@ -56,7 +68,10 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
     tree, claims, by_line = comparison.sides.head.context.tree, dict[object, Location](), dict[object, list[Proposal]]()
     for merged, location in sorted(faults, key=lambda each: each[0].severity is Severity.NOTE):
         fault, facts = merged.lead
-        if fault.mend and facts:
+        if isinstance(fault.mend, Recreate):
+            if (joint := _in_each_variant(comparison, merged, fault.mend, location)) and applied(tree, [joint]):
+                yield _PatchRequest(merged, [joint])
+        elif fault.mend and facts:
             key = location, type(fault.mend), fault.mend  # tuples of two kinds can be equal
             if key not in by_line:
                 workload = fault.workload if isinstance(fault.workload, Workload) else None
@@ -68,6 +83,20 @@ def _requests(comparison: Comparison, faults: Sequence[tuple[MergedFault, Locati
                 yield _PatchRequest(merged, usable)
         elif merged.rule.wording.strands and fault.workload and _overrides(comparison.head, [fault.workload.key]):
             yield _PatchRequest(merged, [Proposal()])
+
+
+def _in_each_variant(
+    comparison: Comparison, merged: MergedFault, mend: Recreate, location: Location
+) -> Proposal | None:
+    """One proposal for all the variants that have the fault, since each may need it in a values file of its own."""
+    found = [
+        proposal
+        for fault, facts in merged.sightings
+        if facts and isinstance(fault.workload, Workload)
+        for proposal in proposals_for(mend, comparison.head.runner(facts), fault.workload, location)
+    ]
+    edits, entries = (edit for each in found for edit in each.edits), (one for each in found for one in each.entries)
+    return Proposal(tuple(edits), tuple(entries)) if found else None
 
 
 def _is_held_back(merged: MergedFault) -> bool:
@@ -110,7 +139,10 @@ def _may_override(comparison: Comparison, merged: MergedFault) -> bool:
 def _patch_for(comparison: Comparison, group: list[_PatchRequest], may_drop: bool = True) -> Verified | None:
     """The group's patch. If a proposal fails verification, the next proposal is tried."""
     tree, faults = comparison.sides.head.context.tree, tuple(request.merged for request in group)
-    must_keep = all(isinstance(each.lead.fault.mend, MakeValue | AddAffinity | AddPlacement | None) for each in faults)
+    must_keep = all(
+        isinstance(each.lead.fault.mend, MakeValue | AddAffinity | AddPlacement | RemoveValues | None)
+        for each in faults
+    )
     mended = tuple(each for each in faults if not isinstance(each.lead.fault.mend, AddAffinity | None))
     # A patch that moves or adds a field may collide with a value that prints the same one.
     with_probes = any(
@@ -124,6 +156,11 @@ def _patch_for(comparison: Comparison, group: list[_PatchRequest], may_drop: boo
         if patched is None or any(each.key in patched.faults for each in mended):
             continue
         if any(map(_would_move_pods, faults)) and not keeps_output(comparison, patch, patched):
+            continue
+        # A cluster that relies on the default must keep it.
+        clears = any(isinstance(each.lead.fault.mend, ClearDefault) for each in faults)
+        unbound = {each.variant.name for each in comparison.head.variants if not each.variant.bound}
+        if clears and not keeps_output(comparison, patch, patched, unbound):
             continue
         if not must_keep or not patch or keeps_output(comparison, patch, patched):
             plain = Verified(mended, patch, patched, (), must_keep)
