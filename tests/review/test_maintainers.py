@@ -62,6 +62,12 @@ def test_a_value_that_may_hold_any_field_of_the_pod_is_enough(repo):
     )
 
 
+def test_a_value_that_continues_a_list_of_the_pod_is_not_enough(repo):
+    more = ["{{- with .Values.extraVolumes }}", "{{- toYaml . | nindent 2 }}", "{{- end }}"]
+    files = {VALUES: "{}", f"{TEMPLATES}/web.yaml": None} | pod("a", "volumes:", "- {name: a, emptyDir: {}}", *more)
+    assert new_rules(repo.propose(files)) == ["no-placement-value"]
+
+
 def test_a_renamed_value_gets_a_patch_that_reads_both_names(repo):
     repo.commit({VALUES: "old: {nodeSelector: {}, tolerations: []}\n"} | pod("a", *placed("old")))
     review = repo.propose({VALUES: "new: {nodeSelector: {}, tolerations: []}\n"} | pod("a", *placed("new")))
@@ -78,7 +84,7 @@ def test_a_dead_section_is_told_once(repo):
 def test_empty_values_that_no_pod_takes_are_removed_with_their_rows(repo):
     readme, table = "charts/app/README.md", "| Key | Default |\n|---|---|\n| `gone.image` | a |\n"
     values = "gone:\n  image: a\n  # -- Where it runs\n  nodeSelector: {}\n  tolerations: []\n"
-    review = repo.propose({VALUES: values, readme: table + "| `gone.tolerations` | [] |\n"})
+    review = repo.propose({VALUES: values, f"{readme}.gotmpl": "", readme: table + "| `gone.tolerations` | [] |\n"})
     assert new_rules(mended(repo, review)) == []
     assert (text(repo, VALUES), text(repo, readme)) == ("gone:\n  image: a\n", table)
 

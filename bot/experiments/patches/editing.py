@@ -57,7 +57,8 @@ def applied(tree: Tree, proposals: Iterable[Proposal]) -> Patch | None:
 
     def document(file: str) -> ValuesFile:
         if file not in documents:
-            if not file or is_protected(tree, file):
+            # The table in a generated README has to follow the values.
+            if not file or (is_protected(tree, file) and file.rpartition("/")[2] != "README.md"):
                 raise FileError(file, None, "it may not be edited")
             documents[file] = ValuesFile(tree, file)
         return documents[file]

@@ -16,6 +16,8 @@ _CONTAINERS = re.compile(r"(?m)^( *)containers:")
 # The names of values that may hold any part of a pod spec.
 _OPEN_ENDED = re.compile(r"(?i)(spec|pod|template|scheduling|placement|overrides?|patch|merge|pod(config|options))$")
 _LIST_KEY = re.compile(r" *(?!spec:)\w+:\s*$")
+# A value that continues one of the pod spec's lists, whose items may stand in the column of its keys.
+_MORE_ITEMS = re.compile(r"(?i)\.\w*(volumes|containers|sidecars|secrets|aliases)\b")
 _CONTROL = re.compile(r"\s*(\{\{-?\s*(if|with|else|end|range)\b[^{]*)?")
 
 
@@ -64,7 +66,11 @@ def _takes_any_field(place: Place, containers: int, column: int, uses: list[Use]
     """Whether a value may be printed as entries of the pod spec, which has `containers` on that line and column."""
     text = place.template.text.split("\n")
     start = max((at for at, line in enumerate(text[:containers]) if line.strip() == "spec:"), default=0)
-    lines = [line for line in takewhile(lambda line: line != "---", text[start:]) if not _CONTROL.fullmatch(line)]
+    lines = [
+        line
+        for above, line in pairwise(["", *takewhile(lambda line: line != "---", text[start:])])
+        if not (_CONTROL.fullmatch(line) or _MORE_ITEMS.search(above + line if _CONTROL.fullmatch(above) else line))
+    ]
     at_column = re.compile(rf"\s*\{{\{{.*indent {column}\b")
     entries = " ".join(line for above, line in pairwise(lines) if at_column.match(line) and not _LIST_KEY.match(above))
     if re.search(r"\b(toYaml|tpl|render)\b", entries):
