@@ -104,8 +104,8 @@ def _ways(runner: VariantRunner, failure: RenderFailure) -> Iterator[Settings]:
     if _LACKS_VALUE.search(said):
         named = [tuple(each.split(".")) for each in re.findall(r"at <\$?\.Values\.([\w.]+)>", said)]
         at_fault = [use.path for use in analysis.uses if (use.place.template.file, use.line) == failure.location]
-        # A section that has no default is switched off, and so are those of the same name in other components.
-        for path in (each for each in named if each[-1] == "enabled"):
+        # A component's feature that has no default is switched off, and so is the same one of other components.
+        for path in (each for each in named if each[2:] and each[-1] == "enabled"):
             alike = (use.path for use in analysis.uses if use.path[-2:] == path[-2:] and ANY not in use.path)
             yield {each: False for each in (path, *alike) if values.get(runner.values, each[:-1]) is None}
         for path in named + at_fault:
