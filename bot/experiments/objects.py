@@ -1,4 +1,4 @@
-"""Which parts of a chart's templates make one workload's object, where a template makes several."""
+"""Which parts of a chart's templates make one workload's object, where a template makes several, and which values."""
 
 import re
 from itertools import pairwise
@@ -34,3 +34,14 @@ def parts_of(runner: VariantRunner, workload: Workload) -> tuple[list[TextSpan],
 
     own_spans = [each for each in spans if is_inside(each.place, each.first, each.last)]
     return own_spans, [each for each in uses if is_inside(each.place, each.line, each.line)], lines
+
+
+def section_of(runner: VariantRunner, workload: Workload) -> str:
+    """The top-level section that the workload is named after and reads, or an empty string."""
+    name = _letters(workload.name)
+    read = {str(use.path[0]) for use in runner.analysis.uses_of(workload.template) if len(use.path) > 1}
+    return max((each for each in sorted(read) if _letters(each) and name.endswith(_letters(each))), key=len, default="")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.experiments.objects import parts_of
+from bot.experiments.objects import parts_of, section_of
 from bot.experiments.patches.constants import affinity_value, constant_to_value, placement_values
 from bot.experiments.patches.editing import ValuesFile, indent_of
 from bot.experiments.patches.expressions import from_root, testing_itself, with_old_name, without_labels
@@ -11,7 +11,6 @@ from bot.experiments.patches.removals import without_default, without_values
 from bot.experiments.patches.shared_use import shared_use
 from bot.experiments.patches.templates import CONTAINERS, end_of_entry, printing, value_expression
 from bot.experiments.runner import VariantRunner
-from bot.experiments.values.borrowed import section_of
 from bot.git.tree import join
 from bot.gotemplate.analysis import TextSpan
 from bot.gotemplate.fields import empty_value, field_of

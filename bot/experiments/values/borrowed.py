@@ -1,14 +1,12 @@
 """Workloads that take a placement value of another component, as happens when a template is copied."""
 
-import re
 from collections.abc import Iterator
 
-from bot.experiments.objects import parts_of
+from bot.experiments.objects import parts_of, section_of
 from bot.experiments.runner import VariantRunner
 from bot.gotemplate.fields import field_of
 from bot.model.facts import Symptom, ValueFault
 from bot.model.review import Location
-from bot.placement.pod.workloads import Workload
 from bot.support import values
 
 _FIELDS = ("nodeSelector", "tolerations", "affinity")
@@ -35,14 +33,3 @@ def borrowed(runner: VariantRunner) -> Iterator[ValueFault]:
             if file and is_foreign and is_apart and values.get(runner.values, (own, field)) is None:
                 at = Location(file, readers[0].line)
                 yield ValueFault((own, field), field, Symptom.BORROWED, (values.dotted(path),), at, workload=workload)
-
-
-def section_of(runner: VariantRunner, workload: Workload) -> str:
-    """The top-level section that the workload is named after and reads, or an empty string."""
-    name = _letters(workload.name)
-    read = {str(use.path[0]) for use in runner.analysis.uses_of(workload.template) if len(use.path) > 1}
-    return max((each for each in sorted(read) if _letters(each) and name.endswith(_letters(each))), key=len, default="")
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())

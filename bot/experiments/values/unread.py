@@ -7,8 +7,8 @@ helpers could print placement: not in an Ingress, a name or the labels.
 import re
 from collections.abc import Iterator
 
+from bot.experiments.objects import section_of
 from bot.experiments.runner import VariantRunner
-from bot.experiments.values.borrowed import section_of
 from bot.experiments.values.probes import Probe, is_for_missing_chart, judged_layers
 from bot.gotemplate import conditions
 from bot.gotemplate.analysis import TemplateAnalysis, Use
