@@ -373,8 +373,7 @@ no-placement-value:
 value-removed:
   about: |
     A placement value reached a workload before the change and is no longer read, while the workload stays. Every
-    override of it stops working without a word. It is a note for a value that the chart never declared, and where
-    the change drops some values and renames all the others.
+    override of it stops working without a word. It is a note for a value that the chart never declared.
   base:
     charts/app/values.yaml: "nodeSelector: {}\nworkerNodeSelector: {}\n"
     charts/app/templates/worker.yaml: |

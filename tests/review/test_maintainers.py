@@ -341,3 +341,17 @@ def test_entries_of_a_list_may_change_places_between_values_files(repo):
         "  {{- with .tolerations }}\n  tolerations: {{ toJson . }}\n  {{- end }}",
     )
     assert rules_of(repo.propose(files | {path: guarded})) == []
+
+
+def test_a_missing_librarys_block_may_be_printed_through_with(repo):
+    template = "charts/app/templates/web.yaml"
+    labels = (
+        '  labels:\n    a: b\n    {{- with include "lib.labels" . }}\n    {{- . | nindent 4 }}\n    {{- end }}\nspec:'
+    )
+    library = "dependencies: [{name: lib, version: 1.0.0, repository: https://charts.example}]\n"
+    files = {
+        template: START[template].replace("spec:", labels, 1),
+        "charts/app/Chart.yaml": START["charts/app/Chart.yaml"] + library,
+    }
+    repo.commit(files)
+    assert new_rules(repo.propose({"charts/app/values.yaml": "nodeSelector: {disk: ssd}\n"})) == ["home-only"]

@@ -23,6 +23,7 @@ _FORMS = (_ENTRY, UNKNOWN, _BLOCK)  # a helper that is used in several ways gets
 _NO_PLACEMENT = re.compile(r"(?i)pullSecrets$")  # it stands in the pod spec, and must not make all of that unknown
 _ACTION = re.compile(r"(?ms)(^[ \t]*)?\{\{-?\s*(.*?)\}\}")
 _INCLUDE = re.compile(r'\b(?:include|template) +"([\w./-]+)"')
+_PRINTS_DOT = re.compile(r"\s*(\w+:\s*)?\{\{-?\s*\.\s*\|\s*n?indent\b")  # after a `with` whose dot is a block
 _DEFINE = re.compile(r'(?:define|block) +"([^"]+)"')
 
 
@@ -45,7 +46,8 @@ def helpers(templates: bytes) -> bytes:
             if is_bare and blocks:
                 wrappers[name].add(blocks[0])
             else:
-                is_block = is_bare or ("indent" in action and ":=" not in action)
+                prints_dot = action.startswith("with") and _PRINTS_DOT.match(found.string, found.end())
+                is_block = is_bare or (("indent" in action or prints_dot) and ":=" not in action)
                 forms[name].add(_ENTRY if "fromYaml" in action else _BLOCK if is_block else UNKNOWN)
 
     def forms_of(name: str, trail: frozenset[str]) -> set[str]:
