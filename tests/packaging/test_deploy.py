@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.clusters import autoscalers
 from bot.clusters.live import plural
-from bot.placement.cluster.entries import STATE_KINDS
+from bot.placement.cluster.entries import SECTIONS
 from bot.server.inventories import read_grants
 from bot.server.settings import read_settings
 from bot.support import limits, tools
@@ -75,7 +76,11 @@ def test_the_pod_has_no_access_to_the_cluster_by_default():
 def test_the_live_inventory_has_a_role_that_lists_only_what_it_reads(github, tmp_path):
     rendered = objects("--set", "liveInventory.enabled=true,liveInventory.repositories={org/charts}")
     allowed = {(name, *rule["verbs"]) for rule in rendered["ClusterRole"]["rules"] for name in rule["resources"]}
-    assert allowed == {(plural(kind), "list") for kind in ("Node", *STATE_KINDS)}
+    read = ("Node", "ConfigMap", *autoscalers.KINDS, *(kind for each in SECTIONS.values() for kind in each.kinds))
+    assert allowed == {(plural(kind), "list") for kind in read}
+    assert [
+        each["resourceNames"] for each in rendered["ClusterRole"]["rules"] if "configmaps" in each["resources"]
+    ] == [[autoscalers.STATUS]]
     pod = rendered["Deployment"]["spec"]["template"]["spec"]
     assert pod["automountServiceAccountToken"]
     assert pod["serviceAccountName"] == rendered["ClusterRoleBinding"]["subjects"][0]["name"]

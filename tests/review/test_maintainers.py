@@ -17,7 +17,7 @@ from bot.support import yamlio
 from bot.support.errors import FileError
 from tests.report.reviews import HARDCODED
 from tests.review.test_patches import VALUES, mended, patches, pod, text
-from tests.support.repos import rules_of
+from tests.support.repos import START, rules_of
 
 TEMPLATES = "charts/app/templates"
 
