@@ -22,7 +22,7 @@ NODES, PODS_A_NODE = 500, 30
 _RULES = (*RULES, "no-room", "missing-reference", "volume-conflict", "invalid-constraint")
 _PEAK = """
 import sys
-from bot.clusters import read_files
+from bot.clusters.loading import read_files
 from bot.clusters.assembly import assemble
 cluster = assemble("dump", read_files(sys.argv[1:]))
 assert len(cluster.nodes) == {nodes}

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from bot.clusters import read_files
 from bot.clusters.assembly import assemble
+from bot.clusters.loading import read_files
 from conformance.control_plane import KUBERNETES, ControlPlane
 from conformance.random_pods import RUNTIME_CLASS, random_nodes
 

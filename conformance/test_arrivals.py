@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.clusters import read_files
 from bot.clusters.assembly import assemble
+from bot.clusters.loading import read_files
 from bot.placement.cluster.state import ClusterState
 from bot.placement.match.rollout import with_repository
 from bot.placement.match.together import crowd_around

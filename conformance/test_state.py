@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.clusters import live, read_files
+from bot.clusters import live
 from bot.clusters.assembly import assemble
+from bot.clusters.loading import read_files
 from bot.model.options import LiveCluster
 from bot.placement.cluster.entries import SECTIONS
 from bot.placement.cluster.references import claims_of

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from bot.clusters import read_file
+from bot.clusters.loading import read_file
 from bot.render.nomad.files import Files
 from bot.render.nomad.job import Job, read_job
 from bot.render.nomad.variables import read_var_file, stated

@@ -8,8 +8,8 @@ from pathlib import Path
 from bot import report
 from bot.cli._job_files import read_jobs
 from bot.cli.reviewing import finish, with_threshold
-from bot.clusters import read_file, read_files
 from bot.clusters.assembly import assemble
+from bot.clusters.loading import read_file, read_files
 from bot.clusters.presets import PRESETS
 from bot.model.review import Outcome, Review, Severity
 from bot.report.progress import progress

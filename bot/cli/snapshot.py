@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from bot.cli._stderr import say
-from bot.clusters import read_files
 from bot.clusters.inventory import Inventory, merged
 from bot.clusters.live import observe
+from bot.clusters.loading import read_files
 from bot.clusters.nomad import api, live
 from bot.clusters.snapshot import snapshot
 from bot.model.options import LiveCluster

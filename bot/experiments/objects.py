@@ -4,24 +4,35 @@ import re
 from itertools import pairwise
 
 from bot.experiments.runner import VariantRunner
-from bot.gotemplate.analysis import Place, TextSpan, Use
+from bot.gotemplate.analysis import Place, TemplateAnalysis, TextSpan, Use
 from bot.placement.pod.workloads import Workload
+from bot.support.memo import memoized
 
 
 def parts_of(runner: VariantRunner, workload: Workload) -> tuple[list[TextSpan], list[Use], range]:
     """The text and the uses of values that go into the workload's object, and its lines in its template."""
-    spans, uses = runner.analysis.spans_of(workload.template), runner.analysis.uses_of(workload.template)
-    text = spans[0].place.top.text.split("\n") if spans else []
-    cuts = [0, *(at for at, line in enumerate(text) if line.startswith("---")), len(text)]
-    kind = re.compile(rf"kind: *[\"']?{workload.kind}\b")
-    documents = [range(first + 1, end + 1) for first, end in pairwise(cuts) if any(map(kind.match, text[first:end]))]
     twins = [
         each.key
         for each in runner.baseline.workloads
         if (each.template, each.kind) == (workload.template, workload.kind)
     ]
-    is_known = len(documents) == len(twins) and workload.key in twins
-    lines = documents[twins.index(workload.key)] if is_known else range(1, len(text) + 1)
+    position = twins.index(workload.key) if workload.key in twins else None
+    return _parts(runner.analysis, workload.template, workload.kind, position, len(twins))
+
+
+@memoized
+def _parts(
+    analysis: TemplateAnalysis, template: str, kind: str, position: int | None, count: int
+) -> tuple[list[TextSpan], list[Use], range]:
+    """Those of the object at that position among the `count` of its kind that the template makes."""
+    spans, uses = analysis.spans_of(template), analysis.uses_of(template)
+    text = spans[0].place.top.text.split("\n") if spans else []
+    cuts = [0, *(at for at, line in enumerate(text) if line.startswith("---")), len(text)]
+    stated = re.compile(rf"kind: *[\"']?{kind}\b")
+    documents = [range(first + 1, end + 1) for first, end in pairwise(cuts) if any(map(stated.match, text[first:end]))]
+    lines = documents[position] if position is not None and len(documents) == count else range(1, len(text) + 1)
+    if len(lines) == len(text):
+        return list(spans), list(uses), lines
     whole = "\n".join(text)
 
     def is_inside(place: Place, first: int, last: int) -> bool:

@@ -69,6 +69,7 @@ def _warm_up() -> None:
 
 def _serve(connection: int, log: int) -> NoReturn:
     os.setsid()
+    gc.set_threshold(100_000)  # a review makes many small objects and few cycles
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.set_inheritable(connection, False)
     os.dup2(log, 1)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bot.clusters import load_cluster
 from bot.clusters.live import observe
+from bot.clusters.loading import load_cluster
 from bot.config import NAME
 from bot.downloads.probe import try_hosts
 from bot.forges.http import run_with_session

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from bot.cli import main
-from bot.clusters import load_cluster
+from bot.clusters.loading import load_cluster
 from bot.config import read_config
 from bot.git import Repository
 from bot.model.options import Options

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.clusters import load_cluster
 from bot.clusters.formats import read_inventories
 from bot.clusters.inventory import File
+from bot.clusters.loading import load_cluster
 from bot.clusters.snapshot import snapshot
 from bot.config import ClusterConfig
 from bot.git import Tree

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.clusters import load_cluster
+from bot.clusters.loading import load_cluster
 from bot.config import ClusterConfig, parse_config
 from bot.config.values import PRESETS
 from bot.git import Repository

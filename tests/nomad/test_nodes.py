@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import yaml
 
-from bot.clusters import read_files
 from bot.clusters.assembly import assemble
+from bot.clusters.loading import read_files
 from bot.placement.pod.constraints import UNKNOWN
 from bot.support.errors import FileError
 from tests.support.cases import run_cli

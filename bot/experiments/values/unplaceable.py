@@ -27,6 +27,8 @@ def unplaceable(runner: VariantRunner, workloads: Sequence[Workload]) -> Iterato
         if not workload.native or "/charts/" in workload.template or not runner.analysis.complete:
             continue
         spans, uses, lines = parts_of(runner, workload)
+        if not (fields := tuple(each for each in _WORDS if not _takes(runner, workload, each, spans, uses))):
+            continue
         found = [
             (span, each, span.first + span.text.count("\n", 0, each.start()))
             for span in spans
@@ -35,13 +37,11 @@ def unplaceable(runner: VariantRunner, workloads: Sequence[Workload]) -> Iterato
         for span, match, line in [each for each in found if each[0].place.calls or each[2] in lines][:1]:
             template = span.place.template
             if template.file and not _takes_any_field(span.place, line, len(match[1]), uses):
-                fields = tuple(each for each in _WORDS if not _takes(runner, workload, each, spans, uses))
-                if fields:
-                    yield Unplaceable(workload, fields, Location(template.file, line))
+                yield Unplaceable(workload, fields, Location(template.file, line))
 
 
 def _takes(runner: VariantRunner, workload: Workload, field: str, spans: list[TextSpan], uses: list[Use]) -> bool:
-    names = (*(step for use in uses for step in use.path), *runner.analysis.unresolved)
+    names = {*(step for path in {use.path for use in uses} for step in path), *runner.analysis.unresolved}
     if any(_WORDS[field] in str(each).lower() for each in names):
         return True
     if field == "tolerations" and any(not each.key and not each.effect for each in workload.placement.tolerations):

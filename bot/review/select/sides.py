@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from types import MappingProxyType
 from typing import NamedTuple
 
-from bot.clusters import load_cluster
 from bot.config import ClusterConfig, Config
 from bot.git import Changed, Tree
 from bot.git.tree import glob_matches, join
@@ -123,6 +122,8 @@ def _is_touched(entry: ClusterConfig, cluster: BaseCluster | None, revisions: Re
 
 
 def _load(entry: ClusterConfig, tree: Tree, revisions: Revisions) -> BaseCluster | None:
+    from bot.clusters.loading import load_cluster  # with every format, which a repository of charts does not need
+
     options, files = revisions.options, entry.nodes + entry.pools
     is_given = entry.inventory in (*options.inventories, *options.live) or entry.name in options.live
     if entry.inventory and not options.restrict_hosts and not is_given:
