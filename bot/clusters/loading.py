@@ -9,7 +9,6 @@ from bot.clusters import autoscalers
 from bot.clusters.assembly import assemble, with_unlisted_nodes
 from bot.clusters.formats import cluster_api, eksctl, read_inventories, talos
 from bot.clusters.inventory import File, Inventory, files_below
-from bot.clusters.live import observe
 from bot.clusters.presets import PRESETS
 from bot.config import NAME, ClusterConfig
 from bot.git import Tree
@@ -101,6 +100,8 @@ def _in_repository(entry: ClusterConfig, tree: Tree, files: list[str]) -> list[I
 
 
 def _live(entry: ClusterConfig, live: LiveCluster, options: Options) -> Inventory:
+    from bot.clusters.live import observe  # it brings TLS and an HTTP client
+
     # Only the server caches it: on the command line, the same context name may mean another cluster next time.
     is_cached = options.restrict_hosts and not options.reread_live
     directory = options.cache_dir / "live" if options.cache_dir and is_cached else None

@@ -24,8 +24,8 @@ from bot.placement.read.operator_table import operator_table
 from bot.support import limits, process, records
 from bot.support.errors import MachineFault, UserError
 
-# Few reviews download anything, and the HTTP client would take a fifth of this process's memory.
-_NOT_WARMED = {"__main__", "api", "cli", "downloads", "forges", "publish", "report", "server"}
+# Not every review downloads or reads an inventory, and those packages would take a quarter of this process's memory.
+_NOT_WARMED = {"__main__", "api", "cli", "clusters", "downloads", "forges", "publish", "report", "server"}
 _INSTALLER = "bot.support.conda"  # it is large, and runs as a program of its own
 
 
