@@ -185,7 +185,7 @@ SECTIONS: Mapping[str, Section] = {
         "Pod",
         "v1",
         "pods",
-        ("namespace", "node", "labels", "requests", "hostPorts", "antiAffinity", "claims", "priority"),
+        ("namespace", "node", "labels", "requests", "hostPorts", "antiAffinity", "claims", "priority", "controller"),
         kinds.trim_pod,
         kinds.read_pod,
     ),

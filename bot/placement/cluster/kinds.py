@@ -156,13 +156,11 @@ def trim_pod(raw: Raw) -> Raw:
     if as_map(raw, "status").get("phase") in ("Succeeded", "Failed") or metadata.get("deletionTimestamp"):
         return {}
     labels = parsing.labels(metadata.get("labels"))
-    owner = next(
-        (as_text(each.get("name")) for each in as_maps(metadata.get("ownerReferences")) if each.get("kind") != "Node"),
-        "",
-    )
+    owner = next((each for each in as_maps(metadata.get("ownerReferences")) if each.get("kind") != "Node"), {})
     requests = resources_of(spec, is_whole_pod=True).requests
     return {
-        "name": owner.removesuffix(f"-{labels.get('pod-template-hash')}") or as_text(metadata.get("name")),
+        "name": as_text(owner.get("name")).removesuffix(f"-{labels.get('pod-template-hash')}")
+        or as_text(metadata.get("name")),
         "node": spec.get("nodeName"),
         "labels": labels,
         "requests": {name: exact(name, requests[name]) for name in sorted(requests) if name != PODS},
@@ -170,6 +168,7 @@ def trim_pod(raw: Raw) -> Raw:
         "antiAffinity": as_map(spec, "affinity", "podAntiAffinity").get(REQUIRED),
         "claims": list(claim_names(spec)),
         "priority": spec.get("priority") or None,
+        "controller": owner.get("kind"),
     }
 
 
@@ -185,6 +184,7 @@ def read_pod(entry: Raw) -> Pod:
         parsing.placement(apart).pod_anti_affinity if apart else (),
         parsing.texts(entry.get("claims")),
         parsing.integer(entry.get("priority"), 0),
+        controller=as_text(entry.get("controller")),
     )
 
 

@@ -94,6 +94,7 @@ class Pod(NamedTuple):
     claims: tuple[str, ...] = ()
     priority: int = 0
     labels_known: bool = True
+    controller: str = ""  # its kind, where the inventory tells
 
 
 @dataclass(frozen=True, eq=False)

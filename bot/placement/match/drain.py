@@ -100,9 +100,11 @@ def _owners(cluster: Cluster) -> dict[int, Workload]:
 
 
 def _ends_with_its_node(pod: Pod, owner: Workload | None, cluster: Cluster) -> bool:
-    """Whether it is a DaemonSet's or a static pod, which nothing starts elsewhere. An inventory has no kinds."""
+    """Whether it is a DaemonSet's or a static pod, which nothing starts elsewhere. Older inventories have no kinds."""
     if owner:
         return owner.is_daemon
+    if pod.controller:
+        return pod.controller == "DaemonSet"
     twins = (cluster.state.pods[at] for at in pod_index(cluster).by_name[pod.name])
     is_everywhere = {each.node for each in twins} >= {node.name for node in cluster.nodes if not node.is_pool}
     is_critical = pod.priority == BUILT_IN_PRIORITIES["system-node-critical"].value
