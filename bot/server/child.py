@@ -24,9 +24,9 @@ from bot.placement.read.operator_table import operator_table
 from bot.support import limits, process, records
 from bot.support.errors import MachineFault, UserError
 
-# Not every review downloads or reads an inventory, and those packages would take a quarter of this process's memory.
-_NOT_WARMED = {"__main__", "api", "cli", "clusters", "downloads", "forges", "publish", "report", "server"}
-_INSTALLER = "bot.support.conda"  # it is large, and runs as a program of its own
+# Few reviews download anything, and the HTTP client would take a fifth of this process's memory.
+_NOT_WARMED = {"__main__", "api", "cli", "downloads", "forges", "publish", "report", "server"}
+_HTTP_CLIENTS = {"bot.support.conda", "bot.clusters.live", "bot.clusters.nomad.live"}  # the same goes for these
 
 
 def main() -> None:
@@ -58,7 +58,7 @@ def _warm_up() -> None:
         if package.name not in _NOT_WARMED:
             module = import_module(f"bot.{package.name}")
             for each in pkgutil.walk_packages(getattr(module, "__path__", ()), f"{module.__name__}."):
-                if each.name != _INSTALLER:
+                if each.name not in _HTTP_CLIENTS:
                     import_module(each.name)
     # Each of these is worked out once in a process.
     process.bubblewrap()
